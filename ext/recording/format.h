@@ -1,0 +1,113 @@
+/* The constants of the recording format and the spool; docs/recording-format.md gives the layout.
+ * Shared by the extension and the command. Numbers here are released: add, never renumber. */
+#ifndef SONDE_FORMAT_H
+#define SONDE_FORMAT_H
+
+#define SONDE_VERSION "0.1.0"
+
+#define SONDE_MAGIC "\x89SONDE\r\n"
+#define SONDE_MAGIC_SIZE 8
+#define SONDE_FORMAT_VERSION 1
+#define SONDE_PREAMBLE_SIZE 12 /* the magic and the version */
+#define SONDE_CHUNK_HEADER_SIZE 8
+#define SONDE_CHUNK_MAX (16 << 20)
+
+#define SONDE_ID_SIZE 16
+#define SONDE_TRACE_ID_SIZE 16
+#define SONDE_SPAN_ID_SIZE 8
+#define SONDE_STRING_MAX 1024
+#define SONDE_DEPTH_MAX 4096
+#define SONDE_LABELS_MAX 16
+#define SONDE_HZ_MAX 10000
+
+#define SONDE_FILE_SUFFIX ".sonde"
+#define SONDE_BOOST_FILE "boost"
+#define SONDE_BOOST_MAX_SECONDS 3600
+
+typedef enum {
+	SONDE_RECORD_HEADER = 1,
+	SONDE_RECORD_META = 2,
+	SONDE_RECORD_STRING = 3,
+	SONDE_RECORD_FUNCTION = 4,
+	SONDE_RECORD_LOCATION = 5,
+	SONDE_RECORD_STACK = 6,
+	SONDE_RECORD_LABELS = 7,
+	SONDE_RECORD_SAMPLES = 8,
+	SONDE_RECORD_REQUEST = 9,
+	SONDE_RECORD_EVENT = 10,
+	SONDE_RECORD_HEAP = 11,
+	SONDE_RECORD_COUNTER = 12,
+	SONDE_RECORD_END = 13,
+} sonde_record_kind;
+
+typedef enum {
+	SONDE_FUNCTION_USER = 0,
+	SONDE_FUNCTION_BUILTIN = 1,
+	SONDE_FUNCTION_CLOSURE = 2,
+	SONDE_FUNCTION_FILE = 3,
+	SONDE_FUNCTION_MARKER = 4,
+} sonde_function_kind;
+
+#define SONDE_MARKER_TRUNCATED "[truncated]"
+#define SONDE_MARKER_GC "[gc]"
+#define SONDE_MARKER_COMPILE "[compile]"
+#define SONDE_MARKER_FIBER "[fiber]"
+#define SONDE_MARKER_ENGINE "[php]"
+#define SONDE_MARKER_UNSAMPLED "[unsampled]"
+#define SONDE_MARKER_UNTRACKED "[untracked]"
+#define SONDE_LABEL_OVERFLOW "[overflow]"
+
+enum {
+	SONDE_LABELS_HAS_TRACE = 1,
+	SONDE_LABELS_HAS_SPAN = 2,
+};
+
+typedef enum {
+	SONDE_SAMPLE_CPU = 0,
+	SONDE_SAMPLE_SLEEP = 1,
+	SONDE_SAMPLE_QUEUE = 2,
+	SONDE_SAMPLE_ALLOC = 3,
+	SONDE_SAMPLE_EXCEPTION = 4,
+} sonde_sample_kind;
+
+enum {
+	SONDE_SAMPLE_KIND_MASK = 7,
+	SONDE_SAMPLE_NEW_REQUEST = 8,
+	SONDE_SAMPLE_NEW_LABELS = 16,
+	SONDE_SAMPLE_FILLER = 32,
+};
+
+typedef enum {
+	SONDE_REQUEST_WEB = 0,
+	SONDE_REQUEST_SCRIPT = 1,
+	SONDE_REQUEST_JOB = 2,
+} sonde_request_kind;
+
+enum {
+	SONDE_REQUEST_FINISHED = 1,
+	SONDE_REQUEST_HOOKED = 2,
+};
+
+typedef enum {
+	SONDE_EVENT_IDLE = 0,
+	SONDE_EVENT_GC = 1,
+	SONDE_EVENT_COMPILE = 2,
+	SONDE_EVENT_EVAL = 3,
+	SONDE_EVENT_FATAL = 4,
+	SONDE_EVENT_OPCACHE_RESTART = 5,
+	SONDE_EVENT_THREAD_START = 6,
+	SONDE_EVENT_THREAD_STOP = 7,
+} sonde_event_kind;
+
+typedef enum {
+	SONDE_HEAP_LIVE = 0,
+	SONDE_HEAP_PEAK = 1,
+	SONDE_HEAP_LIMIT = 2,
+} sonde_heap_kind;
+
+typedef enum {
+	SONDE_END_ROTATED = 0,
+	SONDE_END_EXITED = 1,
+} sonde_end_reason;
+
+#endif
