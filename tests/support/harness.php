@@ -1,0 +1,145 @@
+<?php
+
+// What test files call, besides the assertions.
+
+declare(strict_types=1);
+
+use Sonde\Tests\Process;
+use Sonde\Tests\Result;
+use Sonde\Tests\Skip;
+use Sonde\Tests\Suite;
+
+function test(string $sentence, callable $body): void
+{
+    Suite::$tests[] = [$sentence, $body];
+}
+
+/** Skips the current test or, outside any, the whole file. */
+function skip(string $reason): never
+{
+    throw new Skip($reason);
+}
+
+/** Runs when the current test ends, last first. */
+function defer(callable $cleanup): void
+{
+    Suite::$cleanups[] = $cleanup;
+}
+
+/** The current test's own directory, or a path in it. With $content, the file is written. */
+function scratch(string $name = '', ?string $content = null): string
+{
+    $path = (Suite::$scratch ??= Suite::temporaryDirectory()) . ($name === '' ? '' : "/$name");
+    if ($content !== null) {
+        is_dir(dirname($path)) || mkdir(dirname($path), 0755, true);
+        file_put_contents($path, $content);
+    }
+    return $path;
+}
+
+/** The absolute path of the checkout, or of something in it. */
+function root(string $name = ''): string
+{
+    return dirname(__DIR__, 2) . ($name === '' ? '' : "/$name");
+}
+
+/** The absolute path of something in $BUILD. */
+function built(string $name): string
+{
+    $build = getenv('BUILD') ?: 'build';
+    return (str_starts_with($build, '/') ? $build : root($build)) . "/$name";
+}
+
+/** What the php-config of the PHP under test says, for example to '--extension-dir'. */
+function php_config(string $option): string
+{
+    static $answers = [];
+    return $answers[$option] ??= trim(run([getenv('SONDE_TEST_PHP_CONFIG') ?: 'php-config', $option])->ok()->stdout);
+}
+
+/** The PHP under test, which need not be the one that runs the tests. */
+function php_binary(): string
+{
+    return php_config('--php-binary');
+}
+
+/** The path of a program on PATH or in the sbin directories. Without it, the test is skipped. */
+function program(string $name): string
+{
+    foreach ([...explode(':', (string) getenv('PATH')), '/usr/sbin', '/sbin'] as $directory) {
+        if (is_file("$directory/$name") && is_executable("$directory/$name")) {
+            return "$directory/$name";
+        }
+    }
+    skip("$name is not installed");
+}
+
+/** Starts a command, with no shell. It and its descendants end with the test. A null in $env removes a variable. */
+function start(array $argv, array $env = [], string $stdin = '', ?string $cwd = null): Process
+{
+    $process = new Process($argv, $env, $stdin, $cwd);
+    defer($process->destroy(...));
+    return $process;
+}
+
+/** Runs a command to its end, and fails the test after $timeout seconds. */
+function run(array $argv, array $env = [], string $stdin = '', float $timeout = 60, ?string $cwd = null): Result
+{
+    return start($argv, $env, $stdin, $cwd)->wait($timeout);
+}
+
+/** Runs the built command in the test's scratch directory. */
+function sonde(string|int|float ...$arguments): Result
+{
+    return run([built('sonde'), ...$arguments], cwd: scratch());
+}
+
+/** Polls until $condition returns something true, and returns that. */
+function eventually(callable $condition, string $what, float $timeout = 20): mixed
+{
+    $deadline = hrtime(true) + $timeout * 1e9;
+    while (!($value = $condition())) {
+        if (hrtime(true) > $deadline) {
+            fail("not so after $timeout s: $what");
+        }
+        usleep(20000);
+        clearstatcache();
+    }
+    return $value;
+}
+
+function free_port(): int
+{
+    $socket = stream_socket_server('tcp://127.0.0.1:0');
+    $port = (int) substr(strrchr(stream_socket_get_name($socket, false), ':'), 1);
+    fclose($socket);
+    return $port;
+}
+
+function wait_for_port(int $port, float $timeout = 20): void
+{
+    fclose(eventually(fn () => @stream_socket_client("tcp://127.0.0.1:$port"), "port $port listens", $timeout));
+}
+
+/** Parses folded output into ['root;...;leaf' => value]. */
+function folded(string $text): array
+{
+    $stacks = [];
+    foreach (preg_split('/\n/', $text, -1, PREG_SPLIT_NO_EMPTY) as $line) {
+        [, $stack, $value] = matches('/^(.+) (\d+)$/sD', $line, 'a line of folded output');
+        $stacks[$stack] = ($stacks[$stack] ?? 0) + (int) $value;
+    }
+    return $stacks;
+}
+
+/** The sum of the stacks that end in $function. */
+function folded_self(array $stacks, string $function): int
+{
+    return array_sum(array_filter($stacks, fn ($key) => str_ends_with(";$key", ";$function"), ARRAY_FILTER_USE_KEY));
+}
+
+/** The sum of the stacks that contain $function. */
+function folded_total(array $stacks, string $function): int
+{
+    return array_sum(array_filter($stacks, fn ($key) => str_contains(";$key;", ";$function;"), ARRAY_FILTER_USE_KEY));
+}
