@@ -1,0 +1,69 @@
+#include "util/intern.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#define BLOCK_SIZE 65536
+
+static void grow(intern_table *table)
+{
+	free(table->slots);
+	table->capacity = table->capacity ? table->capacity * 2 : 64;
+	table->slots = memory_alloc(table->capacity, sizeof(uint32_t));
+	size_t mask = table->capacity - 1;
+	for (size_t id = 0; id < table->entries.count; id++) {
+		size_t at = table->entries.items[id].hash & mask;
+		while (table->slots[at]) {
+			at = (at + 1) & mask;
+		}
+		table->slots[at] = (uint32_t) id + 1;
+	}
+}
+
+static const void *keep(intern_table *table, const void *bytes, size_t length)
+{
+	size_t size = (length + 8) & ~(size_t) 7;
+	if (size > table->room_size) {
+		table->room_size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+		table->room = memory_alloc(table->room_size, 1);
+		ARRAY_PUSH(table->blocks, table->room);
+	}
+	void *copy = memcpy(table->room, bytes, length);
+	table->room += size;
+	table->room_size -= size;
+	return copy;
+}
+
+uint32_t intern_add(intern_table *table, const void *bytes, size_t length)
+{
+	if (!length) {
+		bytes = "";
+	}
+	if (table->entries.count * 2 >= table->capacity) {
+		grow(table);
+	}
+	uint32_t hash = (uint32_t) XXH3_64bits(bytes, length);
+	size_t mask = table->capacity - 1;
+	size_t at = hash & mask;
+	for (; table->slots[at]; at = (at + 1) & mask) {
+		const intern_entry *entry = &table->entries.items[table->slots[at] - 1];
+		if (entry->hash == hash && entry->length == length && memcmp(entry->bytes, bytes, length) == 0) {
+			return table->slots[at] - 1;
+		}
+	}
+	intern_entry added = {keep(table, bytes, length), (uint32_t) length, hash};
+	ARRAY_PUSH(table->entries, added);
+	table->slots[at] = (uint32_t) table->entries.count;
+	return table->slots[at] - 1;
+}
+
+void intern_free(intern_table *table)
+{
+	for (size_t i = 0; i < table->blocks.count; i++) {
+		free(table->blocks.items[i]);
+	}
+	ARRAY_FREE(table->blocks);
+	ARRAY_FREE(table->entries);
+	free(table->slots);
+	*table = (intern_table){0};
+}

@@ -1,0 +1,57 @@
+#include "util/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/message.h"
+
+static void *checked(void *block)
+{
+	if (!block) {
+		message_die("out of memory");
+	}
+	return block;
+}
+
+void *memory_alloc(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+	return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+}
+
+char *memory_strdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *memory_printf(const char *format, ...)
+{
+	char *text;
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return checked(length < 0 ? NULL : text);
+}
+
+void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+	size_t doubled = *capacity ? *capacity * 2 : 8;
+	*capacity = wanted > doubled ? wanted : doubled;
+	return memory_resize(items, *capacity, size);
+}
+
+void *memory_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size)
+{
+	if (wanted > *capacity) {
+		items = memory_grow(items, capacity, wanted, size);
+	}
+	memset((char *) items + *count * size, 0, (wanted - *count) * size);
+	*count = wanted;
+	return items;
+}
