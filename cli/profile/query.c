@@ -1,0 +1,87 @@
+#include "profile/query.h"
+
+#include <sys/stat.h>
+
+#include "profile/reader.h"
+#include "util/message.h"
+
+bool query_option(query *what, int option, const char *value)
+{
+	switch (option) {
+		case 't':
+			if (!type_parse(value, &what->type)) {
+				message_usage("unknown type '%s'; it can be " TYPE_NAMES, value);
+			}
+			what->type_given = true;
+			return true;
+		case QUERY_SINCE:
+			what->since_text = value;
+			return true;
+		case QUERY_UNTIL:
+			what->until_text = value;
+			return true;
+		case QUERY_LABEL:
+			filter_add_label(&what->filter, "--label", value);
+			return true;
+		case QUERY_SLOWER_THAN:
+			what->filter.slower_than = options_duration("--slower-than", value);
+			return true;
+		case QUERY_FOCUS:
+			filter_add_pattern(&what->filter.focus, "--focus", value);
+			return true;
+		case QUERY_IGNORE:
+			filter_add_pattern(&what->filter.ignore, "--ignore", value);
+			return true;
+		case QUERY_HIDE:
+			filter_add_pattern(&what->filter.hide, "--hide", value);
+			return true;
+		default:
+			return false;
+	}
+}
+
+void query_finish(query *what, int count, char *const *inputs)
+{
+	filter_set_times(&what->filter, what->since_text, what->until_text);
+	if (count < 1) {
+		message_usage("no input: name a recording or a spool directory");
+	}
+	what->inputs = inputs;
+	what->input_count = (size_t) count;
+}
+
+void query_protect_inputs(const query *what, const char *output_path)
+{
+	struct stat output, input;
+	if (!output_path || stat(output_path, &output) != 0 || !S_ISREG(output.st_mode)) {
+		return;
+	}
+	for (size_t i = 0; i < what->input_count; i++) {
+		if (stat(what->inputs[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
+			message_usage("the output '%s' is also an input; it would replace the recording", output_path);
+		}
+	}
+}
+
+bool query_read(const query *what, profile *into, const profile_visitor *visitor)
+{
+	catalog found = {.quiet = what->quiet, .progress = !what->quiet};
+	bool readable = catalog_scan(&found, what->inputs, what->input_count);
+	if (readable && !found.segments.count) {
+		if (!found.damaged || what->quiet) {
+			message_error("there are no recordings (*" SONDE_FILE_SUFFIX ") in '%s'%s; 'sonde doctor' can say why",
+				what->inputs[0], what->input_count > 1 ? " or the other inputs" : "");
+		}
+		readable = false;
+	}
+	if (readable) {
+		into->summary.damaged += found.damaged;
+		int flags = what->quiet ? 0 : READER_PROGRESS | READER_WARN_DAMAGE | READER_WARN_NO_MATCH;
+		size_t gone = reader_read(into, &found, &what->filter, visitor, flags);
+		if (gone && !what->quiet) {
+			message_warning("%zu of %zu segments were deleted during the read", gone, found.segments.count);
+		}
+	}
+	catalog_free(&found);
+	return readable;
+}

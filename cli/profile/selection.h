@@ -1,0 +1,51 @@
+/* A filter at work in one read. Each label set, function and stack is judged once. Private to the reader. */
+#ifndef SONDE_PROFILE_SELECTION_H
+#define SONDE_PROFILE_SELECTION_H
+
+#include "profile/filter.h"
+#include "profile/pattern.h"
+#include "profile/visitor.h"
+
+typedef struct {
+	const char *option, *text;
+	pattern *pattern;
+	uint8_t mark;
+	bool matched;
+} selection_rule;
+
+typedef struct {
+	stack_id shown; /* without the hidden frames */
+	uint8_t marks;
+} selection_verdict;
+
+typedef struct {
+	profile *profile;
+	filter filter;
+	ARRAY(profile_label) labels;
+	ARRAY(selection_rule) rules;
+	ARRAY(uint8_t) label_verdicts, function_marks;
+	ARRAY(selection_verdict) stack_verdicts;
+
+	/* How far anything got, to say which filter left nothing. */
+	int64_t first_seen, last_seen;
+	bool passed_time, passed_request, passed_labels, tried_stack, passed_stack;
+} selection;
+
+void selection_init(selection *s, profile *p, const filter *only);
+void selection_free(selection *s);
+
+/* Callers ask in this order, and stop at the first no. */
+bool selection_time(selection *s, int64_t start, int64_t end);
+bool selection_request(selection *s, const profile_request *request);
+bool selection_labels(selection *s, labels_id labels);
+/* The stack to charge, or 0 to drop the sample. */
+stack_id selection_stack(selection *s, stack_id stack);
+
+void selection_warn_of_no_match(const selection *s);
+
+static inline bool selection_has_time(const selection *s, int64_t start, int64_t end)
+{
+	return (!s->filter.since || end >= s->filter.since) && (!s->filter.until || start < s->filter.until);
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* An input file, read through a window. It is not mapped, because a file may shrink during a read. */
+#ifndef SONDE_PROFILE_SOURCE_H
+#define SONDE_PROFILE_SOURCE_H
+
+#include <sys/stat.h>
+
+#include "profile/cursor.h"
+
+typedef struct {
+	int descriptor;
+	struct stat status; /* when it was opened */
+	uint8_t *window;
+	uint64_t window_offset;
+	size_t window_length, window_capacity;
+	int error; /* of a failed read */
+} source;
+
+typedef enum {
+	CHUNK_WHOLE,
+	CHUNK_CUT,
+	CHUNK_DAMAGED,
+} chunk_state;
+
+/* Sets errno if it fails. A pipe, or "-", is copied to a temporary file, so that it can be opened again. */
+bool source_open(source *file, const char *path);
+void source_close(source *file);
+
+/* Up to `length` bytes, which hold until the next call. */
+cursor source_bytes(source *file, uint64_t offset, size_t length);
+/* The payload of the chunk at `offset`. */
+chunk_state source_chunk(source *file, uint64_t offset, bool check, cursor *payload);
+/* Where the first magic at or after `offset` is, or the file's size. */
+uint64_t source_find_magic(source *file, uint64_t offset);
+
+static inline uint32_t source_u32(const uint8_t *bytes)
+{
+	return bytes[0] | (uint32_t) bytes[1] << 8 | (uint32_t) bytes[2] << 16 | (uint32_t) bytes[3] << 24;
+}
+
+#endif
