@@ -8,6 +8,7 @@ declare(strict_types=1);
 require_once __DIR__ . '/support/Suite.php';
 require_once __DIR__ . '/support/Process.php';
 require_once __DIR__ . '/support/Result.php';
+require_once __DIR__ . '/support/Recording.php';
 require_once __DIR__ . '/support/Failure.php';
 require_once __DIR__ . '/support/Skip.php';
 require_once __DIR__ . '/support/assertions.php';
