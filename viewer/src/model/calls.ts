@@ -1,0 +1,116 @@
+import { inclusive, type Stacks } from "./stacks";
+
+/** The tree of stacks without lines: one node for each path of functions. Node 0 is the root. */
+export class CallTree {
+  readonly parent: Int32Array;
+  readonly fn: Int32Array;
+  /** Children are linked lists that end in 0. */
+  readonly firstChild: Int32Array;
+  readonly nextSibling: Int32Array;
+  /** 1 where no ancestor is the same function. Totals add up only these, so that recursion counts once. */
+  readonly outermost: Uint8Array;
+  readonly nodeOfStack: Int32Array;
+
+  constructor(
+    stacks: Stacks,
+    readonly functionCount: number,
+  ) {
+    const parent = [0];
+    const fn = [0];
+    const known = new Map<number, number>();
+    this.nodeOfStack = new Int32Array(stacks.count);
+    for (let stack = 1; stack < stacks.count; stack++) {
+      const above = this.nodeOfStack[stacks.parent[stack]];
+      const key = above * functionCount + stacks.fn[stack];
+      let node = known.get(key);
+      if (node === undefined) {
+        node = parent.push(above) - 1;
+        fn.push(stacks.fn[stack]);
+        known.set(key, node);
+      }
+      this.nodeOfStack[stack] = node;
+    }
+    this.parent = new Int32Array(parent);
+    this.fn = new Int32Array(fn);
+    this.firstChild = new Int32Array(parent.length);
+    this.nextSibling = new Int32Array(parent.length);
+    for (let node = parent.length - 1; node > 0; node--) {
+      this.nextSibling[node] = this.firstChild[parent[node]];
+      this.firstChild[parent[node]] = node;
+    }
+    this.outermost = this.findOutermost();
+  }
+
+  get count(): number {
+    return this.parent.length;
+  }
+
+  private findOutermost(): Uint8Array {
+    const outermost = new Uint8Array(this.count);
+    const open = new Int32Array(this.functionCount);
+    let node = this.firstChild[0];
+    while (node !== 0) {
+      outermost[node] = open[this.fn[node]]++ === 0 ? 1 : 0;
+      let next = this.firstChild[node];
+      while (next === 0 && node !== 0) {
+        open[this.fn[node]]--;
+        next = this.nextSibling[node];
+        node = this.parent[node];
+      }
+      node = next;
+    }
+    return outermost;
+  }
+}
+
+/** One quantity, spread over a call tree. */
+export class Weights {
+  readonly self: Float64Array;
+  readonly total: Float64Array;
+  readonly functionSelf: Float64Array;
+  readonly functionTotal: Float64Array;
+
+  constructor(
+    readonly tree: CallTree,
+    readonly byStack: Float64Array,
+  ) {
+    this.self = new Float64Array(tree.count);
+    for (let stack = 0; stack < byStack.length; stack++) {
+      this.self[tree.nodeOfStack[stack]] += byStack[stack];
+    }
+    this.total = inclusive(tree.parent, this.self);
+    this.functionSelf = new Float64Array(tree.functionCount);
+    this.functionTotal = new Float64Array(tree.functionCount);
+    for (let node = 1; node < tree.count; node++) {
+      this.functionSelf[tree.fn[node]] += this.self[node];
+      this.functionTotal[tree.fn[node]] += tree.outermost[node] * this.total[node];
+    }
+  }
+
+  get sum(): number {
+    return this.total[0];
+  }
+
+  /** The weight of the stacks that hold at least one of the marked functions. */
+  matched(marked: Uint8Array): number {
+    const { parent, fn, count } = this.tree;
+    const inside = new Uint8Array(count);
+    let sum = 0;
+    for (let node = 1; node < count; node++) {
+      inside[node] = inside[parent[node]] | marked[fn[node]];
+      sum += inside[node] * this.self[node];
+    }
+    return sum;
+  }
+
+  /** The functions that have any weight. */
+  functions(): number[] {
+    const present: number[] = [];
+    this.functionTotal.forEach((total, fn) => {
+      if (total > 0) {
+        present.push(fn);
+      }
+    });
+    return present;
+  }
+}

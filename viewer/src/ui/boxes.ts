@@ -1,0 +1,224 @@
+// Draws rows of boxes, for flame graphs and flame charts, and lets the mouse and the keyboard explore them.
+import { beginPainting, repainter } from "./canvas";
+import { el } from "./dom";
+import { shortName } from "./format";
+import { token } from "./theme";
+import { hideTooltip, showTooltip } from "./tooltip";
+
+export interface Box {
+  /** Tells the same box again after the picture has changed. */
+  identity: unknown;
+  row: number;
+  /** Shares of the picture's width. */
+  left: number;
+  width: number;
+  label: string;
+  colour: string;
+  faded?: boolean;
+  matched?: boolean;
+  describe: () => string[];
+  activate: () => void;
+}
+
+const rowHeight = 20;
+/** Narrower boxes, in pixels, are not worth laying out. */
+export const narrowestBox = 0.6;
+
+function fitted(pen: CanvasRenderingContext2D, label: string, room: number): string {
+  if (pen.measureText(label).width <= room) {
+    return label;
+  }
+  const short = shortName(label);
+  const width = pen.measureText(short).width;
+  const letters = Math.floor((short.length * room) / width) - 2;
+  return width <= room ? short : letters < 2 ? "" : `${short.slice(0, letters)}…`;
+}
+
+export class BoxCanvas {
+  // Only the visible rows are drawn: a stack can be deeper than a canvas may be high.
+  readonly element: HTMLElement;
+  private readonly canvas = el("canvas");
+  private readonly spacer = el("div", "spacer", this.canvas);
+  private readonly announcer = el("span", { class: "spoken", "aria-live": "polite" });
+  private readonly repaint: () => void;
+  private layout: (width: number) => Box[] = () => [];
+  private boxes: Box[] = [];
+  private laidOutFor = 0;
+  private rows = 0;
+  private cursor?: Box;
+  private revealedRow?: number;
+
+  /** With `upwards`, row 0 is at the bottom. */
+  constructor(
+    name: string,
+    private readonly upwards = false,
+  ) {
+    this.element = el(
+      "div",
+      { class: "boxes", tabindex: 0, role: "application", "aria-label": name },
+      this.spacer,
+      this.announcer,
+    );
+    this.repaint = repainter(this.element, () => this.paint());
+    this.element.addEventListener("scroll", this.repaint);
+    this.element.addEventListener("blur", hideTooltip);
+    this.element.addEventListener("keydown", (event) => this.onKey(event));
+    this.canvas.addEventListener("mousemove", (event) => this.hover(this.boxAt(event), event));
+    this.canvas.addEventListener("mouseleave", (event) => this.hover(undefined, event));
+    this.canvas.addEventListener("click", (event) => this.boxAt(event)?.activate());
+  }
+
+  /** Shows the boxes that `layout` gives for a width in pixels, and scrolls to `row` if that has changed. */
+  show(layout: (width: number) => Box[], row = 0): void {
+    this.layout = layout;
+    this.laidOutFor = 0;
+    this.paint();
+    if (row !== this.revealedRow || this.upwards) {
+      this.revealedRow = row;
+      this.reveal(row, 6);
+    }
+  }
+
+  /** Moves the keyboard's cursor to the next or previous match of the search. */
+  nextMatch(step: 1 | -1): void {
+    const matches = this.boxes.filter((box) => box.matched).sort((a, b) => b.width - a.width);
+    const at = this.cursor ? matches.indexOf(this.cursor) : -1;
+    this.moveTo(matches.at((at < 0 && step < 0 ? -1 : at + step) % matches.length));
+  }
+
+  private topOf(row: number): number {
+    return this.upwards ? this.spacer.offsetHeight - (row + 1) * rowHeight : row * rowHeight;
+  }
+
+  private reveal(row: number, margin: number): void {
+    const { scrollTop, clientHeight } = this.element;
+    const top = this.topOf(row);
+    const room = Math.min(margin * rowHeight, clientHeight / 2);
+    if (top < scrollTop || top + rowHeight + room > scrollTop + clientHeight) {
+      this.element.scrollTop = top - Math.min(room, 2 * rowHeight);
+    }
+  }
+
+  private arrange(width: number): void {
+    this.boxes = this.layout(width);
+    this.laidOutFor = width;
+    this.rows = this.boxes.reduce((rows, box) => Math.max(rows, box.row + 1), 0);
+    const identity = this.cursor?.identity;
+    this.cursor = this.boxes.find((box) => box.identity === identity);
+    hideTooltip();
+  }
+
+  private paint(): void {
+    const { clientWidth: width, clientHeight: height } = this.element;
+    if (width === 0) {
+      return;
+    }
+    if (width !== this.laidOutFor) {
+      this.arrange(width);
+    }
+    this.spacer.style.height = `${Math.max(height, this.rows * rowHeight)}px`;
+    this.canvas.style.height = `${height}px`;
+    const pen = beginPainting(this.canvas);
+    const origin = this.topOf(0) - this.element.scrollTop;
+    for (const box of this.boxes) {
+      const y = origin + (this.upwards ? -box.row : box.row) * rowHeight;
+      if (y > -rowHeight && y < height) {
+        this.paintBox(pen, box, box.left * width, y, box.width * width);
+      }
+    }
+  }
+
+  private paintBox(pen: CanvasRenderingContext2D, box: Box, x: number, y: number, width: number): void {
+    const inner = width > 3 ? width - 1 : Math.max(width - 0.3, narrowestBox);
+    pen.globalAlpha = box.faded ? 0.35 : 1;
+    pen.fillStyle = box.matched ? token("match") : box.colour;
+    pen.beginPath();
+    pen.roundRect(x, y, inner, rowHeight - 1, width > 8 ? 2 : 0);
+    pen.fill();
+    if (width > 28) {
+      pen.globalAlpha = box.faded ? 0.6 : 1;
+      pen.fillStyle = token("frame-text");
+      pen.fillText(fitted(pen, box.label, width - 9), x + 4, y + rowHeight / 2, width - 7);
+    }
+    if (box === this.cursor) {
+      pen.globalAlpha = 1;
+      pen.strokeStyle = token("text");
+      pen.lineWidth = 1.5;
+      pen.strokeRect(x + 0.75, y + 0.75, Math.max(inner - 1.5, 1), rowHeight - 2.5);
+    }
+  }
+
+  private boxAt({ offsetX, offsetY }: MouseEvent): Box | undefined {
+    const y = offsetY + this.element.scrollTop;
+    const row = Math.floor((this.upwards ? this.spacer.offsetHeight - y : y) / rowHeight);
+    const x = offsetX / this.laidOutFor;
+    const slack = 1.5 / this.laidOutFor;
+    const within = (margin: number) => (box: Box) =>
+      box.row === row && x >= box.left - margin && x < box.left + box.width + margin;
+    return this.boxes.find(within(0)) ?? this.boxes.find(within(slack));
+  }
+
+  private hover(box: Box | undefined, { clientX, clientY }: MouseEvent): void {
+    if (box !== this.cursor) {
+      this.cursor = box;
+      this.repaint();
+    }
+    this.canvas.style.cursor = box ? "pointer" : "";
+    if (box) {
+      showTooltip(clientX, clientY, box.describe());
+    } else {
+      hideTooltip();
+    }
+  }
+
+  private moveTo(box: Box | undefined): void {
+    if (!box) {
+      return;
+    }
+    this.cursor = box;
+    this.reveal(box.row, 0);
+    this.repaint();
+    const frame = this.element.getBoundingClientRect();
+    const lines = box.describe();
+    showTooltip(
+      frame.left + box.left * frame.width,
+      frame.top + this.topOf(box.row) - this.element.scrollTop + 6,
+      lines,
+    );
+    this.announcer.textContent = lines.join(". ");
+  }
+
+  /** The box that overlaps `from` most, in the nearest row above or below that has one. */
+  private vertical(from: Box, step: number): Box | undefined {
+    const overlap = (box: Box): number =>
+      Math.min(box.left + box.width, from.left + from.width) - Math.max(box.left, from.left);
+    return this.boxes
+      .filter((box) => (box.row - from.row) * step > 0 && overlap(box) > 1e-9)
+      .sort((a, b) => (a.row - b.row) * step || overlap(b) - overlap(a))
+      .at(0);
+  }
+
+  private horizontal(from: Box, step: number): Box | undefined {
+    return this.boxes
+      .filter((box) => box.row === from.row && (box.left - from.left) * step > 0)
+      .sort((a, b) => (a.left - b.left) * step)
+      .at(0);
+  }
+
+  private onKey(event: KeyboardEvent): void {
+    const down = this.upwards ? -1 : 1;
+    const moves: Partial<Record<string, (from: Box) => Box | undefined>> = {
+      ArrowDown: (from) => this.vertical(from, down),
+      ArrowUp: (from) => this.vertical(from, -down),
+      ArrowRight: (from) => this.horizontal(from, 1),
+      ArrowLeft: (from) => this.horizontal(from, -1),
+    };
+    const move = moves[event.key];
+    if (move && !event.altKey) {
+      event.preventDefault();
+      this.moveTo(this.cursor ? move(this.cursor) : this.boxes.at(0));
+    } else if (event.key === "Enter") {
+      this.cursor?.activate();
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import type { ReportPayload } from "../model/payload";
+import type { Tick } from "./canvas";
+import { amount, clock, timeStep } from "./format";
+
+const tickSpacing = 110;
+
+function ticks(from: number, to: number, width: number, phase: number, label: (time: number) => string): Tick[] {
+  const step = timeStep(((to - from) * tickSpacing) / Math.max(width, tickSpacing));
+  const found = [];
+  for (let time = Math.ceil((from + phase) / step) * step - phase; time < to; time += step) {
+    found.push({ at: (time - from) / (to - from), label: label(time) });
+  }
+  return found;
+}
+
+/** Ticks for nanoseconds since some start. */
+export function elapsedTicks(from: number, to: number, width: number): Tick[] {
+  const [size, unit] = to > 5e9 ? [1e9, "s"] : [1e6, "ms"];
+  return ticks(from, to, width, 0, (time) => `${Number((time / size).toPrecision(9))} ${unit}`);
+}
+
+function isShort({ bucketCount, bucketWidth }: ReportPayload): boolean {
+  return bucketCount * bucketWidth <= 60e9;
+}
+
+/** Names the start of a bucket: by the time since the start in a short recording, else by the clock. */
+export function bucketTime(data: ReportPayload, bucket: number): string {
+  const time = bucket * data.bucketWidth;
+  return isShort(data) ? amount(time, "time") : clock(data.start + time / 1e6, data.bucketCount * data.bucketWidth);
+}
+
+export function bucketTicks(data: ReportPayload, from: number, to: number, width: number): Tick[] {
+  const { bucketWidth, start } = data;
+  if (isShort(data)) {
+    return elapsedTicks(from * bucketWidth, to * bucketWidth, width);
+  }
+  const sinceMidnight = (start - new Date(start).setHours(0, 0, 0, 0)) * 1e6;
+  const span = (to - from) * bucketWidth;
+  return ticks(from * bucketWidth, to * bucketWidth, width, sinceMidnight, (time) =>
+    clock(Math.round(start + time / 1e6), span),
+  );
+}

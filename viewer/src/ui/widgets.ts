@@ -1,0 +1,81 @@
+import type { FunctionInfo } from "../model/payload";
+import { button, type Child, el } from "./dom";
+import { shortName } from "./format";
+
+export interface Choice {
+  id: string;
+  label: string;
+  hint?: string;
+  /** There is nothing behind it, but choosing it says why. */
+  faint?: boolean;
+}
+
+/** A row of buttons of which one is pressed. */
+export function choices(
+  look: string,
+  name: string,
+  options: Choice[],
+  chosen: string,
+  choose: (id: string) => void,
+): HTMLElement {
+  const buttons = options.map(({ id, label, hint, faint }) =>
+    button(
+      { "aria-pressed": id === chosen, "data-key": `${name}:${id}`, title: hint, class: faint ? "faint" : undefined },
+      () => choose(id),
+      label,
+    ),
+  );
+  return el("div", { class: look, role: "group", "aria-label": name }, ...buttons);
+}
+
+export function emptyState(title: string, explanation: string, action?: HTMLElement): HTMLElement {
+  return el("div", "empty", el("h2", {}, title), el("p", {}, explanation), action);
+}
+
+export function swatch(colour: string): HTMLElement {
+  return el("i", { class: "swatch", style: `background: var(--${colour})` });
+}
+
+export function legend(entries: [colour: string, label: string][]): HTMLElement {
+  return el(
+    "ul",
+    { class: "legend", "aria-label": "Legend" },
+    ...entries.map(([colour, label]) => el("li", {}, swatch(colour), label)),
+  );
+}
+
+export const originLegend: [string, string][] = [
+  ["application", "Application"],
+  ["vendor", "Vendor"],
+  ["built-in", "Built-in"],
+  ["engine", "Engine"],
+];
+
+/** A function's name, with the namespace faint, and cut first where room is short. */
+export function functionName({ name, origin }: FunctionInfo): HTMLElement {
+  const short = shortName(name);
+  return el(
+    "span",
+    { class: "name", title: name },
+    swatch(origin),
+    el("span", "prefix", name.slice(0, -short.length)),
+    el("span", "short", short),
+  );
+}
+
+export function place({ file, line }: FunctionInfo): string {
+  return file !== "" && line > 0 ? `${file}:${line}` : file;
+}
+
+/** Text over a bar that fills `share` of its width. */
+export function bar(share: number, ...children: Child[]): HTMLElement {
+  return el("span", { class: "bar", style: `--share: ${(100 * Math.min(1, share || 0)).toFixed(1)}%` }, ...children);
+}
+
+export function figures(entries: [label: string, value: string][]): HTMLElement {
+  return el(
+    "dl",
+    "figures",
+    ...entries.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))),
+  );
+}

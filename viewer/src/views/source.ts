@@ -1,0 +1,92 @@
+import type { FunctionInfo, ReportPayload } from "../model/payload";
+import { lineCosts } from "../model/stacks";
+import { type Child, el } from "../ui/dom";
+import { amount, percent } from "../ui/format";
+import type { Scene } from "./scene";
+
+// A report holds scattered lines, not files, so each is coloured by itself.
+const keywords =
+  "abstract array as break case catch class clone continue default do echo else elseif false final finally fn for foreach " +
+  "function if include instanceof match new null private protected public require return static switch throw true try use while yield";
+const syntax = new RegExp(
+  [
+    String.raw`(?<comment>(?:\/\/|#(?!\[)|^\s*\*[ /]).*|\/\*.*?(?:\*\/|$))`,
+    String.raw`(?<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')`,
+    String.raw`(?<variable>\$\w+)`,
+    String.raw`(?<keyword>(?<!->|::)\b(?:${keywords.replaceAll(" ", "|")})\b)`,
+  ].join("|"),
+  "g",
+);
+
+function coloured(text: string): Child[] {
+  const parts: Child[] = [];
+  let at = 0;
+  for (const match of text.matchAll(syntax)) {
+    const kind = Object.entries(match.groups ?? {}).find(([, found]) => found)?.[0];
+    parts.push(text.slice(at, match.index), el("span", { class: kind }, match[0]));
+    at = match.index + match[0].length;
+  }
+  return [...parts, text.slice(at)];
+}
+
+function whyNoSource({ sources }: ReportPayload, fn: number, { name, file }: FunctionInfo): string {
+  if (name === file) {
+    return "Top-level code is never embedded, because configuration files keep their secrets there.";
+  }
+  if (!sources) {
+    return "To see the code beside its cost, make the report with --source.";
+  }
+  switch (sources[fn]) {
+    case "unreadable":
+      return "The file could not be read. If the code is elsewhere now, make the report with --map-path FROM=TO.";
+    case "changed":
+      return "The function was not found at its recorded line. The file may have changed since.";
+    default:
+      return "This function's source is not embedded.";
+  }
+}
+
+/** The cost of a function's lines, beside their text where the report has it. */
+export function annotatedSource({ report, type, weights }: Scene, fn: number): Child[] {
+  const info = report.data.functions[fn];
+  if (info.file === "") {
+    return [
+      el(
+        "p",
+        "hint",
+        info.origin === "built-in"
+          ? "A built-in function has no PHP source."
+          : "This frame stands for work outside PHP code.",
+      ),
+    ];
+  }
+  const embedded = report.data.sources?.[fn];
+  const texts = new Map(Array.isArray(embedded) ? embedded : []);
+  const costs = lineCosts(report.stacks, weights.byStack, fn);
+  const numbers = [...new Set([...texts.keys(), ...costs.keys()])].sort((a, b) => a - b);
+  const indent = Math.min(...[...texts.values()].map((text) => text.search(/\S/)).filter((at) => at >= 0));
+
+  const rows = numbers.map((number, i) => {
+    const cost = costs.get(number);
+    const share = cost ? cost.total / weights.functionTotal[fn] : 0;
+    const attributes = {
+      class: i > 0 && numbers[i - 1] !== number - 1 ? "after-gap" : undefined,
+      style: `--heat: ${cost ? (10 + 55 * share).toFixed(0) : 0}%`,
+      title:
+        cost &&
+        `${percent(cost.total, weights.functionTotal[fn])} of the function; ${amount(cost.self, type.unit)} in the line itself`,
+    };
+    return el(
+      "tr",
+      attributes,
+      el("td", "cost", cost && amount(cost.total, type.unit)),
+      el("td", "number", number > 0 ? String(number) : "?"),
+      el("td", "code", ...coloured(texts.get(number)?.slice(indent) ?? "")),
+    );
+  });
+  return [
+    rows.length > 0 &&
+      el("div", { class: "source", tabindex: 0 }, el("table", { "aria-label": "Cost by line" }, ...rows)),
+    texts.size === 0 && el("p", "hint", whyNoSource(report.data, fn, info)),
+  ];
+}
