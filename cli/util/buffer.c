@@ -35,19 +35,25 @@ void buffer_add_text(buffer *to, const char *text)
 	buffer_add(to, text, strlen(text));
 }
 
-void buffer_printf(buffer *to, const char *format, ...)
+void buffer_vprintf(buffer *to, const char *format, va_list arguments)
 {
 	char small[256];
-	va_list arguments;
-	va_start(arguments, format);
+	va_list again;
+	va_copy(again, arguments);
 	int length = vsnprintf(small, sizeof(small), format, arguments);
-	va_end(arguments);
 	if (length < (int) sizeof(small)) {
 		buffer_add(to, small, length < 0 ? 0 : (size_t) length);
-		return;
+	} else {
+		vsnprintf(buffer_extend(to, (size_t) length), (size_t) length + 1, format, again);
 	}
+	va_end(again);
+}
+
+void buffer_printf(buffer *to, const char *format, ...)
+{
+	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(buffer_extend(to, (size_t) length), (size_t) length + 1, format, arguments);
+	buffer_vprintf(to, format, arguments);
 	va_end(arguments);
 }
 

@@ -1,0 +1,190 @@
+#include <string.h>
+
+#include "commands/command.h"
+#include "formats/html.h"
+#include "profile/pattern.h"
+#include "report/json.h"
+#include "report/print.h"
+#include "util/message.h"
+
+#define ROWS_DEFAULT 10
+#define ROWS_OF_ONE_TABLE 30
+#define ROWS_MAX 1000000
+
+typedef struct {
+	query what;
+	view how;
+	const char *function, *html;
+	html_options page;
+	bool json;
+} report_options;
+
+static void check_options(const report_options *options)
+{
+	if (options->html && (options->json || options->function || options->how.grouping)) {
+		message_usage("--html does not go with --json, --by or --function");
+	}
+	if (!options->html && (options->page.source || options->page.path_maps.count)) {
+		message_usage("--source and --map need --html FILE");
+	}
+	if (options->function) {
+		pattern_free(pattern_new("--function", options->function));
+	}
+}
+
+static void parse_options(report_options *options, int argc, char **argv)
+{
+	static const struct option words[] = {
+		QUERY_OPTIONS,
+		{"json", no_argument, NULL, 'j'},
+		{"html", required_argument, NULL, 'H'},
+		{"source", no_argument, NULL, 's'},
+		{"map", required_argument, NULL, 'm'},
+		{"by", required_argument, NULL, 'b'},
+		{"function", required_argument, NULL, 'f'},
+		{"rows", required_argument, NULL, 'n'},
+		{0},
+	};
+	for (int option; (option = options_next(argc, argv, "t:n:", words)) != -1;) {
+		switch (option) {
+			case 'j':
+				options->json = true;
+				break;
+			case 'H':
+				options->html = optarg;
+				break;
+			case 's':
+				options->page.source = true;
+				break;
+			case 'm':
+				html_add_path_map(&options->page, "--map", optarg);
+				break;
+			case 'b':
+				if (!view_parse_grouping(&options->how, optarg)) {
+					message_usage("--by takes " VIEW_GROUPINGS ", not '%s'", optarg);
+				}
+				break;
+			case 'f':
+				options->function = optarg;
+				break;
+			case 'n':
+				options->how.rows = (size_t) options_integer("-n", optarg, 1, ROWS_MAX);
+				break;
+			default:
+				query_option(&options->what, option, optarg);
+		}
+	}
+	query_finish(&options->what, argc - optind, argv + optind);
+	check_options(options);
+	if (!options->how.rows) {
+		options->how.rows = options->how.grouping || options->function ? ROWS_OF_ONE_TABLE : ROWS_DEFAULT;
+	}
+}
+
+static size_t minor_rows(const view *how)
+{
+	return (how->rows + 1) / 2;
+}
+
+/* Without -t, the report also touches on memory and exceptions. */
+static void print_everything(screen *out, const analysis *a, const report_options *options)
+{
+	const view *how = &options->how;
+	bool general = !options->what.type_given, timed = type_unit(a->type) == UNIT_NANOSECONDS;
+	if (a->costs.total[0]) {
+		print_tree(out, a, how);
+		print_categories(out, a);
+		print_functions(out, a, how);
+	}
+	if (timed) {
+		print_endpoints(out, a, how->rows);
+		print_slowest(out, a);
+	}
+	if (general || a->type == TYPE_EXCEPTIONS) {
+		print_exceptions(out, a, general ? minor_rows(how) : how->rows);
+	}
+	if (general || a->type == TYPE_ALLOC) {
+		print_allocations(out, a, general ? minor_rows(how) : how->rows);
+	}
+	print_fatal_errors(out, a, how->rows);
+	if (general || a->type == TYPE_HEAP || a->type == TYPE_HEAP_PEAK) {
+		print_death(out, a, minor_rows(how));
+		print_growth(out, a, general ? minor_rows(how) : how->rows);
+	}
+}
+
+static void print_report(const analysis *a, const report_options *options)
+{
+	screen out = screen_open();
+	print_overview(&out, a);
+	if (!a->costs.total[0]) {
+		screen_heading(&out, "There are no samples of the type %s.", type_name(a->type));
+	}
+	if (options->how.function) {
+		print_neighbours(&out, a, &options->how);
+	}
+	if (options->how.grouping && a->costs.total[0]) {
+		print_groups(&out, a, &options->how);
+	}
+	if (!options->how.function && !options->how.grouping) {
+		print_everything(&out, a, options);
+	}
+	screen_flush(&out);
+}
+
+static bool choose_function(const analysis *a, report_options *options)
+{
+	size_t matches;
+	options->how.function = view_find_function(a, options->function, &matches);
+	if (!matches) {
+		message_error("no function with samples of the type %s matches '%s'", type_name(a->type), options->function);
+	} else if (matches > 1) {
+		message_note("%zu functions match '%s'; this is the costliest", matches, options->function);
+	}
+	return matches;
+}
+
+static int report_main(int argc, char **argv)
+{
+	report_options options = {0};
+	parse_options(&options, argc, argv);
+	if (options.html) {
+		return html_write_report(options.html, &options.what, &options.page) ? STATUS_OK : STATUS_FAILURE;
+	}
+
+	profile *p = profile_new();
+	analysis a;
+	profile_visitor visitor =
+		analysis_start(&a, p, options.what.type, options.json ? options.how.rows : minor_rows(&options.how));
+	bool ok = query_read(&options.what, p, &visitor);
+	analysis_finish(&a);
+	ok = ok && (!options.function || choose_function(&a, &options));
+	if (ok && options.json) {
+		report_json_write(&a, &options.how);
+	} else if (ok && p->summary.last_time) {
+		print_report(&a, &options);
+	} else if (ok && !filter_is_set(&options.what.filter)) {
+		message_note("nothing has been recorded there yet");
+	}
+	analysis_free(&a);
+	profile_free(p);
+	return ok ? STATUS_OK : STATUS_FAILURE;
+}
+
+const command command_report = {
+	.name = "report",
+	.summary = "Explain where time and memory went, in the terminal or as an HTML page",
+	.help = "Usage: sonde report [OPTION...] INPUT...\n"
+			"Explains recordings or spool directories: a call tree, categories, functions,\n"
+			"endpoints, the slowest requests, exceptions and heap growth.\n"
+			"\n" QUERY_TYPE_HELP "  --function NAME         Its callers, callees and lines; NAME may be a REGEX\n"
+			"  --by GROUP              One table, by function, line, file, owner (package,\n"
+			"                          plugin, theme or extension), endpoint or label:KEY\n"
+			"  -n, --rows N            Rows in a table (10; 30 with --by or --function)\n"
+			"  --json                  For scripts\n"
+			"  --html FILE             One interactive page that works offline\n"
+			"  --source                Embed the sampled lines of source in that page\n"
+			"  --map FROM=TO           Find source recorded under FROM under TO instead\n"
+			"\n" QUERY_FILTER_HELP,
+	.run = report_main,
+};

@@ -1,0 +1,39 @@
+/* One type's value, summed by function, line, file or owner. Recursion counts once towards a total. */
+#ifndef SONDE_REPORT_COSTS_H
+#define SONDE_REPORT_COSTS_H
+
+#include "profile/model.h"
+#include "report/tally.h"
+
+/* The call trie with one type's values, by stack id. It does not follow later reads into the profile. */
+typedef struct {
+	profile *p;
+	size_t count;
+	int64_t *self, *total; /* total[0] is the sum of all */
+	stack_id *child, *sibling; /* only stacks that have a value are linked */
+	function_id *namesake; /* by function id: the first of the same name, so that two releases count as one */
+} costs;
+
+costs costs_new(profile *p, const model *values, profile_type type);
+void costs_free(costs *of);
+
+static inline function_id costs_function(const costs *of, stack_id stack)
+{
+	return of->namesake[profile_stack_leaf(of->p, stack)->function];
+}
+
+/* Sums by the key that `keys` gives each stack; key 0 is left out. All of these tallies are ranked by self. */
+tally costs_by_key(const costs *of, const uint32_t *keys);
+
+tally costs_by_function(const costs *of);
+/* Keys are frames, files' strings and owners' strings. A built-in counts as the code that called it. */
+tally costs_by_line(const costs *of);
+tally costs_by_file(const costs *of);
+tally costs_by_owner(const costs *of);
+
+/* Around one function, ranked by total. Keys are the calling frames, the called functions, and its own frames. */
+tally costs_of_callers(const costs *of, function_id function);
+tally costs_of_callees(const costs *of, function_id function);
+tally costs_of_lines(const costs *of, function_id function);
+
+#endif
