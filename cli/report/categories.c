@@ -27,7 +27,8 @@ static const struct {
 	[CATEGORY_FILES] = {"files",
 		"^((f(open|close|read|write|puts|gets|getc|getcsv|putcsv|lock|flush|sync|seek|stat|truncate|passthru)|file"
 		"|file_(get_contents|put_contents|exists)|file(size|mtime|perms)|is_(file|dir|link|readable|writable)|l?stat"
-		"|realpath|readfile|glob|scandir|(open|read|mk|rm)dir|unlink|rename|copy|touch|chmod|tempnam|(md5|sha1|hash)_file"
+		"|realpath|readfile|glob|scandir|(open|read|mk|rm)dir|unlink|rename|copy|touch|chmod|tempnam|(md5|sha1|hash)_"
+		"file"
 		"|stream_(get_contents|copy_to_stream|resolve_include_path))$|Spl(Temp)?File(Object|Info)::"
 		"|(Recursive)?DirectoryIterator::|FilesystemIterator::|Symfony.Component.(Filesystem|Finder)\\W"
 		"|Illuminate.Filesystem\\W|League.Flysystem\\W)"},
@@ -35,7 +36,8 @@ static const struct {
 		"^((exec|shell_exec|system|passthru|popen|pclose|proc_open|proc_close|pcntl_wait(pid)?)$"
 		"|Symfony.Component.Process\\W|Shellbox.Command\\W)"},
 	[CATEGORY_AUTOLOADING] = {"autoloading",
-		"(?i)^(Composer.Autoload\\W|ComposerAutoloaderInit|spl_autoload|\\{closure:(\\w*autoload\\w*|ClassLoader)\\.php)"
+		"(?i)^(Composer.Autoload\\W|ComposerAutoloaderInit|spl_autoload|\\{closure:(\\w*autoload\\w*|ClassLoader)\\."
+		"php)"
 		"|(auto|class)loader::|^(?!wp_).*autoload(er)?$"},
 	[CATEGORY_COMPILATION] = {"compilation", "^(\\[compile\\]|opcache_compile_file)$"},
 	[CATEGORY_GC] = {"garbage collection", "^(\\[gc\\]|gc_collect_cycles)$"},

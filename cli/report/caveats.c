@@ -76,7 +76,8 @@ static void check_opcache(caveats *to, const analysis *a)
 	int64_t restarts = a->events.kinds[SONDE_EVENT_OPCACHE_RESTART].count;
 	if (restarts) {
 		add(to, "opcache_restart",
-			memory_printf("Opcache restarts: %s. Each makes PHP compile everything again.", units_count(restarts).text));
+			memory_printf(
+				"Opcache restarts: %s. Each makes PHP compile everything again.", units_count(restarts).text));
 	}
 }
 

@@ -65,7 +65,8 @@ static json_t *sites_json(const profile *p, const tally *sites)
 	json_t *list = json_array();
 	for (size_t i = 0; i < sites->rows.count; i++) {
 		const tally_row *row = &sites->rows.items[i];
-		json_array_append_new(list, merged(site_json(p, (frame_id) row->key), json_pack("{sI}", "value", INT(row->self))));
+		json_array_append_new(
+			list, merged(site_json(p, (frame_id) row->key), json_pack("{sI}", "value", INT(row->self))));
 	}
 	return list;
 }
@@ -209,7 +210,8 @@ static json_t *exceptions_json(const analysis *a)
 	json_t *list = json_array();
 	for (size_t i = 0; i < a->exceptions.rows.count; i++) {
 		const tally_row *row = &a->exceptions.rows.items[i];
-		json_t *thrown = json_pack("{ss sI}", "class", profile_string(a->p, KEY_HIGH(row->key)), "count", INT(row->self));
+		json_t *thrown =
+			json_pack("{ss sI}", "class", profile_string(a->p, KEY_HIGH(row->key)), "count", INT(row->self));
 		json_array_append_new(list, merged(thrown, site_json(a->p, KEY_LOW(row->key))));
 	}
 	return list;

@@ -92,8 +92,8 @@ static void add_key(table *t, const profile *p, view_grouping grouping, uint32_t
 	}
 }
 
-static void print_rows(screen *out, const analysis *a, const tally_row *rows, size_t count, view_grouping grouping,
-	const char *title)
+static void print_rows(
+	screen *out, const analysis *a, const tally_row *rows, size_t count, view_grouping grouping, const char *title)
 {
 	scale by = scale_of(a);
 	bool nested = grouping != GROUP_LABEL;
@@ -154,7 +154,8 @@ void print_groups(screen *out, const analysis *a, const view *how)
 	tally_free(&groups);
 }
 
-static void print_ring(screen *out, const analysis *a, const view *how, const char *title, view_grouping keys, tally ring)
+static void print_ring(
+	screen *out, const analysis *a, const view *how, const char *title, view_grouping keys, tally ring)
 {
 	table t = {0};
 	cells_amount_columns(&t, "total", COLUMN_NUMBER);

@@ -46,8 +46,8 @@ static void print_program(screen *out, const analysis *a)
 {
 	static const struct {
 		const char *key, *title;
-	} facts[] = {{"service", "service "}, {"env", "env "}, {"version", "version "}, {"php_version", "PHP "},
-		{"sapi", ""}};
+	} facts[] = {
+		{"service", "service "}, {"env", "env "}, {"version", "version "}, {"php_version", "PHP "}, {"sapi", ""}};
 	buffer line = {0};
 	if (a->requests.endpoints.count == 1 && a->requests.endpoints.items[0].name) {
 		buffer_add_text(&line, profile_string(a->p, a->requests.endpoints.items[0].name));
@@ -148,8 +148,8 @@ static void print_mode(screen *out, const profile *p, const sampling_mode *mode,
 			sampling_rate(mode, SAMPLE_SLEEP));
 	}
 	if (mode->hz && mode->hz_asked && mode->hz != mode->hz_asked) {
-		buffer_printf(
-			&line, " (set to %s Hz; %s Hz was asked for)", profile_string(p, mode->hz), profile_string(p, mode->hz_asked));
+		buffer_printf(&line, " (set to %s Hz; %s Hz was asked for)", profile_string(p, mode->hz),
+			profile_string(p, mode->hz_asked));
 	} else if (mode->hz) {
 		buffer_printf(&line, " (set to %s Hz)", profile_string(p, mode->hz));
 	}
