@@ -1,0 +1,87 @@
+#include "formats/protobuf.h"
+
+#include <endian.h>
+#include <string.h>
+
+#define VARINT_MAX 10
+
+enum {
+	WIRE_VARINT = 0,
+	WIRE_FIXED64 = 1,
+	WIRE_LENGTH = 2,
+};
+
+static size_t encode(uint8_t bytes[VARINT_MAX], uint64_t value)
+{
+	size_t length = 0;
+	for (; value >= 0x80; value >>= 7) {
+		bytes[length++] = (uint8_t) (value | 0x80);
+	}
+	bytes[length++] = (uint8_t) value;
+	return length;
+}
+
+void protobuf_varint(buffer *to, uint64_t value)
+{
+	/* Every frame of every sample comes through here, so write in place while there is room. */
+	if (to->length + VARINT_MAX < to->capacity) {
+		to->length += encode((uint8_t *) to->data + to->length, value);
+		to->data[to->length] = '\0';
+	} else {
+		uint8_t bytes[VARINT_MAX];
+		buffer_add(to, bytes, encode(bytes, value));
+	}
+}
+
+static void add_tag(buffer *to, int field, int wire_type)
+{
+	protobuf_varint(to, (uint64_t) field << 3 | (uint64_t) wire_type);
+}
+
+void protobuf_integer(buffer *to, int field, uint64_t value)
+{
+	if (value) {
+		add_tag(to, field, WIRE_VARINT);
+		protobuf_varint(to, value);
+	}
+}
+
+void protobuf_fixed64(buffer *to, int field, uint64_t value)
+{
+	if (value) {
+		uint64_t little = htole64(value);
+		add_tag(to, field, WIRE_FIXED64);
+		buffer_add(to, &little, sizeof(little));
+	}
+}
+
+void protobuf_bytes(buffer *to, int field, const void *bytes, size_t length)
+{
+	add_tag(to, field, WIRE_LENGTH);
+	protobuf_varint(to, length);
+	buffer_add(to, bytes, length);
+}
+
+void protobuf_text(buffer *to, int field, const char *text)
+{
+	protobuf_bytes(to, field, text, strlen(text));
+}
+
+size_t protobuf_begin(buffer *to, int field)
+{
+	add_tag(to, field, WIRE_LENGTH);
+	protobuf_varint(to, 0); /* room for the length of a short message */
+	return to->length;
+}
+
+void protobuf_end(buffer *to, size_t begun)
+{
+	uint8_t prefix[VARINT_MAX];
+	size_t length = to->length - begun;
+	size_t prefix_length = encode(prefix, length);
+	if (prefix_length > 1) {
+		buffer_extend(to, prefix_length - 1);
+		memmove(to->data + begun + prefix_length - 1, to->data + begun, length);
+	}
+	memcpy(to->data + begun - 1, prefix, prefix_length);
+}

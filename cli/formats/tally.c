@@ -1,0 +1,153 @@
+#include "formats/tally.h"
+
+#include <string.h>
+
+#define DEFAULT_HZ 100
+
+const tally_column tally_export_columns[TYPE_COUNT + 1] = {
+	[TYPE_WALL] = {"wall", "nanoseconds", MEASURE_WALL},
+	[TYPE_CPU] = {"cpu", "nanoseconds", MEASURE_CPU},
+	[TYPE_WAIT] = {"wait", "nanoseconds", MEASURE_WAIT},
+	[TYPE_ALLOC] = {"alloc_space", "bytes", MEASURE_ALLOC_BYTES},
+	[TYPE_ALLOC_COUNT] = {"alloc_objects", "count", MEASURE_ALLOC_BLOCKS},
+	[TYPE_HEAP] = {"inuse_space", "bytes", MEASURE_HEAP_BYTES},
+	[TYPE_HEAP_PEAK] = {"peak_space", "bytes", MEASURE_PEAK_BYTES},
+	[TYPE_EXCEPTIONS] = {"exceptions", "count", MEASURE_EXCEPTIONS},
+	[TYPE_COUNT] = {"inuse_objects", "count", MEASURE_HEAP_BLOCKS},
+};
+
+bool tally_has_label(const profile *p, labels_id set, profile_label label)
+{
+	profile_labels labels = profile_labels_at(p, set);
+	for (size_t i = 0; i < labels.count; i++) {
+		if (labels.items[i].key == label.key) {
+			return labels.items[i].value == label.value;
+		}
+	}
+	return false;
+}
+
+labels_id tally_common_labels(profile *p, labels_id one, labels_id other)
+{
+	if (one == other) {
+		return one;
+	}
+	ARRAY(profile_label) removed = {0};
+	profile_labels labels = profile_labels_at(p, one);
+	for (size_t i = 0; i < labels.count; i++) {
+		if (!tally_has_label(p, other, labels.items[i])) {
+			ARRAY_PUSH(removed, (profile_label){.key = labels.items[i].key});
+		}
+	}
+	labels_id common = removed.count ? profile_add_labels(p, one, removed.items, removed.count) : one;
+	ARRAY_FREE(removed);
+	return common;
+}
+
+void tally_add_segment(tally *to, profile *p, const profile_segment *segment)
+{
+	to->meta = to->has_meta ? tally_common_labels(p, to->meta, segment->meta) : segment->meta;
+	to->has_meta = true;
+}
+
+uint32_t tally_add_span(tally *to, const profile_sample *sample)
+{
+	if (!sample->span->has_span) {
+		return 0;
+	}
+	tally_span span = {.own = *sample->span};
+	const profile_span *root = sample->request ? &sample->request->span : sample->span;
+	if (!root->has_span || memcmp(root->trace_id, span.own.trace_id, SONDE_TRACE_ID_SIZE) != 0) {
+		root = sample->span;
+	}
+	memcpy(span.root_id, root->span_id, SONDE_SPAN_ID_SIZE);
+	return intern_add(&to->spans, &span, sizeof(span)) + 1;
+}
+
+const tally_span *tally_span_of(const tally *in, const tally_row *row)
+{
+	return row->key->span ? in->spans.entries.items[row->key->span - 1].bytes : NULL;
+}
+
+void tally_add(tally *to, const tally_key *key, const int64_t values[TALLY_VALUES])
+{
+	uint32_t id = intern_add(&to->keys, key, sizeof(*key));
+	tally_row *row = ARRAY_AT(to->rows, id);
+	row->key = to->keys.entries.items[id].bytes;
+	for (size_t i = 0; i < TALLY_VALUES; i++) {
+		if (__builtin_add_overflow(row->values[i], values[i], &row->values[i])) {
+			row->values[i] = INT64_MAX;
+		}
+	}
+}
+
+void tally_cover(tally *to, int64_t time)
+{
+	if (!to->end || time < to->start) {
+		to->start = time;
+	}
+	if (time >= to->end) {
+		to->end = time < INT64_MAX ? time + 1 : time;
+	}
+}
+
+void tally_add_sample(tally *to, tally_key key, const profile_sample *sample)
+{
+	const int64_t *of = sample->values;
+	tally_cover(to, sample->time);
+	switch (sample->kind) {
+		case SAMPLE_ALLOC:
+			key.kind = TALLY_ALLOC;
+			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_ALLOC], of[TYPE_ALLOC_COUNT]});
+			break;
+		case SAMPLE_EXCEPTION:
+			key.kind = TALLY_EXCEPTION;
+			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_EXCEPTIONS]});
+			break;
+		case SAMPLE_HEAP:
+			key.kind = TALLY_HEAP;
+			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_HEAP], sample->blocks});
+			break;
+		case SAMPLE_HEAP_PEAK:
+			key.kind = TALLY_HEAP_PEAK;
+			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_HEAP_PEAK]});
+			break;
+		default:
+			key.kind = TALLY_TIME;
+			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_WALL], of[TYPE_CPU], !sample->filler});
+			/* One long sample must not date the whole profile back: servers refuse old ones. */
+			tally_cover(to, sample->time - (of[TYPE_WALL] < NS_PER_SECOND ? of[TYPE_WALL] : NS_PER_SECOND));
+	}
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const tally_key *a = ((const tally_row *) left)->key, *b = ((const tally_row *) right)->key;
+	return a->stack != b->stack ? COMPARE(a->stack, b->stack) : memcmp(a, b, sizeof(*a));
+}
+
+void tally_sort(tally *of)
+{
+	ARRAY_SORT(of->rows, compare_rows);
+}
+
+int64_t tally_value(const tally_row *row, tally_measure measure)
+{
+	if (measure == MEASURE_WAIT) {
+		return row->key->kind == TALLY_TIME ? row->values[0] - row->values[1] : 0;
+	}
+	return row->key->kind == measure / TALLY_VALUES ? row->values[measure % TALLY_VALUES] : 0;
+}
+
+int64_t tally_period(const tally *of, const profile *p)
+{
+	long hz = strtol(profile_string(p, profile_label_value(p, of->meta, "hz")), NULL, 10);
+	return NS_PER_SECOND / (hz > 0 && hz <= SONDE_HZ_MAX ? hz : DEFAULT_HZ);
+}
+
+void tally_free(tally *of)
+{
+	ARRAY_FREE(of->rows);
+	intern_free(&of->keys);
+	intern_free(&of->spans);
+}

@@ -1,0 +1,100 @@
+<?php
+
+declare(strict_types=1);
+
+use Sonde\Tests\Recording;
+
+const PPROF_TYPES = [
+    'wall' => ['wall', 'ns'],
+    'cpu' => ['cpu', 'ns'],
+    'wait' => ['wait', 'ns'],
+    'alloc' => ['alloc_space', 'B'],
+    'alloc-count' => ['alloc_objects', 'count'],
+    'heap' => ['inuse_space', 'B'],
+    'heap-peak' => ['peak_space', 'B'],
+    'exceptions' => ['exceptions', 'count'],
+];
+
+/** Runs the real tool, which must have nothing to complain of. */
+function go_pprof(string ...$arguments): string
+{
+    $result = run([program('go'), 'tool', 'pprof', ...$arguments], ['HOME' => scratch()], cwd: scratch())->ok();
+    same('', $result->stderr, 'what pprof warns of');
+    return $result->stdout;
+}
+
+/** [name => [self, total]] for the functions that have a value. */
+function go_pprof_top(string $type, string ...$more): array
+{
+    [$index, $unit] = PPROF_TYPES[$type];
+    $top = go_pprof('-top', '-nodefraction=0', "-sample_index=$index", "-unit=$unit", ...[...$more, 'out.pprof']);
+    preg_match_all('/^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.+)$/m', $top, $rows, PREG_SET_ORDER);
+    $functions = [];
+    foreach ($rows as [, $self, $total, $name]) {
+        $functions[$name] = [(int) $self, (int) $total];
+    }
+    ksort($functions);
+    return $functions;
+}
+
+function pprof_shop(): void
+{
+    $total = ['/app/index.php', 'App\Cart::total /app/Cart.php:12'];
+    $closure = [...$total, '{closure:Cart.php:14} /app/Cart.php:15', 'App\Cart::total /app/Cart.php:20'];
+    foreach ([1000, 1001] as $pid) {
+        (new Recording($pid))->meta('service', 'shop')->meta('label.region', 'eu')->meta('hz', '250')
+            ->cpu([...$total, 'md5'], 30_000 + $pid, request: 1, labels: ['tenant' => 'a'])
+            ->cpu($closure, 7_000, request: 1, trace: str_repeat('ab', 16), span: '00000000000000ff')
+            ->sleep(['/app/index.php', 'PDO::query'], 50_000, request: 2)
+            ->queue($total, 1_500, request: 2, filler: true)
+            ->alloc([...$total, 'str_repeat'], 5_000_000_000, 17, request: 1)
+            ->exception($closure, 'RuntimeException', 3, request: 2)
+            ->heap([[$total, 900_000, 9]], 10, Recording::HEAP_PEAK)
+            ->heap([[$closure, 1_000, 1]], 20)
+            ->heap([[$closure, 4_096, 2], [$total, 512, 1]], 30)
+            ->request(1, '/cart/{id}', duration: 40_000)
+            ->request(2, '/search', start: 40_000, duration: 52_000)
+            ->end()->save(scratch("spool/0/$pid.sonde"));
+    }
+}
+
+test('go tool pprof reads every type from one file, and agrees with the folded stacks', function () {
+    pprof_shop();
+    sonde('export', '-f', 'pprof', '-o', 'out.pprof', 'spool')->ok();
+    same("\x1f\x8b", substr(file_get_contents(scratch('out.pprof')), 0, 2), 'the start of gzip');
+    foreach (array_keys(PPROF_TYPES) as $type) {
+        $stacks = folded(sonde('export', '-f', 'folded', '-t', $type, 'spool')->ok()->stdout);
+        $expected = [];
+        foreach (explode(';', implode(';', array_keys($stacks))) as $name) {
+            $expected[$name] = [folded_self($stacks, $name), folded_total($stacks, $name)];
+        }
+        ksort($expected);
+        same($expected, go_pprof_top($type), $type);
+    }
+    same([62_001_000, 62_001_000], go_pprof_top('cpu')['md5']);
+});
+
+test('pprof has the endpoint, labels, spans, lines, period and time', function () {
+    pprof_shop();
+    sonde('export', '-f', 'pprof', '-t', 'alloc', '-o', 'out.pprof', 'spool')->ok();
+    $cpu = fn (string $tag) => go_pprof_top('cpu', "-tagfocus=$tag")['/app/index.php'][1];
+    same(76_001_000, $cpu('endpoint=cart'));
+    same(76_001_000, $cpu('region=eu'));
+    same(62_001_000, $cpu('tenant=a'));
+    same(14_000_000, $cpu('span_id=^0+ff$'));
+    same(6, go_pprof_top('exceptions', '-tagfocus=exception=RuntimeException')['/app/index.php'][1]);
+    $raw = go_pprof('-raw', 'out.pprof');
+    contains('alloc_space/bytes[dflt]', $raw);
+    contains('App\Cart::total /app/Cart.php:20 s=1', $raw);
+    contains('Period: 4000000', $raw);
+    matches('/^Time: 2024-01-0[12] \d\d:\d\d:05 /m', $raw);
+});
+
+test('pprof takes names that are not UTF-8, the deepest stack, and a filter that leaves nothing', function () {
+    $deep = array_map(fn ($line) => "recurse /app/r.php:$line", range(1, 4095));
+    (new Recording())->cpu([...$deep, "caf\xe9\0"], 1_000, labels: ["k\xff" => "v\xfe"])->save(scratch('a.sonde'));
+    sonde('export', '-f', 'pprof', '-o', 'out.pprof', 'a.sonde')->ok();
+    same(['caf\xE9\x00' => [1_000_000, 1_000_000], 'recurse' => [0, 1_000_000]], go_pprof_top('cpu'));
+    sonde('export', '-f', 'pprof', '-o', 'out.pprof', '--focus', 'absent', 'a.sonde')->ok();
+    same([], go_pprof_top('cpu'));
+});
