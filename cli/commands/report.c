@@ -37,6 +37,9 @@ static void parse_options(report_options *options, int argc, char **argv)
 	static const struct option words[] = {
 		QUERY_OPTIONS,
 		{"json", no_argument, NULL, 'j'},
+		{"html", required_argument, NULL, 'H'},
+		{"source", no_argument, NULL, 's'},
+		{"map", required_argument, NULL, 'm'},
 		{"by", required_argument, NULL, 'b'},
 		{"function", required_argument, NULL, 'f'},
 		{"rows", required_argument, NULL, 'n'},
@@ -46,6 +49,15 @@ static void parse_options(report_options *options, int argc, char **argv)
 		switch (option) {
 			case 'j':
 				options->json = true;
+				break;
+			case 'H':
+				options->html = optarg;
+				break;
+			case 's':
+				options->page.source = true;
+				break;
+			case 'm':
+				html_add_path_map(&options->page, "--map", optarg);
 				break;
 			case 'b':
 				if (!view_parse_grouping(&options->how, optarg)) {
@@ -136,6 +148,9 @@ static int report_main(int argc, char **argv)
 {
 	report_options options = {0};
 	parse_options(&options, argc, argv);
+	if (options.html) {
+		return html_write_report(options.html, &options.what, &options.page) ? STATUS_OK : STATUS_FAILURE;
+	}
 
 	profile *p = profile_new();
 	analysis a;
@@ -167,6 +182,9 @@ const command command_report = {
 			"                          plugin, theme or extension), endpoint or label:KEY\n"
 			"  -n, --rows N            Rows in a table (10; 30 with --by or --function)\n"
 			"  --json                  For scripts\n"
+			"  --html FILE             One interactive page that works offline\n"
+			"  --source                Embed the sampled lines of source in that page\n"
+			"  --map FROM=TO           Find source recorded under FROM under TO instead\n"
 			"\n" QUERY_FILTER_HELP,
 	.run = report_main,
 };

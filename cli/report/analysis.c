@@ -12,7 +12,7 @@ static void add_meta(analysis *a, const profile_segment *segment)
 	a->segment = segment;
 	profile_labels meta = profile_labels_at(a->p, segment->meta);
 	for (size_t i = 0; i < meta.count; i++) {
-		tally_at(&a->meta, MAP_KEY(meta.items[i].key, meta.items[i].value))->self++;
+		ranking_at(&a->meta, MAP_KEY(meta.items[i].key, meta.items[i].value))->self++;
 	}
 }
 
@@ -31,12 +31,12 @@ static void on_sample(void *context, const profile_sample *sample)
 	sampling_add_sample(&a->sampling, a->p, sample);
 	requests_add_sample(&a->requests, a->p, sample);
 	if (value) {
-		tally_at(&a->labels, sample->labels)->self += value;
+		ranking_at(&a->labels, sample->labels)->self += value;
 		a->script_value += sample->request && sample->request->kind == SONDE_REQUEST_SCRIPT ? value : 0;
 	}
 	if (sample->kind == SAMPLE_EXCEPTION) {
 		uint64_t key = MAP_KEY(sample->exception, site_of(a->p, sample->stack));
-		tally_at(&a->exceptions, key)->self += sample->values[TYPE_EXCEPTIONS];
+		ranking_at(&a->exceptions, key)->self += sample->values[TYPE_EXCEPTIONS];
 	} else if (is_compiling(a->p, sample->stack)) {
 		a->compile_time += sample->values[TYPE_WALL];
 	}
@@ -88,8 +88,8 @@ void analysis_finish(analysis *a)
 	requests_finish(&a->requests);
 	events_finish(&a->events);
 	growth_finish(&a->growth);
-	tally_rank_by_self(&a->exceptions);
-	tally_rank_by_self(&a->meta);
+	ranking_sort_by_self(&a->exceptions);
+	ranking_sort_by_self(&a->meta);
 }
 
 void analysis_free(analysis *a)
@@ -99,9 +99,9 @@ void analysis_free(analysis *a)
 	requests_free(&a->requests);
 	events_free(&a->events);
 	growth_free(&a->growth);
-	tally_free(&a->labels);
-	tally_free(&a->exceptions);
-	tally_free(&a->meta);
+	ranking_free(&a->labels);
+	ranking_free(&a->exceptions);
+	ranking_free(&a->meta);
 	model_free(&a->values);
 }
 
@@ -121,15 +121,15 @@ const char *analysis_meta(const analysis *a, const char *key)
 	return "";
 }
 
-tally analysis_by_label(const analysis *a, const char *key)
+ranking analysis_by_label(const analysis *a, const char *key)
 {
-	tally values = {0};
+	ranking values = {0};
 	for (size_t i = 0; i < a->labels.rows.count; i++) {
-		const tally_row *set = &a->labels.rows.items[i];
-		tally_row *row = tally_at(&values, profile_label_value(a->p, (labels_id) set->key, key));
+		const ranking_row *set = &a->labels.rows.items[i];
+		ranking_row *row = ranking_at(&values, profile_label_value(a->p, (labels_id) set->key, key));
 		row->self += set->self;
 		row->total += set->self;
 	}
-	tally_rank_by_self(&values);
+	ranking_sort_by_self(&values);
 	return values;
 }

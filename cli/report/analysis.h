@@ -16,9 +16,9 @@ typedef struct {
 	requests requests;
 	events events;
 	growth growth;
-	tally labels; /* the type's value by label set */
-	tally exceptions; /* by MAP_KEY(class, site), ranked */
-	tally meta; /* segments by MAP_KEY(key, value), ranked */
+	ranking labels; /* the type's value by label set */
+	ranking exceptions; /* by MAP_KEY(class, site), ranked */
+	ranking meta; /* segments by MAP_KEY(key, value), ranked */
 	int64_t compile_time; /* by the samples */
 	int64_t script_value; /* of the type, in command-line runs */
 	model values; /* of `type` and TYPE_ALLOC */
@@ -35,6 +35,6 @@ int64_t analysis_divisor(const analysis *a);
 /* The most common value of a meta key, or "". */
 const char *analysis_meta(const analysis *a, const char *key);
 /* The type's value by the values of a label, ranked. Key 0 is for samples without it. */
-tally analysis_by_label(const analysis *a, const char *key);
+ranking analysis_by_label(const analysis *a, const char *key);
 
 #endif

@@ -122,7 +122,7 @@ categories categories_new(const costs *of)
 		positions[stack] = at;
 		if (at.kind && of->self[stack]) {
 			sums[at.kind].value += of->self[stack];
-			tally_at(&sums[at.kind].callers, at.caller)->self += of->self[stack];
+			ranking_at(&sums[at.kind].callers, at.caller)->self += of->self[stack];
 		}
 	}
 	free(positions);
@@ -132,7 +132,7 @@ categories categories_new(const costs *of)
 	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
 		if (sums[kind].callers.rows.count) {
 			sums[kind].kind = kind;
-			tally_rank_by_self(&sums[kind].callers);
+			ranking_sort_by_self(&sums[kind].callers);
 			ARRAY_PUSH(found, sums[kind]);
 		}
 	}
@@ -143,7 +143,7 @@ categories categories_new(const costs *of)
 void categories_free(categories *of)
 {
 	for (size_t i = 0; i < of->count; i++) {
-		tally_free(&of->items[i].callers);
+		ranking_free(&of->items[i].callers);
 	}
 	ARRAY_FREE(*of);
 }

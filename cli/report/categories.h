@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
 	category_kind kind;
 	int64_t value;
-	tally callers; /* by frame, ranked */
+	ranking callers; /* by frame, ranked */
 } category;
 
 /* Those with a value, largest first. */

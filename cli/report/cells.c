@@ -51,14 +51,7 @@ void cells_amount(table *t, scale by, int64_t value)
 
 void cells_site(table *t, const profile *p, frame_id frame)
 {
-	const profile_frame *at = profile_frame_at(p, frame);
-	if (!site_has_source(p, frame) || !frame) {
-		table_text(t, profile_function_name(p, at->function));
-	} else if (site_function(p, frame)->kind == SONDE_FUNCTION_FILE) {
-		table_text(t, site_place(p, frame).text);
-	} else {
-		table_cell(t, "%s  %s", site_short_name(p, at->function), site_place(p, frame).text);
-	}
+	table_text(t, site_describe(p, frame).text);
 }
 
 void cells_name(table *t, const profile *p, string_id name)

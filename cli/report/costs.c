@@ -42,14 +42,14 @@ void costs_free(costs *of)
 	free(of->namesake);
 }
 
-tally costs_by_key(const costs *of, const uint32_t *keys)
+ranking costs_by_key(const costs *of, const uint32_t *keys)
 {
-	tally sums = {0};
+	ranking sums = {0};
 	ARRAY(uint32_t) open = {0}; /* by key: how often it is on the path of this depth-first walk */
 	for (stack_id stack = of->child[0]; stack;) {
 		bool outermost = (*ARRAY_AT(open, keys[stack]))++ == 0;
 		if (keys[stack]) {
-			tally_row *row = tally_at(&sums, keys[stack]);
+			ranking_row *row = ranking_at(&sums, keys[stack]);
 			row->self += of->self[stack];
 			row->total += outermost ? of->total[stack] : 0;
 		}
@@ -61,20 +61,20 @@ tally costs_by_key(const costs *of, const uint32_t *keys)
 		stack = next;
 	}
 	ARRAY_FREE(open);
-	tally_rank_by_self(&sums);
+	ranking_sort_by_self(&sums);
 	return sums;
 }
 
 /* `keys` is filled in for every stack before this one. */
 typedef uint32_t key_of_stack(const costs *of, stack_id stack, const uint32_t *keys, uint32_t argument);
 
-static tally sum_by(const costs *of, key_of_stack *key_of, uint32_t argument)
+static ranking sum_by(const costs *of, key_of_stack *key_of, uint32_t argument)
 {
 	uint32_t *keys = memory_alloc(of->count, sizeof(*keys));
 	for (stack_id stack = 1; stack < of->count; stack++) {
 		keys[stack] = of->total[stack] ? key_of(of, stack, keys, argument) : 0;
 	}
-	tally sums = costs_by_key(of, keys);
+	ranking sums = costs_by_key(of, keys);
 	free(keys);
 	return sums;
 }
@@ -100,22 +100,22 @@ static uint32_t file_key(const costs *of, stack_id stack, const uint32_t *keys, 
 	return node->parent ? keys[node->parent] : function->name;
 }
 
-tally costs_by_function(const costs *of)
+ranking costs_by_function(const costs *of)
 {
 	return sum_by(of, function_key, 0);
 }
 
-tally costs_by_line(const costs *of)
+ranking costs_by_line(const costs *of)
 {
 	return sum_by(of, line_key, 0);
 }
 
-tally costs_by_file(const costs *of)
+ranking costs_by_file(const costs *of)
 {
 	return sum_by(of, file_key, 0);
 }
 
-tally costs_by_owner(const costs *of)
+ranking costs_by_owner(const costs *of)
 {
 	uint32_t *keys = memory_alloc(of->count, sizeof(*keys));
 	map owners = {0};
@@ -130,7 +130,7 @@ tally costs_by_owner(const costs *of)
 			keys[stack] = node->parent ? keys[node->parent] : function->name;
 		}
 	}
-	tally sums = costs_by_key(of, keys);
+	ranking sums = costs_by_key(of, keys);
 	map_free(&owners);
 	free(keys);
 	return sums;
@@ -152,24 +152,24 @@ static uint32_t own_line_key(const costs *of, stack_id stack, const uint32_t *ke
 	return costs_function(of, stack) == function && site_has_source(of->p, frame) ? frame : 0;
 }
 
-static tally sum_around(const costs *of, key_of_stack *key_of, function_id function)
+static ranking sum_around(const costs *of, key_of_stack *key_of, function_id function)
 {
-	tally sums = sum_by(of, key_of, function);
-	tally_rank_by_total(&sums);
+	ranking sums = sum_by(of, key_of, function);
+	ranking_sort_by_total(&sums);
 	return sums;
 }
 
-tally costs_of_callers(const costs *of, function_id function)
+ranking costs_of_callers(const costs *of, function_id function)
 {
 	return sum_around(of, caller_key, function);
 }
 
-tally costs_of_callees(const costs *of, function_id function)
+ranking costs_of_callees(const costs *of, function_id function)
 {
 	return sum_around(of, callee_key, function);
 }
 
-tally costs_of_lines(const costs *of, function_id function)
+ranking costs_of_lines(const costs *of, function_id function)
 {
 	return sum_around(of, own_line_key, function);
 }

@@ -3,7 +3,7 @@
 #define SONDE_REPORT_COSTS_H
 
 #include "profile/model.h"
-#include "report/tally.h"
+#include "report/ranking.h"
 
 /* The call trie with one type's values, by stack id. It does not follow later reads into the profile. */
 typedef struct {
@@ -22,18 +22,18 @@ static inline function_id costs_function(const costs *of, stack_id stack)
 	return of->namesake[profile_stack_leaf(of->p, stack)->function];
 }
 
-/* Sums by the key that `keys` gives each stack; key 0 is left out. All of these tallies are ranked by self. */
-tally costs_by_key(const costs *of, const uint32_t *keys);
+/* Sums by the key that `keys` gives each stack; key 0 is left out. All of these rankings are ranked by self. */
+ranking costs_by_key(const costs *of, const uint32_t *keys);
 
-tally costs_by_function(const costs *of);
+ranking costs_by_function(const costs *of);
 /* Keys are frames, files' strings and owners' strings. A built-in counts as the code that called it. */
-tally costs_by_line(const costs *of);
-tally costs_by_file(const costs *of);
-tally costs_by_owner(const costs *of);
+ranking costs_by_line(const costs *of);
+ranking costs_by_file(const costs *of);
+ranking costs_by_owner(const costs *of);
 
 /* Around one function, ranked by total. Keys are the calling frames, the called functions, and its own frames. */
-tally costs_of_callers(const costs *of, function_id function);
-tally costs_of_callees(const costs *of, function_id function);
-tally costs_of_lines(const costs *of, function_id function);
+ranking costs_of_callers(const costs *of, function_id function);
+ranking costs_of_callees(const costs *of, function_id function);
+ranking costs_of_lines(const costs *of, function_id function);
 
 #endif

@@ -44,9 +44,9 @@ void events_add_heap(events *to, const profile *p, const profile_heap *heap)
 	to->death.time = heap->time;
 	to->death.used = heap->used;
 	to->death.limit = heap->limit;
-	tally_free(&to->death.sites);
+	ranking_free(&to->death.sites);
 	for (size_t i = 0; i < heap->count; i++) {
-		tally_at(&to->death.sites, site_of(p, heap->entries[i].stack))->self += heap->entries[i].bytes;
+		ranking_at(&to->death.sites, site_of(p, heap->entries[i].stack))->self += heap->entries[i].bytes;
 	}
 }
 
@@ -59,12 +59,12 @@ static int most_frequent_first(const void *left, const void *right)
 void events_finish(events *to)
 {
 	ARRAY_SORT(to->fatals, most_frequent_first);
-	tally_rank_by_self(&to->death.sites);
+	ranking_sort_by_self(&to->death.sites);
 }
 
 void events_free(events *of)
 {
 	ARRAY_FREE(of->fatals);
-	tally_free(&of->death.sites);
+	ranking_free(&of->death.sites);
 	intern_free(&of->fatal_index);
 }

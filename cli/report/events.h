@@ -3,7 +3,7 @@
 #define SONDE_REPORT_EVENTS_H
 
 #include "profile/visitor.h"
-#include "report/tally.h"
+#include "report/ranking.h"
 
 #define EVENT_KINDS (SONDE_EVENT_THREAD_STOP + 1)
 
@@ -24,7 +24,7 @@ typedef struct {
 	/* The latest heap that reached memory_limit; `time` is 0 if none did. */
 	struct {
 		int64_t time, used, limit;
-		tally sites; /* bytes by frame, ranked */
+		ranking sites; /* bytes by frame, ranked */
 	} death;
 	intern_table fatal_index;
 } events;

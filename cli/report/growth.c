@@ -13,7 +13,7 @@ typedef struct growth_snapshot {
 	uint64_t thread;
 	uint64_t web_request; /* its heap ends with it, so only its own snapshots compare; else 0 */
 	int64_t time, used, limit, requests;
-	tally sites; /* by MAP_KEY(site, built-in): bytes in `self`, blocks in `total` */
+	ranking sites; /* by MAP_KEY(site, built-in): bytes in `self`, blocks in `total` */
 } snapshot;
 
 void growth_add_heap(growth *to, const profile *p, const profile_heap *heap)
@@ -31,7 +31,8 @@ void growth_add_heap(growth *to, const profile *p, const profile_heap *heap)
 	};
 	for (const profile_heap_entry *entry = heap->entries; entry < heap->entries + heap->count; entry++) {
 		frame_id site = site_of(p, entry->stack), leaf = p->stacks.items[entry->stack].frame;
-		tally_row *row = tally_at(&added.sites, MAP_KEY(site, leaf == site ? 0 : profile_frame_at(p, leaf)->function));
+		ranking_row *row =
+			ranking_at(&added.sites, MAP_KEY(site, leaf == site ? 0 : profile_frame_at(p, leaf)->function));
 		row->self += entry->bytes;
 		row->total += entry->blocks;
 	}
@@ -55,19 +56,19 @@ static const snapshot *floor_of(const snapshot *from, const snapshot *to)
 	return smallest;
 }
 
-static int64_t block_size(tally_row row)
+static int64_t block_size(ranking_row row)
 {
 	return row.self / (row.total > 0 ? row.total : 1);
 }
 
 /* An array grows by moving to a block twice as large, whereas leaked values add blocks of the same size. */
-static bool is_container(const snapshot *first, const snapshot *last, tally_row now)
+static bool is_container(const snapshot *first, const snapshot *last, ranking_row now)
 {
 	if (block_size(now) < CONTAINER_BYTES_MIN) {
 		return false;
 	}
 	for (const snapshot *earlier = first; earlier < last; earlier++) {
-		tally_row then = tally_get(&earlier->sites, now.key);
+		ranking_row then = ranking_get(&earlier->sites, now.key);
 		if (then.self) {
 			return block_size(now) >= block_size(then) + block_size(then) / 2;
 		}
@@ -88,7 +89,7 @@ static growth_site *site_at(growth_trend *trend, uint64_t key)
 static void add_sites(growth_trend *trend, const snapshot *from, int sign)
 {
 	for (size_t i = 0; i < from->sites.rows.count; i++) {
-		const tally_row *row = &from->sites.rows.items[i];
+		const ranking_row *row = &from->sites.rows.items[i];
 		growth_site *site = site_at(trend, row->key);
 		site->bytes += sign * row->self;
 		site->blocks += sign * row->total;
@@ -143,7 +144,7 @@ static void judge_heap(growth *to, const snapshot *oldest, const snapshot *end)
 	add_sites(trend, high, 1);
 	add_sites(trend, low, -1);
 	for (size_t i = 0; i < high->sites.rows.count; i++) {
-		tally_row row = high->sites.rows.items[i];
+		ranking_row row = high->sites.rows.items[i];
 		site_at(trend, row.key)->container |= is_container(oldest, high, row);
 	}
 }
@@ -160,7 +161,7 @@ void growth_end_process(growth *to)
 		}
 	}
 	for (size_t i = 0; i < count; i++) {
-		tally_free(&all[i].sites);
+		ranking_free(&all[i].sites);
 	}
 	ARRAY_FREE(to->snapshots);
 }

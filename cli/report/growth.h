@@ -3,7 +3,7 @@
 #define SONDE_REPORT_GROWTH_H
 
 #include "profile/visitor.h"
-#include "report/tally.h"
+#include "report/ranking.h"
 
 typedef struct {
 	frame_id site;

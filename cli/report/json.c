@@ -46,25 +46,25 @@ static json_t *key_json(const profile *p, view_grouping grouping, uint32_t key)
 		"line", INT(function->line));
 }
 
-/* Frees the tally. */
-static json_t *costs_json(const profile *p, view_grouping grouping, tally rows)
+/* Frees the ranking. */
+static json_t *costs_json(const profile *p, view_grouping grouping, ranking rows)
 {
 	json_t *list = json_array();
 	for (size_t i = 0; i < rows.rows.count; i++) {
-		const tally_row *row = &rows.rows.items[i];
+		const ranking_row *row = &rows.rows.items[i];
 		json_array_append_new(list,
 			merged(key_json(p, grouping, (uint32_t) row->key),
 				json_pack("{sI sI}", "self", INT(row->self), "total", INT(row->total))));
 	}
-	tally_free(&rows);
+	ranking_free(&rows);
 	return list;
 }
 
-static json_t *sites_json(const profile *p, const tally *sites)
+static json_t *sites_json(const profile *p, const ranking *sites)
 {
 	json_t *list = json_array();
 	for (size_t i = 0; i < sites->rows.count; i++) {
-		const tally_row *row = &sites->rows.items[i];
+		const ranking_row *row = &sites->rows.items[i];
 		json_array_append_new(
 			list, merged(site_json(p, (frame_id) row->key), json_pack("{sI}", "value", INT(row->self))));
 	}
@@ -209,7 +209,7 @@ static json_t *exceptions_json(const analysis *a)
 {
 	json_t *list = json_array();
 	for (size_t i = 0; i < a->exceptions.rows.count; i++) {
-		const tally_row *row = &a->exceptions.rows.items[i];
+		const ranking_row *row = &a->exceptions.rows.items[i];
 		json_t *thrown =
 			json_pack("{ss sI}", "class", profile_string(a->p, KEY_HIGH(row->key)), "count", INT(row->self));
 		json_array_append_new(list, merged(thrown, site_json(a->p, KEY_LOW(row->key))));

@@ -66,7 +66,7 @@ void print_categories(screen *out, const analysis *a)
 		table_text(&t, category_name(each->kind));
 		table_style(&t, STYLE_BOLD);
 		for (size_t i = 0; i < view_rows(CALLERS_MAX, each->callers.rows.count); i++) {
-			const tally_row *caller = &each->callers.rows.items[i];
+			const ranking_row *caller = &each->callers.rows.items[i];
 			if (!i || (double) caller->self >= CALLER_SHARE_MIN * (double) by.whole) {
 				cells_amount(&t, by, caller->self);
 				cells_site(&t, a->p, (frame_id) caller->key);
@@ -93,7 +93,7 @@ static void add_key(table *t, const profile *p, view_grouping grouping, uint32_t
 }
 
 static void print_rows(
-	screen *out, const analysis *a, const tally_row *rows, size_t count, view_grouping grouping, const char *title)
+	screen *out, const analysis *a, const ranking_row *rows, size_t count, view_grouping grouping, const char *title)
 {
 	scale by = scale_of(a);
 	bool nested = grouping != GROUP_LABEL;
@@ -115,8 +115,8 @@ static void print_rows(
 
 void print_functions(screen *out, const analysis *a, const view *how)
 {
-	tally functions = costs_by_function(&a->costs);
-	const tally_row *rows = functions.rows.items;
+	ranking functions = costs_by_function(&a->costs);
+	const ranking_row *rows = functions.rows.items;
 	size_t count = view_rows(how->rows, functions.rows.count);
 	while (count && !rows[count - 1].self) {
 		count--;
@@ -125,7 +125,7 @@ void print_functions(screen *out, const analysis *a, const view *how)
 	print_rows(out, a, rows, count, GROUP_FUNCTION, "function");
 
 	/* What surrounds nearly everything, and does nearly nothing itself, would fill the table in a framework. */
-	tally_rank_by_total(&functions);
+	ranking_sort_by_total(&functions);
 	size_t wrappers = 0;
 	while (wrappers + how->rows < functions.rows.count &&
 		(double) (rows[wrappers].total - rows[wrappers].self) >= WRAPPER_SHARE * (double) a->costs.total[0]) {
@@ -139,23 +139,23 @@ void print_functions(screen *out, const analysis *a, const view *how)
 		wrappers = 0;
 	}
 	print_rows(out, a, rows + wrappers, view_rows(how->rows, functions.rows.count), GROUP_FUNCTION, "function");
-	tally_free(&functions);
+	ranking_free(&functions);
 }
 
 void print_groups(screen *out, const analysis *a, const view *how)
 {
-	tally groups = view_groups(how, a);
+	ranking groups = view_groups(how, a);
 	size_t count = view_rows(how->rows, groups.rows.count);
 	screen_heading(out, "By %s: %s", how->label, scale_title(scale_of(a)).text);
 	print_rows(out, a, groups.rows.items, count, how->grouping, how->label);
 	if (count < groups.rows.count) {
 		screen_paragraph(out, NULL, STYLE_DIM, "%zu more; -n sets the number of rows.", groups.rows.count - count);
 	}
-	tally_free(&groups);
+	ranking_free(&groups);
 }
 
 static void print_ring(
-	screen *out, const analysis *a, const view *how, const char *title, view_grouping keys, tally ring)
+	screen *out, const analysis *a, const view *how, const char *title, view_grouping keys, ranking ring)
 {
 	table t = {0};
 	cells_amount_columns(&t, "total", COLUMN_NUMBER);
@@ -168,14 +168,14 @@ static void print_ring(
 		screen_heading(out, "%s", title);
 	}
 	table_print(&t, out);
-	tally_free(&ring);
+	ranking_free(&ring);
 }
 
 void print_neighbours(screen *out, const analysis *a, const view *how)
 {
-	tally functions = costs_by_function(&a->costs);
-	tally_row own = tally_get(&functions, how->function);
-	tally_free(&functions);
+	ranking functions = costs_by_function(&a->costs);
+	ranking_row own = ranking_get(&functions, how->function);
+	ranking_free(&functions);
 	screen_heading(out, "One function: %s", scale_title(scale_of(a)).text);
 	print_rows(out, a, &own, 1, GROUP_FUNCTION, "function");
 	print_ring(out, a, how, "Its callers", GROUP_LINE, costs_of_callers(&a->costs, how->function));

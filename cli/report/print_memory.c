@@ -4,7 +4,7 @@
 #include "report/print.h"
 #include "report/site.h"
 
-static void print_sites(screen *out, const profile *p, scale by, const tally *sites, size_t rows)
+static void print_sites(screen *out, const profile *p, scale by, const ranking *sites, size_t rows)
 {
 	table t = {0};
 	cells_amount_columns(&t, "bytes", COLUMN_NUMBER);
@@ -23,16 +23,16 @@ void print_allocations(screen *out, const analysis *a, size_t rows)
 		return;
 	}
 	costs allocated = costs_new(a->p, &a->values, TYPE_ALLOC);
-	tally lines = costs_by_line(&allocated);
+	ranking lines = costs_by_line(&allocated);
 	screen_heading(out, "Lines by %s, kept or not", scale_title(by).text);
 	print_sites(out, a->p, by, &lines, rows);
-	tally_free(&lines);
+	ranking_free(&lines);
 	costs_free(&allocated);
 }
 
 void print_death(screen *out, const analysis *a, size_t rows)
 {
-	const tally *sites = &a->events.death.sites;
+	const ranking *sites = &a->events.death.sites;
 	scale by = {.type = TYPE_HEAP};
 	for (size_t i = 0; i < sites->rows.count; i++) {
 		by.whole += sites->rows.items[i].self;

@@ -93,7 +93,7 @@ void print_exceptions(screen *out, const analysis *a, size_t rows)
 	table_column(&t, "class", COLUMN_TEXT);
 	table_column(&t, "where", COLUMN_TEXT);
 	for (size_t i = 0; i < view_rows(rows, a->exceptions.rows.count); i++) {
-		const tally_row *row = &a->exceptions.rows.items[i];
+		const ranking_row *row = &a->exceptions.rows.items[i];
 		table_text(&t, units_count(row->self).text);
 		cells_name(&t, a->p, KEY_HIGH(row->key));
 		cells_site(&t, a->p, KEY_LOW(row->key));

@@ -52,7 +52,7 @@ void requests_add_sample(requests *to, const profile *p, const profile_sample *s
 {
 	if (sample->values[TYPE_WALL] && sample->request && is_candidate(to, sample->request)) {
 		uint64_t key = MAP_KEY(sample->request_id, profile_stack_leaf(p, sample->stack)->function);
-		tally_at(&to->leaves, key)->self += sample->values[TYPE_WALL];
+		ranking_at(&to->leaves, key)->self += sample->values[TYPE_WALL];
 	}
 }
 
@@ -66,7 +66,7 @@ void requests_end_process(requests *to, const profile_segment *last)
 		}
 	}
 	for (size_t i = 0; i < to->leaves.rows.count; i++) {
-		const tally_row *leaf = &to->leaves.rows.items[i];
+		const ranking_row *leaf = &to->leaves.rows.items[i];
 		uint64_t place = map_get(&places, KEY_HIGH(leaf->key));
 		if (place && leaf->self > to->slowest.items[place - 1].hottest_time) {
 			to->slowest.items[place - 1].hottest = KEY_LOW(leaf->key);
@@ -74,7 +74,7 @@ void requests_end_process(requests *to, const profile_segment *last)
 		}
 	}
 	map_free(&places);
-	tally_free(&to->leaves);
+	ranking_free(&to->leaves);
 }
 
 static int ascending(const void *left, const void *right)
@@ -105,7 +105,7 @@ void requests_free(requests *of)
 	ARRAY_FREE(of->endpoints);
 	ARRAY_FREE(of->slowest);
 	map_free(&of->endpoint_index);
-	tally_free(&of->leaves);
+	ranking_free(&of->leaves);
 }
 
 int64_t endpoint_percentile(const endpoint *of, size_t percent)

@@ -3,7 +3,7 @@
 #define SONDE_REPORT_REQUESTS_H
 
 #include "profile/visitor.h"
-#include "report/tally.h"
+#include "report/ranking.h"
 
 typedef struct {
 	string_id name;
@@ -27,7 +27,7 @@ typedef struct {
 	ARRAY(slow_request) slowest;
 
 	map endpoint_index;
-	tally leaves; /* of the current process's candidates for the slowest, by request and function */
+	ranking leaves; /* of the current process's candidates for the slowest, by request and function */
 } requests;
 
 void requests_add(requests *to, const profile_request *request);

@@ -18,17 +18,17 @@ static const char *path_end(const char *path)
 	return before && before != path ? before + 1 : path;
 }
 
-site_text site_place(const profile *p, frame_id frame)
+site_text site_describe(const profile *p, frame_id frame)
 {
-	site_text place;
-	const char *file = path_end(profile_string(p, site_function(p, frame)->file));
-	uint32_t line = profile_frame_at(p, frame)->line;
-	if (*file && line) {
-		snprintf(place.text, sizeof(place.text), "%s:%u", file, line);
-	} else {
-		snprintf(place.text, sizeof(place.text), "%s", file);
-	}
-	return place;
+	site_text result;
+	const profile_frame *at = profile_frame_at(p, frame);
+	const profile_function *function = profile_function_at(p, at->function);
+	const char *file = path_end(profile_string(p, function->file));
+	const char *name = function->kind == SONDE_FUNCTION_FILE ? "" : site_short_name(p, at->function);
+	/* A precision of 0 prints nothing for a line of 0. */
+	snprintf(result.text, sizeof(result.text), "%s%s%s%s%.0u", name, *name && *file ? "  " : "", file,
+		*file && at->line ? ":" : "", *file ? at->line : 0);
+	return result;
 }
 
 const char *site_short_name(const profile *p, function_id function)

@@ -19,11 +19,11 @@ static inline bool site_has_source(const profile *p, frame_id frame)
 frame_id site_of(const profile *p, stack_id stack);
 
 typedef struct {
-	char text[SONDE_STRING_MAX];
+	char text[4 * SONDE_STRING_MAX];
 } site_text;
 
-/* "Cart/Item.php:12": the last directory tells files of one name apart, and the rest is noise. Empty without source. */
-site_text site_place(const profile *p, frame_id frame);
+/* "Item::price  Cart/Item.php:12": the last directory tells files of one name apart, and the rest is noise. */
+site_text site_describe(const profile *p, frame_id frame);
 /* The function's name without its namespace, or a file's last two components. */
 const char *site_short_name(const profile *p, function_id function);
 

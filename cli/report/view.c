@@ -28,7 +28,7 @@ bool view_parse_grouping(view *into, const char *text)
 	return *into->label;
 }
 
-tally view_groups(const view *how, const analysis *a)
+ranking view_groups(const view *how, const analysis *a)
 {
 	switch (how->grouping) {
 		case GROUP_LINE:
@@ -44,7 +44,7 @@ tally view_groups(const view *how, const analysis *a)
 	}
 }
 
-static function_id find_by_name(const analysis *a, const tally *functions, const char *name)
+static function_id find_by_name(const analysis *a, const ranking *functions, const char *name)
 {
 	function_id short_match = 0;
 	for (size_t i = 0; i < functions->rows.count; i++) {
@@ -61,8 +61,8 @@ static function_id find_by_name(const analysis *a, const tally *functions, const
 
 function_id view_find_function(const analysis *a, const char *text, size_t *matches)
 {
-	tally functions = costs_by_function(&a->costs);
-	tally_rank_by_total(&functions);
+	ranking functions = costs_by_function(&a->costs);
+	ranking_sort_by_total(&functions);
 	function_id found = find_by_name(a, &functions, text);
 	*matches = found != 0;
 	if (!found) {
@@ -75,6 +75,6 @@ function_id view_find_function(const analysis *a, const char *text, size_t *matc
 		}
 		pattern_free(wanted);
 	}
-	tally_free(&functions);
+	ranking_free(&functions);
 	return found;
 }

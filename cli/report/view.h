@@ -25,7 +25,7 @@ typedef struct {
 /* Borrows the text. */
 bool view_parse_grouping(view *into, const char *text);
 /* Keys are functions for GROUP_FUNCTION, frames for GROUP_LINE, and strings otherwise. */
-tally view_groups(const view *how, const analysis *a);
+ranking view_groups(const view *how, const analysis *a);
 /* The function of this name, or else the costliest that matches it as a pattern; 0 if none has a value. */
 function_id view_find_function(const analysis *a, const char *text, size_t *matches);
 

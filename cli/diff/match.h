@@ -1,0 +1,17 @@
+/* Tells which functions of two profiles are the same, although a deploy has moved files and lines. */
+#ifndef SONDE_DIFF_MATCH_H
+#define SONDE_DIFF_MATCH_H
+
+#include "report/costs.h"
+
+enum {
+	BEFORE,
+	AFTER,
+	SIDES,
+};
+
+/* Adds each side's functions to `names`, a matching pair as one that has the later name. Gives their ids there, by
+ * their ids in the side; the caller frees both. */
+void match_functions(profile *names, const costs sides[SIDES], function_id *ids[SIDES]);
+
+#endif

@@ -1,0 +1,24 @@
+/* One of the two things that a diff compares. */
+#ifndef SONDE_DIFF_SIDE_H
+#define SONDE_DIFF_SIDE_H
+
+#include "profile/model.h"
+
+typedef struct {
+	profile *p;
+	profile_type type;
+	model values; /* without the time spent waiting for a CPU, which says how busy the machine was */
+	int64_t total, samples;
+	int64_t cpu_queue; /* what was left out */
+	int64_t served, scripts; /* web requests and jobs; command-line runs */
+	/* Sampling gives a value v the variance v * grain. */
+	double grain;
+	/* The variance of one request's time, among the requests of its endpoint. */
+	double request_variance;
+} side;
+
+/* Returns false, having said why, if nothing can be read. The side is to be freed either way. */
+bool side_read(side *into, const query *what);
+void side_free(side *of);
+
+#endif
