@@ -61,7 +61,7 @@ test('a planted 20% slowdown fails the gate and is named', function () use ($sam
 });
 
 test('a slowdown of everything fails once it is more than --noise', function () use ($sampled) {
-    $files = [$sampled('a', ['only' => 1000]), $sampled('b', ['only' => 1200])];
+    $files = [$sampled('a', ['only' => 1500]), $sampled('b', ['only' => 1800])];
     contains('grew by 20.0%, which is above 10%. only went', sonde('diff', '--fail-above=10', ...$files)->exits(3)->stderr);
     sonde('diff', '--fail-above=10', '--noise=25', ...$files)->ok();
 });
