@@ -7,7 +7,7 @@
 
 typedef struct {
 	bool source; /* --source: embed the lines around samples inside functions */
-	filter_list path_maps; /* --map-path FROM=TO: files recorded under FROM are read from under TO */
+	filter_list path_maps; /* --map FROM=TO: files recorded under FROM are read from under TO */
 } html_options;
 
 /* Ends the command with a usage message if the text is not FROM=TO. `name` is the option. Borrows the text. */

@@ -5,7 +5,7 @@
 
 static int64_t next_width(int64_t width)
 {
-	static const int64_t milliseconds[] = {1, 5, 10, 50, 100, 500, 1000, 5000, 15000, 30000, 60000, 300000, 900000};
+	static const int64_t milliseconds[] = {5, 10, 50, 100, 500, 1000, 5000, 15000, 30000, 60000, 300000, 900000};
 	for (size_t i = 0; i < COUNT_OF(milliseconds); i++) {
 		if (milliseconds[i] * NS_PER_MS > width) {
 			return milliseconds[i] * NS_PER_MS;
@@ -18,8 +18,9 @@ void html_axis_include(html_axis *axis, int64_t time)
 {
 	time = time > 0 ? time : 0;
 	if (axis->width == 0) {
-		*axis = (html_axis){time, time, next_width(0)};
-	} else if (time < axis->first) {
+		*axis = (html_axis){time, time, NS_PER_MS};
+	}
+	if (time < axis->first) {
 		axis->first = time;
 	} else if (time > axis->last) {
 		axis->last = time;

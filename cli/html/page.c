@@ -11,7 +11,7 @@
 
 #define EMBED(symbol, path) \
 	__asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern const char symbol[] __attribute__((visibility("hidden")))
+	extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(viewer_script, "viewer/dist/viewer.js");
 EMBED(viewer_styles, "viewer/dist/viewer.css");

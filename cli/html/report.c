@@ -106,9 +106,7 @@ static void on_heap(void *context, const profile_heap *heap)
 	uint32_t thread = (uint32_t) *known - 1;
 	include_time(r, heap->time);
 	html_usage_add(&r->usage, &r->axis, heap, thread);
-	if (heap->kind == SONDE_HEAP_LIVE || heap->kind == SONDE_HEAP_PEAK) {
-		html_snapshots_add(heap->kind == SONDE_HEAP_LIVE ? &r->live : &r->peaks, &r->axis, heap, thread);
-	}
+	html_snapshots_add(heap->kind == SONDE_HEAP_LIVE ? &r->live : &r->peaks, &r->axis, heap, thread);
 }
 
 static void on_process_end(void *context, const profile_segment *last)

@@ -29,10 +29,13 @@ static void prune(html_snapshots *snapshots, const html_axis *axis)
 			snapshots->all.items[kept++] = next;
 			continue;
 		}
-		html_snapshot loser = next.rank >= last->rank ? *last : next;
-		*last = next.rank >= last->rank ? next : *last;
-		snapshots->entries -= loser.entries.count;
-		ARRAY_FREE(loser.entries);
+		if (next.rank >= last->rank) {
+			html_snapshot winner = next;
+			next = *last;
+			*last = winner;
+		}
+		snapshots->entries -= next.entries.count;
+		free(next.entries.items); /* NOLINT(clang-analyzer-unix.Malloc): each snapshot has entries of its own. */
 	}
 	snapshots->all.count = kept;
 	snapshots->entries_after_pruning = snapshots->entries;

@@ -210,7 +210,7 @@ void html_source_write(
 	}
 	if (unreadable > 0) {
 		message_warning("cannot read the source of %zu function%s, as in %s; if the code is elsewhere now, give "
-						"--map-path FROM=TO",
+						"--map FROM=TO",
 			unreadable, unreadable == 1 ? "" : "s", example);
 	}
 	free(functions);

@@ -132,8 +132,9 @@ export class ReportPage {
     refill(this.notices, ...notices(scene));
     this.menus.update();
     this.strip.update(scene);
-    this.shell.update(scene.weights, sidePanel(scene));
-    this.showView(scene);
+    const inner = this.narrowed(scene);
+    this.shell.update(inner.weights, sidePanel(inner));
+    this.showView(inner);
   }
 
   private cycleType(step: number): void {
@@ -162,18 +163,27 @@ export class ReportPage {
     return { store, report, type, selection, weights: report.weights(type, selection), matches: this.shell.matches };
   }
 
+  /** While a request is open, the search and the side panel are about it alone. */
+  private narrowed(scene: Scene): Scene {
+    const number = this.shell.view === "requests" ? this.store.state.request : 0;
+    const request = number > 0 ? this.report.data.requests.at(number - 1) : undefined;
+    return request
+      ? { ...scene, request, type: sampleType("wall"), weights: this.report.requestWeights(request) }
+      : scene;
+  }
+
   private showView(scene: Scene): void {
     const { shell } = this;
     const { data } = this.report;
-    const { request } = this.store.state;
+
     if (shell.view === "about") {
       shell.showContent(about(data));
     } else if (shell.view === "memory") {
       shell.show(this.memory.element);
       this.memory.update(scene);
-    } else if (shell.view === "requests" && request > 0 && request <= data.requests.length) {
+    } else if (scene.request) {
       shell.show(this.chart.element);
-      this.chart.update(scene, data.requests[request - 1]);
+      this.chart.update(scene, scene.request);
     } else if (shell.view === "requests") {
       shell.showContent(requestTable(scene));
     } else if (scene.weights.sum === 0) {

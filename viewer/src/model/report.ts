@@ -145,6 +145,15 @@ export class Report {
     );
   }
 
+  /** The elapsed time of one request. */
+  requestWeights(request: RequestInfo): Weights {
+    const byStack = new Float64Array(this.stacks.count);
+    for (const { start, end, stack } of this.slices(request)) {
+      byStack[stack] += end - start;
+    }
+    return new Weights(this.tree, byStack);
+  }
+
   slices({ firstSlice, sliceCount }: RequestInfo): Slice[] {
     const numbers = this.columns.get("request.slices");
     let end = 0;

@@ -28,7 +28,7 @@ export function amount(value: number, unit: Unit): string {
   if (unit === "count" || value === 0) {
     return Number.isInteger(value) ? integers.format(value) : threeDigits(value);
   }
-  const [size, name] = steps[unit].find(([step]) => value >= step) ?? steps[unit][steps[unit].length - 1];
+  const [size, name] = steps[unit].find(([step]) => value >= step * 0.9995) ?? steps[unit][steps[unit].length - 1];
   return `${size === 1 ? integers.format(value) : threeDigits(value / size)} ${name}`;
 }
 

@@ -15,7 +15,7 @@ function ticks(from: number, to: number, width: number, phase: number, label: (t
 
 /** Ticks for nanoseconds since some start. */
 export function elapsedTicks(from: number, to: number, width: number): Tick[] {
-  const [size, unit] = to > 5e9 ? [1e9, "s"] : [1e6, "ms"];
+  const [size, unit] = to - from > 1e9 || to > 10e9 ? [1e9, "s"] : [1e6, "ms"];
   return ticks(from, to, width, 0, (time) => `${Number((time / size).toPrecision(9))} ${unit}`);
 }
 

@@ -58,8 +58,7 @@ export function functionName({ name, origin }: FunctionInfo): HTMLElement {
     "span",
     { class: "name", title: name },
     swatch(origin),
-    el("span", "prefix", name.slice(0, -short.length)),
-    el("span", "short", short),
+    el("span", {}, el("bdi", { dir: "ltr" }, el("span", "prefix", name.slice(0, -short.length)), short)),
   );
 }
 
@@ -67,9 +66,13 @@ export function place({ file, line }: FunctionInfo): string {
   return file !== "" && line > 0 ? `${file}:${line}` : file;
 }
 
+export function shareStyle(share: number): string {
+  return `--share: ${(100 * Math.min(1, share || 0)).toFixed(1)}%`;
+}
+
 /** Text over a bar that fills `share` of its width. */
 export function bar(share: number, ...children: Child[]): HTMLElement {
-  return el("span", { class: "bar", style: `--share: ${(100 * Math.min(1, share || 0)).toFixed(1)}%` }, ...children);
+  return el("span", { class: "bar", style: shareStyle(share) }, ...children);
 }
 
 export function figures(entries: [label: string, value: string][]): HTMLElement {

@@ -101,11 +101,13 @@ export function typeChoices({ store, report, type }: Scene): HTMLElement {
 export function selectionSummary({ store, report, type, selection, weights }: Scene): Child[] {
   const { data } = report;
   const requests = Math.round(report.requestCount(selection));
+  const timed = selection.to - selection.from < data.bucketCount;
+  // The ends of a selection cut requests in two, which only many of them make up for.
   const each =
-    requests > 1 &&
+    requests > (timed ? 50 : 1) &&
     !isGauge(type) &&
     ` in ${counted(requests, "request")}, ${amount(weights.sum / requests, type.unit)} each`;
-  const timed = selection.to - selection.from < data.bucketCount;
+
   return [
     el(
       "p",

@@ -1,4 +1,5 @@
 import type { Weights } from "../model/calls";
+import type { RequestInfo } from "../model/payload";
 import type { Report } from "../model/report";
 import type { Selection } from "../model/series";
 import type { SampleType } from "../model/types";
@@ -11,6 +12,8 @@ export interface Scene {
   type: SampleType;
   selection: Selection;
   weights: Weights;
+  /** The open request, if the weights are its alone. */
+  request?: RequestInfo;
   /** The functions that the search finds, if there is one. */
   matches?: Uint8Array;
 }

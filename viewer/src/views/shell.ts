@@ -148,9 +148,9 @@ export class Shell {
   private stepOut(): void {
     const { state } = this.store;
     const steps: [boolean, Partial<State>][] = [
-      [state.span.length > 0, { span: [] }],
-      [state.request > 0, { request: 0 }],
-      [state.zoom.length > 0, { zoom: [] }],
+      [this.view === "requests" && state.span.length > 0, { span: [] }],
+      [this.view === "requests" && state.request > 0, { request: 0 }],
+      [this.view === "flame" && state.zoom.length > 0, { zoom: [] }],
       [state.fn > 0, { fn: 0 }],
       [state.search !== "", { search: "" }],
       [state.time.length > 0, { time: [] }],

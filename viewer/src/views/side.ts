@@ -3,7 +3,7 @@ import type { FunctionInfo } from "../model/payload";
 import type { Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, percent, shortName } from "../ui/format";
-import { bar, figures, functionName, place, swatch } from "../ui/widgets";
+import { figures, functionName, place, shareStyle, swatch } from "../ui/widgets";
 import { filterByLabel } from "./filters";
 import type { Scene } from "./scene";
 import { annotatedSource } from "./source";
@@ -17,7 +17,7 @@ export interface Ranked {
 
 export function ranking(title: string, entries: Ranked[]): Child {
   const items = entries.map(({ label, figure, share, choose }) =>
-    el("li", {}, button({}, choose, label, bar(share, figure))),
+    el("li", {}, button({ style: shareStyle(share) }, choose, label, el("span", "figure", figure))),
   );
   return (
     entries.length > 0 &&
@@ -47,13 +47,13 @@ export function neighboursButton(store: Store): Child {
 }
 
 function functionDetails(scene: Scene, fn: number): Child[] {
-  const { store, report, type, weights } = scene;
+  const { store, report, type, weights, request } = scene;
   const cost = (value: number): string => `${amount(value, type.unit)} · ${percent(value, weights.sum)}`;
   return [
     ...functionHeading(store, report.data.functions[fn]),
     figures([
       ["Self", cost(weights.functionSelf[fn])],
-      ["Total", cost(weights.functionTotal[fn])],
+      [request ? "Total in this request" : "Total", cost(weights.functionTotal[fn])],
     ]),
     neighboursButton(store),
     el("h3", {}, "Lines"),
@@ -61,7 +61,7 @@ function functionDetails(scene: Scene, fn: number): Child[] {
   ];
 }
 
-function overview({ store, report, type, selection, weights, matches }: Scene): Child[] {
+function overview({ store, report, type, selection, weights, request, matches }: Scene): Child[] {
   const ranked = (label: Child, value: number, choose: () => void): Ranked => ({
     label,
     figure: percent(value, weights.sum),
@@ -75,16 +75,19 @@ function overview({ store, report, type, selection, weights, matches }: Scene): 
     .sort((a, b) => values[b] - values[a])
     .slice(0, 12)
     .map((fn) => ranked(functionName(report.data.functions[fn]), values[fn], () => store.go({ fn })));
-  const byLabel = report.byLabel(type, selection);
+  const byLabel = request ? undefined : report.byLabel(type, selection);
   const labelled = (key: string): Ranked[] =>
-    (byLabel.get(key) ?? [])
+    (byLabel?.get(key) ?? [])
       .filter(([, part]) => part > 0)
       .slice(0, 8)
       .map(([value, part]) =>
         ranked(el("span", { class: "text", title: value }, value), part, () => filterByLabel(store, key, value)),
       );
   return [
-    ranking(matches ? "Matches, with what they call" : "Heaviest functions, by self", functions),
+    ranking(
+      matches ? "Matches, with what they call" : `Heaviest ${request ? "in this request" : "functions"}, by self`,
+      functions,
+    ),
     ranking("Exception classes", labelled("exception")),
     ranking("Endpoints", labelled("endpoint")),
     weights.sum > 0 && el("p", "hint", "Select a function to see its lines, callers and callees."),

@@ -38,7 +38,7 @@ function whyNoSource({ sources }: ReportPayload, fn: number, { name, file }: Fun
   }
   switch (sources[fn]) {
     case "unreadable":
-      return "The file could not be read. If the code is elsewhere now, make the report with --map-path FROM=TO.";
+      return "The file could not be read. If the code is elsewhere now, make the report with --map FROM=TO.";
     case "changed":
       return "The function was not found at its recorded line. The file may have changed since.";
     default:

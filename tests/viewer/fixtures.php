@@ -1,0 +1,135 @@
+<?php
+
+// Writes recordings with known answers, and the code that one of them names, into the directory given.
+
+declare(strict_types=1);
+
+namespace Sonde\Tests;
+
+require __DIR__ . '/../support/Recording.php';
+
+const MIB = 1 << 20;
+const INDEX = '/app/index.php';
+const TOTAL = 'App\Cart::total /app/Cart.php:12';
+const RENDER = 'Twig\Template::render /app/vendor/twig/Template.php:40';
+const FIND = 'App\Search::find /app/Search.php:7';
+
+/**
+ * Ten seconds. First five requests to /cart of 1 s: md5 in Cart::total 0.5 s, Cart::total itself 0.1 s, and 0.4 s in
+ * a template that also calls md5 for 0.1 s. Then one to /search of 5 s: 1 s in a recursive function and 4 s of waiting.
+ */
+function shop(): Recording
+{
+    $shop = (new Recording())->meta('service', 'shop');
+    for ($id = 1; $id <= 5; $id++) {
+        $labels = ['tenant' => $id === 1 ? 'acme' : 'globex'];
+        $parts = [
+            [[TOTAL, 'md5'], 50],
+            [['App\Cart::total /app/Cart.php:14'], 10],
+            [[RENDER], 30],
+            [[RENDER, 'md5'], 10],
+        ];
+        foreach ($parts as [$frames, $samples]) {
+            for ($i = 0; $i < $samples; $i++) {
+                $shop->cpu([INDEX, ...$frames], 10_000, request: $id, labels: $labels);
+            }
+        }
+        $end = $id * 1_000_000;
+        $shop->alloc([INDEX, RENDER], 2 * MIB, 100, time: $end - 1, request: $id)
+            ->heap([[[INDEX, TOTAL, 'json_decode'], $id * MIB]], $end - 1, request: $id, limit: 16 * MIB)
+            ->request($id, '/cart', $end - 1_000_000, 1_000_000, cpu: 1_000_000, labels: $labels);
+    }
+    for ($i = 0; $i < 100; $i++) {
+        $shop->cpu([INDEX, FIND, FIND], 10_000, request: 6);
+    }
+    for ($i = 0; $i < 400; $i++) {
+        $shop->sleep([INDEX, FIND, 'PDO::query'], 10_000, request: 6);
+    }
+    return $shop->exception([INDEX, FIND], 'PDOException', 3, time: 9_000_000, request: 6)
+        ->event(Recording::COMPILE, 5_000_000, 250_000, 6, '/app/Search.php')
+        ->event(Recording::GC, 5_500_000, 500_000, 6, 'engine')
+        ->event(Recording::FATAL, 9_999_000, 0, 6, 'memory limit', 4 * MIB, stack: [INDEX, FIND])
+        ->heap([[[INDEX, FIND], 15 * MIB]], 9_999_000, Recording::HEAP_LIMIT, request: 6, limit: 16 * MIB)
+        ->request(6, '/search', 5_000_000, 5_000_000, cpu: 1_000_000, memory: 15 * MIB, status: 500)
+        ->counter('dropped.samples', 7)
+        ->end();
+}
+
+function hostile(): Recording
+{
+    $markup = '</script><img src=x onerror="window.injected=1"><!--<script>';
+    $recording = (new Recording())->meta('service', "</title>$markup")->meta('host', $markup);
+    foreach ([$markup, "esc\e[31m", "nul\0;byte", "bad\xff\xfe", "quote\"'\\", '__proto__'] as $id => $name) {
+        $stack = [INDEX, ['name' => $name, 'file' => "/app/$name.php", 'line' => 3]];
+        $recording->cpu($stack, 1_000_000, request: $id + 1, labels: [$name => "$name&=#,"])
+            ->event(Recording::COMPILE, $id * 1_000_000, 1000, $id + 1, $name)
+            ->request($id + 1, $name, $id * 1_000_000, 1_000_000);
+    }
+    return $recording->end();
+}
+
+/** Every line of settings.txt that says "sampled in NAME" has a sample in the function that says "NAME starts". */
+function settings(string $directory): Recording
+{
+    $text = (string) file_get_contents(__DIR__ . '/settings.txt');
+    mkdir("$directory/checkout");
+    file_put_contents("$directory/checkout/settings.php", $text);
+    file_put_contents("$directory/checkout/windows.php", "\u{FEFF}" . str_replace("\n", "\r\n", $text));
+    posix_mkfifo("$directory/checkout/pipe.php", 0600);
+
+    $recording = new Recording();
+    $starts = [];
+    foreach (explode("\n", $text) as $index => $line) {
+        if (preg_match('/(\S+) starts/', $line, $found)) {
+            $starts[$found[1]] = $index + 1;
+        }
+        if (!preg_match('/sampled in (\S+)/', $line, $found)) {
+            continue;
+        }
+        foreach (['settings', 'windows'] as $name) {
+            $file = "/srv/www/$name.php";
+            $frame = ['name' => $found[1], 'file' => $file, 'line' => $index + 1, 'first_line' => $starts[$found[1]]];
+            $recording->cpu([['name' => $file, 'line' => $index + 1], $frame], $name === 'settings' ? 20_000 : 10_000);
+        }
+    }
+    return $recording->cpu([['name' => '/srv/www/settings.php', 'line' => 3]], 10_000)
+        ->cpu([['name' => 'moved', 'file' => '/srv/www/settings.php', 'line' => 3, 'first_line' => 3]], 10_000)
+        ->cpu(['piped /srv/www/pipe.php:1'], 10_000)
+        ->end();
+}
+
+function release(int $number, array $samples): Recording
+{
+    $recording = new Recording();
+    foreach ($samples as $name => $count) {
+        for ($i = 0; $i < $count; $i++) {
+            $recording->cpu(["/releases/$number/index.php", "$name /releases/$number/lib.php:5"], 10_000);
+        }
+    }
+    return $recording->end();
+}
+
+/** More users than a page keeps. User 0 has a tenth of the time. */
+function crowd(): Recording
+{
+    $recording = new Recording();
+    for ($i = 0; $i < 10_000; $i++) {
+        $recording->cpu([INDEX], 10_000, labels: ['user' => 'u' . ($i % 10 === 0 ? 0 : $i)]);
+    }
+    return $recording->end();
+}
+
+$directory = $argv[1];
+$recordings = [
+    'shop' => shop(),
+    'hostile' => hostile(),
+    'settings' => settings($directory),
+    'crowd' => crowd(),
+    'empty' => (new Recording())->end(),
+    'deep' => (new Recording())->cpu([...array_fill(0, 4095, FIND), 'md5'], 10_000)->end(),
+    'before' => release(1, ['slower' => 1000, 'steady' => 2000, 'removed' => 1000]),
+    'after' => release(2, ['slower' => 3000, 'steady' => 2010, 'added' => 500]),
+];
+foreach ($recordings as $name => $recording) {
+    $recording->save("$directory/$name.sonde");
+}
