@@ -1,0 +1,232 @@
+/* Writes a spool like that of a busy web server, for bench/reader.php.
+ *
+ * Usage: make_spool DIRECTORY WORKERS SECONDS [PATHS]
+ *
+ * Each worker takes 100 samples and serves 10 requests a second, each request with its own trace id. Stacks are drawn
+ * from PATHS distinct ones (default 300,000) of about 50 frames, a few often and most rarely, over 8,000 functions. */
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "recording/format.h"
+#include "util/buffer.h"
+#include "util/memory.h"
+#include "util/message.h"
+
+enum {
+	FUNCTIONS = 8000,
+	LINES = 4, /* of each function */
+	ENDPOINTS = 40,
+	SAMPLE_US = 10000,
+	SAMPLES_A_REQUEST = 10,
+	REQUESTS_A_CHUNK = 5,
+	SEGMENT_SECONDS = 600,
+};
+
+typedef struct {
+	uint32_t parent, location, depth;
+} node;
+
+static ARRAY(node) tree;
+static ARRAY(uint32_t) paths;
+
+/* The segment being written, with the id that it has given each node, location and function. */
+static struct {
+	buffer chunk;
+	uint32_t *stack_ids, location_ids[FUNCTIONS * LINES], function_ids[FUNCTIONS];
+	uint32_t strings, functions, locations, stacks, labels;
+} out;
+
+static uint32_t below(size_t bound)
+{
+	return (uint32_t) (drand48() * (double) bound);
+}
+
+/* Favours the low numbers. */
+static uint32_t skewed(size_t bound, double power)
+{
+	return (uint32_t) (pow(drand48(), power) * (double) bound);
+}
+
+/* Each path leaves an earlier one a few frames from its end. */
+static void grow_tree(size_t count)
+{
+	ARRAY_PUSH(tree, (node){0});
+	while (paths.count < count) {
+		uint32_t at = paths.count ? paths.items[below(paths.count)] : 0;
+		for (uint32_t up = 1 + skewed(24, 3); up && at; up--) {
+			at = tree.items[at].parent;
+		}
+		uint32_t depth = 38 + below(20);
+		do {
+			node child = {at, skewed((size_t) FUNCTIONS * LINES, 2), tree.items[at].depth + 1};
+			ARRAY_PUSH(tree, child);
+			at = (uint32_t) tree.count - 1;
+		} while (tree.items[at].depth < depth);
+		ARRAY_PUSH(paths, at);
+	}
+}
+
+static void add_numbers(buffer *to, const uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t number = numbers[i];
+		for (; number > 127; number >>= 7) {
+			buffer_add_byte(to, (int) (number & 127) | 128);
+		}
+		buffer_add_byte(to, (int) number);
+	}
+}
+
+#define NUMBERS(to, ...) add_numbers(to, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
+
+static void add_record(sonde_record_kind kind, buffer *body)
+{
+	NUMBERS(&out.chunk, kind, body->length);
+	buffer_add(&out.chunk, body->data, body->length);
+	buffer_free(body);
+}
+
+static uint32_t define_string(const char *prefix, uint32_t number, const char *suffix)
+{
+	buffer body = {0};
+	buffer_printf(&body, "%s%u%s", prefix, number, suffix);
+	add_record(SONDE_RECORD_STRING, &body);
+	return ++out.strings;
+}
+
+static uint32_t define_location(uint32_t location)
+{
+	uint32_t function = location / LINES;
+	buffer body = {0};
+	if (!out.function_ids[function]) {
+		uint32_t class_name = define_string("MediaWiki\\Component\\Service", function / 8, "");
+		uint32_t name = define_string("method", function, "");
+		uint32_t file = define_string("/srv/wiki/includes/component/Service", function / 8, ".php");
+		NUMBERS(&body, SONDE_FUNCTION_USER, class_name, name, file, 10, 0);
+		add_record(SONDE_RECORD_FUNCTION, &body);
+		out.function_ids[function] = ++out.functions;
+	}
+	if (!out.location_ids[location]) {
+		NUMBERS(&body, out.function_ids[function], 11 + location % LINES);
+		add_record(SONDE_RECORD_LOCATION, &body);
+		out.location_ids[location] = ++out.locations;
+	}
+	return out.location_ids[location];
+}
+
+static uint32_t define_stack(uint32_t leaf)
+{
+	uint32_t missing[SONDE_DEPTH_MAX], count = 0, at = leaf;
+	for (; at && !out.stack_ids[at]; at = tree.items[at].parent) {
+		missing[count++] = at;
+	}
+	if (count) {
+		buffer body = {0};
+		NUMBERS(&body, out.stack_ids[at]);
+		while (count--) {
+			uint32_t location = define_location(tree.items[missing[count]].location);
+			NUMBERS(&body, location);
+			out.stack_ids[missing[count]] = ++out.stacks;
+		}
+		add_record(SONDE_RECORD_STACK, &body);
+	}
+	return out.stack_ids[leaf];
+}
+
+static void add_request(uint64_t pid, uint64_t id, uint64_t start)
+{
+	buffer body = {0};
+	NUMBERS(&body, SONDE_LABELS_HAS_TRACE);
+	buffer_add(&body, (uint64_t[]){pid, id}, SONDE_TRACE_ID_SIZE);
+	NUMBERS(&body, 0);
+	add_record(SONDE_RECORD_LABELS, &body);
+	out.labels++;
+
+	NUMBERS(&body, pid);
+	uint64_t cpu = 0, duration = (uint64_t) SAMPLES_A_REQUEST * SAMPLE_US;
+	for (int i = 0; i < SAMPLES_A_REQUEST; i++) {
+		uint32_t path = skewed(paths.count, 6), stack = define_stack(paths.items[path]);
+		uint64_t kind = path % 4 == 1 ? SONDE_SAMPLE_SLEEP : SONDE_SAMPLE_CPU;
+		cpu += kind == SONDE_SAMPLE_CPU ? SAMPLE_US : 0;
+		if (i == 0) {
+			NUMBERS(&body, kind | SONDE_SAMPLE_NEW_REQUEST | SONDE_SAMPLE_NEW_LABELS, id, out.labels);
+		} else {
+			NUMBERS(&body, kind);
+		}
+		NUMBERS(&body, 2 * (SAMPLE_US + (i ? 0 : start)), stack, SAMPLE_US);
+	}
+	add_record(SONDE_RECORD_SAMPLES, &body);
+
+	uint64_t endpoint = 1 + skewed(ENDPOINTS, 2);
+	NUMBERS(&body, pid, id, SONDE_REQUEST_WEB, SONDE_REQUEST_FINISHED, 2 * start, duration, duration, cpu, 16 << 20, 200,
+		endpoint, out.labels);
+	add_record(SONDE_RECORD_REQUEST, &body);
+}
+
+static void write_u32(FILE *file, uint64_t value)
+{
+	for (int shift = 0; shift < 32; shift += 8) {
+		fputc((int) (value >> shift) & 255, file);
+	}
+}
+
+static void write_segment(const char *directory, uint64_t pid, uint64_t sequence, uint64_t seconds)
+{
+	char *path = memory_printf("%s/%llu-%llu.sonde", directory, (unsigned long long) pid, (unsigned long long) sequence);
+	FILE *file = fopen(path, "w");
+	if (!file) {
+		message_die("cannot write %s: %m", path);
+	}
+	fputs(SONDE_MAGIC, file);
+	write_u32(file, SONDE_FORMAT_VERSION);
+	memset(&out, 0, sizeof(out));
+	out.stack_ids = memory_alloc(tree.count, sizeof(uint32_t));
+
+	buffer body = {0};
+	buffer_add(&body, (uint64_t[]){pid, sequence + 1, pid, 0}, (size_t) 2 * SONDE_ID_SIZE);
+	NUMBERS(&body, sequence, (1704164645 + sequence * SEGMENT_SECONDS) * 1000000000, pid);
+	add_record(SONDE_RECORD_HEADER, &body);
+	for (uint32_t endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
+		define_string("GET /page/", endpoint, "");
+	}
+
+	uint64_t request_us = (uint64_t) SAMPLES_A_REQUEST * SAMPLE_US, a_second = 1000000 / request_us;
+	for (uint64_t i = 0; i < seconds * a_second; i++) {
+		add_request(pid, 1 + sequence * SEGMENT_SECONDS * a_second + i, i * request_us);
+		if ((i + 1) % REQUESTS_A_CHUNK == 0) {
+			write_u32(file, out.chunk.length);
+			write_u32(file, crc32(0, (const Bytef *) out.chunk.data, (uInt) out.chunk.length));
+			fwrite(out.chunk.data, 1, out.chunk.length, file);
+			buffer_free(&out.chunk);
+		}
+	}
+	if (fclose(file) != 0) {
+		message_die("cannot write %s: %m", path);
+	}
+	free(out.stack_ids);
+	free(path);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 4) {
+		message_die("usage: make_spool DIRECTORY WORKERS SECONDS [PATHS]");
+	}
+	uint64_t workers = strtoull(argv[2], NULL, 10), seconds = strtoull(argv[3], NULL, 10);
+	mkdir(argv[1], 0750);
+	srand48(1);
+	grow_tree(argc > 4 ? strtoull(argv[4], NULL, 10) : 300000);
+	for (uint64_t worker = 0; worker < workers; worker++) {
+		for (uint64_t start = 0; start < seconds; start += SEGMENT_SECONDS) {
+			uint64_t left = seconds - start;
+			write_segment(argv[1], 1000 + worker, start / SEGMENT_SECONDS, left < SEGMENT_SECONDS ? left : SEGMENT_SECONDS);
+		}
+	}
+	printf("%llu samples; %zu paths in a tree of %zu nodes\n", (unsigned long long) (workers * seconds) * 100, paths.count,
+		tree.count - 1);
+	return 0;
+}

@@ -1,0 +1,40 @@
+<?php
+
+// Usage: php bench/reader.php WORKERS
+// Prints the CPU time and peak memory of each reading verb, on a generated hour of that many workers.
+
+declare(strict_types=1);
+
+/** @param list<string> $argv */
+function execute(array $argv): void
+{
+    $process = proc_open($argv, [1 => ['file', '/dev/null', 'w']], $pipes);
+    if ($process === false || proc_close($process) !== 0) {
+        throw new RuntimeException('failed: ' . implode(' ', $argv));
+    }
+}
+
+$build = getenv('BUILD') ?: 'build';
+
+// The kernel keeps one peak for all of a process's children, so each measurement has a process of its own.
+if (($argv[1] ?? '') === '--measure') {
+    execute(["$build/sonde", ...array_slice($argv, 2)]);
+    $usage = getrusage(1) ?: [];
+    $seconds = $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
+        + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
+    printf("%-40s %6.1f s %6d MB\n", implode(' ', array_slice($argv, 2, -1)), $seconds, $usage['ru_maxrss'] * 1024 / 1e6);
+    exit;
+}
+
+$spool = "$build/bench-spool";
+passthru(implode(' ', array_map('escapeshellarg', ["$build/make_spool", $spool, $argv[1] ?? '64', '3600'])));
+try {
+    printf("%d MB\n", array_sum(array_map('filesize', glob("$spool/*") ?: [])) / 1e6);
+    $verbs = ['report', 'export -f pprof', 'export -f folded', 'export -f speedscope', 'export -f callgrind'];
+    foreach ($verbs as $verb) {
+        passthru(implode(' ', array_map('escapeshellarg', [PHP_BINARY, __FILE__, '--measure', ...explode(' ', $verb), $spool])));
+    }
+} finally {
+    array_map('unlink', glob("$spool/*") ?: []);
+    rmdir($spool);
+}

@@ -1,0 +1,18 @@
+# make fuzz [FUZZ_SECONDS=120]  runs libFuzzer on the reader and the exporters. Findings go to $(BUILD)/fuzz/.
+FUZZ_SECONDS ?= 120
+FUZZ_CFLAGS := -O1 -g -fno-sanitize-recover=all
+
+.PHONY: fuzz
+
+fuzz:
+	@scripts/need build fuzz
+	@$(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined CFLAGS='$(FUZZ_CFLAGS)' \
+		$(BUILD)/fuzz/fuzz-reader
+	php tests/fuzz/seeds.php $(BUILD)/fuzz/corpus
+	$(BUILD)/fuzz/fuzz-reader -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 -close_fd_mask=2 \
+		-artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus
+
+# The HTML report is no export format, and needs the viewer.
+$(BUILD)/fuzz-reader: tests/fuzz/reader.c \
+		$(filter-out %/html.o,$(filter $(addprefix $(BUILD)/cli/,util/% profile/% formats/%),$(CLI_OBJECTS)))
+	$(CC) $(CLI_FLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(CLI_LIBS)

@@ -1,0 +1,10 @@
+# make bench-reader [WORKERS=64]  times the reading verbs on a generated hour of a web server.
+WORKERS ?= 64
+
+.PHONY: bench-reader
+
+bench-reader: $(BUILD)/sonde $(BUILD)/make_spool
+	@BUILD=$(BUILD) php bench/reader.php $(WORKERS)
+
+$(BUILD)/make_spool: bench/make_spool.c $(filter $(BUILD)/cli/util/%,$(CLI_OBJECTS))
+	$(CC) $(CLI_FLAGS) $(CFLAGS) -o $@ $^ $(CLI_LIBS)

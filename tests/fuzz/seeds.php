@@ -1,0 +1,26 @@
+<?php
+
+// Writes recordings with every kind of record into a directory, for the fuzzer to start from.
+
+declare(strict_types=1);
+
+use Sonde\Tests\Recording;
+
+require __DIR__ . '/../support/Recording.php';
+
+$stack = ['/app/index.php', 'App\Cart::total /app/Cart.php:12', '{closure:Cart.php:3} /app/Cart.php:4', 'md5'];
+$first = (new Recording(processId: str_repeat('p', 16), id: str_repeat('a', 16)))
+    ->meta('service', 'shop')->meta('label.zone', 'a')
+    ->cpu($stack, 1000, request: 1, labels: ['user' => 'x'], trace: str_repeat('ab', 16), span: str_repeat('cd', 8))
+    ->sleep(['/app/index.php', 'usleep'], 1000, request: 1)->sleep(['/app/index.php', 'usleep'], 1000, request: 1)
+    ->queue($stack, 10, filler: true)->alloc($stack, 4096, 2)->exception($stack, 'Error')
+    ->request(1, '/', duration: 3000, finished: false)->chunk()
+    ->event(Recording::GC, 5, 10, 1, 'engine', 7)->event(Recording::FATAL, 9, text: 'error', stack: $stack)
+    ->heap([[$stack, 100], [['[untracked]'], 5]], 20)->heap([[$stack, 900]], 10, Recording::HEAP_PEAK)
+    ->counter('dropped.samples', 3)->end(false);
+$second = (new Recording(processId: $first->processId, sequence: 1, id: str_repeat('b', 16)))
+    ->cpu([], 5, request: 1)->request(1, '/cart', duration: 5000)->end();
+
+$first->save("$argv[1]/first");
+$second->save("$argv[1]/second");
+file_put_contents("$argv[1]/both", $first->bytes() . $second->bytes());
