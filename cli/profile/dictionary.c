@@ -1,5 +1,14 @@
 #include "profile/dictionary.h"
 
+#include <xxhash.h>
+
+/* `first` is well mixed already, so one round will do. */
+static inline uint64_t combine(uint64_t first, uint64_t second)
+{
+	uint64_t mixed = (first + second) * UINT64_C(0x9E3779B97F4A7C15);
+	return mixed ^ (mixed >> 32);
+}
+
 void dictionary_reset(dictionary *d, profile *p)
 {
 	if (!d->profile) {
@@ -18,6 +27,7 @@ void dictionary_reset(dictionary *d, profile *p)
 
 void dictionary_free(dictionary *d)
 {
+	map_free(&d->stacks_by_hash);
 	buffer_free(&d->text);
 	ARRAY_FREE(d->strings);
 	ARRAY_FREE(d->functions);
@@ -34,7 +44,7 @@ static void define_string(dictionary *d, cursor *body)
 		cursor_fail(body);
 		return;
 	}
-	ARRAY_PUSH(d->strings, (local_string){.offset = d->text.length, .length = (uint32_t) length});
+	ARRAY_PUSH(d->strings, (local_string){XXH3_64bits(body->at, length), d->text.length, (uint32_t) length, 0});
 	buffer_add(&d->text, body->at, length);
 }
 
@@ -48,27 +58,35 @@ static void define_function(dictionary *d, cursor *body)
 	fields.file = DICTIONARY_REFERENCE(body, d->strings);
 	fields.line = (uint32_t) cursor_at_most(body, UINT32_MAX);
 	fields.extension = DICTIONARY_REFERENCE(body, d->strings);
-	ARRAY_PUSH(d->functions, (local_function){.fields = fields});
+	const local_string *strings = d->strings.items;
+	uint64_t content[] = {strings[fields.class_name].hash, strings[fields.short_name].hash, strings[fields.file].hash,
+		strings[fields.extension].hash, fields.line, fields.kind};
+	ARRAY_PUSH(d->functions, (local_function){XXH3_64bits(content, sizeof(content)), fields, 0});
 }
 
 static void define_location(dictionary *d, cursor *body)
 {
 	local_location location = {.function = DICTIONARY_REFERENCE(body, d->functions)};
 	location.line = (uint32_t) cursor_at_most(body, UINT32_MAX);
+	location.hash = combine(d->functions.items[location.function].hash, location.line);
 	ARRAY_PUSH(d->locations, location);
 }
 
 static void define_stacks(dictionary *d, cursor *body)
 {
 	uint32_t parent = DICTIONARY_REFERENCE(body, d->stacks);
+	uint64_t hash = d->stacks.items[parent].hash;
 	for (uint32_t depth = d->stacks.items[parent].depth + 1; cursor_left(body); depth++) {
 		if (depth > SONDE_DEPTH_MAX || d->stacks.count == UINT32_MAX) {
 			cursor_fail(body);
 			return;
 		}
-		ARRAY_PUSH(d->stacks, (local_stack){parent, DICTIONARY_REFERENCE(body, d->locations), depth, 0});
+		uint32_t location = DICTIONARY_REFERENCE(body, d->locations);
+		hash = combine(hash, d->locations.items[location].hash);
+		ARRAY_PUSH(d->stacks, (local_stack){hash, parent, location, depth, 0});
 		parent = (uint32_t) d->stacks.count - 1;
 	}
+	map_prefetch(&d->stacks_by_hash, hash); /* A stack is defined just before its first use. */
 }
 
 static void define_labels(dictionary *d, cursor *body)
@@ -155,16 +173,12 @@ static frame_id resolve_location(dictionary *d, uint32_t local)
 	return location->id;
 }
 
-stack_id dictionary_stack(dictionary *d, uint32_t local)
+static stack_id resolve_stack(dictionary *d, uint32_t local)
 {
-	local_stack *stacks = d->stacks.items;
-	if (stacks[local].id) {
-		return stacks[local].id;
-	}
 	if (!local) {
-		stacks[0].id = profile_add_stack(d->profile, 0, profile_add_marker(d->profile, SONDE_MARKER_ENGINE));
-		return stacks[0].id;
+		return profile_add_stack(d->profile, 0, profile_add_marker(d->profile, SONDE_MARKER_ENGINE));
 	}
+	local_stack *stacks = d->stacks.items;
 	uint32_t pending[SONDE_DEPTH_MAX];
 	size_t count = 0;
 	for (; local && !stacks[local].id; local = stacks[local].parent) {
@@ -176,6 +190,19 @@ stack_id dictionary_stack(dictionary *d, uint32_t local)
 		id = stack->id = profile_add_stack(d->profile, id, resolve_location(d, stack->location));
 	}
 	return id;
+}
+
+stack_id dictionary_stack(dictionary *d, uint32_t local)
+{
+	local_stack *stack = &d->stacks.items[local];
+	if (!stack->id) {
+		uint64_t *known = map_at(&d->stacks_by_hash, stack->hash);
+		if (!*known) {
+			*known = resolve_stack(d, local);
+		}
+		stack->id = (stack_id) *known;
+	}
+	return stack->id;
 }
 
 labels_id dictionary_labels(dictionary *d, uint32_t local, labels_id base, string_id endpoint)

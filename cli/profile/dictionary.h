@@ -7,24 +7,32 @@
 #include "profile/visitor.h"
 #include "util/buffer.h"
 
-/* In each entry, `id` is the profile's, and 0 until it is needed. Other references are the segment's own. */
+/* In each entry, `id` is the profile's, and 0 until it is needed. Other references are the segment's own.
+ *
+ * `hash` is of the content, so it is the same in every segment. Workers define the same stacks over and over, and
+ * finding one by its hash takes one cache miss, where the trie takes several and needs all its names. The chance that
+ * any two of ten million stacks share a hash is 1 in 300,000. */
 typedef struct {
+	uint64_t hash;
 	size_t offset;
 	uint32_t length;
 	string_id id;
 } local_string;
 
 typedef struct {
+	uint64_t hash;
 	profile_function fields;
 	function_id id;
 } local_function;
 
 typedef struct {
+	uint64_t hash;
 	uint32_t function, line;
 	frame_id id;
 } local_location;
 
 typedef struct {
+	uint64_t hash;
 	uint32_t parent, location, depth;
 	stack_id id;
 } local_stack;
@@ -40,6 +48,7 @@ typedef struct {
 typedef struct {
 	profile *profile;
 	string_id endpoint_key;
+	map stacks_by_hash; /* those in use, over all segments */
 	buffer text;
 	ARRAY(local_string) strings;
 	ARRAY(local_function) functions;

@@ -5,11 +5,15 @@
 
 #include "util/memory.h"
 
+static inline size_t home_of(const map *in, uint64_t key)
+{
+	/* Seeded by the size: else copying one map into another, in order, would pile up its keys. */
+	return XXH3_64bits_withSeed(&key, sizeof(key), in->capacity) & (in->capacity - 1);
+}
+
 static map_entry *slot_of(const map *in, uint64_t key)
 {
-	size_t mask = in->capacity - 1;
-	/* Seeded by the size: else copying one map into another, in order, would pile up its keys. */
-	size_t at = XXH3_64bits_withSeed(&key, sizeof(key), mask) & mask;
+	size_t mask = in->capacity - 1, at = home_of(in, key);
 	while (in->slots[at].key && in->slots[at].key != key) {
 		at = (at + 1) & mask;
 	}
@@ -53,6 +57,13 @@ uint64_t map_get(const map *in, uint64_t key)
 		return in->zero.value;
 	}
 	return in->capacity ? slot_of(in, key)->value : 0;
+}
+
+void map_prefetch(const map *in, uint64_t key)
+{
+	if (in->capacity) {
+		__builtin_prefetch(&in->slots[home_of(in, key)]);
+	}
 }
 
 map_entry *map_next(map *in, size_t *position)

@@ -23,6 +23,8 @@ typedef struct {
 uint64_t *map_at(map *in, uint64_t key);
 /* 0 if the key is absent. */
 uint64_t map_get(const map *in, uint64_t key);
+/* Starts to load the key's place into the cache, for a look-up soon. */
+void map_prefetch(const map *in, uint64_t key);
 /* In no order: for (size_t at = 0; (entry = map_next(&m, &at));) */
 map_entry *map_next(map *in, size_t *position);
 /* Leaves an empty map. */
