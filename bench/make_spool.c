@@ -162,8 +162,8 @@ static void add_request(uint64_t pid, uint64_t id, uint64_t start)
 	add_record(SONDE_RECORD_SAMPLES, &body);
 
 	uint64_t endpoint = 1 + skewed(ENDPOINTS, 2);
-	NUMBERS(&body, pid, id, SONDE_REQUEST_WEB, SONDE_REQUEST_FINISHED, 2 * start, duration, duration, cpu, 16 << 20, 200,
-		endpoint, out.labels);
+	NUMBERS(&body, pid, id, SONDE_REQUEST_WEB, SONDE_REQUEST_FINISHED, 2 * start, duration, duration, cpu, 16 << 20,
+		200, endpoint, out.labels);
 	add_record(SONDE_RECORD_REQUEST, &body);
 }
 
@@ -176,7 +176,8 @@ static void write_u32(FILE *file, uint64_t value)
 
 static void write_segment(const char *directory, uint64_t pid, uint64_t sequence, uint64_t seconds)
 {
-	char *path = memory_printf("%s/%llu-%llu.sonde", directory, (unsigned long long) pid, (unsigned long long) sequence);
+	char *path =
+		memory_printf("%s/%llu-%llu.sonde", directory, (unsigned long long) pid, (unsigned long long) sequence);
 	FILE *file = fopen(path, "w");
 	if (!file) {
 		message_die("cannot write %s: %m", path);
@@ -223,10 +224,11 @@ int main(int argc, char **argv)
 	for (uint64_t worker = 0; worker < workers; worker++) {
 		for (uint64_t start = 0; start < seconds; start += SEGMENT_SECONDS) {
 			uint64_t left = seconds - start;
-			write_segment(argv[1], 1000 + worker, start / SEGMENT_SECONDS, left < SEGMENT_SECONDS ? left : SEGMENT_SECONDS);
+			write_segment(
+				argv[1], 1000 + worker, start / SEGMENT_SECONDS, left < SEGMENT_SECONDS ? left : SEGMENT_SECONDS);
 		}
 	}
-	printf("%llu samples; %zu paths in a tree of %zu nodes\n", (unsigned long long) (workers * seconds) * 100, paths.count,
-		tree.count - 1);
+	printf("%llu samples; %zu paths in a tree of %zu nodes\n", (unsigned long long) (workers * seconds) * 100,
+		paths.count, tree.count - 1);
 	return 0;
 }

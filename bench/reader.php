@@ -22,7 +22,8 @@ if (($argv[1] ?? '') === '--measure') {
     $usage = getrusage(1) ?: [];
     $seconds = $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']
         + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
-    printf("%-40s %6.1f s %6d MB\n", implode(' ', array_slice($argv, 2, -1)), $seconds, $usage['ru_maxrss'] * 1024 / 1e6);
+    $megabytes = $usage['ru_maxrss'] * 1024 / 1e6;
+    printf("%-24s %6.1f s %6d MB\n", implode(' ', array_slice($argv, 2, -1)), $seconds, $megabytes);
     exit;
 }
 
@@ -32,7 +33,8 @@ try {
     printf("%d MB\n", array_sum(array_map('filesize', glob("$spool/*") ?: [])) / 1e6);
     $verbs = ['report', 'export -f pprof', 'export -f folded', 'export -f speedscope', 'export -f callgrind'];
     foreach ($verbs as $verb) {
-        passthru(implode(' ', array_map('escapeshellarg', [PHP_BINARY, __FILE__, '--measure', ...explode(' ', $verb), $spool])));
+        $command = [PHP_BINARY, __FILE__, '--measure', ...explode(' ', $verb), $spool];
+        passthru(implode(' ', array_map('escapeshellarg', $command)));
     }
 } finally {
     array_map('unlink', glob("$spool/*") ?: []);

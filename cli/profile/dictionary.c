@@ -5,7 +5,7 @@
 /* `first` is well mixed already, so one round will do. */
 static inline uint64_t combine(uint64_t first, uint64_t second)
 {
-	uint64_t mixed = (first + second) * UINT64_C(0x9E3779B97F4A7C15);
+	uint64_t mixed = (first + second + 1) * UINT64_C(0x9E3779B97F4A7C15);
 	return mixed ^ (mixed >> 32);
 }
 
@@ -197,8 +197,9 @@ stack_id dictionary_stack(dictionary *d, uint32_t local)
 	local_stack *stack = &d->stacks.items[local];
 	if (!stack->id) {
 		uint64_t *known = map_at(&d->stacks_by_hash, stack->hash);
-		if (!*known) {
-			*known = resolve_stack(d, local);
+		/* With the depth checked, even a forged hash cannot lead past SONDE_DEPTH_MAX. */
+		if (!*known || *known >> 32 != stack->depth) {
+			*known = MAP_KEY(stack->depth, resolve_stack(d, local));
 		}
 		stack->id = (stack_id) *known;
 	}

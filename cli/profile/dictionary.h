@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
 	profile *profile;
 	string_id endpoint_key;
-	map stacks_by_hash; /* those in use, over all segments */
+	map stacks_by_hash; /* depth and id of those in use, over all segments */
 	buffer text;
 	ARRAY(local_string) strings;
 	ARRAY(local_function) functions;

@@ -102,7 +102,9 @@ static bool try_parent(workspace *place, const char *parent, const buffer *candi
 		free(path);
 		return false;
 	}
-	*place = (workspace){.path = path, .spool = memory_printf("%s/" RUN_SPOOL, path)};
+	place->path = path;
+	place->spool = memory_printf("%s/" RUN_SPOOL, path);
+	place->outer_spool = NULL;
 	if (!fill_directory(place, candidates)) {
 		workspace_remove(place, false);
 		return false;

@@ -102,7 +102,8 @@ test('an output file is private, and replaced only by a complete one', function 
     chmod(scratch('out', 'before'), 0666);
     sonde('export', '-f', 'folded', '-o', 'out', scratch('bad.sonde', 'text'))->exits(1);
     $limited = ['sh', '-c', 'ulimit -f 0; exec "$@"', 'sh', built('sonde')];
-    check(run([...$limited, 'export', '-f', 'folded', '-o', 'out', 'a.sonde'], cwd: scratch())->status !== 0, 'it fails');
+    $result = run([...$limited, 'export', '-f', 'folded', '-o', 'out', 'a.sonde'], cwd: scratch());
+    check($result->status !== 0, 'it fails');
     same('before', file_get_contents(scratch('out')));
 
     symlink('out', scratch('link'));

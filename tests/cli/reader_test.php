@@ -25,8 +25,8 @@ test("heap is each thread's last snapshot, and heap-peak its largest", function 
     $first = (new Recording())->heap([[['old'], 900]], 10)->heap([[['other'], 7]], 5, thread: 2)
         ->heap([[['top'], 5000]], 8, Recording::HEAP_PEAK);
     $first->save(scratch('spool/z.sonde'));
-    $first->next(100)->heap([[['new'], 30], [['new', 'deep'], 4]], 1)->heap([[['lower'], 4000]], 2, Recording::HEAP_PEAK)
-        ->save(scratch('spool/a.sonde'));
+    $first->next(100)->heap([[['new'], 30], [['new', 'deep'], 4]], 1)
+        ->heap([[['lower'], 4000]], 2, Recording::HEAP_PEAK)->save(scratch('spool/a.sonde'));
     check(['new' => 30, 'new;deep' => 4, 'other' => 7] == $stacks('-t', 'heap', 'spool'), 'the last snapshots');
     same(['top' => 5000], $stacks('-t', 'heap-peak', 'spool'));
 });

@@ -66,7 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	mend_checksums((uint8_t *) input.data, size);
 	/* Long after its last write, so that the reader does not wait to see whether a cut file grows. */
 	const struct timespec long_ago[2] = {{0}};
-	if (ftruncate(file, 0) != 0 || pwrite(file, input.data, size, 0) != (ssize_t) size || futimens(file, long_ago) != 0) {
+	if (ftruncate(file, 0) != 0 || pwrite(file, input.data, size, 0) != (ssize_t) size ||
+		futimens(file, long_ago) != 0) {
 		abort();
 	}
 	buffer_free(&input);
