@@ -33,5 +33,5 @@ lint-viewer: $(VIEWER_INSTALLED)
 
 test-viewer: $(VIEWER_INSTALLED)
 	@scripts/need build viewer
-	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@$(MAKE) --no-print-directory -j$(JOBS) all $(BUILD)/make_spool
 	BUILD=$(BUILD) node --test --test-concurrency=1 --test-reporter=spec tests/viewer/*.test.mjs

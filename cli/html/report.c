@@ -1,6 +1,7 @@
 /* Reads the recordings once, and coarsens what it found until the page is small enough. */
 #include "formats/html.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "html/charts.h"
@@ -12,6 +13,7 @@
 /* The cells of each series, at first. All other budgets follow it. */
 #define CELLS_MAX 300000
 #define CELLS_MIN 16
+#define SUMS_MAX 100000
 #define SOURCE_ROOM_MIN 1500000
 
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
 	const query *what;
 	html_axis axis;
 	html_series flows[TYPE_COUNT]; /* wall is cpu and wait, and the heap's types are in `snapshots` */
+	html_series sums[TYPE_COUNT]; /* the flows without stacks, which stay exact when those are resampled */
 	html_series request_counts;
 	html_snapshots live, peaks;
 	html_usage usage;
@@ -44,8 +47,15 @@ static int64_t include_time(report *r, int64_t time)
 	return time;
 }
 
+static void add_cell(report *r, profile_type type, html_cell cell)
+{
+	html_series_add(&r->flows[type], &r->axis, cell);
+	cell.stack = 0;
+	html_series_add(&r->sums[type], &r->axis, cell);
+}
+
 /* Spreads a sample over the buckets of the time that it stands for. */
-static void add_time(report *r, html_series *series, const profile_sample *sample)
+static void add_time(report *r, profile_type type, const profile_sample *sample)
 {
 	int64_t left = sample->values[TYPE_WALL];
 	int64_t start = sample->time - left;
@@ -54,7 +64,7 @@ static void add_time(report *r, html_series *series, const profile_sample *sampl
 	for (int64_t end = include_time(r, sample->time - 1) + 1; left > 0;) {
 		int64_t bucket = html_axis_floor(&r->axis, end - 1);
 		int64_t part = bucket > start && end - bucket < left ? end - bucket : left;
-		html_series_add(series, &r->axis, (html_cell){sample->stack, sample->labels, bucket, part});
+		add_cell(r, type, (html_cell){sample->stack, sample->labels, bucket, part});
 		left -= part;
 		end = bucket;
 	}
@@ -65,14 +75,14 @@ static void on_sample(void *context, const profile_sample *sample)
 	static const profile_type counted[] = {TYPE_ALLOC, TYPE_ALLOC_COUNT, TYPE_EXCEPTIONS};
 	report *r = context;
 	if (sample->values[TYPE_WALL] > 0) {
-		add_time(r, &r->flows[sample->kind == SAMPLE_CPU ? TYPE_CPU : TYPE_WAIT], sample);
+		add_time(r, sample->kind == SAMPLE_CPU ? TYPE_CPU : TYPE_WAIT, sample);
 		html_charts_add_sample(&r->charts, &r->axis, sample);
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(counted); i++) {
 		if (sample->values[counted[i]] > 0) {
 			html_cell cell = {sample->stack, sample->labels, include_time(r, sample->time), sample->values[counted[i]]};
-			html_series_add(&r->flows[counted[i]], &r->axis, cell);
+			add_cell(r, counted[i], cell);
 		}
 	}
 }
@@ -127,7 +137,7 @@ static void settle(report *r)
 	html_charts_settle(&r->charts, &r->axis, &r->contexts);
 	html_series_weigh(&r->request_counts, &r->contexts);
 	for (profile_type type = TYPE_CPU; type < TYPE_COUNT; type++) {
-		html_series_weigh(&r->flows[type], &r->contexts);
+		html_series_weigh(&r->sums[type], &r->contexts);
 	}
 	html_contexts_choose(&r->contexts);
 
@@ -136,6 +146,7 @@ static void settle(report *r)
 	for (profile_type type = TYPE_CPU; type < TYPE_COUNT; type++) {
 		html_series *series = series_of(r, type);
 		html_series_settle(series, series == &r->flows[type] ? &r->axis : NULL, &r->tree, &r->contexts);
+		html_series_settle(&r->sums[type], &r->axis, &r->tree, &r->contexts);
 	}
 }
 
@@ -144,8 +155,9 @@ static void fit(report *r, size_t cells)
 	html_tree_clear(&r->tree);
 	for (profile_type type = TYPE_CPU; type < TYPE_COUNT; type++) {
 		html_series_fit(series_of(r, type), type == TYPE_CPU || type == TYPE_WAIT ? cells : cells / 2, &r->tree);
+		html_series_fit(&r->sums[type], SUMS_MAX, &r->tree);
 	}
-	html_series_fit(&r->request_counts, CELLS_MAX / 2, &r->tree);
+	html_series_fit(&r->request_counts, SUMS_MAX, &r->tree);
 	html_charts_fit(&r->charts, cells / 2, &r->tree);
 	html_usage_use_stacks(&r->usage, &r->tree);
 	html_tree_number(&r->tree);
@@ -154,14 +166,21 @@ static void fit(report *r, size_t cells)
 static void write_series(report *r, html_page *page)
 {
 	buffer quanta = {0};
+	bool sums_rough = r->request_counts.quantum > 0;
 	buffer_add_text(&page->json, "\"quanta\":{");
 	html_series_write(&r->request_counts, "requests", &r->tree, page);
 	for (profile_type type = TYPE_CPU; type < TYPE_COUNT; type++) {
 		const html_series *series = series_of(r, type);
 		html_series_write(series, type_name(type), &r->tree, page);
-		if (series->resampler.quantum > 0) {
-			buffer_printf(&quanta, "%s%s for %s", quanta.length ? ", " : "",
-				type_format(type, series->resampler.quantum).text, type_name(type));
+		if (series->quantum > 0 && r->sums[type].shown.count > 0) {
+			char name[32];
+			snprintf(name, sizeof(name), "%s.sum", type_name(type));
+			html_series_write(&r->sums[type], name, &r->tree, page);
+		}
+		sums_rough = sums_rough || r->sums[type].quantum > 0;
+		if (series->quantum > 0) {
+			buffer_printf(&quanta, "%s%s for %s", quanta.length ? ", " : "", type_format(type, series->quantum).text,
+				type_name(type));
 		}
 	}
 	html_json_close(&page->json, '}');
@@ -170,8 +189,8 @@ static void write_series(report *r, html_page *page)
 			"Stacks were resampled at random, without bias, in steps of %s. Values of only a few steps are rough.",
 			quanta.data);
 	}
-	if (r->request_counts.resampler.quantum > 0) {
-		html_page_note(page, "The number of requests in a selection is an estimate.");
+	if (sums_rough) {
+		html_page_note(page, "The time strip, and the totals of a selection, were resampled too.");
 	}
 	buffer_free(&quanta);
 }
@@ -196,7 +215,7 @@ static void write_data(report *r, html_page *page)
 /* Returns the page's size. */
 static size_t write_within(report *r, size_t room, html_page *page)
 {
-	for (size_t cells = CELLS_MAX;; cells = cells * 2 / 3) {
+	for (size_t cells = CELLS_MAX;; cells = cells * 3 / 4) {
 		fit(r, cells);
 		if (r->tree.stacks.count <= HTML_TREE_STACKS_MAX || cells < CELLS_MIN) {
 			write_data(r, page);
@@ -215,8 +234,8 @@ static void write_source(report *r, const html_options *options, size_t room, ht
 	for (profile_type type = TYPE_CPU; type < TYPE_COUNT; type++) {
 		const html_series *series = series_of(r, type);
 		double total = (double) r->p->summary.totals[type] + 1;
-		for (size_t i = 0; i < series->cells.count; i++) {
-			const html_cell *cell = &series->cells.items[i];
+		for (size_t i = 0; i < series->shown.count; i++) {
+			const html_cell *cell = &series->shown.items[i];
 			weights[r->tree.stack_ids[r->tree.ranked[cell->stack]]] += (double) cell->value / total;
 		}
 	}
@@ -227,9 +246,10 @@ static void write_source(report *r, const html_options *options, size_t room, ht
 static void free_report(report *r)
 {
 	for (profile_type type = 0; type < TYPE_COUNT; type++) {
-		ARRAY_FREE(r->flows[type].cells);
+		html_series_free(&r->flows[type]);
+		html_series_free(&r->sums[type]);
 	}
-	ARRAY_FREE(r->request_counts.cells);
+	html_series_free(&r->request_counts);
 	html_snapshots_free(&r->live);
 	html_snapshots_free(&r->peaks);
 	html_usage_free(&r->usage);

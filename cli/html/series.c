@@ -22,32 +22,31 @@ static int64_t resample(html_resampler *resampler, int64_t value)
 	return points * quantum;
 }
 
-static double total_of(const html_series *series)
+static double total_of(const html_cells *cells)
 {
 	double total = 0;
-	for (size_t i = 0; i < series->cells.count; i++) {
-		total += (double) series->cells.items[i].value;
+	for (size_t i = 0; i < cells->count; i++) {
+		total += (double) cells->items[i].value;
 	}
 	return total;
 }
 
-static void thin(html_series *series, size_t limit)
+/* Resamples the cells in place to about `limit`. Returns the resampler, to go on with. */
+static html_resampler thin(html_cells *cells, size_t limit)
 {
-	if (series->cells.count <= limit) {
-		return;
-	}
 	/* The seed is fixed, so that the same recordings give the same page. */
-	series->resampler = (html_resampler){(int64_t) (total_of(series) / (double) limit) + 1, .random = {7, 11, 13}};
-	pick_point(&series->resampler);
+	html_resampler resampler = {(int64_t) (total_of(cells) / (double) limit) + 1, .random = {7, 11, 13}};
+	pick_point(&resampler);
 	size_t kept = 0;
-	for (size_t i = 0; i < series->cells.count; i++) {
-		html_cell cell = series->cells.items[i];
-		cell.value = resample(&series->resampler, cell.value);
+	for (size_t i = 0; i < cells->count; i++) {
+		html_cell cell = cells->items[i];
+		cell.value = resample(&resampler, cell.value);
 		if (cell.value > 0) {
-			series->cells.items[kept++] = cell;
+			cells->items[kept++] = cell;
 		}
 	}
-	series->cells.count = kept;
+	cells->count = kept;
+	return resampler;
 }
 
 static int compare_cells(const void *left, const void *right)
@@ -83,19 +82,27 @@ void html_series_add(html_series *series, const html_axis *axis, html_cell cell)
 	if (cell.value <= 0) {
 		return;
 	}
+	cell.slot = axis ? html_axis_floor(axis, cell.slot) : cell.slot;
+	html_cell *last = series->cells.count > 0 ? &series->cells.items[series->cells.count - 1] : NULL;
+	if (last && compare_cells(last, &cell) == 0) {
+		last->value += cell.value;
+		return;
+	}
 	ARRAY_PUSH(series->cells, cell);
 	if (series->cells.count == GROWING_CELLS_MAX) {
 		for (size_t i = 0; axis && i < series->cells.count; i++) {
 			series->cells.items[i].slot = html_axis_floor(axis, series->cells.items[i].slot);
 		}
 		merge(series);
-		thin(series, GROWING_CELLS_MAX / 2);
+		if (series->cells.count > GROWING_CELLS_MAX / 2) {
+			series->resampler = thin(&series->cells, GROWING_CELLS_MAX / 2);
+		}
 	}
 }
 
 void html_series_weigh(const html_series *series, html_contexts *contexts)
 {
-	double total = total_of(series);
+	double total = total_of(&series->cells);
 	for (size_t i = 0; i < series->cells.count; i++) {
 		html_contexts_weigh(contexts, series->cells.items[i].labels, (double) series->cells.items[i].value / total);
 	}
@@ -114,17 +121,21 @@ void html_series_settle(html_series *series, const html_axis *axis, const html_t
 
 void html_series_fit(html_series *series, size_t limit, html_tree *tree)
 {
-	thin(series, limit);
+	series->shown.count = 0;
 	for (size_t i = 0; i < series->cells.count; i++) {
-		html_tree_use(tree, tree->ranked[series->cells.items[i].stack]);
+		ARRAY_PUSH(series->shown, series->cells.items[i]);
+	}
+	series->quantum = series->shown.count > limit ? thin(&series->shown, limit).quantum : series->resampler.quantum;
+	for (size_t i = 0; i < series->shown.count; i++) {
+		html_tree_use(tree, tree->ranked[series->shown.items[i].stack]);
 	}
 }
 
 static int64_t common_divisor(const html_series *series)
 {
 	int64_t divisor = 0;
-	for (size_t i = 0; i < series->cells.count; i++) {
-		for (int64_t other = series->cells.items[i].value; other > 0;) {
+	for (size_t i = 0; i < series->shown.count; i++) {
+		for (int64_t other = series->shown.items[i].value; other > 0;) {
 			int64_t rest = divisor % other;
 			divisor = other;
 			other = rest;
@@ -135,8 +146,8 @@ static int64_t common_divisor(const html_series *series)
 
 void html_series_write(const html_series *series, const char *name, const html_tree *tree, html_page *page)
 {
-	const html_cell *cells = series->cells.items;
-	size_t count = series->cells.count;
+	const html_cell *cells = series->shown.items;
+	size_t count = series->shown.count;
 	int64_t divisor = common_divisor(series);
 	buffer_printf(&page->json, "\"%s\":%lld,", name, (long long) divisor);
 
@@ -150,4 +161,10 @@ void html_series_write(const html_series *series, const char *name, const html_t
 	HTML_PAGE_COLUMN(page, name, "context", i, count, cells[i].labels);
 	HTML_PAGE_COLUMN(page, name, "slot", i, count, cells[i].slot);
 	HTML_PAGE_COLUMN(page, name, "value", i, count, cells[i].value / divisor);
+}
+
+void html_series_free(html_series *series)
+{
+	ARRAY_FREE(series->cells);
+	ARRAY_FREE(series->shown);
 }

@@ -23,10 +23,14 @@ typedef struct {
 	unsigned short random[3];
 } html_resampler;
 
+typedef ARRAY(html_cell) html_cells;
+
 /* A zeroed series is empty. */
 typedef struct {
-	ARRAY(html_cell) cells;
-	html_resampler resampler;
+	html_cells cells;
+	html_resampler resampler; /* of what is added, once there has been too much */
+	html_cells shown; /* by the last fit */
+	int64_t quantum; /* of those, or 0 if they are exact */
 } html_series;
 
 /* The cell's slot is a time on the axis. Without an axis, it is kept as it is. */
@@ -36,9 +40,10 @@ void html_series_weigh(const html_series *series, html_contexts *contexts);
 /* Ends the growth. */
 void html_series_settle(html_series *series, const html_axis *axis, const html_tree *tree, html_contexts *contexts);
 
-/* Resamples to about `limit` cells if there are more, and uses their stacks. */
+/* Picks about `limit` cells to show, and uses their stacks. It may be tried with one limit after another. */
 void html_series_fit(html_series *series, size_t limit, html_tree *tree);
 /* Writes the columns, and a member of the open object "quanta". */
 void html_series_write(const html_series *series, const char *name, const html_tree *tree, html_page *page);
+void html_series_free(html_series *series);
 
 #endif

@@ -105,5 +105,5 @@ void html_snapshots_free(html_snapshots *snapshots)
 		ARRAY_FREE(snapshots->all.items[i].entries);
 	}
 	ARRAY_FREE(snapshots->all);
-	ARRAY_FREE(snapshots->series.cells);
+	html_series_free(&snapshots->series);
 }

@@ -119,7 +119,22 @@ function crowd(): Recording
     return $recording->end();
 }
 
+/** 300 workers that each leak 1 MiB in each of 16 requests. One request takes 900 ms, and /quick is always quick. */
+function fleet(string $directory): void
+{
+    for ($worker = 0; $worker < 300; $worker++) {
+        $recording = new Recording(pid: 1 + $worker);
+        for ($id = 1; $id <= 16; $id++) {
+            $duration = $worker === 123 && $id === 7 ? 900_000 : 10_000 + 10 * $worker + $id;
+            $recording->request($id, '/leak', $id * 1_000_000, $duration)
+                ->heap([[[INDEX, TOTAL], $id * MIB]], $id * 1_000_000 + $duration, request: $id);
+        }
+        $recording->request(17, '/quick', 16_000_000, $worker)->end()->save("$directory/fleet/$worker.sonde");
+    }
+}
+
 $directory = $argv[1];
+fleet($directory);
 $recordings = [
     'shop' => shop(),
     'hostile' => hostile(),

@@ -43,7 +43,14 @@ function lensOf({ report, type, weights, matches }: Scene): Lens {
   };
 }
 
-function nothingToShow({ store, report, type }: Scene): HTMLElement {
+function nothingToShow({ store, report, type, selection }: Scene): HTMLElement {
+  if (report.total(type, selection) > 0) {
+    return emptyState(
+      "This selection is too small for this report",
+      "Its stacks were lost in resampling. Make a report of it alone, with --since, --until or --label.",
+      clearFilters(store),
+    );
+  }
   if (report.has(type)) {
     const advice = isGauge(type)
       ? "It holds no snapshot with stacks. Select a longer time."

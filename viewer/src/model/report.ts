@@ -28,6 +28,8 @@ export class Report {
   readonly stacks: Stacks;
   readonly tree: CallTree;
   private readonly series = new Map<string, Series>();
+  /** For a series whose stacks were resampled: the same without stacks, and so without that noise. */
+  private readonly sums = new Map<string, Series>();
   private readonly requestCounts: Series;
   private readonly recentWeights = new Map<string, { selection: Selection; weights: Weights }>();
 
@@ -39,12 +41,25 @@ export class Report {
     this.tree = new CallTree(this.stacks, data.functions.length);
     for (const type of sampleTypes.filter(({ id }) => id in data.quanta)) {
       this.series.set(type.id, new (isGauge(type) ? GaugeSeries : Series)(columns, type.id, data.quanta[type.id]));
+      const sum = `${type.id}.sum`;
+      if (sum in data.quanta) {
+        this.sums.set(type.id, new Series(columns, sum, data.quanta[sum]));
+      }
     }
     this.requestCounts = new Series(columns, "requests", data.quanta.requests);
   }
 
   private seriesOf(type: SampleType): Series[] {
     return type.series.flatMap((name) => this.series.get(name) ?? []);
+  }
+
+  private sumOf(name: string): Series | undefined {
+    return this.sums.get(name) ?? this.series.get(name);
+  }
+
+  /** The selection's total, even if resampling has left it no stack. */
+  total(type: SampleType, selection: Selection): number {
+    return type.series.reduce((total, name) => total + (this.sumOf(name)?.total(selection) ?? 0), 0);
   }
 
   has(type: SampleType): boolean {
@@ -61,8 +76,8 @@ export class Report {
   /** The values of each label with their part of the selection, the largest first. */
   byLabel(type: SampleType, selection: Selection): Map<string, [value: string, part: number][]> {
     const sums = new Float64Array(this.data.contexts.length);
-    for (const series of this.seriesOf(type)) {
-      series.add(selection, "context", sums);
+    for (const name of type.series) {
+      this.sumOf(name)?.add(selection, "context", sums);
     }
     const keys = new Map<string, Map<string, number>>();
     this.data.contexts.forEach((labels, context) => {
@@ -80,8 +95,11 @@ export class Report {
       return recent.weights;
     }
     const byStack = new Float64Array(this.stacks.count);
-    for (const series of this.seriesOf(type)) {
-      series.add(selection, "stack", byStack);
+    for (const name of type.series) {
+      const series = this.series.get(name);
+      // Resampled stacks say where, and the sums say how much.
+      const sum = this.sums.get(name);
+      series?.add(selection, "stack", byStack, sum ? sum.total(selection) / series.total(selection) : 1);
     }
     const weights = new Weights(this.tree, byStack);
     this.recentWeights.set(type.id, { selection, weights });
@@ -90,9 +108,7 @@ export class Report {
 
   /** How many requests started in the selection. */
   requestCount(selection: Selection): number {
-    const count = new Float64Array(1);
-    this.requestCounts.add(selection, "stack", count);
-    return count[0];
+    return this.requestCounts.total(selection);
   }
 
   /** The type's value in each bucket, by series. For the heap it is the memory in use in all processes. */
@@ -103,7 +119,7 @@ export class Report {
       return new Map(
         type.series.map((name) => {
           const sums = new Float64Array(bucketCount);
-          this.series.get(name)?.add(always, "slot", sums);
+          this.sumOf(name)?.add(always, "slot", sums);
           return [name, sums];
         }),
       );

@@ -31,15 +31,21 @@ export class Series {
   }
 
   /** Adds each selected cell to the sum of its stack, context or slot. */
-  add(selection: Selection, by: "stack" | "context" | "slot", sums: Float64Array): void {
+  add(selection: Selection, by: "stack" | "context" | "slot", sums: Float64Array, scale = 1): void {
     const { context, slot, value } = this;
     const slots = this.selectedSlots(selection);
     const index = this[by];
     for (let i = 0; i < value.length; i++) {
       if (slots[slot[i]] === 1 && selection.contexts[context[i]] === 1) {
-        sums[index[i]] += value[i];
+        sums[index[i]] += value[i] * scale;
       }
     }
+  }
+
+  total(selection: Selection): number {
+    const sums = new Float64Array(selection.contexts.length);
+    this.add(selection, "context", sums);
+    return sums.reduce((total, sum) => total + sum, 0);
   }
 
   protected selectedSlots({ from, to }: Selection): Uint8Array {

@@ -26,7 +26,9 @@ function threeDigits(value: number): string {
 
 export function amount(value: number, unit: Unit): string {
   if (unit === "count" || value === 0) {
-    return Number.isInteger(value) ? integers.format(value) : threeDigits(value);
+    return Math.abs(value - Math.round(value)) < 1e-6 * value || value === 0
+      ? integers.format(value)
+      : threeDigits(value);
   }
   const [size, name] = steps[unit].find(([step]) => value >= step * 0.9995) ?? steps[unit][steps[unit].length - 1];
   return `${size === 1 ? integers.format(value) : threeDigits(value / size)} ${name}`;

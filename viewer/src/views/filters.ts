@@ -98,21 +98,22 @@ export function typeChoices({ store, report, type }: Scene): HTMLElement {
 }
 
 /** The total of the selection, and the filters that make it. */
-export function selectionSummary({ store, report, type, selection, weights }: Scene): Child[] {
+export function selectionSummary({ store, report, type, selection }: Scene): Child[] {
   const { data } = report;
+  const total = report.total(type, selection);
   const requests = Math.round(report.requestCount(selection));
   const timed = selection.to - selection.from < data.bucketCount;
   // The ends of a selection cut requests in two, which only many of them make up for.
   const each =
     requests > (timed ? 50 : 1) &&
     !isGauge(type) &&
-    ` in ${counted(requests, "request")}, ${amount(weights.sum / requests, type.unit)} each`;
+    ` in ${counted(requests, "request")}, ${amount(total / requests, type.unit)} each`;
 
   return [
     el(
       "p",
       { class: "total", role: "status" },
-      el("strong", {}, amount(weights.sum, type.unit)),
+      el("strong", {}, amount(total, type.unit)),
       `${type.unit === "count" ? "" : " of"} ${type.meaning}`,
       each,
     ),

@@ -1,0 +1,68 @@
+// A generated hour of a web server. VIEWER_WORKERS=64 gives the full size, which takes a minute and 1 GB of disk.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { build, drag, html, open, press, rows, scratch, shows, sonde } from "./support.mjs";
+
+const workers = Number(process.env.VIEWER_WORKERS ?? 10);
+execFileSync(join(build, "make_spool"), [join(scratch, "hour"), workers, 3600]);
+const hour = html("report", "hour");
+
+test("an hour gives a page under 10 MB that says what was coarsened", async (t) => {
+  const { size } = statSync(hour);
+  t.diagnostic(`${workers} workers: ${(size / 1e6).toFixed(1)} MB`);
+  assert.ok(size < 10e6);
+  const page = await open(hour);
+  await shows(
+    page,
+    ".total",
+    `${workers.toPrecision(3)} h of elapsed time in ${(workers * 36_000).toLocaleString("en")} requests, 100 ms each`,
+  );
+  await press(page, "Some detail was coarsened");
+  await shows(page, "main", /steps of 15.0 s.* Stacks were resampled.* requests, \d+ are listed/);
+});
+
+test("resampling keeps the shares of functions, and the total of a selection", async () => {
+  const { functions } = JSON.parse(sonde("report", "--json", "-n", "1000", "hour").stdout);
+  const truth = new Map(functions.map(({ name, self }) => [name, (100 * self) / (workers * 3600e9)]));
+  const page = await open(hour, "#view=functions");
+  const heaviest = (await rows(page)).slice(0, 50);
+  assert.equal(heaviest.length, 50);
+  for (const [name, self] of heaviest) {
+    const share = Number(self.match(/([\d.]+)%/)[1]);
+    assert.ok(Math.abs(share - truth.get(name)) < 0.15, `${name} has ${share}%, not ${truth.get(name)}%`);
+  }
+  await shows(await open(hour, "#time=100-124"), ".total", new RegExp(`^${(workers / 10).toFixed(2)} h `));
+});
+
+// The limits are on the page's CPU time, which a busy machine does not stretch.
+test("it opens in 2 s, and follows a drag", async (t) => {
+  const page = await open(hour);
+  const browser = await page.context().newCDPSession(page);
+  await browser.send("Performance.enable", { timeDomain: "threadTicks" });
+  const busy = async () =>
+    (await browser.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
+  await page.reload();
+  await page.locator("main canvas").waitFor();
+  const opening = await busy();
+  const steps = 20;
+  await drag(page, 0.1, 0.9, steps);
+  await shows(page, ".chip", / to /);
+  const step = ((await busy()) - opening) / steps;
+  t.diagnostic(`opening: ${(1000 * opening).toFixed(0)} ms; a step of a drag: ${(1000 * step).toFixed(0)} ms`);
+  assert.ok(opening > 0.01 && opening < 2);
+  assert.ok(step < 0.2);
+});
+
+test("many snapshots and requests are thinned to the ones that matter", async () => {
+  const page = await open(html("report", "-t", "heap", "fleet"));
+  await shows(page, ".total", "4.69 GiB of live heap");
+  await press(page, "About");
+  await shows(page, "main", /heap are kept for one snapshot of each process in every .* 256 largest of 300 processes/);
+  await press(page, "Requests");
+  assert.deepEqual((await rows(page))[0].slice(0, 2), ["/leak", "900 ms"]);
+  await page.getByLabel("Endpoint", { exact: true }).selectOption("/quick");
+  await shows(page, "main tbody tr:first-child", /^\/quick 299 µs/);
+});
