@@ -3,6 +3,8 @@
 #include <endian.h>
 #include <string.h>
 
+#include "profile/cursor.h"
+
 #define VARINT_MAX 10
 
 enum {
@@ -84,4 +86,22 @@ void protobuf_end(buffer *to, size_t begun)
 		memmove(to->data + begun + prefix_length - 1, to->data + begun, length);
 	}
 	memcpy(to->data + begun - 1, prefix, prefix_length);
+}
+
+protobuf_field protobuf_find(protobuf_field message, int field)
+{
+	cursor input = {.at = (const uint8_t *) message.bytes, .end = (const uint8_t *) message.bytes + message.length};
+	while (cursor_left(&input)) {
+		uint64_t tag = cursor_number(&input);
+		uint64_t number = cursor_number(&input);
+		uint64_t length = (tag & 7) == WIRE_LENGTH ? number : 0;
+		if (input.bad || length > cursor_left(&input) || ((tag & 7) != WIRE_LENGTH && (tag & 7) != WIRE_VARINT)) {
+			break;
+		}
+		if (tag >> 3 == (uint64_t) field) {
+			return (protobuf_field){(const char *) input.at, length, number};
+		}
+		input.at += length;
+	}
+	return (protobuf_field){.bytes = ""};
 }

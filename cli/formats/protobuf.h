@@ -1,4 +1,4 @@
-/* Writes Protocol Buffers. As in proto3, a scalar of 0 is left out. */
+/* Writes Protocol Buffers, and picks fields from a server's answer. As in proto3, a scalar of 0 is left out. */
 #ifndef SONDE_FORMATS_PROTOBUF_H
 #define SONDE_FORMATS_PROTOBUF_H
 
@@ -18,5 +18,14 @@ void protobuf_text(buffer *to, int field, const char *text);
 /* A nested message or a packed field is what is written between the two. Pass the result of one to the other. */
 size_t protobuf_begin(buffer *to, int field);
 void protobuf_end(buffer *to, size_t begun);
+
+typedef struct {
+	const char *bytes;
+	size_t length;
+	uint64_t number; /* of a varint */
+} protobuf_field;
+
+/* The first such field in a message of varints and bytes; an empty one if there is none. */
+protobuf_field protobuf_find(protobuf_field message, int field);
 
 #endif

@@ -1,0 +1,25 @@
+/* Merges ranges of the spool into one sheet for each service and interval. */
+#ifndef SONDE_AGENT_BATCH_H
+#define SONDE_AGENT_BATCH_H
+
+#include "agent/config.h"
+#include "backends/series.h"
+#include "profile/catalog.h"
+
+typedef struct batch batch;
+
+typedef struct {
+	int64_t aged_samples; /* left out as too old */
+	bool merged_detail; /* some sheet was past max_detail */
+} batch_losses;
+
+/* `now` is when the spool was listed. */
+batch *batch_new(const agent_config *config, series_limits *limits, int64_t now);
+/* Returns false if the range had been deleted. */
+bool batch_read(batch *into, const catalog *ranges);
+/* Whether it has taken the memory that a batch may. */
+bool batch_is_full(const batch *of);
+/* Gives the requests to the sink, oldest first, and frees the batch. */
+batch_losses batch_finish(batch *of, backend_sink *sink);
+
+#endif

@@ -1,0 +1,26 @@
+/* Sends the requests that wait, and decides when to try again and when to give one up. */
+#ifndef SONDE_AGENT_DELIVERY_H
+#define SONDE_AGENT_DELIVERY_H
+
+#include "agent/http.h"
+#include "agent/store.h"
+
+typedef struct {
+	http_client http;
+	int64_t retry_at; /* monotonic */
+	int64_t last_progress; /* monotonic */
+	int failures; /* in a row */
+	buffer failure; /* what the last one was; empty after a success */
+	bool misconfigured;
+	long told; /* the cause that has been reported, or 0 */
+	int64_t delivered, rejected;
+} delivery;
+
+void delivery_init(delivery *sender, const agent_config *config);
+/* The nanoseconds until a request may be tried; 0 for now. */
+int64_t delivery_delay(const delivery *sender, const state *known);
+/* Sends until nothing waits or one fails. The caller saves the state. */
+void delivery_run(delivery *sender, store *from);
+void delivery_free(delivery *sender);
+
+#endif

@@ -1,0 +1,221 @@
+#include "agent/follow.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "agent/batch.h"
+#include "util/message.h"
+
+#define WRITTEN_LATELY (5 * NS_PER_SECOND)
+
+typedef struct {
+	int64_t files, bytes;
+} loss;
+
+static const char *plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void report_eviction(loss lost)
+{
+	if (lost.files) {
+		message_warning("data is lost: %s in %s recording%s was evicted from the spool before it was sent; "
+						"a larger sonde.max_size or sonde.max_age keeps it longer",
+			units_bytes(lost.bytes).text, units_count(lost.files).text, plural(lost.files));
+	}
+}
+
+static uint64_t process_key(const uint8_t id[SONDE_ID_SIZE])
+{
+	return XXH3_64bits(id, SONDE_ID_SIZE);
+}
+
+/* Gives each segment a cursor. Returns how many segments came and went unseen, by the gaps in sequence numbers. */
+static int64_t note_present(const follower *spool, state *known, bool *present)
+{
+	map next_sequence = {0};
+	size_t old_count = known->cursors.count;
+	for (size_t i = 0; i < old_count; i++) {
+		const state_cursor *cursor = &known->cursors.items[i];
+		uint64_t *next = map_at(&next_sequence, process_key(cursor->process_id));
+		*next = (uint64_t) cursor->sequence >= *next ? (uint64_t) cursor->sequence + 1 : *next;
+	}
+	int64_t unseen = 0;
+	for (size_t i = 0; i < spool->catalog.segments.count; i++) {
+		const catalog_segment *segment = &spool->catalog.segments.items[i];
+		state_cursor *cursor = state_find_cursor(known, segment->id);
+		if (cursor) {
+			size_t index = (size_t) (cursor - known->cursors.items);
+			present[index < old_count ? index : old_count] = true;
+		} else {
+			state_cursor added = {.sequence = (json_int_t) segment->sequence};
+			memcpy(added.id, segment->id, SONDE_ID_SIZE);
+			memcpy(added.process_id, segment->process_id, SONDE_ID_SIZE);
+			cursor = state_add_cursor(known, &added);
+			uint64_t *next = map_at(&next_sequence, process_key(segment->process_id));
+			if (segment->sequence >= *next) {
+				unseen += (uint32_t) (segment->sequence - *next);
+				*next = segment->sequence + 1;
+			}
+		}
+		cursor->length = (json_int_t) segment->length > cursor->length ? (json_int_t) segment->length : cursor->length;
+		cursor->ended = segment->ended;
+		cursor->growing = !segment->ended && segment->modified > spool->scanned - WRITTEN_LATELY;
+		cursor->missing_since = 0;
+	}
+	map_free(&next_sequence);
+	return unseen;
+}
+
+static void note_missing(const follower *spool, state *known, const bool *present, size_t count)
+{
+	bool was_away = spool->scanned - known->scanned > 3 * spool->config->interval + WRITTEN_LATELY;
+	loss lost = {0};
+	int64_t cut_short = 0, rescued = 0;
+	for (size_t i = 0; i < count; i++) {
+		state_cursor *cursor = &known->cursors.items[i];
+		if (present[i] || cursor->missing_since) {
+			continue;
+		}
+		cursor->missing_since = spool->scanned;
+		if (cursor->taken < cursor->length) {
+			lost.files++;
+			lost.bytes += cursor->length - cursor->taken;
+		} else if (!cursor->ended && (cursor->growing || was_away)) {
+			cut_short++;
+		} else {
+			rescued += state_awaits(known, cursor->id);
+		}
+	}
+	report_eviction(lost);
+	if (cut_short) {
+		message_warning("data may be lost: %s unfinished recording%s evicted from the spool before the rest was sent",
+			units_count(cut_short).text, cut_short == 1 ? " was" : "s were");
+	}
+	if (rescued) {
+		message_note("%s recording%s evicted from the spool before being sent, but the data is in requests that wait",
+			units_count(rescued).text, rescued == 1 ? " was" : "s were");
+	}
+}
+
+bool follow_scan(follower *spool, state *known)
+{
+	spool->scanned = units_now();
+	spool->behind = catalog_scan(&spool->catalog, &spool->config->spool, 1);
+	if (!spool->behind) {
+		return false;
+	}
+	size_t count = known->cursors.count;
+	bool *present = memory_alloc(count + 1, sizeof(bool));
+	int64_t unseen = note_present(spool, known, present);
+	note_missing(spool, known, present, count);
+	free(present);
+	if (unseen) {
+		message_warning("data is lost: %s recording%s evicted from the spool before the agent saw and sent %s",
+			units_count(unseen).text, unseen == 1 ? " was" : "s were", unseen == 1 ? "it" : "them");
+	}
+	known->scanned = spool->scanned;
+	return true;
+}
+
+typedef struct {
+	backend_sink sink;
+	store *store;
+} storing_sink;
+
+static void store_request(backend_sink *sink, const backend_sheet *sheet, const backend_request *request)
+{
+	char *about = memory_printf("the %s%s%s from %s", request->content, *sheet->service ? " of " : "", sheet->service,
+		units_time(sheet->tally.start).text);
+	store_add_request(((storing_sink *) sink)->store, request, about, sheet->tally.start);
+	free(about);
+}
+
+/* The process's next and last segments come along, unread, to tell how the range's requests ended. */
+static bool read_range(batch *into, const catalog *all, const catalog_segment *segment, int64_t from)
+{
+	const catalog_segment *end = all->segments.items + all->segments.count, *last = segment;
+	while (last + 1 < end && memcmp(last[1].process_id, segment->process_id, SONDE_ID_SIZE) == 0) {
+		last++;
+	}
+	catalog_segment ranges[] = {*segment, last > segment ? segment[1] : *last, *last};
+	ranges[0].from = (uint64_t) from;
+	ranges[1].to = ranges[2].to = 0;
+	size_t count = last - segment > 1 ? 3 : (size_t) (last - segment) + 1;
+	return batch_read(into, &(catalog){.segments = {ranges, count, count}});
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const catalog_segment *a = *(const catalog_segment *const *) left, *b = *(const catalog_segment *const *) right;
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a, b);
+}
+
+static void report_losses(follower *spool, batch_losses losses, loss aged)
+{
+	units_text limit = units_duration(spool->config->max_age);
+	if (aged.files) {
+		message_warning("%s in %s recording%s is older than %s, so it has aged out and is not sent (see --max-age)",
+			units_bytes(aged.bytes).text, units_count(aged.files).text, plural(aged.files), limit.text);
+	}
+	if (losses.aged_samples) {
+		message_warning("%s sample%s older than %s aged out and will not be sent (see --max-age)",
+			units_count(losses.aged_samples).text, plural(losses.aged_samples), limit.text);
+	}
+	if (losses.merged_detail && !spool->told_of_detail) {
+		spool->told_of_detail = true;
+		message_note("past %s samples a service and interval, the rest go without span, thread and time; "
+					 "totals stay whole (see --max-detail)",
+			units_count((int64_t) spool->config->max_detail).text);
+	}
+}
+
+void follow_collect(follower *spool, store *into)
+{
+	const agent_config *config = spool->config;
+	state *known = &into->state;
+	ARRAY(const catalog_segment *) fresh = {0};
+	for (size_t i = 0; i < spool->catalog.segments.count; i++) {
+		const catalog_segment *segment = &spool->catalog.segments.items[i];
+		const state_cursor *cursor = state_find_cursor(known, segment->id);
+		if (cursor && !cursor->missing_since && (uint64_t) cursor->taken < segment->length &&
+			segment->length <= (uint64_t) cursor->length) {
+			ARRAY_PUSH(fresh, segment);
+		}
+	}
+	ARRAY_SORT(fresh, compare_starts);
+
+	spool->limits.max_values = config->max_label_values;
+	series_age(&spool->limits, spool->scanned);
+	batch *merged = batch_new(config, &spool->limits, spool->scanned);
+	known->batches += fresh.count > 0;
+	loss aged = {0}, evicted = {0};
+	size_t done = 0;
+	for (; done < fresh.count && !batch_is_full(merged); done++) {
+		const catalog_segment *segment = fresh.items[done];
+		state_cursor *cursor = state_find_cursor(known, segment->id);
+		int64_t end = (int64_t) segment->length;
+		if (config->max_age && segment->modified < spool->scanned - config->max_age) {
+			aged = (loss){aged.files + 1, aged.bytes + end - cursor->taken};
+		} else if (read_range(merged, &spool->catalog, segment, cursor->taken)) {
+			state_add_range(known, segment->id, cursor->taken, end);
+		} else {
+			evicted = (loss){evicted.files + 1, evicted.bytes + end - cursor->taken};
+			cursor->missing_since = spool->scanned;
+		}
+		cursor->taken = end;
+	}
+	spool->behind = done < fresh.count;
+	ARRAY_FREE(fresh);
+
+	storing_sink sink = {{store_request, &config->to.settings}, into};
+	report_losses(spool, batch_finish(merged, &sink.sink), aged);
+	report_eviction(evicted);
+}
+
+void follow_free(follower *spool)
+{
+	catalog_free(&spool->catalog);
+	series_free(&spool->limits);
+}

@@ -1,0 +1,39 @@
+/* One POST at a time, and what its outcome means for the data. */
+#ifndef SONDE_AGENT_HTTP_H
+#define SONDE_AGENT_HTTP_H
+
+#include <curl/curl.h>
+
+#include "agent/config.h"
+#include "backends/credentials.h"
+
+typedef enum {
+	HTTP_DELIVERED,
+	HTTP_OUTAGE, /* the server cannot take anything now */
+	HTTP_SUSPECT, /* the server failed, perhaps because of this very request */
+	HTTP_REJECTED, /* this request will never be taken */
+	HTTP_MISCONFIGURED, /* nothing will be taken until somebody acts */
+} http_verdict;
+
+typedef struct {
+	http_verdict verdict;
+	long cause; /* tells one kind of failure from another: the status, or minus libcurl's code */
+	int64_t retry_after; /* or 0 */
+	int64_t rejected; /* profiles that a server left out of a request that it took */
+	buffer text; /* what happened, without secrets; empty for a plain success. The caller frees it. */
+} http_outcome;
+
+typedef struct {
+	const agent_config *config;
+	credentials credentials;
+	CURL *curl;
+} http_client;
+
+/* Ends the command if the credentials cannot be read. */
+void http_init(http_client *client, const agent_config *config);
+/* Reads the credentials' files again. If that fails, the old ones stay. */
+void http_refresh(http_client *client);
+http_outcome http_post(http_client *client, const buffer *body, const char *content_type, bool gzipped);
+void http_free(http_client *client);
+
+#endif
