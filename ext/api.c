@@ -1,0 +1,161 @@
+/* The PHP functions of sonde.stub.php. Without recording they do nothing, so an application can call them anywhere. */
+#include "labels.h"
+#include "probes/trigger.h"
+#include "process.h"
+#include "recording/log.h"
+#include "request.h"
+
+static sonde_thread *recorded(void)
+{
+	return sonde_current && sonde_current->request.in_php_request ? sonde_current : NULL;
+}
+
+static void set_label(sonde_thread *thread, const zend_string *key, const zend_string *value)
+{
+	if (zend_string_equals_literal(key, "endpoint")) {
+		if (value) {
+			sonde_request_set_endpoint(thread, sonde_text_from(value));
+		}
+	} else {
+		sonde_labels_set(thread, sonde_text_from(key), value ? sonde_text_from(value) : (sonde_text){0});
+	}
+}
+
+ZEND_FUNCTION(Sonde_set_endpoint)
+{
+	zend_string *endpoint;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &endpoint) == SUCCESS && recorded()) {
+		sonde_request_set_endpoint(recorded(), sonde_text_from(endpoint));
+	}
+}
+
+ZEND_FUNCTION(Sonde_set_label)
+{
+	zend_string *key, *value;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "SS!", &key, &value) == SUCCESS && recorded()) {
+		set_label(recorded(), key, value);
+	}
+}
+
+/* Converting anything but a scalar could run code or throw, which must not depend on whether Sonde records. */
+static void set_labels(sonde_thread *thread, HashTable *labels)
+{
+	zend_ulong index;
+	zend_string *name;
+	zval *value;
+
+	ZEND_HASH_FOREACH_KEY_VAL (labels, index, name, value) {
+		ZVAL_DEREF(value);
+		if (Z_TYPE_P(value) > IS_STRING || (Z_TYPE_P(value) == IS_DOUBLE && !zend_finite(Z_DVAL_P(value)))) {
+			sonde_log_note(SONDE_LOG_WARNING, NULL, "with_labels() ignores values that are not scalars or null");
+			continue;
+		}
+		zend_string *key = name ? zend_string_copy(name) : zend_long_to_str((zend_long) index);
+		zend_string *text = Z_TYPE_P(value) == IS_NULL ? NULL : zval_get_string(value);
+		set_label(thread, key, text);
+		zend_string_release(key);
+		zend_tmp_string_release(text);
+	}
+	ZEND_HASH_FOREACH_END();
+}
+
+static void restore_labels(sonde_labels *saved)
+{
+	/* The callback may have forked. */
+	if (recorded()) {
+		sonde_labels_restore(recorded(), saved);
+	} else {
+		sonde_labels_release(saved);
+	}
+}
+
+ZEND_FUNCTION(Sonde_with_labels)
+{
+	HashTable *labels;
+	zend_fcall_info call;
+	zend_fcall_info_cache cache;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "hf", &labels, &call, &cache) != SUCCESS) {
+		RETURN_THROWS();
+	}
+	sonde_labels *volatile saved = recorded() ? sonde_labels_save(recorded()) : NULL;
+	if (recorded()) {
+		set_labels(recorded(), labels);
+	}
+	call.retval = return_value;
+	zend_try
+	{
+		zend_call_function(&call, &cache);
+	}
+	zend_catch
+	{
+		restore_labels(saved);
+		zend_bailout();
+	}
+	zend_end_try();
+	restore_labels(saved);
+
+	if (Z_ISREF_P(return_value)) {
+		zend_unwrap_reference(return_value);
+	} else if (Z_ISUNDEF_P(return_value)) {
+		ZVAL_NULL(return_value);
+	}
+}
+
+ZEND_FUNCTION(Sonde_set_span)
+{
+	zend_string *trace_id, *span_id;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S!S!", &trace_id, &span_id) == SUCCESS && recorded() &&
+		!sonde_labels_set_span(recorded(), sonde_text_from(trace_id), sonde_text_from(span_id))) {
+		sonde_log_note(SONDE_LOG_WARNING, NULL,
+			"set_span() ignores ids that are not hexadecimal, or longer than 32 digits (trace) or 16 (span)");
+	}
+}
+
+ZEND_FUNCTION(Sonde_begin_request)
+{
+	zend_string *endpoint;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &endpoint) == SUCCESS && recorded()) {
+		sonde_request_begin_job(recorded(), sonde_text_from(endpoint));
+	}
+}
+
+ZEND_FUNCTION(Sonde_end_request)
+{
+	if (zend_parse_parameters_none() == SUCCESS && recorded()) {
+		sonde_request_end_job(recorded());
+		sonde_process_report_problems();
+	}
+}
+
+ZEND_FUNCTION(Sonde_flush)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+	RETVAL_BOOL(sonde_process_flush());
+	sonde_process_report_problems();
+}
+
+ZEND_FUNCTION(Sonde_stats)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+
+	sonde_writer *writer = sonde_current ? sonde_process_writer() : NULL;
+	sonde_mode mode = writer ? sonde_trigger_mode() : (sonde_mode){"none", sonde_process_why_off(), 0, 0, false};
+
+	array_init(return_value);
+	add_assoc_bool(return_value, "recording", writer != NULL);
+	add_assoc_string(return_value, "trigger", mode.trigger);
+	add_assoc_string(return_value, "trigger_reason", mode.reason);
+	add_assoc_long(return_value, "hz", mode.hz);
+	add_assoc_long(return_value, "samples", writer ? (zend_long) SONDE_LOAD(writer->output.samples) : 0);
+	if (writer) {
+		sonde_request_settle(sonde_current);
+	}
+	for (int i = 0; i < SONDE_COUNTERS; i++) {
+		add_assoc_long(return_value, sonde_counter_names[i], writer ? (zend_long) sonde_writer_count(writer, i) : 0);
+	}
+}

@@ -1,0 +1,38 @@
+/* Names for what differs between PHP versions. No other file tests a version. */
+#ifndef SONDE_COMPAT_H
+#define SONDE_COMPAT_H
+
+#include "php.h"
+#include "recording/base.h"
+
+#if PHP_VERSION_ID < 80100 || PHP_VERSION_ID >= 80600
+#error "Sonde supports PHP 8.1 to 8.5"
+#endif
+#if !defined(__linux__) || UINTPTR_MAX != UINT64_MAX
+#error "Sonde needs 64-bit Linux"
+#endif
+
+#define SONDE_HAS_FRAMELESS_CALLS (PHP_VERSION_ID >= 80400)
+#define SONDE_HAS_HEAP_GC_HANDLER (PHP_VERSION_ID >= 80400)
+#define SONDE_HAS_RESTART_HOOK (PHP_VERSION_ID >= 80400)
+#define SONDE_HAS_COMPILE_POSITION (PHP_VERSION_ID >= 80200)
+#define SONDE_HAS_TAILCALL_VM (PHP_VERSION_ID >= 80500)
+
+/* State of one PHP thread. Without ZTS it is a plain global, since other extensions' threads allocate there too. */
+#ifndef ZTS
+#define SONDE_THREAD_LOCAL
+#elif defined(__GLIBC__)
+#define SONDE_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#else
+#define SONDE_THREAD_LOCAL __thread
+#endif
+
+/* Reads a word that the PHP thread may be writing, from a signal handler or another thread. */
+#define SONDE_RACY(lvalue) __atomic_load_n(&(lvalue), __ATOMIC_RELAXED)
+
+static inline sonde_text sonde_text_from(const zend_string *string)
+{
+	return (sonde_text){string ? ZSTR_VAL(string) : "", string ? ZSTR_LEN(string) : 0};
+}
+
+#endif

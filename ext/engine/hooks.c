@@ -1,0 +1,232 @@
+#include "hooks.h"
+
+#include "zend_exceptions.h"
+#include "zend_observer.h"
+
+#if SONDE_HAS_COMPILE_POSITION
+#define EVAL_PARAMETERS zend_string *source, const char *name, zend_compile_position position
+#define EVAL_ARGUMENTS source, name, position
+#else
+#define EVAL_PARAMETERS zend_string *source, const char *name
+#define EVAL_ARGUMENTS source, name
+#endif
+
+static sonde_hooks hooks;
+static bool observing;
+
+static struct {
+	void (*throw_hook)(zend_object *exception);
+	int (*collect)(void);
+	zend_op_array *(*compile_file)(zend_file_handle *file, int type);
+	zend_op_array *(*compile_string)(EVAL_PARAMETERS);
+	zend_ast_process_t parsed;
+	void (*restart)(int reason);
+	void (*interrupt)(zend_execute_data *execute_data);
+} previous;
+
+static SONDE_THREAD_LOCAL uint32_t parses;
+static SONDE_THREAD_LOCAL bool leaving_fiber;
+
+static const zend_function *running_builtin(void)
+{
+	const zend_function *function = EG(current_execute_data) ? EG(current_execute_data)->func : NULL;
+	return function && function->type == ZEND_INTERNAL_FUNCTION ? function : NULL;
+}
+
+static void on_throw(zend_object *exception)
+{
+	/* The engine throws an exception again where it leaves a fiber, and unwinds for exit() with objects of its own,
+	 * which implement nothing. */
+	if (UNEXPECTED(leaving_fiber)) {
+		leaving_fiber = false;
+	} else if (exception && exception->ce->num_interfaces && hooks.thrown) {
+		hooks.thrown(exception->ce);
+	}
+	if (previous.throw_hook) {
+		previous.throw_hook(exception);
+	}
+}
+
+static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
+{
+	if (from->status == ZEND_FIBER_STATUS_DEAD && from->kind == zend_ce_fiber) {
+		uint8_t flags = zend_fiber_from_context(from)->flags;
+		leaving_fiber = (flags & (ZEND_FIBER_FLAG_THREW | ZEND_FIBER_FLAG_DESTROYED)) == ZEND_FIBER_FLAG_THREW;
+	}
+	if (hooks.fiber_switch) {
+		hooks.fiber_switch(from, to);
+	}
+}
+
+static int on_collect(void)
+{
+	if (!hooks.collected) {
+		return previous.collect();
+	}
+	const zend_function *caller = running_builtin();
+	bool induced = caller && caller->common.function_name &&
+		zend_string_equals_literal(caller->common.function_name, "gc_collect_cycles");
+	int64_t start = sonde_now();
+
+	hooks.collecting();
+	int count = previous.collect();
+	hooks.collected(start, induced, count);
+	return count;
+}
+
+/* Our compile hook lies under opcache's, or over it if it came late. A parse is what tells a compilation from a hit. */
+static void on_parsed(zend_ast *ast)
+{
+	parses++;
+	if (previous.parsed) {
+		previous.parsed(ast);
+	}
+}
+
+static zend_op_array *on_compile_file(zend_file_handle *file, int type)
+{
+	uint32_t before = parses;
+	int64_t start = sonde_now();
+	zend_op_array *code = previous.compile_file(file, type);
+
+	if (code && parses != before && hooks.compiled) {
+		hooks.compiled(start, code->filename);
+	}
+	return code;
+}
+
+static zend_op_array *on_compile_string(EVAL_PARAMETERS)
+{
+	int64_t start = sonde_now();
+	zend_op_array *code = previous.compile_string(EVAL_ARGUMENTS);
+
+	if (code && hooks.compiled) {
+		hooks.compiled(start, NULL);
+	}
+	return code;
+}
+
+static void on_error(int type, zend_string *file, uint32_t line, zend_string *message)
+{
+	if (hooks.fatal_error && (type & (E_FATAL_ERRORS & ~E_RECOVERABLE_ERROR))) {
+		/* A handler can recover from trigger_error(). */
+		if (!(type & E_USER_ERROR) || Z_TYPE(EG(user_error_handler)) == IS_UNDEF) {
+			hooks.fatal_error(type & E_ALL, message);
+		}
+	}
+}
+
+static void on_interrupt(zend_execute_data *execute_data)
+{
+	if (hooks.interrupt) {
+		hooks.interrupt();
+	}
+	if (previous.interrupt) {
+		previous.interrupt(execute_data);
+	}
+}
+
+#if SONDE_HAS_RESTART_HOOK
+static void on_restart(int reason)
+{
+	static const char *const reasons[] = {"out of memory", "hash overflow", "user"};
+
+	if (hooks.opcache_restart) {
+		hooks.opcache_restart((size_t) reason < SONDE_COUNT(reasons) ? reasons[reason] : "unknown");
+	}
+	if (previous.restart) {
+		previous.restart(reason);
+	}
+}
+#endif
+
+#define INSTALL(member, slot, saved, ours) \
+	do { \
+		if (wanted->member && !hooks.member) { \
+			previous.saved = (slot); \
+			(slot) = (ours); \
+		} \
+	} while (0)
+
+/* If someone has hooked after us and is still there, taking ours out would take theirs too. */
+#define REMOVE(member, slot, saved, ours) \
+	do { \
+		if ((slot) == (ours)) { \
+			(slot) = previous.saved; \
+		} \
+	} while (0)
+
+#if SONDE_HAS_RESTART_HOOK
+#define RESTART_HOOK(DO) DO(opcache_restart, zend_accel_schedule_restart_hook, restart, on_restart)
+#else
+#define RESTART_HOOK(DO) (void) 0
+#endif
+
+#define EACH_HOOK(DO) \
+	DO(thrown, zend_throw_exception_hook, throw_hook, on_throw); \
+	DO(collected, gc_collect_cycles, collect, on_collect); \
+	DO(compiled, zend_ast_process, parsed, on_parsed); \
+	DO(compiled, zend_compile_file, compile_file, on_compile_file); \
+	DO(compiled, zend_compile_string, compile_string, on_compile_string); \
+	DO(interrupt, zend_interrupt_function, interrupt, on_interrupt); \
+	RESTART_HOOK(DO)
+
+#define KEEP(member) hooks.member = wanted->member ? wanted->member : hooks.member
+
+void sonde_hooks_install(const sonde_hooks *wanted)
+{
+	EACH_HOOK(INSTALL);
+	KEEP(thrown);
+	KEEP(collecting);
+	KEEP(collected);
+	KEEP(compiled);
+	KEEP(fatal_error);
+	KEEP(opcache_restart);
+	KEEP(fiber_switch);
+	KEEP(interrupt);
+	/* The engine drops observers by itself at shutdown. */
+	if (!observing) {
+		zend_observer_error_register(on_error);
+		zend_observer_fiber_switch_register(on_fiber_switch);
+	}
+	observing = true;
+}
+
+void sonde_hooks_remove(void)
+{
+	EACH_HOOK(REMOVE);
+	hooks = (sonde_hooks){0};
+	observing = false;
+}
+
+static zend_internal_function *find_builtin(const char *class, const char *function)
+{
+	HashTable *table = CG(function_table);
+
+	if (class) {
+		zend_class_entry *entry = zend_hash_str_find_ptr(CG(class_table), class, strlen(class));
+		table = entry ? &entry->function_table : NULL;
+	}
+	zend_function *found = table ? zend_hash_str_find_ptr(table, function, strlen(function)) : NULL;
+	return found && found->type == ZEND_INTERNAL_FUNCTION ? &found->internal_function : NULL;
+}
+
+void sonde_hooks_wrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original)
+{
+	zend_internal_function *builtin = find_builtin(class, function);
+
+	if (builtin && !*original) {
+		*original = builtin->handler;
+		builtin->handler = wrapper;
+	}
+}
+
+void sonde_hooks_unwrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original)
+{
+	zend_internal_function *builtin = *original ? find_builtin(class, function) : NULL;
+
+	if (builtin && builtin->handler == wrapper) {
+		builtin->handler = *original;
+	}
+	*original = NULL;
+}

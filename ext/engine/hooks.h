@@ -1,0 +1,34 @@
+/* The engine's notifications, without their differences between versions. None of them runs per call. Each hook passes
+ * on to the one that was there before. */
+#ifndef SONDE_HOOKS_H
+#define SONDE_HOOKS_H
+
+#include "compat.h"
+
+#include "zend_fibers.h"
+
+/* All run on a PHP thread. A NULL member installs no hook. */
+typedef struct {
+	/* Once for each `throw`, and each exception that the engine or a built-in raises. */
+	void (*thrown)(zend_class_entry *class);
+	/* Around a garbage collection. */
+	void (*collecting)(void);
+	void (*collected)(int64_t start, bool induced, int count);
+	/* A real compilation: not an opcache hit. The path is NULL for eval. */
+	void (*compiled)(int64_t start, const zend_string *path);
+	void (*fatal_error)(int type, const zend_string *message);
+	void (*opcache_restart)(const char *reason);
+	void (*fiber_switch)(zend_fiber_context *from, zend_fiber_context *to);
+	/* May be called at any time, by anyone, and for others' interrupts. */
+	void (*interrupt)(void);
+} sonde_hooks;
+
+/* Before other PHP threads exist. A second call adds hooks, and takes none away. */
+void sonde_hooks_install(const sonde_hooks *hooks);
+void sonde_hooks_remove(void);
+
+/* Replaces the handler of a built-in, if it exists; names are in lower case, and `class` may be NULL. */
+void sonde_hooks_wrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original);
+void sonde_hooks_unwrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original);
+
+#endif

@@ -1,0 +1,25 @@
+/* Fine sampling: the sampler notes what a running thread is in, and the interrupt handler, at the next safepoint, puts
+ * that back on top of the live stack. This holds only in the interpreter, where frames can leave before the safepoint
+ * but no user frame can be entered. */
+#ifndef SONDE_NOTE_H
+#define SONDE_NOTE_H
+
+#include "walk.h"
+
+typedef struct {
+	const zend_execute_data *top;
+	sonde_marker activity;
+} sonde_note;
+
+typedef struct {
+	uint32_t count;
+	bool complete; /* it reaches the root */
+	sonde_link links[SONDE_NOTE_DEPTH];
+} sonde_note_copy;
+
+/* Sampler thread, after the flag is raised. False if the top frame changed meanwhile. */
+bool sonde_note_take_copy(sonde_peeker *peeker, const sonde_note *note, sonde_note_copy *copy);
+/* PHP thread, after a walk. Turns it into the stack at the time of the note. `copy` may be NULL. */
+void sonde_note_restore(sonde_walker *walker, const sonde_note *note, const sonde_note_copy *copy);
+
+#endif

@@ -1,0 +1,54 @@
+/* One PHP thread's engine, as a signal handler or the sampler finds it, and facts about the engine as a whole. */
+#ifndef SONDE_VM_H
+#define SONDE_VM_H
+
+#include "compat.h"
+
+typedef enum {
+	SONDE_NO_MARKER,
+	SONDE_TRUNCATED,
+	SONDE_IN_GC,
+	SONDE_IN_COMPILER,
+	SONDE_IN_FIBER,
+	SONDE_IN_ENGINE,
+} sonde_marker;
+
+typedef struct {
+	/* Set between requests by the PHP thread. */
+	zend_executor_globals *_Atomic executor;
+	zend_compiler_globals *_Atomic compiler;
+	/* The heap's first chunk, which stays mapped as long as the thread lives; 0 if there is none. */
+	_Atomic uintptr_t first_chunk;
+	_Atomic uint32_t generation; /* addresses from before it changed may have been reused */
+
+	_Atomic bool collecting;
+	const zend_execute_data *_Atomic collector_caller;
+} sonde_vm;
+
+/* PHP thread, at the start of each of PHP's requests, before the heap is hooked. */
+void sonde_vm_prepare(sonde_vm *vm);
+/* What the engine is doing on top of this frame, if it is worth a frame of its own. Any context. */
+sonde_marker sonde_vm_activity(sonde_vm *vm, const zend_execute_data *top);
+
+static inline const zend_execute_data *sonde_vm_top(sonde_vm *vm)
+{
+	return SONDE_RACY(SONDE_LOAD(vm->executor)->current_execute_data);
+}
+
+/* The interpreter's live opline, or some other value, from a signal's context. */
+const zend_op *sonde_vm_opline_register(const void *context);
+
+/* Reads opcache's settings. Call when start-up ends, and again once a pool's own settings apply. */
+void sonde_vm_survey(void);
+void sonde_vm_forget_survey(void);
+bool sonde_vm_has_opcache(void);
+/* True if there is a JIT buffer, since ini_set() can then switch the JIT on at any time. */
+bool sonde_vm_can_jit(void);
+/* NULL, or why the interrupt flag must not be raised. */
+const char *sonde_vm_interrupt_hazard(void);
+/* Sampler thread. */
+void sonde_vm_interrupt(sonde_vm *vm);
+
+bool sonde_vm_is_command_line(void);
+
+#endif

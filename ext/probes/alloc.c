@@ -1,0 +1,149 @@
+#include "alloc.h"
+#include "heap.h"
+#include "trigger.h"
+
+#include <errno.h>
+
+/* The hook's countdown stays below this, so every block of this size is seen. Such blocks are sampled apart, and a
+ * growing array still shows when a flood of small blocks has stretched their interval. */
+#define LARGE (32 << 10)
+/* The least interval at 100 Hz. A finer rate shortens it in proportion. */
+#define USUAL_INTERVAL (64 << 10)
+#define FINEST_INTERVAL (4 << 10)
+/* With sonde.alloc_interval set, little but a writer that falls behind stretches it. */
+#define FIXED_BUDGET 200000
+
+void sonde_alloc_count(sonde_thread *thread)
+{
+#ifdef SONDE_DEBUG_STATS
+	uint64_t allocations, bytes;
+	sonde_heap_hook_take_totals(&allocations, &bytes);
+	SONDE_ADD(thread->feed.counters[SONDE_EXACT_ALLOCATIONS], allocations);
+	SONDE_ADD(thread->feed.counters[SONDE_EXACT_BYTES], bytes);
+#endif
+}
+
+static double interval_of(const sonde_pacer *pacer)
+{
+	uint64_t least = sonde_settings.alloc_interval;
+
+	if (!least) {
+		least = SONDE_MAX(USUAL_INTERVAL * 100 / SONDE_MAX(SONDE_LOAD(sonde_pace.budget), 100), FINEST_INTERVAL);
+	}
+	return (double) least * (double) (1ULL << pacer->shift);
+}
+
+static void refill(sonde_thread *thread)
+{
+	uint32_t rate = sonde_settings.alloc_interval ? FIXED_BUDGET : SONDE_LOAD(sonde_pace.budget);
+	uint32_t epoch = sonde_thread_epoch(thread), burst = SONDE_MAX(rate, SONDE_PACER_RUN);
+
+	sonde_pacer_refill(&thread->alloc.small, epoch, rate, burst);
+	sonde_pacer_refill(&thread->alloc.large, epoch, rate, burst);
+	sonde_alloc_count(thread);
+}
+
+/* The gaps have no memory, so drawing a new one at any time adds no bias. */
+static size_t draw_gap(sonde_thread *thread)
+{
+	thread->alloc.interval = interval_of(&thread->alloc.small);
+	double gap = thread->alloc.interval * sonde_random_exponential(&thread->random);
+	return (size_t) SONDE_MIN(gap, 0x1p62);
+}
+
+static size_t arm(sonde_alloc_state *alloc, size_t gap)
+{
+	size_t countdown = SONDE_MIN(gap, LARGE - 1);
+	alloc->banked = gap - countdown;
+	return countdown;
+}
+
+static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t size, size_t fresh, double chance)
+{
+	sonde_channel *channel = sonde_own_channel(thread);
+	double weight = sonde_settings.probes & SONDE_PROBE_ALLOC ? thread->alloc.weight / chance : 0;
+	int saved = errno;
+	sonde_alloc_message message = {
+		.stamp = sonde_thread_stamp(thread),
+		.bytes = (double) fresh * weight,
+		.blocks = weight,
+		.live_bytes = (double) size / chance,
+		.size = size,
+		.used = zend_memory_usage(false),
+	};
+
+	thread->alloc.highest = SONDE_MAX(thread->alloc.highest, message.used);
+	uint32_t slot = sonde_heap_admit(thread, block, &message.live_bytes);
+	bool sent = sonde_thread_put_place(thread) &&
+		sonde_channel_put(channel, SONDE_OP_ALLOC, slot, &message, sizeof(message), SONDE_NO_TEXT);
+	if (sent && slot != SONDE_NO_HEAP_SLOT) {
+		sonde_heap_track(thread, slot, block, message.live_bytes);
+	}
+	sonde_channel_commit(channel, sent, SONDE_DROPPED_SAMPLES);
+	sonde_pacer_spend(pacer, sonde_channel_is_pressed(channel));
+	errno = saved;
+}
+
+/* Another extension's own thread may use the heap of a build without ZTS. Its stack is not PHP's. */
+static sonde_thread *own_thread(void)
+{
+	return sonde_current && pthread_equal(sonde_current->owner, pthread_self()) ? sonde_current : NULL;
+}
+
+static size_t reached(void *block, size_t size, size_t fresh, size_t left)
+{
+	sonde_thread *thread = own_thread();
+	if (!thread) {
+		return LARGE - 1;
+	}
+	sonde_alloc_state *alloc = &thread->alloc;
+	size_t gap = alloc->banked + left;
+	bool spent = false;
+
+	if (size >= LARGE) {
+		double chance = sonde_chance_within((double) size / interval_of(&alloc->large));
+		if (sonde_random_unit(&thread->random) <= chance) {
+			sample(thread, &alloc->large, block, size, fresh, chance);
+		}
+	} else if ((spent = size > gap)) {
+		sample(thread, &alloc->small, block, size, fresh, sonde_chance_within((double) size / alloc->interval));
+	} else {
+		gap -= size;
+	}
+
+	if (alloc->small.epoch != sonde_thread_epoch(thread)) {
+		refill(thread);
+		spent = true;
+	}
+	return arm(alloc, spent ? draw_gap(thread) : gap);
+}
+
+static void freeing(void *block)
+{
+	sonde_thread *thread = own_thread();
+	if (thread) {
+		sonde_heap_untrack(thread, block);
+	}
+}
+
+void sonde_alloc_begin(sonde_thread *thread, double share, bool is_script)
+{
+	static const sonde_heap_watcher watcher = {reached, freeing};
+	sonde_alloc_state *alloc = &thread->alloc;
+
+	if (!alloc->small.refilled || alloc->small.epoch != sonde_thread_epoch(thread)) {
+		refill(thread);
+	}
+	alloc->weight = 1 / share;
+	alloc->hooked = true;
+	sonde_heap_begin(thread, is_script);
+	sonde_heap_hook_install(&watcher, thread->heap.filter, arm(alloc, draw_gap(thread)));
+}
+
+void sonde_alloc_end(sonde_thread *thread)
+{
+	sonde_heap_hook_remove();
+	sonde_heap_end(thread);
+	sonde_alloc_count(thread);
+	thread->alloc.hooked = false;
+}

@@ -1,0 +1,65 @@
+/* The producer's end of a ring: it sends stacks as changes to the last one, and defines functions as they come up.
+ * A channel belongs to one context. Everything here is async-signal-safe. */
+#ifndef SONDE_CHANNEL_H
+#define SONDE_CHANNEL_H
+
+#include "engine/names.h"
+#include "recording/writer.h"
+
+/* Immutable once published, and allocated only as far as `size` reaches into `message`. */
+typedef struct {
+	uint64_t hash;
+	uint32_t size;
+	uint32_t references;
+	sonde_labels_message message;
+} sonde_labels;
+
+typedef struct {
+	uint64_t key;
+	uint32_t line;
+} sonde_sent_frame;
+
+typedef struct {
+	sonde_writer *writer;
+	sonde_feed *feed;
+	sonde_ring *ring;
+	uint32_t room; /* how much of the ring ordinary messages may fill */
+	bool defined; /* something was defined since the last commit */
+
+	/* What the writer has been told. */
+	uint32_t depth;
+	sonde_sent_frame *stack; /* root first; room for sonde_names_capacity() */
+	uint64_t labels_hash;
+	uint64_t slots[SONDE_FUNCTION_SLOTS];
+
+	sonde_walker walker;
+	sonde_names names;
+	sonde_function_message definition;
+} sonde_channel;
+
+/* Each returns false if the ring is full. Nothing is seen by the writer before the commit. */
+bool sonde_channel_put_stack(sonde_channel *channel); /* from channel->names */
+bool sonde_channel_put_labels(sonde_channel *channel, const sonde_labels *labels);
+bool sonde_channel_put(
+	sonde_channel *channel, sonde_op op, uint32_t argument, const void *payload, size_t size, sonde_text text);
+/* For messages that must not be lost, whose senders keep within the part of the ring beyond `room`. */
+void sonde_channel_put_reserved(
+	sonde_channel *channel, sonde_op op, uint32_t argument, uint32_t value, const void *payload);
+
+/* Counts one `loss` unless `complete`, which it returns. */
+bool sonde_channel_commit(sonde_channel *channel, bool complete, sonde_counter loss);
+/* Takes back all since the last commit. */
+void sonde_channel_roll_back(sonde_channel *channel);
+
+/* Puts and commits a time sample, with the stack in channel->names. */
+bool sonde_channel_send_time(
+	sonde_channel *channel, sonde_sample_kind kind, const sonde_time_message *sample, const sonde_labels *labels);
+
+static inline bool sonde_channel_is_pressed(sonde_channel *channel)
+{
+	return sonde_ring_used(channel->ring) > channel->room / 2;
+}
+
+#define SONDE_NO_TEXT ((sonde_text){"", 0})
+
+#endif

@@ -1,0 +1,187 @@
+#include "cpu.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
+#define SIGNAL_STACK_SIZE (256 << 10)
+#define PASSED_ON 0x5d
+
+static sonde_writer *_Atomic threads;
+static bool taken;
+/* Two, so that the handler never reads one that is half written. */
+static struct sigaction others[2];
+static struct sigaction *_Atomic other = &others[0];
+static SONDE_THREAD_LOCAL void *signal_stack;
+
+/* Signal handler. */
+static void sample(sonde_thread *thread, const void *context)
+{
+	sonde_feed *feed = &thread->feed;
+	sonde_channel *channel = &thread->channels[SONDE_FROM_SIGNAL];
+
+	/* The timer runs on between requests, so that short ones get their share. */
+	if (!atomic_load(&feed->request)) {
+		return;
+	}
+	int64_t used = sonde_clock(CLOCK_THREAD_CPUTIME_ID) - SONDE_LOAD(feed->cpu_offset);
+	sonde_time_message message = {sonde_thread_stamp(thread), sonde_feed_take_cpu(feed, used)};
+
+	sonde_walk(&channel->walker, true);
+	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
+	sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &message, SONDE_LOAD(thread->labels));
+}
+
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+	const struct sigaction *action = atomic_load(&other);
+
+	/* A mark in the unused end of the information ends the loop with a handler that passes signals on to us in turn. */
+	char *mark = (char *) (info + 1) - 1;
+	if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN || *mark == PASSED_ON) {
+		return;
+	}
+	*mark = PASSED_ON;
+	if (action->sa_flags & SA_SIGINFO) {
+		action->sa_sigaction(number, info, context);
+	} else {
+		action->sa_handler(number);
+	}
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	sonde_writer *writer = atomic_load(&threads);
+
+	if (writer && info && info->si_code == SI_TIMER) {
+		SONDE_EACH_THREAD (thread, writer) {
+			if (thread == info->si_value.sival_ptr) {
+				int saved = errno;
+				if (atomic_load(&thread->feed.state) == SONDE_FEED_LIVE &&
+					pthread_equal(thread->owner, pthread_self())) {
+					sample(thread, context);
+				}
+				errno = saved;
+				return;
+			}
+		}
+	}
+	if (info) {
+		pass_on(number, info, context);
+	}
+}
+
+bool sonde_cpu_take_signal(sonde_writer *writer)
+{
+	struct sigaction found, ours = {.sa_sigaction = on_signal};
+
+	atomic_store(&threads, writer);
+	if (sigaction(SONDE_SIGNAL, NULL, &found) != 0) {
+		return false;
+	}
+	if (found.sa_sigaction == on_signal) {
+		return true;
+	}
+	struct sigaction *spare = &others[atomic_load(&other) == &others[0]];
+	*spare = found;
+	atomic_store(&other, spare);
+
+	/* Our own signal never arrives during a system call, so restarting is the other handler's choice. */
+	bool handled = found.sa_handler != SIG_DFL && found.sa_handler != SIG_IGN;
+	ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (handled ? found.sa_flags & SA_RESTART : SA_RESTART);
+	sigfillset(&ours.sa_mask);
+	return taken = sigaction(SONDE_SIGNAL, &ours, NULL) == 0;
+}
+
+void sonde_cpu_return_signal(void)
+{
+	struct sigaction found;
+
+	if (taken && sigaction(SONDE_SIGNAL, NULL, &found) == 0 && found.sa_sigaction == on_signal) {
+		sigaction(SONDE_SIGNAL, atomic_load(&other), NULL);
+	}
+	taken = false;
+	sonde_cpu_forget_threads();
+}
+
+void sonde_cpu_forget_threads(void)
+{
+	atomic_store(&threads, NULL);
+}
+
+void sonde_cpu_prepare_thread(void)
+{
+	stack_t stack;
+	sigset_t ours;
+
+	/* Threaded servers start their workers with every signal blocked. */
+	sigemptyset(&ours);
+	sigaddset(&ours, SONDE_SIGNAL);
+	pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+
+	/* Go's runtime, for one, has set a stack already. Others' handlers may use ours, hence its size. */
+	if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE) || signal_stack) {
+		return;
+	}
+	void *memory = mmap(NULL, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory != MAP_FAILED) {
+		signal_stack = memory;
+		sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+	}
+}
+
+void sonde_cpu_release_thread(void)
+{
+	stack_t stack;
+
+	/* Whoever has replaced it may put it back later, so then it stays. */
+	if (signal_stack && sigaltstack(NULL, &stack) == 0 && stack.ss_sp == signal_stack &&
+		sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0) {
+		munmap(signal_stack, SIGNAL_STACK_SIZE);
+	}
+	signal_stack = NULL;
+}
+
+bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
+{
+	sonde_timer_state *timer = &thread->timer;
+	clockid_t clock = thread->feed.cpu_clock;
+
+	if (period == 0) {
+		if (timer->exists) {
+			timer_delete(timer->id);
+		}
+		timer->exists = false;
+		return true;
+	}
+#ifdef SONDE_STRESS
+	/* A test build: stop the thread anywhere, as often as the handler allows. */
+	clock = CLOCK_MONOTONIC;
+	period = 31 * SONDE_US;
+#endif
+	if (!timer->exists) {
+		struct sigevent event = {
+			.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SONDE_SIGNAL, .sigev_value.sival_ptr = thread};
+		event.sigev_notify_thread_id = thread->feed.tid;
+		/* gVisor has answered with a positive number for success. */
+		timer->exists = timer_create(clock, &event, &timer->id) >= 0;
+	}
+	timer->rest = (struct itimerspec){sonde_timespec(period), sonde_timespec(1 + (int64_t) ((double) period * phase))};
+	return timer->exists && (timer->paused || timer_settime(timer->id, 0, &timer->rest, NULL) == 0);
+}
+
+void sonde_cpu_pause_timer(sonde_thread *thread, bool paused)
+{
+	sonde_timer_state *timer = &thread->timer;
+
+	if (timer->exists && paused && !timer->paused) {
+		timer_settime(timer->id, 0, &(struct itimerspec){0}, &timer->rest);
+		timer->rest.it_value.tv_nsec |= 1; /* zero would leave it off */
+	} else if (timer->exists && !paused && timer->paused) {
+		timer_settime(timer->id, 0, &timer->rest, NULL);
+	}
+	timer->paused = paused;
+}

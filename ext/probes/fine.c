@@ -1,0 +1,105 @@
+#include "fine.h"
+
+#include <errno.h>
+
+#define PATIENCE (5 * SONDE_MS)
+
+/* The sampler takes a note from FREE to NOTED, and to COPIED unless the handler has made it TAKEN first. The handler
+ * frees it. Only the sampler writes a note's content, and the handler reads the copy only if it found COPIED. */
+enum {
+	FREE,
+	NOTED,
+	COPIED,
+	TAKEN,
+};
+
+sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu)
+{
+	sonde_fine_state *fine = &thread->fine;
+	struct sonde_fine_note *entry = &fine->notes[fine->next_to_write % SONDE_NOTES];
+	uint32_t oldest = SONDE_LOAD(fine->next_to_answer);
+
+	if (stamp.time < SONDE_LOAD(fine->rest_until)) {
+		return SONDE_FINE_DONE;
+	}
+	if (!sonde_vm_top(&thread->vm)) {
+		return SONDE_FINE_UNANSWERED;
+	}
+	if (atomic_load(&entry->state) != FREE ||
+		(oldest != fine->next_to_write &&
+			stamp.time - fine->notes[oldest % SONDE_NOTES].sample.stamp.time > PATIENCE)) {
+		/* The engine clears the flag when a request starts. */
+		sonde_vm_interrupt(&thread->vm);
+		return SONDE_FINE_UNANSWERED;
+	}
+	fine->next_to_write++;
+	entry->sample = (sonde_time_message){stamp, sonde_feed_take_cpu(&thread->feed, cpu)};
+
+	/* Note, then raise the flag, then copy: from the flag on, no user frame can be entered unseen. */
+	entry->note.top = sonde_vm_top(&thread->vm);
+	entry->note.activity = sonde_vm_activity(&thread->vm, entry->note.top);
+	atomic_store_explicit(&entry->state, NOTED, memory_order_release);
+	sonde_vm_interrupt(&thread->vm);
+	if (sonde_note_take_copy(&thread->channels[SONDE_FROM_SAMPLER].walker.peeker, &entry->note, &entry->copy)) {
+		int noted = NOTED;
+		atomic_compare_exchange_strong(&entry->state, &noted, COPIED);
+	}
+	return SONDE_FINE_DONE;
+}
+
+static struct sonde_fine_note *waiting_note(sonde_fine_state *fine)
+{
+	struct sonde_fine_note *entry = &fine->notes[SONDE_LOAD(fine->next_to_answer) % SONDE_NOTES];
+	return atomic_load(&entry->state) != FREE ? entry : NULL;
+}
+
+void sonde_fine_answer(void)
+{
+	sonde_thread *thread = sonde_current;
+	struct sonde_fine_note *entry = thread ? waiting_note(&thread->fine) : NULL;
+
+	if (!entry) {
+		return;
+	}
+	sonde_fine_state *fine = &thread->fine;
+	sonde_channel *channel = sonde_own_channel(thread);
+	bool copied = atomic_exchange(&entry->state, TAKEN) == COPIED, resolved = false;
+	int saved = errno;
+	int64_t start = sonde_now();
+	sonde_note_copy last;
+	sonde_marker last_activity = SONDE_NO_MARKER;
+
+	/* The bound holds even if the sampler adds notes as fast as they are answered. */
+	for (int answered = 1;; answered++) {
+		/* A long built-in leaves many equal notes. */
+		if (!resolved || !copied || last_activity != entry->note.activity ||
+			memcmp(&last, &entry->copy, sizeof(last)) != 0) {
+			sonde_walk(&channel->walker, true);
+			if (entry->sample.stamp.request == SONDE_LOAD(thread->feed.request)) {
+				sonde_note_restore(&channel->walker, &entry->note, copied ? &entry->copy : NULL);
+			} else {
+				channel->walker.count = 0;
+			}
+			sonde_names_resolve(&channel->names, &channel->walker, NULL);
+			if ((resolved = copied)) {
+				memcpy(&last, &entry->copy, sizeof(last));
+				last_activity = entry->note.activity;
+			}
+		}
+		sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &entry->sample, SONDE_LOAD(thread->labels));
+		SONDE_STORE(fine->next_to_answer, SONDE_LOAD(fine->next_to_answer) + 1);
+		atomic_store(&entry->state, FREE);
+
+		if (answered == SONDE_NOTES || !(entry = waiting_note(fine))) {
+			break;
+		}
+		copied = atomic_exchange(&entry->state, TAKEN) == COPIED;
+	}
+
+	/* Very deep stacks lower the rate rather than halt the program. */
+	if (channel->walker.count > 128) {
+		int64_t end = sonde_now();
+		SONDE_STORE(fine->rest_until, end + SONDE_MIN(3 * (end - start), 10 * SONDE_MS));
+	}
+	errno = saved;
+}

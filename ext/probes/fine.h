@@ -1,0 +1,18 @@
+/* CPU samples through the VM's interrupt, for rates that the signal cannot reach. engine/note.h has the method. */
+#ifndef SONDE_FINE_H
+#define SONDE_FINE_H
+
+#include "thread.h"
+
+typedef enum {
+	SONDE_FINE_DONE,
+	/* No safepoint has come for a while, or none can: the stack is steady enough to be read from outside. */
+	SONDE_FINE_UNANSWERED,
+} sonde_fine_result;
+
+/* Sampler thread. `cpu` is the thread's total inside requests. */
+sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu);
+/* PHP thread: the interrupt handler, also called when a request ends. Does nothing unless a note is waiting. */
+void sonde_fine_answer(void);
+
+#endif

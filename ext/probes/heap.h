@@ -1,0 +1,21 @@
+/* Which sampled blocks are still live. The writer keeps their stacks and makes the snapshots. PHP thread. */
+#ifndef SONDE_HEAP_H
+#define SONDE_HEAP_H
+
+#include "thread.h"
+
+void sonde_heap_begin(sonde_thread *thread, bool is_script);
+void sonde_heap_end(sonde_thread *thread);
+
+/* The slot for a sampled block, or SONDE_NO_HEAP_SLOT. Thinning may raise the weight. */
+uint32_t sonde_heap_admit(sonde_thread *thread, const void *block, double *weight);
+/* Once the writer is sure to hear of it. */
+void sonde_heap_track(sonde_thread *thread, uint32_t slot, const void *block, double weight);
+void sonde_heap_untrack(sonde_thread *thread, const void *block);
+
+/* Asks for a snapshot. */
+void sonde_heap_mark_now(sonde_thread *thread, sonde_heap_mark mark);
+/* The request is dying at memory_limit. */
+void sonde_heap_at_limit(sonde_thread *thread);
+
+#endif

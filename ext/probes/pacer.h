@@ -1,0 +1,42 @@
+/* Keeps a probe near a number of samples a second by stretching its interval. Each doubling grants a run of samples and
+ * each halving takes one back, so a burst is seen in detail and the long-run rate still holds. PHP thread only. */
+#ifndef SONDE_PACER_H
+#define SONDE_PACER_H
+
+#include "recording/base.h"
+
+#define SONDE_PACER_RUN 256
+#define SONDE_PACER_SHIFT_MAX 30
+
+typedef struct {
+	uint32_t shift; /* the interval is stretched by 2 to this power */
+	uint32_t epoch; /* of the last refill */
+	int64_t credit; /* in samples */
+	int64_t refilled;
+} sonde_pacer;
+
+/* Call when the writer's epoch has changed. `burst` samples can be saved up. */
+static inline void sonde_pacer_refill(sonde_pacer *pacer, uint32_t epoch, uint32_t rate, uint32_t burst)
+{
+	int64_t now = sonde_now(), elapsed = SONDE_MIN(now - pacer->refilled, 3600 * SONDE_SECOND);
+
+	pacer->credit += pacer->refilled ? elapsed / SONDE_MS * rate / 1000 : burst;
+	for (; pacer->shift > 0 && pacer->credit >= SONDE_PACER_RUN + rate / 2; pacer->shift--) {
+		pacer->credit -= SONDE_PACER_RUN;
+	}
+	pacer->credit = SONDE_MIN(pacer->credit, (int64_t) SONDE_MAX(burst, SONDE_PACER_RUN + rate));
+	pacer->epoch = epoch;
+	pacer->refilled = now;
+}
+
+/* Call for each sample. `pressed` says that the writer is falling behind. */
+static inline void sonde_pacer_spend(sonde_pacer *pacer, bool pressed)
+{
+	pacer->credit--;
+	if (pacer->credit <= 0 || (pressed && pacer->credit % 64 == 0)) {
+		pacer->shift += pacer->shift < SONDE_PACER_SHIFT_MAX;
+		pacer->credit += SONDE_PACER_RUN;
+	}
+}
+
+#endif

@@ -1,0 +1,94 @@
+#include "sampler.h"
+#include "trigger.h"
+#include "wait.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Being woken for a request costs about what a tick does, so it pays to sleep after a few empty ones. */
+#define EMPTY_TICKS_BEFORE_PARKING 4
+
+/* With a short time slice (Linux 6.12) the sampler gets a busy core at once, not when the PHP thread next sleeps. */
+static void ask_for_short_slice(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = {.size = sizeof(attributes), .nice = getpriority(PRIO_PROCESS, 0), .runtime = 100 * SONDE_US};
+
+	/* Hardened services are commonly killed for this call. */
+	if (prctl(PR_GET_SECCOMP) == 0 && sched_getscheduler(0) == SCHED_OTHER) {
+		syscall(SYS_sched_setattr, 0, &attributes, 0);
+	}
+}
+
+static bool any_request(sonde_writer *writer)
+{
+	SONDE_EACH_THREAD (thread, writer) {
+		if (atomic_load(&thread->feed.request)) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static void park(sonde_sampler *sampler)
+{
+	atomic_store(&sampler->thread.parked, true);
+	if (!any_request(sampler->writer) && !atomic_load(&sampler->thread.stopping)) {
+		sonde_bell_wait(&sampler->thread.bell, SONDE_FOREVER);
+	}
+	atomic_store(&sampler->thread.parked, false);
+}
+
+static void run(void *argument)
+{
+	sonde_sampler *sampler = argument;
+	sonde_random random;
+	int64_t deadline = 0, previous = 0; /* 0 when the ticks start afresh */
+	int empty_ticks = 0;
+
+	sonde_random_seed(&random);
+	prctl(PR_SET_TIMERSLACK, SONDE_US);
+	ask_for_short_slice();
+
+	while (!atomic_load(&sampler->thread.stopping)) {
+		int64_t period = SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
+		int64_t jitter = (int64_t) ((double) period * sonde_random_unit(&random));
+
+		/* Jitter keeps the ticks out of step with the program. A fresh start has a random phase, for short requests. */
+		deadline = deadline ? deadline + period / 2 + jitter : sonde_now() + jitter;
+		sonde_bell_wait(&sampler->thread.bell, deadline);
+		int64_t now = sonde_now();
+		if (now < deadline) {
+			deadline = previous = 0;
+			continue;
+		}
+
+		bool busy = false;
+		SONDE_EACH_THREAD (thread, sampler->writer) {
+			busy |= sonde_wait_visit(thread, now, previous ? now - previous : period);
+		}
+		previous = now;
+		deadline = SONDE_MAX(deadline, now - period / 4);
+		empty_ticks = busy ? 0 : empty_ticks + 1;
+		if (empty_ticks >= EMPTY_TICKS_BEFORE_PARKING) {
+			park(sampler);
+			deadline = previous = empty_ticks = 0;
+		}
+	}
+	SONDE_EACH_THREAD (thread, sampler->writer) {
+		sonde_wait_forget(thread);
+	}
+}
+
+bool sonde_sampler_start(sonde_sampler *sampler, sonde_writer *writer)
+{
+	sampler->writer = writer;
+	return sonde_background_start(&sampler->thread, "sonde-sampler", run, sampler);
+}

@@ -1,0 +1,253 @@
+#include "trigger.h"
+#include "cpu.h"
+#include "recording/log.h"
+
+#include <sys/utsname.h>
+
+struct sonde_pace sonde_pace;
+
+/* Held only for a few system calls that cannot block. A forked child starts with a new one. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+	sonde_writer *writer; /* NULL when stopped */
+	sonde_background *sampler;
+	sonde_random random;
+	uint32_t tick_hz;
+	bool kernel_is_fit;
+	bool refused; /* the kernel gave no timer or handler */
+	uint32_t blocked_threads;
+	uint32_t boost_hz;
+	int64_t period; /* of the timers, or 0 */
+	sonde_mode mode;
+} state;
+
+/* From these versions the kernel expires CPU timers on the way back to user space, so their signal cannot cut a
+ * blocking call short (CONFIG_POSIX_CPU_TIMERS_TASK_WORK). */
+static bool kernel_is_fit(void)
+{
+#if defined(__x86_64__)
+	const long first = 510;
+#elif defined(__aarch64__)
+	const long first = 516;
+#else
+	const long first = LONG_MAX;
+#endif
+	struct utsname system;
+	char *rest;
+
+	if (uname(&system) != 0) {
+		return false;
+	}
+	long major = strtol(system.release, &rest, 10);
+	return *rest == '.' && major * 100 + strtol(rest + 1, NULL, 10) >= first;
+}
+
+static void survey_kernel(void)
+{
+	struct timespec tick;
+
+	state.kernel_is_fit = kernel_is_fit();
+	state.tick_hz = clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec >= SONDE_MS
+		? (SONDE_SECOND + tick.tv_nsec / 2) / tick.tv_nsec
+		: 100;
+}
+
+static const char *signal_hazard(void)
+{
+	if (state.refused) {
+		return "the kernel refused a CPU timer";
+	}
+	if (state.blocked_threads > 0) {
+		return "the application has blocked SIGURG";
+	}
+	if (!state.kernel_is_fit && sonde_settings.trigger != SONDE_TRIGGER_SIGNAL) {
+		return "on this kernel a CPU timer's signal could cut a blocking call short";
+	}
+	return NULL;
+}
+
+static sonde_mode choose(void)
+{
+	uint32_t hz = SONDE_MAX(sonde_settings.hz, state.boost_hz);
+	const char *no_signal = signal_hazard(), *no_interrupt = sonde_vm_interrupt_hazard();
+	sonde_mode mode = {"signal", "the rate is within the kernel's tick", SONDE_MIN(hz, state.tick_hz), hz, true};
+
+	if (!(sonde_settings.probes & SONDE_PROBE_TIME)) {
+		return (sonde_mode){"none", "the time probe is off", 0, hz, false};
+	}
+	if (!no_interrupt && sonde_settings.trigger == SONDE_TRIGGER_SIGNAL) {
+		no_interrupt = "sonde.trigger asks for the signal";
+	}
+	if (no_signal && no_interrupt) {
+		return (sonde_mode){"none", no_signal, mode.hz, hz, false};
+	}
+	if (!no_signal && hz <= state.tick_hz && sonde_settings.trigger != SONDE_TRIGGER_INTERRUPT) {
+		return mode;
+	}
+	if (no_interrupt) {
+		mode.reason = no_interrupt;
+		return mode;
+	}
+	const char *reason = hz > state.tick_hz ? "the rate is above the kernel's tick" : "sonde.trigger asks for it";
+	return (sonde_mode){"interrupt", no_signal ? no_signal : reason, hz, hz, true};
+}
+
+static bool set_timer(sonde_thread *thread)
+{
+	return sonde_cpu_set_timer(thread, state.period, sonde_random_unit(&state.random));
+}
+
+static void apply(void)
+{
+	sonde_mode mode = choose();
+	bool by_signal = strcmp(mode.trigger, "signal") == 0, accepted = true;
+	/* A little under the tick, so that at the highest rate every tick finds the timer expired. */
+	int64_t period = !by_signal ? 0 : SONDE_SECOND / mode.hz - (mode.hz == state.tick_hz ? 100 * SONDE_US : 0);
+
+	if (by_signal) {
+		accepted = sonde_cpu_take_signal(state.writer);
+	}
+	if (accepted && period != state.period) {
+		state.period = period;
+		SONDE_EACH_THREAD (thread, state.writer) {
+			if (atomic_load(&thread->feed.state) == SONDE_FEED_LIVE && thread->timer.wanted) {
+				accepted &= set_timer(thread);
+			}
+		}
+	}
+	if (!accepted) {
+		sonde_log_note(SONDE_LOG_WARNING, NULL, "cannot set a CPU timer: %m");
+		state.refused = true;
+		apply();
+		return;
+	}
+	if (mode.hz && !mode.cpu_sampled) {
+		sonde_log_note(SONDE_LOG_WARNING, NULL, "CPU time is recorded without stacks: %s, and %s", mode.reason,
+			sonde_vm_interrupt_hazard() ? sonde_vm_interrupt_hazard() : "sonde.trigger asks for the signal");
+	}
+	SONDE_STORE(sonde_pace.hz, mode.hz);
+	SONDE_STORE(sonde_pace.budget, mode.hz_asked);
+	SONDE_STORE(sonde_pace.by_interrupt, mode.cpu_sampled && !by_signal);
+	SONDE_STORE(sonde_pace.boosted, state.boost_hz > 0);
+	if (mode.hz > state.mode.hz) {
+		sonde_bell_ring(&state.sampler->bell);
+	}
+	state.mode = mode;
+}
+
+void sonde_trigger_forget(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	state.writer = NULL;
+	sonde_cpu_forget_threads();
+}
+
+void sonde_trigger_start(sonde_writer *writer, sonde_background *sampler)
+{
+	memset(&state, 0, sizeof(state));
+	state.writer = writer;
+	state.sampler = sampler;
+	sonde_random_seed(&state.random);
+	survey_kernel();
+	apply();
+}
+
+void sonde_trigger_stop(void)
+{
+	pthread_mutex_lock(&lock);
+	if (state.writer) {
+		SONDE_EACH_THREAD (thread, state.writer) {
+			sonde_cpu_set_timer(thread, 0, 0);
+		}
+	}
+	state.writer = NULL;
+	SONDE_STORE(sonde_pace.by_interrupt, false);
+	sonde_cpu_return_signal();
+	pthread_mutex_unlock(&lock);
+}
+
+static void note_mask(sonde_thread *thread, bool blocked)
+{
+	state.blocked_threads += blocked - thread->timer.blocked;
+	thread->timer.blocked = blocked;
+}
+
+static bool signal_is_blocked(void)
+{
+	sigset_t mask;
+	return pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SONDE_SIGNAL) == 1;
+}
+
+void sonde_trigger_add_thread(sonde_thread *thread, bool forked)
+{
+	if (!(sonde_settings.probes & SONDE_PROBE_TIME)) {
+		return;
+	}
+	/* A forked child has its parent's signal stack, and a mask that the application may have chosen. */
+	if (!forked) {
+		sonde_cpu_prepare_thread();
+	}
+	pthread_mutex_lock(&lock);
+	thread->timer.wanted = true;
+	note_mask(thread, forked && signal_is_blocked());
+	if (state.writer && (thread->timer.blocked || !set_timer(thread))) {
+		if (!thread->timer.blocked) {
+			sonde_log_note(SONDE_LOG_WARNING, NULL, "cannot create a CPU timer: %m");
+			state.refused = true;
+		}
+		apply();
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void sonde_trigger_remove_thread(sonde_thread *thread)
+{
+	pthread_mutex_lock(&lock);
+	thread->timer.wanted = false;
+	note_mask(thread, false);
+	sonde_cpu_set_timer(thread, 0, 0);
+	pthread_mutex_unlock(&lock);
+	sonde_cpu_release_thread();
+}
+
+void sonde_trigger_pause(sonde_thread *thread)
+{
+	pthread_mutex_lock(&lock);
+	sonde_cpu_pause_timer(thread, true);
+	pthread_mutex_unlock(&lock);
+}
+
+void sonde_trigger_resume(sonde_thread *thread)
+{
+	pthread_mutex_lock(&lock);
+	note_mask(thread, signal_is_blocked());
+	if (state.writer) {
+		apply();
+	}
+	sonde_cpu_pause_timer(thread, false);
+	pthread_mutex_unlock(&lock);
+}
+
+sonde_mode sonde_trigger_review(uint32_t boost_hz)
+{
+	pthread_mutex_lock(&lock);
+	state.boost_hz = boost_hz;
+	if (state.writer) {
+		apply();
+	}
+	sonde_mode mode = state.mode;
+	pthread_mutex_unlock(&lock);
+	return mode;
+}
+
+sonde_mode sonde_trigger_mode(void)
+{
+	pthread_mutex_lock(&lock);
+	if (!state.tick_hz) {
+		survey_kernel();
+	}
+	sonde_mode mode = choose();
+	pthread_mutex_unlock(&lock);
+	return mode;
+}

@@ -1,0 +1,33 @@
+/* Chooses how CPU time is sampled, the signal or the interrupt, and at what rate, for the whole process. */
+#ifndef SONDE_TRIGGER_H
+#define SONDE_TRIGGER_H
+
+#include "thread.h"
+
+/* What the sampler and the probes need of the choice. */
+extern struct sonde_pace {
+	_Atomic uint32_t hz; /* in force */
+	_Atomic uint32_t budget; /* samples a second for each of the other probes */
+	_Atomic bool by_interrupt;
+	_Atomic bool boosted;
+} sonde_pace;
+
+/* Before Sonde's threads start. `sampler` is woken when the rate changes. */
+void sonde_trigger_start(sonde_writer *writer, sonde_background *sampler);
+void sonde_trigger_stop(void);
+/* In a forked child, which has no timers. */
+void sonde_trigger_forget(void);
+
+/* On the PHP thread. */
+void sonde_trigger_add_thread(sonde_thread *thread, bool forked);
+void sonde_trigger_remove_thread(sonde_thread *thread);
+/* Around a built-in that may take or block the signal. */
+void sonde_trigger_pause(sonde_thread *thread);
+void sonde_trigger_resume(sonde_thread *thread);
+
+/* Writer thread. Applies a boost or ends it, and takes the signal back from C code that took it. */
+sonde_mode sonde_trigger_review(uint32_t boost_hz);
+/* Any thread; also before the start, when it says what would be chosen. */
+sonde_mode sonde_trigger_mode(void);
+
+#endif

@@ -1,0 +1,172 @@
+#include "wait.h"
+#include "fine.h"
+#include "trigger.h"
+
+#include <unistd.h>
+
+typedef struct {
+	sonde_thread *thread;
+	sonde_channel *channel;
+	sonde_visit_state *last;
+	sonde_stamp stamp;
+	int64_t cpu;
+} visit;
+
+void sonde_wait_forget(sonde_thread *thread)
+{
+	if (thread->stat_tid) {
+		close(thread->stat_fd);
+	}
+	thread->stat_tid = 0;
+}
+
+/* A still clock does not say whether the thread sleeps or was pushed aside, perhaps by the sampler itself. */
+static bool is_runnable(sonde_thread *thread, bool guess)
+{
+	char text[64];
+
+	if (thread->stat_tid != thread->feed.tid) {
+		sonde_wait_forget(thread);
+		if ((thread->stat_fd = sonde_task_open(thread->feed.tid, "stat")) < 0) {
+			return guess;
+		}
+		thread->stat_tid = thread->feed.tid;
+	}
+	ssize_t length = pread(thread->stat_fd, text, sizeof(text), 0);
+	const char *name_end = length > 0 ? memrchr(text, ')', length) : NULL;
+	if (!name_end || name_end + 2 >= text + length) {
+		/* In a shared descriptor table the application may have closed it, and own that number now. */
+		thread->stat_tid = 0;
+		return guess;
+	}
+	return name_end[2] == 'R';
+}
+
+static const sonde_labels *copy_labels(const visit *at)
+{
+	sonde_labels *copy = &at->last->labels;
+	sonde_peeker *peeker = &at->channel->walker.peeker;
+	const sonde_labels *labels = atomic_load(&at->thread->labels);
+	uint64_t hash = SONDE_LOAD(at->thread->labels_hash);
+
+	if (!labels || copy->hash == hash) {
+		return labels ? copy : NULL;
+	}
+	if (sonde_peek(peeker, copy, labels, offsetof(sonde_labels, message)) && copy->size <= sizeof(copy->message) &&
+		sonde_peek(peeker, &copy->message, &labels->message, copy->size) &&
+		sonde_hash(0, (sonde_text){(const char *) &copy->message, copy->size}) == copy->hash) {
+		return copy;
+	}
+	copy->hash = 0;
+	return NULL;
+}
+
+static const zend_op *top_opline(const visit *at, const zend_execute_data *top)
+{
+	const zend_op *opline = NULL;
+	return top && sonde_peek(&at->channel->walker.peeker, &opline, &top->opline, sizeof(void *)) ? opline : NULL;
+}
+
+/* A waiting thread has not moved if its clock has not. One that runs with the interrupt unanswered can only leave
+ * frames. */
+static bool stands_still(const visit *at, sonde_sample_kind kind)
+{
+	const sonde_visit_state *last = at->last;
+
+	if (kind != SONDE_SAMPLE_CPU) {
+		return sonde_clock(at->thread->feed.cpu_clock) == at->cpu;
+	}
+	return sonde_vm_top(&at->thread->vm) == last->top && top_opline(at, last->top) == last->opline &&
+		SONDE_LOAD(at->thread->fine.next_to_answer) == last->answered;
+}
+
+static bool read_stack(const visit *at, sonde_sample_kind kind)
+{
+	sonde_visit_state *last = at->last;
+	sonde_channel *channel = at->channel;
+
+	last->top = sonde_vm_top(&at->thread->vm);
+	last->opline = kind == SONDE_SAMPLE_CPU ? top_opline(at, last->top) : NULL;
+	last->answered = SONDE_LOAD(at->thread->fine.next_to_answer);
+	last->request = at->stamp.request;
+	last->kind = kind;
+
+	sonde_walk(&channel->walker, false);
+	sonde_names_resolve(&channel->names, &channel->walker, NULL);
+	const sonde_labels *labels = copy_labels(at);
+	if (!stands_still(at, kind)) {
+		return false;
+	}
+	bool fits = sonde_channel_put_stack(channel) && sonde_channel_put_labels(channel, labels);
+	if (channel->defined && !stands_still(at, kind)) {
+		sonde_channel_roll_back(channel);
+		return false;
+	}
+	return fits || sonde_channel_commit(channel, false, SONDE_DROPPED_SAMPLES);
+}
+
+static void post(const visit *at, int64_t duration)
+{
+	sonde_time_message message = {at->stamp, duration};
+
+	sonde_channel_commit(at->channel,
+		sonde_channel_put(at->channel, SONDE_OP_TIME, at->last->kind, &message, sizeof(message), SONDE_NO_TEXT),
+		SONDE_DROPPED_SAMPLES);
+}
+
+static void sample_cpu(const visit *at, bool was_standing)
+{
+	sonde_feed *feed = &at->thread->feed;
+	int64_t used = at->cpu - SONDE_LOAD(feed->cpu_offset);
+
+	if (sonde_fine_tick(at->thread, at->stamp, used) == SONDE_FINE_UNANSWERED) {
+		bool same =
+			was_standing && at->last->kind == SONDE_SAMPLE_CPU && at->last->top && stands_still(at, SONDE_SAMPLE_CPU);
+		if ((at->last->standing = same || read_stack(at, SONDE_SAMPLE_CPU))) {
+			post(at, sonde_feed_take_cpu(feed, used));
+		}
+	}
+}
+
+static void look(const visit *at, int64_t elapsed)
+{
+	sonde_visit_state *last = at->last;
+	int64_t used = at->cpu - last->cpu, passed = at->stamp.time - last->time;
+	bool was_standing = last->standing && last->request == at->stamp.request;
+
+	last->cpu = at->cpu;
+	last->time = at->stamp.time;
+	if (was_standing && last->kind != SONDE_SAMPLE_CPU && used == 0) {
+		post(at, elapsed);
+		return;
+	}
+	last->standing = false;
+
+	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
+	bool runnable = running || is_runnable(at->thread, !held_up);
+	if (runnable && used > 0 && SONDE_LOAD(sonde_pace.by_interrupt)) {
+		sample_cpu(at, was_standing);
+	}
+	if (!running && (!runnable || held_up) &&
+		(last->standing = read_stack(at, runnable ? SONDE_SAMPLE_QUEUE : SONDE_SAMPLE_SLEEP))) {
+		post(at, elapsed);
+	}
+}
+
+bool sonde_wait_visit(sonde_thread *thread, int64_t now, int64_t elapsed)
+{
+	if (!SONDE_LOAD(thread->feed.request)) {
+		if (SONDE_LOAD(thread->feed.state) != SONDE_FEED_LIVE) {
+			sonde_wait_forget(thread);
+		}
+		return false;
+	}
+	atomic_store(&thread->visited, true);
+	visit at = {
+		thread, &thread->channels[SONDE_FROM_SAMPLER], &thread->visit, {now, atomic_load(&thread->feed.request)}, 0};
+	if (at.stamp.request && (at.cpu = sonde_clock(thread->feed.cpu_clock))) {
+		look(&at, elapsed);
+	}
+	atomic_store_explicit(&thread->visited, false, memory_order_release);
+	return true;
+}

@@ -1,0 +1,327 @@
+#include "process.h"
+#include "builtins.h"
+#include "describe.h"
+#include "engine/hooks.h"
+#include "labels.h"
+#include "probes/exceptions.h"
+#include "probes/fine.h"
+#include "probes/heap.h"
+#include "probes/sampler.h"
+#include "probes/timeline.h"
+#include "probes/trigger.h"
+#include "recording/log.h"
+#include "request.h"
+
+#include "SAPI.h"
+
+#define RETRY_GAP SONDE_SECOND
+
+/* Taken by a thread's first request, and when a start is tried again. A forked child starts with a new one. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* All zero between a module shutdown and the next start-up, which Apache repeats in one process. */
+static struct {
+	bool prepared;
+	bool hooked;
+	bool has_key;
+	pthread_key_t thread_key; /* for its destructor */
+	_Atomic bool configured; /* the settings are final */
+	_Atomic bool complete; /* the threads run */
+	int64_t retry_at;
+	sonde_writer *_Atomic writer;
+	sonde_sampler sampler;
+} process;
+
+static bool is_wanted(void)
+{
+	return sonde_settings.dir && sonde_settings.dir[0];
+}
+
+static void start_threads(void)
+{
+	sonde_writer *writer = atomic_load(&process.writer);
+
+	if (!writer) {
+		sonde_writer_options options = {
+			.spool = {sonde_settings.dir, sonde_settings.max_size, (int64_t) sonde_settings.max_age},
+			.max_label_values = sonde_settings.max_label_values,
+			.describe = sonde_describe,
+			.review = sonde_trigger_review,
+		};
+		if (!(writer = sonde_writer_create(&options))) {
+			return;
+		}
+		sonde_trigger_start(writer, &process.sampler.thread);
+		atomic_store(&process.writer, writer);
+	}
+	if (sonde_now() >= process.retry_at) {
+		bool writes = writer->thread.running || sonde_writer_start(writer);
+		bool samples = !(sonde_settings.probes & SONDE_PROBE_TIME) || process.sampler.thread.running ||
+			sonde_sampler_start(&process.sampler, writer);
+		atomic_store(&process.complete, writes && samples);
+		process.retry_at = sonde_now() + RETRY_GAP;
+	}
+}
+
+static sonde_thread *attach(bool forked)
+{
+	sonde_writer *writer = atomic_load(&process.writer);
+	sonde_thread *thread = writer ? sonde_thread_attach(writer) : NULL;
+
+	if (thread) {
+		sonde_trigger_add_thread(thread, forked);
+		if (USING_ZTS && !forked) {
+			sonde_timeline_event(thread, SONDE_EVENT_THREAD_START, 0, 0, SONDE_NO_TEXT);
+		}
+	}
+	if (process.has_key) {
+		pthread_setspecific(process.thread_key, thread);
+	}
+	return thread;
+}
+
+/* On the thread itself, whose engine may be gone. */
+static void detach(void *argument)
+{
+	sonde_thread *thread = argument;
+	sonde_writer *writer = sonde_own_channel(thread)->writer;
+
+	atomic_store(&thread->feed.request, 0);
+	if (USING_ZTS) {
+		sonde_timeline_event(thread, SONDE_EVENT_THREAD_STOP, 0, 0, SONDE_NO_TEXT);
+		sonde_thread_await_sampler(thread);
+	}
+	sonde_trigger_remove_thread(thread);
+	sonde_thread_detach(thread);
+	sonde_background_unpark(&writer->thread);
+}
+
+static bool is_about_to_exec(void)
+{
+	const zend_execute_data *top = EG(current_execute_data);
+	const zend_string *name = top && top->func ? top->func->common.function_name : NULL;
+
+	return name && top->func->type == ZEND_INTERNAL_FUNCTION && zend_string_equals_literal(name, "proc_open");
+}
+
+/* The child has none of our threads, and what they owned may be half changed, so it is left behind. No lock is held
+ * across the fork, and the parent never notices one. */
+static void after_fork_in_child(void)
+{
+	sonde_writer *inherited = atomic_load(&process.writer);
+	sonde_thread *parent = sonde_current;
+	int saved = errno;
+
+	pthread_mutex_init(&lock, NULL);
+	if (!inherited) {
+		return;
+	}
+	sonde_trigger_forget();
+	sonde_current = NULL;
+	atomic_store(&process.writer, NULL);
+	atomic_store(&process.complete, false);
+	process.retry_at = 0;
+	memset(&process.sampler, 0, sizeof(process.sampler));
+	if (process.has_key) {
+		pthread_setspecific(process.thread_key, NULL);
+	}
+	/* Another extension's own thread forked; the PHP thread is gone, perhaps from the middle of the hook. */
+	if (parent && !pthread_equal(parent->owner, pthread_self())) {
+		return;
+	}
+	sonde_heap_hook_remove();
+#ifdef SONDE_DEBUG_STATS
+	sonde_heap_hook_take_totals(&(uint64_t){0}, &(uint64_t){0});
+#endif
+
+	/* Between PHP's requests, the next one starts the threads. Inside one, no later moment is sure to come. */
+	if (parent && parent->request.in_php_request && !is_about_to_exec()) {
+		start_threads();
+		if (attach(true)) {
+			sonde_request_inherit(sonde_current, parent);
+		}
+	}
+	sonde_thread_unmap_all(atomic_load(&inherited->feeds));
+	errno = saved;
+}
+
+static void install_hooks(void)
+{
+	static bool watching_forks; /* a handler cannot be taken back */
+	uint64_t probes = sonde_settings.probes;
+	bool timeline = probes & SONDE_PROBE_TIMELINE;
+	sonde_hooks hooks = {
+		.thrown = probes & SONDE_PROBE_EXCEPTIONS ? sonde_exceptions_thrown : NULL,
+		.collecting = timeline ? sonde_timeline_collecting : NULL,
+		.collected = timeline ? sonde_timeline_collected : NULL,
+		.compiled = timeline ? sonde_timeline_compiled : NULL,
+		.opcache_restart = timeline ? sonde_timeline_opcache_restart : NULL,
+		.fatal_error = sonde_timeline_fatal_error,
+		.fiber_switch = sonde_labels_switch_fiber,
+		.interrupt = sonde_vm_interrupt_hazard() ? NULL : sonde_fine_answer,
+	};
+
+	/* An FPM pool's settings can turn on a probe that was off when the master installed the hooks. */
+	sonde_hooks_install(&hooks);
+	if (!process.hooked) {
+		sonde_builtins_wrap();
+		process.has_key = USING_ZTS && pthread_key_create(&process.thread_key, detach) == 0;
+	}
+	process.hooked = true;
+	if (!watching_forks) {
+		watching_forks = pthread_atfork(NULL, NULL, after_fork_in_child) == 0;
+	}
+}
+
+void sonde_process_prepare(void)
+{
+	process.prepared = true;
+	sonde_vm_survey();
+	sonde_settings_load();
+	if (is_wanted()) {
+		install_hooks();
+		/* A server's workers run as other users. As in /tmp, each may add to it; none can list it. */
+		if (geteuid() == 0 && !sonde_vm_is_command_line() && strcmp(sapi_module.name, "cli-server") != 0) {
+			sonde_spool_create(sonde_settings.dir, S_ISVTX | S_ISGID | 0773);
+		}
+	} else if (sonde_vm_can_jit() && !sonde_vm_is_command_line()) {
+		/* A pool may yet ask for recording, and all pools share compiled code, with the handlers' addresses in it. */
+		sonde_builtins_wrap();
+	}
+}
+
+/* A threaded server's hooks cannot change once it serves, so there the settings of start-up stand. */
+static void configure(void)
+{
+	if (!USING_ZTS && !sonde_vm_is_command_line()) {
+		sonde_vm_survey();
+		sonde_settings_load();
+		if (is_wanted()) {
+			install_hooks();
+		}
+	}
+	if (is_wanted()) {
+		sonde_describe_prepare();
+	}
+	atomic_store(&process.configured, true);
+}
+
+void sonde_process_enter(void)
+{
+	/* Preloading is a request in a server's master. */
+	if (!process.prepared || php_during_module_startup()) {
+		return;
+	}
+	if (!atomic_load(&process.configured) || (is_wanted() && !atomic_load(&process.complete))) {
+		pthread_mutex_lock(&lock);
+		if (!atomic_load(&process.configured)) {
+			configure();
+		}
+		if (is_wanted()) {
+			start_threads();
+		}
+		pthread_mutex_unlock(&lock);
+	}
+	if (sonde_current || attach(false)) {
+		sonde_request_start_up(sonde_current, &process.sampler.thread);
+	}
+}
+
+static void write_to_php_log(const char *message)
+{
+	php_log_err_with_severity(message, LOG_WARNING);
+}
+
+static void write_to_standard_error(const char *message)
+{
+	fprintf(stderr, "%s\n", message);
+}
+
+void sonde_process_report_problems(void)
+{
+	if (atomic_load(&process.configured)) {
+		sonde_log_deliver(sonde_settings.log_level, write_to_php_log);
+	}
+}
+
+bool sonde_process_flush(void)
+{
+	sonde_thread *thread = sonde_current;
+	if (!thread) {
+		return false;
+	}
+	sonde_request_settle(thread);
+	sonde_heap_mark_now(thread, SONDE_MARK_NOW);
+	return sonde_writer_flush(sonde_own_channel(thread)->writer);
+}
+
+static bool stop_threads(sonde_writer *writer)
+{
+	int64_t deadline = sonde_now() + SONDE_WRITER_PATIENCE - 5 * SONDE_MS;
+
+	sonde_background_ask_to_stop(&process.sampler.thread);
+	if (sonde_current) {
+		detach(sonde_current);
+	}
+	/* The other threads of a server have stopped serving. */
+	SONDE_EACH_THREAD (thread, writer) {
+		int live = SONDE_FEED_LIVE;
+		atomic_store(&thread->feed.request, 0);
+		atomic_compare_exchange_strong(&thread->feed.state, &live, SONDE_FEED_ENDED);
+	}
+	sonde_trigger_stop();
+	sonde_background_ask_to_stop(&writer->thread);
+
+	bool stopped = sonde_background_join(&process.sampler.thread, deadline);
+	if (!sonde_background_join(&writer->thread, deadline)) {
+		sonde_log_note(SONDE_LOG_ERROR, NULL, "%s did not take the last data in time", sonde_settings.dir);
+		stopped = false;
+	}
+	if (stopped) {
+		sonde_feed *feeds = atomic_load(&writer->feeds);
+		sonde_writer_free(writer);
+		sonde_thread_unmap_all(feeds);
+	}
+	return stopped;
+}
+
+bool sonde_process_stop(void)
+{
+	sonde_writer *writer = atomic_load(&process.writer);
+
+	if (process.has_key) {
+		pthread_key_delete(process.thread_key);
+	}
+	bool stopped = !writer || stop_threads(writer);
+	sonde_hooks_remove();
+	sonde_builtins_unwrap();
+	/* PHP's own log needs extensions that have shut down by now. */
+	if (atomic_load(&process.configured)) {
+		sonde_log_deliver(sonde_settings.log_level, write_to_standard_error);
+	}
+	if (stopped) {
+		sonde_log_reset();
+		sonde_vm_forget_survey();
+		memset(&process, 0, sizeof(process));
+	} else {
+		process.prepared = false;
+		atomic_store(&process.writer, NULL);
+	}
+	return stopped;
+}
+
+const char *sonde_process_why_off(void)
+{
+	if (!process.prepared) {
+		return "the extension must be loaded at start-up, not by dl()";
+	}
+	if (!is_wanted()) {
+		return "sonde.dir is not set";
+	}
+	return sonde_current ? NULL : "the engine is still starting, or memory ran out";
+}
+
+sonde_writer *sonde_process_writer(void)
+{
+	return atomic_load(&process.writer);
+}

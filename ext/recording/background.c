@@ -1,0 +1,96 @@
+#include "background.h"
+#include "log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The kernel's numbers, since musl systems often lack its headers. */
+enum {
+	FUTEX_WAKE_PRIVATELY = 129,
+	FUTEX_WAIT_UNTIL_PRIVATELY = 137,
+	CLOSE_RANGE_CALL = 436,
+	CLOSE_RANGE_UNSHARING = 2,
+};
+
+#define STACK_SIZE (512 << 10)
+
+void sonde_bell_ring(sonde_bell *bell)
+{
+	if (!atomic_exchange(&bell->rung, 1)) {
+		int saved = errno;
+		syscall(SYS_futex, &bell->rung, FUTEX_WAKE_PRIVATELY, 1, NULL, NULL, 0);
+		errno = saved;
+	}
+}
+
+bool sonde_bell_wait(sonde_bell *bell, int64_t deadline)
+{
+	struct timespec until = sonde_timespec(deadline);
+	syscall(SYS_futex, &bell->rung, FUTEX_WAIT_UNTIL_PRIVATELY, 0, deadline == SONDE_FOREVER ? NULL : &until, NULL, ~0);
+	return atomic_exchange(&bell->rung, 0);
+}
+
+static void *enter(void *argument)
+{
+	sonde_background *thread = argument;
+
+	prctl(PR_SET_NAME, thread->name);
+	/* An empty descriptor table of its own (Linux 5.9): the application's descriptor numbers stay as they would be, it
+	 * cannot close ours, and its children inherit none. Elsewhere the table stays shared. */
+	syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_UNSHARING);
+	thread->run(thread->argument);
+	return NULL;
+}
+
+bool sonde_background_start(sonde_background *thread, const char *name, void (*run)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	sigset_t all, before;
+
+	thread->name = name;
+	thread->run = run;
+	thread->argument = argument;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+
+	/* The thread inherits the mask, so no signal of the application's can ever be handled there. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int error = pthread_create(&thread->id, &attributes, enter, thread);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
+
+	thread->running = error == 0;
+	if (error) {
+		errno = error;
+		sonde_log_note(SONDE_LOG_ERROR, name, "cannot start the thread %s: %m; its data is lost until it can", name);
+	}
+	return thread->running;
+}
+
+void sonde_background_ask_to_stop(sonde_background *thread)
+{
+	atomic_store(&thread->stopping, true);
+	sonde_bell_ring(&thread->bell);
+}
+
+bool sonde_background_join(sonde_background *thread, int64_t deadline)
+{
+	if (thread->running) {
+		struct timespec until = sonde_timespec(sonde_clock(CLOCK_REALTIME) + (deadline - sonde_now()));
+		thread->running = pthread_timedjoin_np(thread->id, NULL, &until) != 0;
+	}
+	return !thread->running;
+}
+
+int sonde_task_open(pid_t tid, const char *name)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/self/task/%d/%s", (int) tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}

@@ -1,0 +1,51 @@
+/* Sonde's own threads: how they start, sleep, wake and stop without the application noticing. */
+#ifndef SONDE_BACKGROUND_H
+#define SONDE_BACKGROUND_H
+
+#include "base.h"
+
+#include <pthread.h>
+#include <sys/types.h>
+
+#define SONDE_FOREVER INT64_MAX
+
+/* Wakes a sleeper. A ring that comes before the wait is not lost. */
+typedef struct {
+	_Atomic int rung;
+} sonde_bell;
+
+/* Async-signal-safe; keeps errno. */
+void sonde_bell_ring(sonde_bell *bell);
+/* Until the bell rings (true) or the monotonic clock reaches the deadline. */
+bool sonde_bell_wait(sonde_bell *bell, int64_t deadline);
+
+typedef struct {
+	pthread_t id;
+	const char *name;
+	void (*run)(void *argument);
+	void *argument;
+	bool running; /* owner: whoever starts and stops it */
+	sonde_bell bell;
+	_Atomic bool stopping;
+	/* Set while it sleeps with no deadline. It sets this, then looks for work; others make work, then look at this. */
+	_Atomic bool parked;
+} sonde_background;
+
+/* Logs a failure. */
+bool sonde_background_start(sonde_background *thread, const char *name, void (*run)(void *), void *argument);
+void sonde_background_ask_to_stop(sonde_background *thread);
+/* False if it still runs at the deadline. */
+bool sonde_background_join(sonde_background *thread, int64_t deadline);
+
+static inline void sonde_background_unpark(sonde_background *thread)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	if (SONDE_LOAD(thread->parked)) {
+		sonde_bell_ring(&thread->bell);
+	}
+}
+
+/* Opens /proc/self/task/TID/NAME. */
+int sonde_task_open(pid_t tid, const char *name);
+
+#endif

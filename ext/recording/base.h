@@ -1,0 +1,77 @@
+/* Clocks, hashing and relaxed atomics for the whole extension. All of it is async-signal-safe. */
+#ifndef SONDE_BASE_H
+#define SONDE_BASE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+#define SONDE_US 1000LL
+#define SONDE_MS 1000000LL
+#define SONDE_SECOND 1000000000LL
+
+#define SONDE_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define SONDE_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SONDE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* For shared values that publish no other memory. */
+#define SONDE_LOAD(value) atomic_load_explicit(&(value), memory_order_relaxed)
+#define SONDE_STORE(value, to) atomic_store_explicit(&(value), to, memory_order_relaxed)
+#define SONDE_ADD(value, by) atomic_fetch_add_explicit(&(value), by, memory_order_relaxed)
+
+typedef struct {
+	const char *bytes;
+	size_t length;
+} sonde_text;
+
+static inline sonde_text sonde_text_of(const char *string)
+{
+	return (sonde_text){string ? string : "", string ? strlen(string) : 0};
+}
+
+static inline bool sonde_text_equals(sonde_text a, sonde_text b)
+{
+	return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
+/* Nanoseconds, or 0 for the clock of a thread that is gone. */
+static inline int64_t sonde_clock(clockid_t clock)
+{
+	struct timespec now;
+	return clock_gettime(clock, &now) == 0 ? now.tv_sec * SONDE_SECOND + now.tv_nsec : 0;
+}
+
+static inline int64_t sonde_now(void)
+{
+	return sonde_clock(CLOCK_MONOTONIC);
+}
+
+static inline struct timespec sonde_timespec(int64_t nanoseconds)
+{
+	return (struct timespec){nanoseconds / SONDE_SECOND, nanoseconds % SONDE_SECOND};
+}
+
+static inline uint64_t sonde_mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ (hash >> 29);
+}
+
+static inline uint64_t sonde_hash(uint64_t hash, sonde_text text)
+{
+	uint64_t word;
+	size_t at = 0;
+	for (; at + sizeof(word) <= text.length; at += sizeof(word)) {
+		memcpy(&word, text.bytes + at, sizeof(word));
+		hash = sonde_mix(hash, word);
+	}
+	for (word = 0; at < text.length; at++) {
+		word = word << 8 | (unsigned char) text.bytes[at];
+	}
+	return sonde_mix(sonde_mix(hash, word), text.length + 1);
+}
+
+#endif

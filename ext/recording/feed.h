@@ -1,0 +1,79 @@
+/* All that the writer can see of one PHP thread: its rings, clocks and counters. */
+#ifndef SONDE_FEED_H
+#define SONDE_FEED_H
+
+#include "ring.h"
+
+#include <sys/types.h>
+
+/* One ring for each context that can interrupt or run beside the others. */
+typedef enum {
+	SONDE_FROM_THREAD,
+	SONDE_FROM_SIGNAL,
+	SONDE_FROM_SAMPLER,
+	SONDE_SOURCES,
+} sonde_source;
+
+typedef enum {
+	SONDE_DROPPED_SAMPLES,
+	SONDE_DROPPED_REQUESTS,
+	SONDE_DROPPED_EVENTS,
+	SONDE_DOUBTS,
+#ifdef SONDE_DEBUG_STATS
+	SONDE_EXACT_ALLOCATIONS,
+	SONDE_EXACT_BYTES,
+	SONDE_EXACT_EXCEPTIONS,
+#endif
+	SONDE_COUNTERS,
+} sonde_counter;
+
+extern const char *const sonde_counter_names[SONDE_COUNTERS];
+
+typedef enum {
+	SONDE_FEED_UNUSED, /* a new thread may claim it */
+	SONDE_FEED_CLAIMED,
+	SONDE_FEED_LIVE,
+	SONDE_FEED_ENDED, /* the writer reads the rest and makes it unused */
+} sonde_feed_state;
+
+/* Feeds are reused but not freed while Sonde's threads run, so a late signal or tick never meets freed memory. */
+typedef struct sonde_feed {
+	struct sonde_feed *next;
+	_Atomic int state; /* publishes the fields below */
+	pid_t tid;
+	clockid_t cpu_clock;
+	sonde_ring rings[SONDE_SOURCES];
+	_Atomic uint64_t counters[SONDE_COUNTERS]; /* since the writer last took them */
+
+	/* The running request, or 0. Publishes the offsets. */
+	_Atomic uint64_t request;
+	/* While a request runs: the thread's CPU time, and time off the CPU, that passed outside requests. */
+	_Atomic int64_t cpu_offset;
+	_Atomic int64_t wait_offset;
+	/* Totals of the finished requests. */
+	_Atomic int64_t cpu_finished;
+	_Atomic int64_t wait_finished;
+	/* How much of the CPU time inside requests has been given to samples. */
+	_Atomic int64_t cpu_charged;
+
+	struct sonde_stream *stream; /* the writer's */
+} sonde_feed;
+
+typedef struct {
+	int64_t cpu;
+	int64_t wait;
+} sonde_times;
+
+/* The thread's totals inside requests. Any thread. */
+sonde_times sonde_feed_times(sonde_feed *feed);
+
+/* Takes the CPU time that no sample stands for yet, given the total inside requests. Async-signal-safe. */
+static inline int64_t sonde_feed_take_cpu(sonde_feed *feed, int64_t total)
+{
+	int64_t charged = SONDE_LOAD(feed->cpu_charged);
+	while (charged < total && !atomic_compare_exchange_weak(&feed->cpu_charged, &charged, total)) {
+	}
+	return SONDE_MAX(total - charged, 0);
+}
+
+#endif

@@ -1,0 +1,131 @@
+/* What producers tell the writer through a ring. This is private to one build, unlike the recording format.
+ *
+ * A message is one word (operation, argument, value) and, from SONDE_OP_DEFINE on, `value` bytes of payload. Each ring
+ * has a current stack and current labels, which messages edit and samples refer to. Every edit is valid alone, so a
+ * ring may fill up at any point. */
+#ifndef SONDE_MESSAGE_H
+#define SONDE_MESSAGE_H
+
+#include "base.h"
+#include "format.h"
+
+#define SONDE_FUNCTION_SLOTS 1024
+#define SONDE_HEAP_SLOTS 2048
+#define SONDE_NO_HEAP_SLOT SONDE_HEAP_SLOTS
+#define SONDE_EXCEPTION_SLOTS 64
+#define SONDE_LABEL_TEXT_MAX 255
+#define SONDE_PAYLOAD_MAX (9 << 10)
+
+typedef enum {
+	SONDE_OP_KEEP, /* value: how many frames of the current stack stay */
+	SONDE_OP_PUSH, /* argument: function slot; value: line */
+	SONDE_OP_HEAP_FREE, /* argument: heap slot; value: KiB in use */
+	SONDE_OP_HEAP_FORGET, /* argument: heap slot, lost to thinning */
+	SONDE_OP_HEAP_END,
+	SONDE_OP_DEFINE, /* argument: function slot; sonde_function_message */
+	SONDE_OP_LABELS, /* sonde_labels_message, or nothing for none */
+	SONDE_OP_TIME, /* argument: sonde_sample_kind; sonde_time_message */
+	SONDE_OP_ALLOC, /* argument: heap slot; sonde_alloc_message */
+	SONDE_OP_THROW, /* argument: exception slot; sonde_throw_message and the class */
+	SONDE_OP_THROW_MORE, /* the same with no class: more like the slot's last one */
+	SONDE_OP_REQUEST, /* sonde_request_message and the endpoint */
+	SONDE_OP_EVENT, /* argument: sonde_event_kind; sonde_event_message and the text */
+	SONDE_OP_HEAP_THIN, /* double: the least weight from now on */
+	SONDE_OP_HEAP_MARK, /* argument: sonde_heap_mark; sonde_heap_message */
+} sonde_op;
+
+static inline uint64_t sonde_message_word(sonde_op op, uint32_t argument, uint32_t value)
+{
+	return (uint64_t) value << 32 | argument << 8 | op;
+}
+
+enum {
+	SONDE_PART_CLASS,
+	SONDE_PART_NAME,
+	SONDE_PART_FILE,
+	SONDE_PART_EXTENSION,
+	SONDE_PARTS,
+};
+
+/* Names as the engine has them; only the used part of `text` is sent. */
+typedef struct {
+	uint32_t kind;
+	uint32_t line;
+	uint16_t lengths[SONDE_PARTS];
+	char text[SONDE_PARTS * SONDE_STRING_MAX];
+} sonde_function_message;
+
+typedef struct {
+	uint8_t flags;
+	uint8_t count;
+	uint8_t trace_id[SONDE_TRACE_ID_SIZE];
+	uint8_t span_id[SONDE_SPAN_ID_SIZE];
+	uint8_t pairs[SONDE_LABELS_MAX * 2 * (1 + SONDE_LABEL_TEXT_MAX)]; /* keys and values, each after its length */
+} sonde_labels_message;
+
+static inline sonde_text sonde_labels_next(const uint8_t **at)
+{
+	sonde_text text = {(const char *) *at + 1, **at};
+	*at += 1 + text.length;
+	return text;
+}
+
+typedef struct {
+	int64_t time;
+	uint64_t request;
+} sonde_stamp;
+
+/* The duration of a wait is provisional: the writer scales it to the clocks. */
+typedef struct {
+	sonde_stamp stamp;
+	int64_t duration;
+} sonde_time_message;
+
+typedef struct {
+	sonde_stamp stamp;
+	double bytes;
+	double blocks;
+	double live_bytes;
+	uint64_t size;
+	uint64_t used;
+} sonde_alloc_message;
+
+typedef struct {
+	sonde_stamp stamp;
+	uint64_t count;
+} sonde_throw_message;
+
+typedef struct {
+	sonde_stamp stamp; /* of the start */
+	int64_t duration;
+	int64_t response_duration;
+	int64_t cpu; /* used, or while the request runs the thread's total before it */
+	uint64_t peak_memory;
+	uint32_t status;
+	uint16_t kind;
+	uint16_t flags;
+} sonde_request_message;
+
+typedef struct {
+	sonde_stamp stamp; /* of the start */
+	int64_t duration;
+	uint64_t count;
+	uint64_t value;
+} sonde_event_message;
+
+typedef enum {
+	SONDE_MARK_BEGIN, /* tracking starts; what is in use is untracked */
+	SONDE_MARK_IF_DUE, /* a good moment for a snapshot */
+	SONDE_MARK_NOW,
+	SONDE_MARK_LIMIT,
+} sonde_heap_mark;
+
+typedef struct {
+	sonde_stamp stamp;
+	uint64_t used;
+	uint64_t limit;
+} sonde_heap_message;
+
+_Static_assert(sizeof(sonde_labels_message) <= SONDE_PAYLOAD_MAX, "labels fit a message");
+
+#endif

@@ -1,0 +1,161 @@
+#include "stacks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static sonde_shared **find(sonde_stacks *stacks, uint64_t hash)
+{
+	sonde_shared **link = &stacks->buckets[(hash >> 32) % SONDE_COUNT(stacks->buckets)];
+	while (*link && (*link)->hash != hash) {
+		link = &(*link)->next;
+	}
+	return link;
+}
+
+/* A new entry has one reference, and is the caller's to fill. */
+static void *acquire(sonde_stacks *stacks, uint64_t hash, uint32_t line, size_t size)
+{
+	sonde_shared **link = find(stacks, hash);
+	if (*link) {
+		(*link)->references++;
+	} else if ((*link = malloc(size))) {
+		**link = (sonde_shared){.hash = hash, .references = 1, .line = line};
+	}
+	return *link;
+}
+
+/* True if that was the last reference; the caller then frees it. */
+static bool release(sonde_stacks *stacks, sonde_shared *shared)
+{
+	if (--shared->references > 0) {
+		return false;
+	}
+	*find(stacks, shared->hash) = shared->next;
+	return true;
+}
+
+static sonde_text after_last(sonde_text text, char separator)
+{
+	const char *found = memrchr(text.bytes, separator, text.length);
+	return found ? (sonde_text){found + 1, text.length - (found + 1 - text.bytes)} : text;
+}
+
+static sonde_text formatted(const char *buffer, int length)
+{
+	return (sonde_text){buffer, SONDE_MIN(length, SONDE_STRING_MAX - 1)};
+}
+
+sonde_text sonde_class_name(sonde_text name, char *buffer)
+{
+	/* The engine calls an anonymous class "Parent@anonymous\0/path/File.php:30$serial". */
+	if (!memchr(name.bytes, 0, name.length)) {
+		return name;
+	}
+	sonde_text place = after_last(after_last(name, 0), '/');
+	const char *serial = memrchr(place.bytes, '$', place.length);
+	int length = (int) (serial ? (size_t) (serial - place.bytes) : place.length);
+	return formatted(buffer, snprintf(buffer, SONDE_STRING_MAX, "class@%.*s", length, place.bytes));
+}
+
+static sonde_function *intern(sonde_stacks *stacks, uint32_t kind, uint32_t line, const sonde_text *parts)
+{
+	uint64_t hash = sonde_mix(kind, (uint64_t) line << 8);
+	size_t size = offsetof(sonde_function, text);
+	for (int i = 0; i < SONDE_PARTS; i++) {
+		hash = sonde_hash(hash, parts[i]);
+		size += parts[i].length;
+	}
+
+	sonde_function *function = acquire(stacks, hash, line, SONDE_MAX(size, sizeof(sonde_function)));
+	if (function && function->shared.references == 1) {
+		char *text = function->text;
+		function->kind = kind;
+		for (int i = 0; i < SONDE_PARTS; i++) {
+			function->lengths[i] = parts[i].length;
+			text = mempcpy(text, parts[i].bytes, parts[i].length);
+		}
+	}
+	return function;
+}
+
+sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function_message *message)
+{
+	char buffer[SONDE_STRING_MAX];
+	sonde_text parts[SONDE_PARTS];
+	const char *text = message->text;
+
+	for (int i = 0; i < SONDE_PARTS; i++) {
+		parts[i] = (sonde_text){text, message->lengths[i]};
+		text += message->lengths[i];
+	}
+	if (message->kind == SONDE_FUNCTION_CLOSURE) {
+		sonde_text file = after_last(parts[SONDE_PART_FILE], '/');
+		parts[SONDE_PART_NAME] = formatted(buffer,
+			snprintf(buffer, sizeof(buffer), "{closure:%.*s:%u}", (int) file.length, file.bytes, message->line));
+	} else {
+		parts[SONDE_PART_CLASS] = sonde_class_name(parts[SONDE_PART_CLASS], buffer);
+	}
+	return intern(stacks, message->kind, message->line, parts);
+}
+
+void sonde_function_release(sonde_stacks *stacks, sonde_function *function)
+{
+	if (function && release(stacks, &function->shared)) {
+		free(function);
+	}
+}
+
+sonde_text sonde_function_part(const sonde_function *function, int part)
+{
+	if (part == SONDE_PART_NAME && function->kind == SONDE_FUNCTION_FILE) {
+		part = SONDE_PART_FILE;
+	}
+	const char *text = function->text;
+	for (int i = 0; i < part; i++) {
+		text += function->lengths[i];
+	}
+	return (sonde_text){text, function->lengths[part]};
+}
+
+sonde_node *sonde_node_push(sonde_stacks *stacks, sonde_node *parent, sonde_function *function, uint32_t line)
+{
+	if (!function) {
+		return NULL;
+	}
+	uint64_t hash = sonde_mix(sonde_mix(parent ? parent->shared.hash : 1, line), function->shared.hash);
+	sonde_node *node = acquire(stacks, hash, line, sizeof(*node));
+	if (node && node->shared.references == 1) {
+		node->function = function;
+		function->shared.references++;
+		node->parent = parent;
+		if (parent) {
+			parent->shared.references++;
+		}
+	}
+	return node;
+}
+
+sonde_node *sonde_node_marker(sonde_stacks *stacks, const char *name)
+{
+	sonde_text none = sonde_text_of(NULL), parts[SONDE_PARTS] = {none, sonde_text_of(name), none, none};
+	sonde_function *function = intern(stacks, SONDE_FUNCTION_MARKER, 0, parts);
+	sonde_node *node = sonde_node_push(stacks, NULL, function, 0);
+	sonde_function_release(stacks, function);
+	return node;
+}
+
+void sonde_node_assign(sonde_stacks *stacks, sonde_node **holder, sonde_node *node)
+{
+	sonde_node *old = *holder;
+
+	if (node) {
+		node->shared.references++;
+	}
+	*holder = node;
+	while (old && release(stacks, &old->shared)) {
+		sonde_node *parent = old->parent;
+		sonde_function_release(stacks, old->function);
+		free(old);
+		old = parent;
+	}
+}

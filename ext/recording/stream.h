@@ -1,0 +1,77 @@
+/* The writer's picture of one PHP thread: it turns the messages of a feed into records. Writer thread only. */
+#ifndef SONDE_STREAM_H
+#define SONDE_STREAM_H
+
+#include "random.h"
+#include "segment.h"
+
+/* What all streams of a process share. */
+typedef struct {
+	sonde_segment segment;
+	sonde_stacks stacks;
+	sonde_random random;
+	sonde_node *unsampled;
+	sonde_node *untracked;
+	int64_t period; /* between time samples; 0 when time is not recorded */
+	bool cpu_sampled; /* a trigger is running */
+	_Atomic uint64_t samples; /* written so far; any thread may read it */
+} sonde_output;
+
+typedef struct {
+	sonde_function *functions[SONDE_FUNCTION_SLOTS];
+	sonde_node *stack;
+	uint32_t depth;
+	sonde_buffer labels;
+} sonde_ring_state;
+
+/* Where a sample was taken, kept so that a later remainder can be charged there. */
+typedef struct {
+	sonde_node *stack;
+	sonde_stamp stamp;
+	sonde_buffer labels;
+} sonde_place;
+
+typedef struct {
+	sonde_buffer samples; /* of sonde_sample, with provisional values: those since the last settling */
+	int64_t charged; /* of the time off the CPU inside requests */
+	int64_t run_delay; /* the kernel's total, when last read */
+	int64_t queued; /* runnable time that is not charged yet */
+	uint64_t request; /* at the last settling */
+	sonde_place last[SONDE_SAMPLE_SLEEP + 1];
+} sonde_time_account;
+
+typedef struct sonde_stream {
+	sonde_output *output;
+	sonde_feed *feed;
+	sonde_ring_state rings[SONDE_SOURCES];
+
+	sonde_request_message request; /* the latest */
+	sonde_buffer endpoint;
+	sonde_buffer request_labels;
+	uint64_t requests_finished;
+
+	struct {
+		sonde_place place;
+		sonde_buffer class_name;
+	} throws[SONDE_EXCEPTION_SLOTS];
+	sonde_time_account time;
+	struct sonde_live_heap *heap;
+} sonde_stream;
+
+typedef enum {
+	SONDE_DRAIN_ROUTINE,
+	SONDE_DRAIN_ALL, /* hold nothing back for later */
+	SONDE_DRAIN_LAST, /* the thread is gone */
+} sonde_drain;
+
+sonde_stream *sonde_stream_create(sonde_output *output, sonde_feed *feed);
+/* Empties the rings into the segment, and adds what the feed's counters have gained to `counters`. */
+void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counters);
+void sonde_stream_free(sonde_stream *stream);
+
+/* For the parts of a stream. */
+sonde_sample sonde_stream_sample_at(sonde_stream *stream, int kind, const sonde_place *place);
+void sonde_stream_write(sonde_stream *stream, const sonde_sample *sample);
+void sonde_place_keep(sonde_stream *stream, sonde_place *kept, const sonde_place *place);
+
+#endif

@@ -1,0 +1,158 @@
+#include "time_account.h"
+#include "background.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Sleep that this many ticks in a row have missed is more likely time that a hypervisor took. */
+#define PLAUSIBLY_MISSED 8
+
+void sonde_time_account_add(sonde_stream *stream, sonde_sample_kind kind, int64_t duration, const sonde_place *place)
+{
+	sonde_sample sample = sonde_stream_sample_at(stream, kind, place);
+
+	sample.values[0] = sonde_microseconds(duration);
+	if (kind == SONDE_SAMPLE_CPU) {
+		sonde_stream_write(stream, &sample);
+	}
+	if (kind != SONDE_SAMPLE_QUEUE) {
+		sonde_place_keep(stream, &stream->time.last[kind], place);
+	}
+	sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
+}
+
+/* How long the thread has been runnable without running since the last call. */
+static int64_t take_run_delay(sonde_stream *stream)
+{
+	char text[96];
+	int fd = sonde_task_open(stream->feed->tid, "schedstat");
+	if (fd < 0) {
+		return 0;
+	}
+	ssize_t length = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	text[SONDE_MAX(length, 0)] = 0;
+
+	const char *second_field = strchr(text, ' ');
+	int64_t before = stream->time.run_delay;
+	stream->time.run_delay = second_field ? strtoll(second_field, NULL, 10) : before;
+	return stream->time.run_delay - before;
+}
+
+/* Shares `total` among the samples of one kind by their provisional values, which add up to `provisional`. Shares under
+ * `least` are passed on to the next sample. */
+static void spread(sonde_stream *stream, int from, int as, int64_t total, int64_t provisional, int64_t least)
+{
+	const sonde_sample *samples = (const sonde_sample *) stream->time.samples.bytes;
+	int64_t seen = 0, given = 0;
+
+	for (size_t i = 0; i < stream->time.samples.length / sizeof(*samples); i++) {
+		if (samples[i].kind == from) {
+			seen += (int64_t) samples[i].values[0] * SONDE_US;
+			int64_t due = (int64_t) ((double) total * (double) seen / (double) provisional) - given;
+			if (due >= least || seen == provisional) {
+				sonde_sample sample = samples[i];
+				sample.kind = as;
+				sample.values[0] = sonde_microseconds(due);
+				given += (int64_t) sample.values[0] * SONDE_US;
+				sonde_stream_write(stream, &sample);
+			}
+		}
+	}
+}
+
+static void fill(sonde_stream *stream, sonde_sample_kind kind, int64_t duration, const sonde_place *place)
+{
+	sonde_place unsampled = {.stamp = {sonde_now(), stream->request.stamp.request}};
+
+	if (duration >= SONDE_US) {
+		sonde_sample sample =
+			sonde_stream_sample_at(stream, kind | SONDE_SAMPLE_FILLER, place && place->stack ? place : &unsampled);
+		sample.values[0] = sonde_microseconds(duration);
+		sonde_stream_write(stream, &sample);
+	}
+}
+
+static void settle_cpu(sonde_stream *stream, int64_t total, bool closing)
+{
+	sonde_feed *feed = stream->feed;
+	int64_t period = stream->output->period, backlog = total - SONDE_LOAD(feed->cpu_charged);
+
+	/* A backlog of a second means that the trigger is blocked. */
+	if (closing || !stream->output->cpu_sampled || backlog > SONDE_SECOND + 2 * period) {
+		bool recent = stream->output->cpu_sampled && backlog <= PLAUSIBLY_MISSED * SONDE_MAX(period, SONDE_MS);
+		fill(stream, SONDE_SAMPLE_CPU, sonde_feed_take_cpu(feed, total),
+			recent ? &stream->time.last[SONDE_SAMPLE_CPU] : NULL);
+	}
+}
+
+static void settle_waits(sonde_stream *stream, int64_t total, bool closing)
+{
+	sonde_time_account *account = &stream->time;
+	const sonde_sample *samples = (const sonde_sample *) account->samples.bytes;
+	int64_t seen[SONDE_SAMPLE_QUEUE + 1] = {0}, period = stream->output->period;
+	int64_t due = SONDE_MAX(total - account->charged, 0);
+
+	for (size_t i = 0; i < account->samples.length / sizeof(*samples); i++) {
+		seen[samples[i].kind] += (int64_t) samples[i].values[0] * SONDE_US;
+	}
+
+	/* The kernel's count of runnable time includes time between requests, so there the samples bound it. */
+	int64_t delay = take_run_delay(stream);
+	uint64_t request = atomic_load(&stream->feed->request);
+	if (!request || request != account->request) {
+		delay = SONDE_MIN(delay, SONDE_MAX(seen[SONDE_SAMPLE_QUEUE], due - account->queued - seen[SONDE_SAMPLE_SLEEP]));
+	}
+	account->request = request;
+	int64_t queued = SONDE_MIN(account->queued + delay, due), asleep = due - queued;
+
+	/* Where samples were lost, or there is no sampler, nothing says where the excess went. */
+	int64_t excess = asleep - (2 * seen[SONDE_SAMPLE_SLEEP] + PLAUSIBLY_MISSED * period);
+	if (excess > 0) {
+		asleep -= excess;
+		if (SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]) ||
+			excess > seen[SONDE_SAMPLE_CPU] + seen[SONDE_SAMPLE_QUEUE]) {
+			fill(stream, SONDE_SAMPLE_SLEEP, excess, NULL);
+			account->charged += excess;
+		} else {
+			queued += excess;
+		}
+	}
+
+	if (seen[SONDE_SAMPLE_SLEEP]) {
+		spread(stream, SONDE_SAMPLE_SLEEP, SONDE_SAMPLE_SLEEP, asleep, seen[SONDE_SAMPLE_SLEEP], 0);
+	} else if (closing && account->last[SONDE_SAMPLE_SLEEP].stack) {
+		fill(stream, SONDE_SAMPLE_SLEEP, asleep, &account->last[SONDE_SAMPLE_SLEEP]);
+	} else if (closing) {
+		fill(stream, SONDE_SAMPLE_SLEEP, asleep, NULL);
+	} else {
+		asleep = 0;
+	}
+
+	account->queued = 0;
+	if (seen[SONDE_SAMPLE_QUEUE]) {
+		spread(stream, SONDE_SAMPLE_QUEUE, SONDE_SAMPLE_QUEUE, queued, seen[SONDE_SAMPLE_QUEUE], 0);
+	} else if (seen[SONDE_SAMPLE_CPU] && (queued >= period || closing)) {
+		spread(
+			stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_QUEUE | SONDE_SAMPLE_FILLER, queued, seen[SONDE_SAMPLE_CPU], period);
+	} else if (closing || queued > PLAUSIBLY_MISSED * period) {
+		fill(stream, SONDE_SAMPLE_QUEUE, queued, &account->last[SONDE_SAMPLE_CPU]);
+	} else {
+		account->queued = queued;
+	}
+	account->charged += asleep + queued - account->queued;
+}
+
+void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
+{
+	if (stream->output->period) {
+		sonde_times times = sonde_feed_times(stream->feed);
+		bool closing = how == SONDE_DRAIN_LAST;
+
+		settle_cpu(stream, times.cpu, closing);
+		if (closing || stream->time.samples.length || times.wait > stream->time.charged) {
+			settle_waits(stream, times.wait, closing);
+		}
+	}
+	sonde_buffer_clear(&stream->time.samples);
+}

@@ -1,0 +1,11 @@
+/* Samples say where time went and clocks say how much: this makes a thread's samples add up to its clocks. */
+#ifndef SONDE_TIME_ACCOUNT_H
+#define SONDE_TIME_ACCOUNT_H
+
+#include "stream.h"
+
+void sonde_time_account_add(sonde_stream *stream, sonde_sample_kind kind, int64_t duration, const sonde_place *place);
+/* Weights and writes the waits that were added since the last call. */
+void sonde_time_account_settle(sonde_stream *stream, sonde_drain how);
+
+#endif

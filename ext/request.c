@@ -1,0 +1,247 @@
+#include "request.h"
+#include "labels.h"
+#include "probes/alloc.h"
+#include "probes/exceptions.h"
+#include "probes/fine.h"
+#include "probes/heap.h"
+#include "probes/timeline.h"
+
+#include "SAPI.h"
+#include "php_globals.h"
+
+/* A request that has used this much of its limit counts as near it. */
+#define NEAR_LIMIT 0.7
+
+static _Atomic uint64_t last_id;
+
+static bool is_running(sonde_thread *thread)
+{
+	return SONDE_LOAD(thread->feed.request) != 0;
+}
+
+static void post(sonde_thread *thread)
+{
+	sonde_request_state *request = &thread->request;
+	sonde_channel *channel = sonde_own_channel(thread);
+	bool sent = sonde_channel_put_labels(channel, SONDE_LOAD(thread->labels)) &&
+		sonde_channel_put(channel, SONDE_OP_REQUEST, 0, &request->record, sizeof(request->record),
+			sonde_endpoint_text(&request->endpoint));
+
+	/* Only the last record is the request; the others tell of it early. */
+	sonde_channel_commit(channel, sent || !(request->record.flags & SONDE_REQUEST_FINISHED), SONDE_DROPPED_REQUESTS);
+}
+
+static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
+{
+	sonde_request_state *request = &thread->request;
+	sonde_feed *feed = &thread->feed;
+	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID), now = sonde_now(), before = SONDE_LOAD(feed->cpu_finished);
+
+	if (request->ended) {
+		uint64_t used = sonde_microseconds(cpu - SONDE_LOAD(feed->cpu_offset) - before);
+		sonde_timeline_event(thread, SONDE_EVENT_IDLE, request->ended, used, SONDE_NO_TEXT);
+	}
+	request->record = (sonde_request_message){
+		.stamp = {now, SONDE_ADD(last_id, 1) + 1},
+		.cpu = before,
+		.kind = kind,
+		.flags = hooked ? SONDE_REQUEST_HOOKED : 0,
+	};
+	request->peak_before = kind == SONDE_REQUEST_JOB ? zend_memory_peak_usage(false) : 0;
+	thread->alloc.highest = zend_memory_usage(false);
+
+	SONDE_STORE(feed->cpu_offset, cpu - before);
+	SONDE_STORE(feed->wait_offset, now - cpu - SONDE_LOAD(feed->wait_finished));
+	atomic_store(&feed->request, request->record.stamp.request);
+	post(thread);
+	sonde_background_unpark(request->sampler);
+}
+
+/* PHP's peak cannot be reset unnoticed, so a job that stays under an earlier one is measured at its samples. */
+static size_t peak_memory(const sonde_thread *thread)
+{
+	size_t peak = zend_memory_peak_usage(false), now = zend_memory_usage(false);
+	return peak > thread->request.peak_before ? peak : SONDE_MAX(thread->alloc.highest, now);
+}
+
+void sonde_request_settle(sonde_thread *thread)
+{
+	sonde_fine_answer();
+	sonde_exceptions_settle(thread);
+	sonde_timeline_settle(thread);
+	sonde_alloc_count(thread);
+}
+
+static void end(sonde_thread *thread)
+{
+	sonde_request_message *record = &thread->request.record;
+	sonde_feed *feed = &thread->feed;
+
+	sonde_request_settle(thread);
+	sonde_times totals = sonde_feed_times(feed);
+	SONDE_STORE(feed->cpu_finished, totals.cpu);
+	SONDE_STORE(feed->wait_finished, totals.wait);
+	atomic_store(&feed->request, 0);
+
+	thread->request.ended = sonde_now();
+	record->duration = thread->request.ended - record->stamp.time;
+	record->response_duration = record->response_duration ? record->response_duration : record->duration;
+	record->cpu = totals.cpu - record->cpu;
+	record->peak_memory = peak_memory(thread);
+	record->flags |= SONDE_REQUEST_FINISHED;
+	post(thread);
+}
+
+/* Straight from the SAPI: sapi_getenv() would allocate from PHP's heap and run input filters. */
+static const char *server_variable(const char *name)
+{
+	return sapi_module.getenv ? sapi_module.getenv(name, strlen(name)) : NULL;
+}
+
+void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
+{
+	sonde_request_state *request = &thread->request;
+	const sapi_request_info *info = &SG(request_info);
+	bool web = info->request_method != NULL;
+	double share = 1;
+
+	request->sampler = sampler;
+	request->in_php_request = true;
+	sonde_vm_prepare(&thread->vm);
+	if (web) {
+		const char *url = server_variable("REQUEST_URI");
+		url = url ? url : info->request_uri;
+		sonde_endpoint_from_url(&request->endpoint, info->request_method, url ? url : "", sonde_settings.endpoint_keys);
+		sonde_labels_set_traceparent(thread, server_variable("HTTP_TRACEPARENT"));
+		request->route = sonde_hash(0, sonde_endpoint_text(&request->endpoint));
+		share = sonde_share_for(&request->share, request->route, sonde_now());
+	} else if (info->argc > 0 || !info->path_translated) {
+		sonde_endpoint_from_command(&request->endpoint, info->argc, info->argv);
+	} else {
+		sonde_endpoint_from_command(&request->endpoint, 1, &info->path_translated);
+	}
+
+	bool hooked =
+		(sonde_settings.probes & (SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP)) && sonde_random_unit(&thread->random) <= share;
+	begin(thread, web ? SONDE_REQUEST_WEB : SONDE_REQUEST_SCRIPT, hooked);
+	if (hooked) {
+		sonde_alloc_begin(thread, share, !web);
+	}
+}
+
+/* For a SAPI with no getenv(), such as PHP's own server. Filling $_SERVER earlier would show in memory_get_usage(). */
+static void read_traceparent_late(sonde_thread *thread)
+{
+	const sonde_labels *labels = SONDE_LOAD(thread->labels);
+	const zval *server = &PG(http_globals)[TRACK_VARS_SERVER];
+
+	if ((!labels || !labels->message.flags) && !CG(unclean_shutdown) &&
+		zend_is_auto_global(ZSTR_KNOWN(ZEND_STR_AUTOGLOBAL_SERVER)) && Z_TYPE_P(server) == IS_ARRAY) {
+		const zval *header = zend_hash_str_find(Z_ARRVAL_P(server), ZEND_STRL("HTTP_TRACEPARENT"));
+		sonde_labels_set_traceparent(thread, header && Z_TYPE_P(header) == IS_STRING ? Z_STRVAL_P(header) : NULL);
+	}
+}
+
+void sonde_request_shut_down(sonde_thread *thread)
+{
+	sonde_request_state *request = &thread->request;
+
+	sonde_fine_answer();
+	sonde_alloc_end(thread);
+	if (is_running(thread) && request->record.kind == SONDE_REQUEST_WEB) {
+		request->record.status = SG(sapi_headers).http_response_code;
+		request->near_limit = PG(memory_limit) > 0 &&
+			((double) zend_memory_peak_usage(true) > NEAR_LIMIT * (double) PG(memory_limit) || thread->heap.died);
+		if (!sapi_module.getenv) {
+			read_traceparent_late(thread);
+		}
+	}
+	thread->heap.died = false;
+}
+
+void sonde_request_deactivate(sonde_thread *thread)
+{
+	sonde_request_state *request = &thread->request;
+
+	sonde_alloc_end(thread);
+	if (is_running(thread)) {
+		end(thread);
+		if (request->record.kind == SONDE_REQUEST_WEB) {
+			sonde_share_learn(&request->share, request->route, request->record.cpu, request->near_limit);
+		}
+	}
+	sonde_request_settle(thread);
+	sonde_labels_release(request->outer_labels);
+	request->outer_labels = NULL;
+	request->in_php_request = false;
+	sonde_labels_clear(thread);
+#ifdef ZTS
+	/* The thread's engine may be freed next. */
+	sonde_thread_await_sampler(thread);
+#endif
+}
+
+void sonde_request_inherit(sonde_thread *thread, sonde_thread *parent)
+{
+	bool hooked = parent->alloc.hooked;
+
+	thread->request = parent->request;
+	thread->request.ended = 0;
+	SONDE_STORE(thread->vm.executor, SONDE_LOAD(parent->vm.executor));
+	SONDE_STORE(thread->vm.compiler, SONDE_LOAD(parent->vm.compiler));
+	SONDE_STORE(thread->vm.first_chunk, SONDE_LOAD(parent->vm.first_chunk));
+	sonde_labels_restore(thread, SONDE_LOAD(parent->labels));
+	if (is_running(parent)) {
+		begin(thread, parent->request.record.kind, hooked);
+	}
+	if (hooked) {
+		sonde_alloc_begin(thread, 1 / parent->alloc.weight, true);
+	}
+}
+
+void sonde_request_end_job(sonde_thread *thread)
+{
+	sonde_request_state *request = &thread->request;
+
+	if (!is_running(thread)) {
+		return;
+	}
+	end(thread);
+	sonde_heap_mark_now(thread, SONDE_MARK_IF_DUE);
+	if (request->record.kind == SONDE_REQUEST_JOB) {
+		sonde_labels_restore(thread, request->outer_labels);
+		request->outer_labels = NULL;
+	}
+}
+
+void sonde_request_begin_job(sonde_thread *thread, sonde_text endpoint)
+{
+	sonde_request_end_job(thread);
+	/* A worker that a web server started, as FrankenPHP does, is hooked whatever its draw was. */
+	if (!thread->alloc.hooked && (sonde_settings.probes & (SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP)) &&
+		!(EG(flags) & EG_FLAGS_IN_SHUTDOWN)) {
+		sonde_alloc_begin(thread, 1, true);
+	}
+	thread->alloc.weight = 1;
+	thread->request.outer_labels = sonde_labels_save(thread);
+	sonde_endpoint_set(&thread->request.endpoint, endpoint);
+	begin(thread, SONDE_REQUEST_JOB, thread->alloc.hooked);
+}
+
+void sonde_request_set_endpoint(sonde_thread *thread, sonde_text endpoint)
+{
+	if (is_running(thread) && !sonde_text_equals(endpoint, sonde_endpoint_text(&thread->request.endpoint))) {
+		sonde_endpoint_set(&thread->request.endpoint, endpoint);
+		post(thread);
+	}
+}
+
+void sonde_request_responded(sonde_thread *thread)
+{
+	sonde_request_message *record = &thread->request.record;
+
+	if (is_running(thread) && !record->response_duration) {
+		record->response_duration = sonde_now() - record->stamp.time;
+		post(thread);
+	}
+}

@@ -1,0 +1,185 @@
+/* Finds each setting's value: the environment first, then php.ini, then Datadog's variables, then the default. */
+#include "engine/compat.h"
+#include "recording/format.h"
+#include "recording/log.h"
+#include "setting_values.h"
+
+#include "php_ini.h"
+
+struct sonde_settings sonde_settings;
+
+typedef struct {
+	const char *ini_name;
+	const sonde_setting_type *type;
+	const char *usual;
+	uint64_t least, greatest;
+	const char *stand_in;
+	void *value;
+} setting;
+
+static const setting settings[] = {
+#define SETTING(name, type, usual, least, greatest, stand_in, meaning) \
+	{"sonde." #name, &sonde_type_##type, usual, least, greatest, stand_in, &sonde_settings.name},
+#include "settings.def"
+#undef SETTING
+};
+
+/* clang-format off */
+PHP_INI_BEGIN()
+#define SETTING(name, type, usual, ...) PHP_INI_ENTRY("sonde." #name, usual, PHP_INI_SYSTEM, NULL)
+#include "settings.def"
+#undef SETTING
+PHP_INI_END()
+/* clang-format on */
+
+static struct {
+	char *text;
+	char origin[48];
+} chosen[SONDE_COUNT(settings)];
+
+/* Our variables as they were at start-up, since FPM clears its workers' environment. */
+static HashTable first_environment;
+
+static void free_copy(zval *copy)
+{
+	free(Z_PTR_P(copy));
+}
+
+void sonde_settings_register(int module_number)
+{
+	zend_register_ini_entries(ini_entries, module_number);
+	zend_hash_init(&first_environment, 0, NULL, free_copy, true);
+	for (char **entry = environ; entry && *entry; entry++) {
+		bool ours = strncmp(*entry, "SONDE_", 6) == 0 || strncmp(*entry, "DD_", 3) == 0;
+		const char *equals = ours ? strchr(*entry, '=') : NULL;
+		if (equals) {
+			zend_hash_str_update_ptr(
+				&first_environment, *entry, equals - *entry, zend_strndup(equals + 1, strlen(equals + 1)));
+		}
+	}
+}
+
+void sonde_settings_unregister(int module_number)
+{
+	zend_unregister_ini_entries(module_number);
+	zend_hash_destroy(&first_environment);
+	for (size_t i = 0; i < SONDE_COUNT(chosen); i++) {
+		free(chosen[i].text);
+	}
+	memset(chosen, 0, sizeof(chosen));
+	memset(&sonde_settings, 0, sizeof(sonde_settings));
+}
+
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+	return value ? value : zend_hash_str_find_ptr(&first_environment, name, strlen(name));
+}
+
+/* Without the spaces, line ends and quotes that environment files leave in. Relative paths become absolute. */
+static char *tidy_copy(const char *text, bool is_path)
+{
+	char directory[MAXPATHLEN] = "", *copy;
+	size_t length;
+
+	text += strspn(text, " \t\r\n");
+	for (length = strlen(text); length > 0 && strchr(" \t\r\n", text[length - 1]); length--) {
+	}
+	if (length >= 2 && (*text == '"' || *text == '\'') && text[length - 1] == *text) {
+		text++;
+		length -= 2;
+	}
+	bool relative = is_path && length > 0 && *text != '/' && getcwd(directory, sizeof(directory));
+	return asprintf(&copy, "%s%s%.*s", relative ? directory : "", relative ? "/" : "", (int) length, text) < 0 ? NULL
+																											   : copy;
+}
+
+static bool try_value(size_t index, const char *text, const char *origin)
+{
+	const setting *entry = &settings[index];
+	char *copy = tidy_copy(text, entry->type == &sonde_type_PATH);
+
+	if (copy && entry->type->parse(copy, entry->least, entry->greatest, entry->value)) {
+		free(chosen[index].text);
+		chosen[index].text = copy;
+		snprintf(chosen[index].origin, sizeof(chosen[index].origin), "%s", origin);
+		return true;
+	}
+	char range[64] = "";
+	if (entry->type == &sonde_type_NUMBER) {
+		snprintf(range, sizeof(range), " from %" PRIu64 " to %" PRIu64, entry->least, entry->greatest);
+	}
+	sonde_log_note(SONDE_LOG_WARNING, entry->ini_name, "%s is ignored: it is \"%.80s\", and must be %s%s",
+		strcmp(origin, "ini") == 0 ? entry->ini_name : origin, text, entry->type->expected, range);
+	free(copy);
+	return false;
+}
+
+/* True if Sonde's own setting was given. */
+static bool load(size_t index)
+{
+	const setting *entry = &settings[index];
+	size_t length = strlen(entry->ini_name);
+	char name[48];
+
+	for (size_t i = 0; i <= length; i++) {
+		char c = entry->ini_name[i];
+		name[i] = (char) (c == '.' ? '_' : c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
+	}
+	/* An empty variable counts as unset, except that it can switch recording off. */
+	const char *text = variable(name);
+	if (text && (*text || entry->type == &sonde_type_PATH) && try_value(index, text, name)) {
+		return true;
+	}
+	const zend_ini_entry *ini = zend_hash_str_find_ptr(EG(ini_directives), entry->ini_name, length);
+	text = ini && ini->value ? ZSTR_VAL(ini->value) : entry->usual;
+	if ((strcmp(text, entry->usual) != 0 || cfg_get_entry(entry->ini_name, length)) && try_value(index, text, "ini")) {
+		return true;
+	}
+	text = entry->stand_in ? variable(entry->stand_in) : NULL;
+	if ((!text || !*text || !try_value(index, text, entry->stand_in)) && !try_value(index, entry->usual, "default")) {
+		entry->type->parse(entry->usual, entry->least, entry->greatest, entry->value);
+	}
+	return false;
+}
+
+static bool switched_off(const char *name)
+{
+	const char *text = variable(name);
+	return text && *text && sonde_text_is_off(text);
+}
+
+static uint64_t probes_off_for_datadog(void)
+{
+	bool no_time =
+		switched_off("DD_PROFILING_WALLTIME_ENABLED") && switched_off("DD_PROFILING_EXPERIMENTAL_CPU_TIME_ENABLED");
+
+	return (switched_off("DD_PROFILING_ENABLED") ? UINT64_MAX : 0) | (no_time ? SONDE_PROBE_TIME : 0) |
+		(switched_off("DD_PROFILING_ALLOCATION_ENABLED") ? SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP : 0) |
+		(switched_off("DD_PROFILING_EXPERIMENTAL_HEAP_LIVE_ENABLED") ? SONDE_PROBE_HEAP : 0) |
+		(switched_off("DD_PROFILING_EXCEPTION_ENABLED") ? SONDE_PROBE_EXCEPTIONS : 0) |
+		(switched_off("DD_PROFILING_TIMELINE_ENABLED") ? SONDE_PROBE_TIMELINE : 0);
+}
+
+void sonde_settings_load(void)
+{
+	for (size_t i = 0; i < SONDE_COUNT(settings); i++) {
+		uint64_t off;
+		if (!load(i) && settings[i].type == &sonde_type_PROBES && (off = probes_off_for_datadog())) {
+			char list[64], *end = list;
+			for (int probe = 0; sonde_probe_names[probe]; probe++) {
+				if (!(off >> probe & 1)) {
+					end = stpcpy(stpcpy(end, end > list ? "," : ""), sonde_probe_names[probe]);
+				}
+			}
+			try_value(i, end > list ? list : "none", "DD_PROFILING_*");
+		}
+	}
+}
+
+void sonde_settings_list(void (*visit)(const char *name, const char *value, const char *origin))
+{
+	for (size_t i = 0; i < SONDE_COUNT(settings); i++) {
+		visit(settings[i].ini_name, chosen[i].text ? chosen[i].text : "", chosen[i].origin);
+	}
+}

@@ -1,0 +1,97 @@
+/* Connects the engine's lifecycle to Sonde's. */
+#include "php.h"
+
+#include "info.h"
+#include "process.h"
+#include "request.h"
+#include "sonde_arginfo.h"
+
+#include <dlfcn.h>
+
+#ifdef ZTS
+ZEND_TSRMLS_CACHE_DEFINE()
+#endif
+
+extern zend_module_entry sonde_module_entry;
+
+static zend_result (*next_after_startup)(void);
+
+static zend_result after_startup(void)
+{
+	zend_result result = next_after_startup ? next_after_startup() : SUCCESS;
+
+	sonde_process_prepare();
+	return result;
+}
+
+static PHP_MINIT_FUNCTION(sonde)
+{
+	ZEND_TSRMLS_CACHE_UPDATE();
+	sonde_settings_register(module_number);
+	if (type == MODULE_PERSISTENT) {
+		next_after_startup = zend_post_startup_cb;
+		zend_post_startup_cb = after_startup;
+	}
+	return SUCCESS;
+}
+
+static PHP_MSHUTDOWN_FUNCTION(sonde)
+{
+	if (sonde_process_stop()) {
+		sonde_settings_unregister(module_number);
+	} else {
+		/* A thread still runs our code and reads the settings, so both must stay. */
+		Dl_info library;
+		if (dladdr(&sonde_module_entry, &library)) {
+			dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+		}
+		zend_unregister_ini_entries(module_number);
+	}
+	return SUCCESS;
+}
+
+static PHP_RINIT_FUNCTION(sonde)
+{
+	ZEND_TSRMLS_CACHE_UPDATE();
+	sonde_process_enter();
+	return SUCCESS;
+}
+
+static PHP_RSHUTDOWN_FUNCTION(sonde)
+{
+	if (sonde_current) {
+		sonde_request_shut_down(sonde_current);
+	}
+	sonde_process_report_problems();
+	return SUCCESS;
+}
+
+static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(sonde)
+{
+	if (sonde_current) {
+		sonde_request_deactivate(sonde_current);
+	}
+	return SUCCESS;
+}
+
+static PHP_MINFO_FUNCTION(sonde)
+{
+	sonde_info_print();
+}
+
+zend_module_entry sonde_module_entry = {
+	STANDARD_MODULE_HEADER,
+	"sonde",
+	ext_functions,
+	PHP_MINIT(sonde),
+	PHP_MSHUTDOWN(sonde),
+	PHP_RINIT(sonde),
+	PHP_RSHUTDOWN(sonde),
+	PHP_MINFO(sonde),
+	SONDE_VERSION,
+	NO_MODULE_GLOBALS,
+	ZEND_MODULE_POST_ZEND_DEACTIVATE_N(sonde),
+	STANDARD_MODULE_PROPERTIES_EX,
+};
+
+ZEND_GET_MODULE(sonde)

@@ -1,0 +1,45 @@
+<?php
+
+/** @generate-class-entries */
+
+namespace Sonde;
+
+/** Names the running request, for its earlier samples too. */
+function set_endpoint(string $endpoint): void
+{
+}
+
+/** Labels the samples that follow, in this fiber, until the request ends. Null removes the label. */
+function set_label(string $key, ?string $value): void
+{
+}
+
+/** Calls $callback with these labels added, and returns its result. */
+function with_labels(array $labels, callable $callback): mixed
+{
+}
+
+/** Links the samples that follow to a trace and a span, each given in hexadecimal. */
+function set_span(?string $traceId, ?string $spanId): void
+{
+}
+
+/** Starts a request or job in a long-running worker, and ends the one before it. */
+function begin_request(string $endpoint): void
+{
+}
+
+/** Ends the running request. Time until the next one is left out of the profile. */
+function end_request(): void
+{
+}
+
+/** Writes what has been recorded, waiting at most 200 ms. True if it is in the spool. */
+function flush(): bool
+{
+}
+
+/** What Sonde is doing in this process, and what it has lost. */
+function stats(): array
+{
+}
