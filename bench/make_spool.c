@@ -3,7 +3,8 @@
  * Usage: make_spool DIRECTORY WORKERS SECONDS [PATHS]
  *
  * Each worker takes 100 samples and serves 10 requests a second, each request with its own trace id. Stacks are drawn
- * from PATHS distinct ones (default 300,000) of about 50 frames, a few often and most rarely, over 8,000 functions. */
+ * from PATHS distinct ones (default 300,000) of about 50 frames, a few often and most rarely, over 8,000 functions.
+ * Any stack can come with any of 40 endpoints, which is the worst case for formats that keep labels. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -147,7 +148,7 @@ static void add_request(uint64_t pid, uint64_t id, uint64_t start)
 	out.labels++;
 
 	NUMBERS(&body, pid);
-	uint64_t cpu = 0, duration = (uint64_t) SAMPLES_A_REQUEST * SAMPLE_US;
+	uint64_t cpu = 0, duration = (uint64_t) SAMPLES_A_REQUEST * SAMPLE_US - below(SAMPLE_US);
 	for (int i = 0; i < SAMPLES_A_REQUEST; i++) {
 		uint32_t path = skewed(paths.count, 6), stack = define_stack(paths.items[path]);
 		uint64_t kind = path % 4 == 1 ? SONDE_SAMPLE_SLEEP : SONDE_SAMPLE_CPU;
