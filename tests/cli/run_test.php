@@ -81,6 +81,12 @@ test('a PHP of another ABI runs as usual, and is named once', function () use ($
     same('outout', $result->stdout);
     matches('/^sonde: PHP 8\S+ \(API20.*another PHP ABI \(API19.*\n$/D', $result->stderr);
     check(!file_exists(scratch('out.sonde')), 'there is no recording');
+
+    // As between NTS and ZTS, where the extension cannot even be linked.
+    $other = str_replace('executor_globals', 'executor_globalz', file_get_contents(built('sonde.so')));
+    $result = $profile($command, ['SONDE_EXTENSION' => scratch('other.so', $other)])->exits(5);
+    same('outout', $result->stdout);
+    matches('/^sonde: PHP 8.*another PHP ABI \(undefined symbol: executor_globalz.*\n$/D', $result->stderr);
 });
 
 test('an installed command finds the extension that fits', function () use ($script, $recorded) {

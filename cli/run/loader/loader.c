@@ -104,6 +104,24 @@ static bool is_on_command_line(void)
 	return find_in_words(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC), defines_sonde, &after_option);
 }
 
+static void explain_misfit(module_entry *core, const char *path, module_entry *sonde, const char *load_error)
+{
+	/* The next call to dlsym frees dlerror's text. */
+	char error[512];
+	snprintf(error, sizeof(error), "%s", load_error ? load_error : "");
+	const char *other_abi = sonde ? *build_id(sonde) : strstr(error, "undefined symbol");
+	int length = snprintf(note, sizeof(note), "PHP %.40s (%.60s) was not profiled: ", php_version(), *build_id(core));
+	if (other_abi) {
+		snprintf(note + length, sizeof(note) - length,
+			"%s is built for another PHP ABI (%s); build one with 'make PHP_CONFIG=...' for that PHP, and name it in "
+			"SONDE_EXTENSION",
+			path, other_abi);
+	} else {
+		snprintf(
+			note + length, sizeof(note) - length, "%s is not Sonde's extension%s%s", path, *error ? ": " : "", error);
+	}
+}
+
 static void *try_candidate(const char *path, void *context)
 {
 	module_entry *core = context;
@@ -126,20 +144,7 @@ static void *try_candidate(const char *path, void *context)
 		return module;
 	}
 	if (!*note) {
-		const char *error = library ? NULL : dlerror();
-		bool other_abi = is_sonde || (error && strstr(error, "undefined symbol"));
-		int length =
-			snprintf(note, sizeof(note), "PHP %.40s (%.60s) was not profiled: ", php_version(), *build_id(core));
-		if (other_abi) {
-			snprintf(note + length, sizeof(note) - length,
-				"%s is built for another PHP ABI (%s); build one with 'make PHP_CONFIG=...' for that PHP, and name it "
-				"in "
-				"SONDE_EXTENSION",
-				path, is_sonde ? *build_id(module) : strstr(error, "undefined symbol"));
-		} else {
-			snprintf(note + length, sizeof(note) - length, "%s is not Sonde's extension%s%s", path, error ? ": " : "",
-				error ? error : "");
-		}
+		explain_misfit(core, path, is_sonde ? module : NULL, library ? "" : dlerror());
 	}
 	if (library) {
 		dlclose(library);
