@@ -81,7 +81,8 @@ static zend_never_inline void *allocate_at_zero(size_t size)
 
 static void *allocate(size_t size HANDLER_PARAMETERS)
 {
-	if (UNEXPECTED(__builtin_sub_overflow(hook.left, size, &hook.left))) {
+	/* One instruction and a branch. A size that overflows this fails in the allocator anyway. */
+	if (UNEXPECTED((ssize_t) (hook.left -= size) < 0)) {
 		return allocate_at_zero(size);
 	}
 	count_exactly(size);
@@ -216,7 +217,7 @@ void sonde_heap_hook_install(const sonde_heap_watcher *watcher, const uint8_t *f
 
 void sonde_heap_hook_remove(void)
 {
-	hook.left = SIZE_MAX;
+	hook.left = SSIZE_MAX;
 	hook.filter = empty_filter;
 	hook.watcher = NULL;
 	if (on_top()) {
