@@ -1,0 +1,26 @@
+<?php
+
+declare(strict_types=1);
+
+use Sonde\Bench\Setup;
+
+require_once __DIR__ . '/measure.php';
+
+// Instruction counts hardly depend on the machine's load, so these can gate a change. In percent, on PHP 8.2.
+const BUDGETS = [
+    ['builtins', 'off', 0.01],
+    ['builtins', 'defaults', 0.2],
+    ['deep', 'defaults', 0.2],
+    ['allocation', 'defaults', 10],
+    ['exceptions', 'exceptions', 3],
+    ['exceptions', 'defaults', 11.5],
+    ['includes', 'defaults', 8],
+];
+
+foreach (BUDGETS as [$name, $profiler, $budget]) {
+    test("$profiler adds at most $budget% to the instructions of $name", function () use ($name, $profiler, $budget) {
+        $plain = new Setup('none');
+        $percent = (instructions($plain->with($profiler), $name) / instructions($plain, $name) - 1) * 100;
+        $percent <= $budget || fail(sprintf('it adds %.3f%%', $percent));
+    });
+}

@@ -1,0 +1,135 @@
+<?php
+
+// What the benchmarks share. They run under tests/run.php, which cleans up after them.
+
+declare(strict_types=1);
+
+use Sonde\Bench\Setup;
+
+require_once __DIR__ . '/Setup.php';
+
+/** Rounds that give each workload some hundred million instructions. */
+const ROUNDS = [
+    'allocation' => 300000,
+    'builtins' => 1000000,
+    'deep' => 2000,
+    'exceptions' => 200000,
+    'includes' => 30000,
+    'twig' => 100,
+];
+
+/**
+ * The values that an environment variable lists, or all of them.
+ *
+ * @param list<string> $all
+ * @return list<string>
+ */
+function chosen(string $variable, array $all): array
+{
+    return getenv($variable) ? array_values(array_intersect($all, explode(',', getenv($variable)))) : $all;
+}
+
+/** @return list<Setup> Each chosen version and JIT mode, with no profiler. */
+function platforms(): array
+{
+    $setups = [];
+    foreach (chosen('VERSIONS', ['8.2', '8.5']) as $version) {
+        foreach (chosen('JIT', ['off', 'on']) as $jit) {
+            $setups[] = new Setup('none', $version, $jit === 'on');
+        }
+    }
+    return $setups;
+}
+
+function fresh_path(): string
+{
+    return scratch(bin2hex(random_bytes(4)));
+}
+
+/** @return list<string> */
+function workload(string $name, string|int ...$arguments): array
+{
+    return [__DIR__ . "/workloads/$name.php", ...array_map('strval', $arguments)];
+}
+
+/**
+ * Instructions in user space, of all threads.
+ *
+ * @param list<string> $command
+ * @param array<string, string> $environment
+ * @param list<string> $options Callgrind's.
+ */
+function callgrind(array $command, array $environment, array $options = []): int
+{
+    $tool = [program('valgrind'), '--tool=callgrind', '--callgrind-out-file=' . fresh_path(), ...$options];
+    $result = run([...$tool, '--smc-check=all-non-file', ...$command], $environment, timeout: 1800)->ok();
+    return (int) matches('/Collected : (\d+)/', $result->stderr, "callgrind's total")[1];
+}
+
+/** Of a loop alone, or of Twig as a whole command. */
+function instructions(Setup $setup, string $name): int
+{
+    static $startUps = [];
+    $hz = 100 / Setup::SLOWDOWN;
+    $count = fn (string $name, int $rounds): int => callgrind(
+        [...$setup->command(fresh_path(), $hz), ...workload($name, $rounds)],
+        $setup->environment($hz),
+    );
+    return $count($name, ROUNDS[$name]) - ($name === 'twig' ? 0 : $startUps[serialize($setup)] ??= $count('builtins', 0));
+}
+
+function overhead(float $with, float $without, int $decimals = 2): string
+{
+    return sprintf("%+.{$decimals}f%%", ($with / $without - 1) * 100);
+}
+
+/**
+ * The median, and its 95% interval from the order statistics.
+ *
+ * @param list<float> $values
+ */
+function median_with_interval(array $values, string $format): string
+{
+    sort($values);
+    $count = count($values);
+    $low = max(0, (int) floor($count / 2 - 0.98 * sqrt($count)));
+    $median = ($values[intdiv($count - 1, 2)] + $values[intdiv($count, 2)]) / 2;
+    return sprintf("$format ($format to $format)", $median, $values[$low], $values[$count - 1 - $low]);
+}
+
+/** Measures both in pairs, alternating which goes first, and describes the ratio. */
+function interleaved(int $pairs, callable $with, callable $without): string
+{
+    $percents = [];
+    for ($pair = 0; $pair < $pairs; $pair++) {
+        [$a, $b] = $pair % 2 ? [$with(), $without()] : array_reverse([$without(), $with()]);
+        $percents[] = ($a / $b - 1) * 100;
+    }
+    return median_with_interval($percents, '%+.1f%%');
+}
+
+/**
+ * Wall time in seconds, with less around it than the test harness has.
+ *
+ * @param list<string> $command
+ * @param array<string, string> $environment
+ */
+function seconds(array $command, array $environment = []): float
+{
+    $start = hrtime(true);
+    $process = proc_open($command, [1 => ['file', '/dev/null', 'w']], $pipes, null, $environment);
+    same(0, proc_close($process), implode(' ', $command));
+    return (hrtime(true) - $start) / 1e9;
+}
+
+function row(string|int|float ...$cells): void
+{
+    echo '| ', implode(' | ', $cells), " |\n";
+}
+
+function heading(string ...$cells): void
+{
+    echo "\n";
+    row(...$cells);
+    echo str_repeat('|---', count($cells)), "|\n";
+}

@@ -1,0 +1,23 @@
+# make bench         every figure of docs/performance.md; about an hour, on a machine that does nothing else
+#   ONLY=TEXT        the benchmarks with TEXT in their name
+#   VERSIONS=8.2 JIT=off WORKLOADS=twig,deep PROFILERS=defaults   narrow the tables
+# make bench-budget  fails if the small loops have grown dearer
+.PHONY: bench bench-budget
+
+bench:
+	@scripts/need build test servers bench
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/sonde bench-build-8.2 bench-build-8.5
+	@$(RUN_TESTS) $(filter-out bench/budget_bench.php,$(wildcard bench/*_bench.php)) $(if $(ONLY),--filter '$(ONLY)')
+	@$(if $(ONLY),,$(MAKE) --no-print-directory bench-reader)
+
+bench-budget:
+	@scripts/need build test bench
+	@$(MAKE) --no-print-directory -j$(JOBS) bench-build-8.2
+	@$(RUN_TESTS) bench/budget_bench.php
+
+bench-build-%: FORCE
+	@config=$$(scripts/get-php $*) && $(MAKE) -s PHP_CONFIG=$$config BUILD=$(BUILD)/bench-$* \
+		$(BUILD)/bench-$*/sonde.so $(BUILD)/bench-$*/baseline.so
+
+$(BUILD)/baseline.so: bench/baseline.c $(BUILD)/ext/flags
+	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -o $@ $<
