@@ -1,0 +1,7 @@
+# make bench-agent [MINUTES=12] [PATHS=300000]  measures the agent while 200 generated workers record in real time.
+MINUTES ?= 12
+
+.PHONY: bench-agent
+
+bench-agent: $(BUILD)/sonde $(BUILD)/make_spool
+	@BUILD=$(BUILD) php bench/agent.php 200 $(MINUTES) $(PATHS)

@@ -1,0 +1,154 @@
+<?php
+
+declare(strict_types=1);
+
+use Sonde\Tests\Recording;
+use Sonde\Tests\Server;
+
+require_once __DIR__ . '/support/agent.php';
+
+function fpm_worker(int $pid, ?string $service = 'shop'): Recording
+{
+    return worker($pid, $service)->meta('sapi', 'fpm-fcgi')->meta('php_version', '8.2.1')->meta('zts', '0')
+        ->meta('arch', 'x86_64')->meta('probes', 'time,alloc,heap,exceptions,timeline');
+}
+
+function sorted(array $labels): array
+{
+    ksort($labels);
+    return $labels;
+}
+
+test('Datadog gets its sample types, frame names, labels and metadata, which go tool pprof reads', function () {
+    $server = (new Server('datadog'))->plan(otherwise: 202);
+    $stack = ['/app/index.php', '[fiber]', 'App\Job::run /app/Job.php:9', ['name' => 'md5', 'extension' => 'standard']];
+    $trace = str_repeat('ab', 16);
+    $worker = fpm_worker(41)->meta('env', 'prod')->meta('label.team', 'a,b:')
+        ->cpu($stack, 10_000, request: 1, labels: ['tenant' => 'x'], trace: $trace, span: 'fffffffffffffffe')
+        ->exception(['main /app/a.php:1'], 'LogicException', 100, request: 2)
+        ->request(1, '/cart', trace: $trace, span: '0000000000000101')
+        ->request(2, '/cart')->request(3, '/pay')->request(4, '/pay', finished: false)
+        ->counter('exact.allocations', 7)->counter('exact.bytes', 900)->counter('exact.exceptions', 98)
+        ->counter('exact.allocations', 5)->counter('dropped.samples', 1);
+    spool($worker);
+    ship($server, env: ['DD_EXTERNAL_ENV' => 'it-false,cn-php'])->ok();
+
+    [$profile] = $server->profiles();
+    same([
+        'sample' => 'count', 'wall-time' => 'nanoseconds', 'cpu-time' => 'nanoseconds', 'alloc-samples' => 'count',
+        'alloc-size' => 'bytes', 'heap-live-samples' => 'count', 'heap-live-size' => 'bytes',
+        'timeline' => 'nanoseconds', 'exception-samples' => 'count',
+    ], $profile['types']);
+    same(['<?php;[fiber];App\Job::run;standard|md5' => 1], $server->totals('sample'));
+    same([
+        'end_timestamp_ns' => $worker->start + 10_000_000, 'fiber' => 'App\Job::run', 'local root span id' => 257,
+        'span id' => -2, 'tenant' => 'x', 'thread id' => 41, 'thread name' => 'fpm-fcgi', 'trace endpoint' => '/cart',
+    ], sorted($server->samples('cpu')[0]['labels']));
+    same(['LogicException' => 100], $server->totals('exceptions', 'exception type'));
+
+    same(bin2hex($worker->processId), str_replace('-', '', $profile['labels']['runtime-id']));
+    same([
+        'env' => 'prod', 'language' => 'php', 'php.sapi' => 'fpm-fcgi', 'process_id' => '41',
+        'runtime_engine' => 'zend-nts-ndebug', 'runtime_platform' => 'x86_64-unknown-linux-gnu',
+        'runtime_version' => '8.2.1', 'service' => 'shop', 'team' => 'a_b_',
+    ], sorted(array_diff_key($profile['labels'], ['runtime-id' => 0, 'profiler_version' => 0])));
+    same(['/cart' => 2, '/pay' => 1], sorted($profile['event']['endpoint_counts']));
+    same(
+        ['allocations_count' => 12, 'allocations_size' => 900, 'dropped.samples' => 1, 'exceptions_count' => 98],
+        sorted($profile['event']['internal']),
+    );
+    $start = gmdate('Y-m-d\TH:i:s', intdiv($worker->start, 10 ** 9)) . sprintf('.%09dZ', $worker->start % 10 ** 9);
+    same($start, $profile['event']['start']);
+    same('it-false,cn-php', $server->requests()[0]['headers']['datadog-external-env']);
+
+    $file = scratch('profile.pprof', $profile['pprof']);
+    $top = run([program('go'), 'tool', 'pprof', '-top', '-sample_index=cpu-time', $file], ['HOME' => scratch()])->ok();
+    matches('/^ +10ms +100% .* standard\|md5$/m', $top->stdout . $top->stderr);
+    same('', $top->stderr);
+
+    spool($worker->request(4, '/pay'));
+    ship($server)->ok();
+    same(['/pay' => 1], $server->profiles()[1]['event']['endpoint_counts']);
+});
+
+test('Datadog gets timeline events', function () {
+    $server = new Server('datadog');
+    $worker = fpm_worker(1)
+        ->event(Recording::IDLE, 0, 100)
+        ->event(Recording::GC, 100, 50, text: 'induced', value: 12)
+        ->event(Recording::COMPILE, 200, 30, text: '/app/a.php')
+        ->event(Recording::EVAL, 300, 5)
+        ->event(Recording::FATAL, 400, text: 'memory limit')
+        ->event(Recording::OPCACHE_RESTART, 500, text: 'out of memory')
+        ->event(Recording::THREAD_START, 600)
+        ->event(Recording::THREAD_STOP, 700)
+        ->sleep(['usleep'], 10_000, time: 20_000)->sleep(['usleep'], 10_000)
+        ->sleep(['stream_select'], 10_000)->sleep(['fread'], 10_000);
+    spool($worker);
+    ship($server)->ok();
+    $events = [];
+    foreach ($server->samples('timeline') as $sample) {
+        $end = ($sample['labels']['end_timestamp_ns'] - $worker->start) / 1000;
+        $labels = array_diff_key($sample['labels'], array_flip(['thread id', 'thread name', 'end_timestamp_ns']));
+        $events[$end] = [...$sample['stack'], $sample['value'], sorted($labels)];
+    }
+    same([
+        100 => ['[idle]', 100_000, ['event' => 'idle']],
+        150 => ['[gc]', 50_000, ['event' => 'gc', 'gc collected' => 12, 'gc reason' => 'induced', 'gc runs' => 1]],
+        230 => ['[include]', 30_000, ['event' => 'compilation', 'filename' => '/app/a.php']],
+        305 => ['[eval]', 5_000, ['event' => 'compilation']],
+        400 => ['[fatal]', 1, ['event' => 'fatal', 'message' => 'memory limit']],
+        500 => ['[opcache restart]', 1, ['event' => 'opcache_restart', 'reason' => 'out of memory']],
+        600 => ['[thread start]', 1, ['event' => 'thread start']],
+        700 => ['[thread stop]', 1, ['event' => 'thread stop']],
+        30_000 => ['[idle]', 20_000_000, ['event' => 'sleeping']],
+        40_000 => ['[idle]', 10_000_000, ['event' => 'select']],
+    ], sorted($events));
+});
+
+test('past the limit on detail, samples are merged, totals stay whole and fatal errors are kept', function () {
+    $server = new Server('datadog');
+    $worker = fpm_worker(1);
+    foreach (range(1, 100) as $i) {
+        $worker->cpu(['md5'], 10);
+    }
+    spool($worker->event(Recording::GC, 5, 5, text: 'engine')->event(Recording::FATAL, 9, text: 'error'));
+    contains('past 30 samples', ship($server, ['--max-detail', '30'])->ok()->stderr);
+    same(31, count($server->samples('cpu')));
+    same([0 => 700_000, 1 => 300_000], $server->totals('cpu', 'thread id'));
+    same(['[fatal]' => 1], $server->totals('timeline'));
+});
+
+test('the DD_ variables fill in what a recording lacks, and name an Agent on a Unix socket', function () {
+    $server = new Server('datadog', 'unix://' . scratch('apm.socket'));
+    $deep = [...array_fill(0, 600, 'recurse /app/r.php:2'), 'leaf'];
+    spool(fpm_worker(1, null)->cpu($deep, 1, request: 1)->request(1, '/cart')->event(Recording::IDLE, 0, 9));
+    spool(fpm_worker(2, null)->cpu($deep, 1));
+    spool(fpm_worker(3, 'own')->meta('env', 'own')->meta('label.team', 'own')->cpu(['md5'], 4));
+    start_agent(['--to', 'datadog', '--once', 'spool'], [
+        'DD_TRACE_AGENT_URL' => $server->url, 'DD_SERVICE' => 'shop', 'DD_ENV' => 'prod', 'OTEL_SERVICE_NAME' => 'no',
+        'DD_TAGS' => 'team:web version:7 url:http://x', 'DD_GIT_REPOSITORY_URL' => 'https://me:pw@git.test/a.git',
+        'DD_PROFILING_TIMELINE_ENABLED' => 'false', 'DD_PROFILING_ENDPOINT_COLLECTION_ENABLED' => '0',
+    ])->wait()->ok();
+    same(['own' => 4_000, 'shop' => 2_000], $server->totals('cpu', 'service'));
+    same(['own' => 4_000, 'prod' => 2_000], $server->totals('cpu', 'env'));
+    same(['own' => 4_000, 'web' => 2_000], $server->totals('cpu', 'team'));
+    $everywhere = ['version' => 7, 'url' => 'http://x', 'git.repository_url' => 'https://git.test/a.git'];
+    foreach ($everywhere + ['end_timestamp_ns' => '', 'trace endpoint' => ''] as $label => $value) {
+        same([$value => 6_000], $server->totals('cpu', $label), $label);
+    }
+    same([], $server->profiles('timeline'));
+    same(null, $server->profiles()[0]['event']['endpoint_counts']);
+    same(['' => 2_000, 3 => 4_000], $server->totals('cpu', 'process_id'));
+    $stack = $server->samples('cpu')[0]['stack'];
+    same(['[truncated]', 'leaf', 512], [$stack[0], end($stack), count($stack)]);
+});
+
+test('an unnamed service is called as Datadog calls it, at DD_AGENT_HOST and its port', function () {
+    $server = new Server('datadog');
+    spool(fpm_worker(1, null)->cpu(['md5'], 1));
+    spool(worker(2, null)->meta('sapi', 'cli')->meta('command', '/app/bin/console')->cpu(['md5'], 2));
+    $env = ['DD_AGENT_HOST' => '127.0.0.1', 'DD_TRACE_AGENT_PORT' => parse_url($server->url, PHP_URL_PORT)];
+    start_agent(['--to', 'datadog', '--once', 'spool'], $env)->wait()->ok();
+    same(['console' => 2_000, 'web.request' => 1_000], $server->totals('cpu', 'service'));
+});
