@@ -5,8 +5,8 @@
 #include "backends/identity.h"
 #include "profile/reader.h"
 
-#define MEMORY_MAX (28 << 20)
-#define ROW_COST 112 /* the row, its key, and the key's place in the table */
+#define MEMORY_MAX (44 << 20)
+#define ROW_COST 140 /* the row, its key, and their places in tables */
 #define NAME_COST 96
 #define SHEET_COST 16384
 #define SEGMENT_COST 512
@@ -37,6 +37,10 @@ struct batch {
 	ARRAY(snapshot) snapshots;
 	size_t rows;
 	batch_losses losses;
+
+	catalog *ranges;
+	bool *found;
+	size_t next_range;
 
 	/* Of the segment that is being read. */
 	const profile_segment *segment;
@@ -117,6 +121,10 @@ static void take_segment(void *context, const profile_segment *segment)
 {
 	batch *in = context;
 	profile *p = in->profile;
+	while (memcmp(in->ranges->segments.items[in->next_range].id, segment->id, SONDE_ID_SIZE) != 0) {
+		in->next_range++;
+	}
+	in->found[in->next_range++] = true;
 	in->segment = segment;
 	in->sheet = NULL;
 	in->labels = complete_labels(in, segment->labels);
@@ -216,7 +224,29 @@ static void take_counter(void *context, const profile_segment *segment, string_i
 	*map_at(&sheet->counters, name) += (uint64_t) increase;
 }
 
-bool batch_read(batch *into, const catalog *ranges)
+static bool is_full(const batch *of)
+{
+	const profile *p = of->profile;
+	size_t names = p->strings.entries.count + p->frames.entries.count + p->label_sets.entries.count;
+	size_t size = p->stacks.count * sizeof(profile_stack) + p->children.capacity * sizeof(map_entry) +
+		of->rows * ROW_COST + names * NAME_COST + of->sheets.count * SHEET_COST + p->segments.count * SEGMENT_COST;
+	return size >= MEMORY_MAX;
+}
+
+/* The reader looks at a process's ranges only when it gets to it. One long read is much cheaper than a read for each
+ * process, because workers define the same stacks. */
+static void end_process(void *context, const profile_segment *last)
+{
+	batch *in = context;
+	catalog_segment *ranges = in->ranges->segments.items;
+	for (size_t i = in->next_range; is_full(in) && i < in->ranges->segments.count; i++) {
+		if (memcmp(ranges[i].process_id, last->process_id, SONDE_ID_SIZE) != 0) {
+			ranges[i].to = ranges[i].from;
+		}
+	}
+}
+
+void batch_read(batch *into, catalog *ranges, bool *found)
 {
 	profile_visitor visitor = {
 		.context = into,
@@ -226,17 +256,11 @@ bool batch_read(batch *into, const catalog *ranges)
 		.event = into->backend->add_event ? take_event : NULL,
 		.heap = take_heap,
 		.counter = take_counter,
+		.process_end = end_process,
 	};
-	return reader_read(into->profile, ranges, &into->config->filter, &visitor, READER_WARN_DAMAGE) == 0;
-}
-
-bool batch_is_full(const batch *of)
-{
-	const profile *p = of->profile;
-	size_t names = p->strings.entries.count + p->frames.entries.count + p->label_sets.entries.count;
-	size_t size = p->stacks.count * sizeof(profile_stack) + p->children.capacity * sizeof(map_entry) +
-		of->rows * ROW_COST + names * NAME_COST + of->sheets.count * SHEET_COST + p->segments.count * SEGMENT_COST;
-	return size >= MEMORY_MAX;
+	into->ranges = ranges;
+	into->found = found;
+	reader_read(into->profile, ranges, &into->config->filter, &visitor, READER_WARN_DAMAGE);
 }
 
 static void add_snapshot(const snapshot *last)
@@ -262,18 +286,20 @@ batch_losses batch_finish(batch *of, backend_sink *sink)
 		ARRAY_FREE(of->snapshots.items[i].entries);
 	}
 	ARRAY_SORT(of->sheets, compare_sheets);
+	uint32_t *ranks = tally_rank_stacks(of->profile);
 	for (size_t i = 0; i < of->sheets.count; i++) {
 		backend_sheet *sheet = of->sheets.items[i];
 		if (!sheet->tally.end) {
 			tally_cover(&sheet->tally, of->now);
 		}
-		tally_sort(&sheet->tally);
+		tally_sort(&sheet->tally, ranks);
 		of->backend->encode(of->profile, sheet, sink);
 		tally_free(&sheet->tally);
 		map_free(&sheet->endpoints);
 		map_free(&sheet->counters);
 		free(sheet);
 	}
+	free(ranks);
 	batch_losses losses = of->losses;
 	ARRAY_FREE(of->completed);
 	ARRAY_FREE(of->sheets);

@@ -15,10 +15,9 @@ typedef struct {
 
 /* `now` is when the spool was listed. */
 batch *batch_new(const agent_config *config, series_limits *limits, int64_t now);
-/* Returns false if the range had been deleted. */
-bool batch_read(batch *into, const catalog *ranges);
-/* Whether it has taken the memory that a batch may. */
-bool batch_is_full(const batch *of);
+/* Reads process after process until the batch has taken the memory that it may, and empties the ranges of the rest.
+ * Sets `found[i]` if the range of segment i was still there to read. */
+void batch_read(batch *into, catalog *ranges, bool *found);
 /* Gives the requests to the sink, oldest first, and frees the batch. */
 batch_losses batch_finish(batch *of, backend_sink *sink);
 

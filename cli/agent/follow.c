@@ -7,6 +7,7 @@
 #include "util/message.h"
 
 #define WRITTEN_LATELY (5 * NS_PER_SECOND)
+#define SEGMENTS_A_PROCESS 3
 
 typedef struct {
 	int64_t files, bytes;
@@ -132,24 +133,45 @@ static void store_request(backend_sink *sink, const backend_sheet *sheet, const 
 	free(about);
 }
 
-/* The process's next and last segments come along, unread, to tell how the range's requests ended. */
-static bool read_range(batch *into, const catalog *all, const catalog_segment *segment, int64_t from)
+/* Where the new part of a segment starts; its length if there is none. What has aged out counts as taken. */
+static uint64_t fresh_from(const follower *spool, state *known, const catalog_segment *segment, loss *aged)
 {
-	const catalog_segment *end = all->segments.items + all->segments.count, *last = segment;
-	while (last + 1 < end && memcmp(last[1].process_id, segment->process_id, SONDE_ID_SIZE) == 0) {
-		last++;
+	state_cursor *cursor = state_find_cursor(known, segment->id);
+	int64_t end = (int64_t) segment->length, max_age = spool->config->max_age;
+	if (!cursor || cursor->missing_since || cursor->taken >= end || cursor->length < end) {
+		return segment->length;
 	}
-	catalog_segment ranges[] = {*segment, last > segment ? segment[1] : *last, *last};
-	ranges[0].from = (uint64_t) from;
-	ranges[1].to = ranges[2].to = 0;
-	size_t count = last - segment > 1 ? 3 : (size_t) (last - segment) + 1;
-	return batch_read(into, &(catalog){.segments = {ranges, count, count}});
+	if (max_age && segment->modified < spool->scanned - max_age) {
+		*aged = (loss){aged->files + 1, aged->bytes + end - cursor->taken};
+		cursor->taken = end;
+	}
+	return (uint64_t) cursor->taken;
 }
 
-static int compare_starts(const void *left, const void *right)
+/* Takes only the oldest new segments of each process, so that a batch of a backlog is bounded and covers a short time.
+ * The one after them and the last come along with empty ranges, to tell how requests ended. */
+static catalog choose_ranges(follower *spool, state *known, loss *aged)
 {
-	const catalog_segment *a = *(const catalog_segment *const *) left, *b = *(const catalog_segment *const *) right;
-	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a, b);
+	catalog ranges = {0};
+	const catalog_segment *all = spool->catalog.segments.items;
+	size_t count = spool->catalog.segments.count, chosen = 0;
+	bool previous_chosen = false;
+	for (size_t i = 0; i < count; i++) {
+		catalog_segment range = all[i];
+		range.from = fresh_from(spool, known, &all[i], aged);
+		bool is_last = i + 1 == count || memcmp(all[i + 1].process_id, range.process_id, SONDE_ID_SIZE) != 0;
+		bool is_chosen = range.from < range.to && chosen < SEGMENTS_A_PROCESS;
+		if (!is_chosen) {
+			spool->behind |= range.from < range.to;
+			range.from = range.to = 0;
+		}
+		if (is_chosen || previous_chosen || (is_last && chosen)) {
+			ARRAY_PUSH(ranges.segments, range);
+		}
+		chosen = is_last ? 0 : chosen + is_chosen;
+		previous_chosen = is_chosen && !is_last;
+	}
+	return ranges;
 }
 
 static void report_losses(follower *spool, batch_losses losses, loss aged)
@@ -175,39 +197,32 @@ void follow_collect(follower *spool, store *into)
 {
 	const agent_config *config = spool->config;
 	state *known = &into->state;
-	ARRAY(const catalog_segment *) fresh = {0};
-	for (size_t i = 0; i < spool->catalog.segments.count; i++) {
-		const catalog_segment *segment = &spool->catalog.segments.items[i];
-		const state_cursor *cursor = state_find_cursor(known, segment->id);
-		if (cursor && !cursor->missing_since && (uint64_t) cursor->taken < segment->length &&
-			segment->length <= (uint64_t) cursor->length) {
-			ARRAY_PUSH(fresh, segment);
-		}
-	}
-	ARRAY_SORT(fresh, compare_starts);
+	loss aged = {0}, evicted = {0};
+	spool->behind = false;
+	catalog ranges = choose_ranges(spool, known, &aged);
+	known->batches += ranges.segments.count > 0;
 
 	spool->limits.max_values = config->max_label_values;
 	series_age(&spool->limits, spool->scanned);
 	batch *merged = batch_new(config, &spool->limits, spool->scanned);
-	known->batches += fresh.count > 0;
-	loss aged = {0}, evicted = {0};
-	size_t done = 0;
-	for (; done < fresh.count && !batch_is_full(merged); done++) {
-		const catalog_segment *segment = fresh.items[done];
-		state_cursor *cursor = state_find_cursor(known, segment->id);
-		int64_t end = (int64_t) segment->length;
-		if (config->max_age && segment->modified < spool->scanned - config->max_age) {
-			aged = (loss){aged.files + 1, aged.bytes + end - cursor->taken};
-		} else if (read_range(merged, &spool->catalog, segment, cursor->taken)) {
-			state_add_range(known, segment->id, cursor->taken, end);
+	bool *found = memory_alloc(ranges.segments.count, sizeof(bool));
+	batch_read(merged, &ranges, found);
+	for (size_t i = 0; i < ranges.segments.count; i++) {
+		const catalog_segment *range = &ranges.segments.items[i];
+		state_cursor *cursor = state_find_cursor(known, range->id);
+		int64_t from = (int64_t) range->from, end = (int64_t) range->to;
+		if (from == end) {
+			spool->behind |= cursor && cursor->taken < (int64_t) range->length && !cursor->missing_since;
+		} else if (found[i]) {
+			state_add_range(known, range->id, from, end);
+			cursor->taken = end;
 		} else {
-			evicted = (loss){evicted.files + 1, evicted.bytes + end - cursor->taken};
+			evicted = (loss){evicted.files + 1, evicted.bytes + end - from};
 			cursor->missing_since = spool->scanned;
 		}
-		cursor->taken = end;
 	}
-	spool->behind = done < fresh.count;
-	ARRAY_FREE(fresh);
+	free(found);
+	ARRAY_FREE(ranges.segments);
 
 	storing_sink sink = {{store_request, &config->to.settings}, into};
 	report_losses(spool, batch_finish(merged, &sink.sink), aged);

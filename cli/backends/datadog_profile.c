@@ -181,7 +181,7 @@ size_t datadog_profile_write(buffer *to, profile *p, const backend_sheet *sheet,
 	/* The types of every probe that is on, so that they do not come and go from upload to upload. */
 	bool wanted[COUNT_OF(probe_of_kind)] = {[TALLY_TIME] = true};
 	for (size_t i = 0; i < from->rows.count; i++) {
-		wanted[from->rows.items[i].key->kind] = true;
+		wanted[from->rows.items[i].kind] = true;
 	}
 	const char *probes = profile_meta(p, sheet->first, "probes");
 	tally_column columns[COUNT_OF(all_columns)];

@@ -14,7 +14,7 @@ enum {
 
 /* Under the server's default limits: 16,000 samples, a burst of 2 MB, and 1,000 frames, past which it cuts the leaf. */
 #define SAMPLES_MAX 15000
-#define SIZE_MAX_PLAIN (1 << 20)
+#define SIZE_MAX_PLAIN 1500000
 #define DEPTH_MAX 1000
 
 /* A profile's id is NAME:TYPE:UNIT:PERIOD_TYPE:PERIOD_UNIT. These are the ones that Grafana knows. */

@@ -53,7 +53,9 @@ static bool write_pprof(profile *into, const query *what, FILE *to)
 			.context = &job,
 		};
 		buffer file = {0};
-		tally_sort(&job.tally);
+		uint32_t *ranks = tally_rank_stacks(into);
+		tally_sort(&job.tally, ranks);
+		free(ranks);
 		pprof_write(&file, into, &job.tally, &(size_t){0}, &layout);
 		fwrite(file.data, 1, file.length, to);
 		buffer_free(&file);

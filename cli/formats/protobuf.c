@@ -5,15 +5,13 @@
 
 #include "profile/cursor.h"
 
-#define VARINT_MAX 10
-
 enum {
 	WIRE_VARINT = 0,
 	WIRE_FIXED64 = 1,
 	WIRE_LENGTH = 2,
 };
 
-static size_t encode(uint8_t bytes[VARINT_MAX], uint64_t value)
+size_t protobuf_encode(uint8_t bytes[PROTOBUF_VARINT_MAX], uint64_t value)
 {
 	size_t length = 0;
 	for (; value >= 0x80; value >>= 7) {
@@ -25,13 +23,13 @@ static size_t encode(uint8_t bytes[VARINT_MAX], uint64_t value)
 
 void protobuf_varint(buffer *to, uint64_t value)
 {
-	/* Every frame of every sample comes through here, so write in place while there is room. */
-	if (to->length + VARINT_MAX < to->capacity) {
-		to->length += encode((uint8_t *) to->data + to->length, value);
+	/* Every field of every sample comes through here, so write in place while there is room. */
+	if (to->length + PROTOBUF_VARINT_MAX < to->capacity) {
+		to->length += protobuf_encode((uint8_t *) to->data + to->length, value);
 		to->data[to->length] = '\0';
 	} else {
-		uint8_t bytes[VARINT_MAX];
-		buffer_add(to, bytes, encode(bytes, value));
+		uint8_t bytes[PROTOBUF_VARINT_MAX];
+		buffer_add(to, bytes, protobuf_encode(bytes, value));
 	}
 }
 
@@ -78,9 +76,9 @@ size_t protobuf_begin(buffer *to, int field)
 
 void protobuf_end(buffer *to, size_t begun)
 {
-	uint8_t prefix[VARINT_MAX];
+	uint8_t prefix[PROTOBUF_VARINT_MAX];
 	size_t length = to->length - begun;
-	size_t prefix_length = encode(prefix, length);
+	size_t prefix_length = protobuf_encode(prefix, length);
 	if (prefix_length > 1) {
 		buffer_extend(to, prefix_length - 1);
 		memmove(to->data + begun + prefix_length - 1, to->data + begun, length);

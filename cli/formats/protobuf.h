@@ -6,6 +6,10 @@
 
 #include "util/buffer.h"
 
+#define PROTOBUF_VARINT_MAX 10
+
+/* Returns the length. */
+size_t protobuf_encode(uint8_t bytes[PROTOBUF_VARINT_MAX], uint64_t value);
 /* An item of a packed field. */
 void protobuf_varint(buffer *to, uint64_t value);
 

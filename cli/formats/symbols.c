@@ -7,9 +7,20 @@
 #define STRING_OVERHEAD 3
 #define ENTRY_SIZE 20
 
+#define LOCATION_SIZE_MAX 5
+
+/* The stack that was written last, by depth. The next one usually shares all but a few frames with it. */
+struct symbols_path {
+	size_t depth;
+	stack_id stacks[SONDE_DEPTH_MAX + 1];
+	uint32_t sizes[SONDE_DEPTH_MAX + 1];
+	uint8_t encoded[SONDE_DEPTH_MAX * LOCATION_SIZE_MAX]; /* filled from its end, since the leaf goes first */
+};
+
 void symbols_init(symbols *table, profile *p, symbols_style style)
 {
-	*table = (symbols){.profile = p, .style = style};
+	*table = (symbols){.profile = p, .style = style, .last = memory_alloc(1, sizeof(struct symbols_path))};
+	table->style.max_depth = style.max_depth ? style.max_depth : SONDE_DEPTH_MAX;
 	symbols_text(table, "");
 	ARRAY_PUSH(table->functions, (symbols_function){0});
 	ARRAY_PUSH(table->locations, (symbols_location){0});
@@ -71,22 +82,48 @@ static uint32_t add_location(symbols *table, frame_id id)
 	return *known;
 }
 
-void symbols_write_stack(symbols *table, buffer *to, int field, stack_id stack)
+static void write_cut_stack(symbols *table, buffer *to, int field, stack_id stack)
 {
 	frame_id frames[SONDE_DEPTH_MAX];
 	size_t depth = profile_stack_frames(table->profile, stack, frames);
-	size_t most = table->style.max_depth, roots = table->style.root_frames;
-	if (most && depth > most) {
-		size_t leaves = most - roots - 1;
-		frames[roots] = profile_add_marker(table->profile, SONDE_MARKER_TRUNCATED);
-		memmove(frames + roots + 1, frames + depth - leaves, leaves * sizeof(frame_id));
-		depth = most;
-	}
+	size_t most = table->style.max_depth, roots = table->style.root_frames, leaves = most - roots - 1;
+	frames[roots] = profile_add_marker(table->profile, SONDE_MARKER_TRUNCATED);
+	memmove(frames + roots + 1, frames + depth - leaves, leaves * sizeof(frame_id));
 	size_t packed = protobuf_begin(to, field);
-	while (depth--) {
-		protobuf_varint(to, add_location(table, frames[depth]));
+	while (most--) {
+		protobuf_varint(to, add_location(table, frames[most]));
 	}
 	protobuf_end(to, packed);
+}
+
+void symbols_write_stack(symbols *table, buffer *to, int field, stack_id stack)
+{
+	struct symbols_path *path = table->last;
+	stack_id added[SONDE_DEPTH_MAX];
+	size_t count = 0;
+	/* Ids fall towards the root, so the higher of the two is not shared. */
+	for (stack_id id = stack; id != path->stacks[path->depth] && count < SONDE_DEPTH_MAX;) {
+		if (id > path->stacks[path->depth]) {
+			added[count++] = id;
+			id = profile_stack_parent(table->profile, id);
+		} else {
+			path->depth--;
+		}
+	}
+	if (path->depth + count > table->style.max_depth) {
+		write_cut_stack(table, to, field, stack);
+		return;
+	}
+	uint8_t *end = path->encoded + sizeof(path->encoded);
+	while (count--) {
+		uint8_t bytes[PROTOBUF_VARINT_MAX];
+		size_t length = protobuf_encode(bytes, add_location(table, table->profile->stacks.items[added[count]].frame));
+		uint32_t size = path->sizes[path->depth++] + (uint32_t) length;
+		path->stacks[path->depth] = added[count];
+		path->sizes[path->depth] = size;
+		memcpy(end - size, bytes, length);
+	}
+	protobuf_bytes(to, field, end - path->sizes[path->depth], path->sizes[path->depth]);
 }
 
 void symbols_write_strings(const symbols *table, buffer *to, int field)
@@ -113,4 +150,5 @@ void symbols_free(symbols *table)
 	ARRAY_FREE(table->by_string);
 	ARRAY_FREE(table->by_function);
 	ARRAY_FREE(table->by_frame);
+	free(table->last);
 }

@@ -28,6 +28,7 @@ typedef struct {
 	ARRAY(symbols_location) locations;
 	size_t size; /* about what the tables take when encoded */
 	ARRAY(uint32_t) by_string, by_function, by_frame;
+	struct symbols_path *last; /* private */
 } symbols;
 
 void symbols_init(symbols *table, profile *p, symbols_style style);

@@ -74,6 +74,7 @@ void tally_add(tally *to, const tally_key *key, const int64_t values[TALLY_VALUE
 	uint32_t id = intern_add(&to->keys, key, sizeof(*key));
 	tally_row *row = ARRAY_AT(to->rows, id);
 	row->key = to->keys.entries.items[id].bytes;
+	row->kind = key->kind;
 	for (size_t i = 0; i < TALLY_VALUES; i++) {
 		if (__builtin_add_overflow(row->values[i], values[i], &row->values[i])) {
 			row->values[i] = INT64_MAX;
@@ -120,23 +121,43 @@ void tally_add_sample(tally *to, tally_key key, const profile_sample *sample)
 	}
 }
 
-static int compare_rows(const void *left, const void *right)
+uint32_t *tally_rank_stacks(const profile *p)
 {
-	const tally_key *a = ((const tally_row *) left)->key, *b = ((const tally_row *) right)->key;
-	return a->stack != b->stack ? COMPARE(a->stack, b->stack) : memcmp(a, b, sizeof(*a));
+	uint32_t *ranks = memory_alloc(p->stacks.count, sizeof(uint32_t));
+	uint32_t *below = memory_alloc(p->stacks.count, sizeof(uint32_t));
+	/* Children come after their parents. First a rank is counted from the parent's, then from the root. */
+	for (stack_id id = (stack_id) p->stacks.count - 1; id; id--) {
+		uint32_t *siblings = &below[profile_stack_parent(p, id)];
+		ranks[id] = *siblings + 1;
+		*siblings += below[id] + 1;
+	}
+	for (stack_id id = 1; id < p->stacks.count; id++) {
+		ranks[id] += ranks[profile_stack_parent(p, id)];
+	}
+	free(below);
+	return ranks;
 }
 
-void tally_sort(tally *of)
+static int compare_rows(const void *left, const void *right)
 {
+	const tally_row *a = left, *b = right;
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : memcmp(a->key, b->key, sizeof(*a->key));
+}
+
+void tally_sort(tally *of, const uint32_t *ranks)
+{
+	for (size_t i = 0; i < of->rows.count; i++) {
+		of->rows.items[i].rank = ranks[of->rows.items[i].key->stack];
+	}
 	ARRAY_SORT(of->rows, compare_rows);
 }
 
 int64_t tally_value(const tally_row *row, tally_measure measure)
 {
 	if (measure == MEASURE_WAIT) {
-		return row->key->kind == TALLY_TIME ? row->values[0] - row->values[1] : 0;
+		return row->kind == TALLY_TIME ? row->values[0] - row->values[1] : 0;
 	}
-	return row->key->kind == measure / TALLY_VALUES ? row->values[measure % TALLY_VALUES] : 0;
+	return row->kind == measure / TALLY_VALUES ? row->values[measure % TALLY_VALUES] : 0;
 }
 
 int64_t tally_period(const tally *of, const profile *p)

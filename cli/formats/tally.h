@@ -56,6 +56,8 @@ typedef struct {
 typedef struct {
 	const tally_key *key;
 	int64_t values[TALLY_VALUES];
+	tally_kind kind; /* the key's, at hand */
+	uint32_t rank; /* of its stack, while sorting */
 } tally_row;
 
 typedef struct {
@@ -77,8 +79,11 @@ uint32_t tally_add_span(tally *to, const profile_sample *sample);
 void tally_add_sample(tally *to, tally_key key, const profile_sample *sample);
 void tally_add(tally *to, const tally_key *key, const int64_t values[TALLY_VALUES]);
 void tally_cover(tally *to, int64_t time);
-/* Puts like stacks together, so that they compress well and share symbols. Nothing may be added afterwards. */
-void tally_sort(tally *of);
+/* Each stack's place in a depth-first walk, by id. The caller frees it. */
+uint32_t *tally_rank_stacks(const profile *p);
+/* Puts like stacks together, so that they encode quickly, compress well and share symbols. Nothing may be added
+ * afterwards. */
+void tally_sort(tally *of, const uint32_t *ranks);
 void tally_free(tally *of);
 
 int64_t tally_value(const tally_row *row, tally_measure measure);
