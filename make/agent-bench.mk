@@ -1,5 +1,6 @@
-# make bench-agent [MINUTES=12] [PATHS=300000]  measures the agent while 200 generated workers record in real time.
+# make bench-agent [MINUTES=12] [PATHS=1000]  measures the agent while 200 generated workers record in real time.
 MINUTES ?= 12
+PATHS ?= 1000
 
 .PHONY: bench-agent
 

@@ -17,7 +17,7 @@
 /* The last live heap of one thread in one sheet. */
 typedef struct {
 	backend_sheet *sheet;
-	int64_t time;
+	int64_t time, valid_at;
 	uint64_t thread;
 	labels_id labels;
 	ARRAY(profile_heap_entry) entries;
@@ -39,7 +39,7 @@ struct batch {
 	batch_losses losses;
 
 	catalog *ranges;
-	bool *found;
+	batch_finding *findings; /* NULL while old heaps are read */
 	size_t next_range;
 
 	/* Of the segment that is being read. */
@@ -124,7 +124,10 @@ static void take_segment(void *context, const profile_segment *segment)
 	while (memcmp(in->ranges->segments.items[in->next_range].id, segment->id, SONDE_ID_SIZE) != 0) {
 		in->next_range++;
 	}
-	in->found[in->next_range++] = true;
+	if (in->findings) {
+		in->findings[in->next_range].found = true;
+	}
+	in->next_range++;
 	in->segment = segment;
 	in->sheet = NULL;
 	in->labels = complete_labels(in, segment->labels);
@@ -192,14 +195,22 @@ static void take_event(void *context, const profile_event *event)
 static void take_heap(void *context, const profile_heap *heap)
 {
 	batch *in = context;
-	if (heap->kind != SONDE_HEAP_LIVE || heap->time < in->oldest) {
+	if (heap->kind != SONDE_HEAP_LIVE) {
+		return;
+	}
+	size_t range = in->next_range - 1;
+	int64_t valid_at = in->findings ? heap->time : in->ranges->segments.items[range].modified;
+	if (in->findings) {
+		in->findings[range].has_heap = true;
+	}
+	if (valid_at < in->oldest) {
 		return;
 	}
 	struct {
 		backend_sheet *sheet;
 		uint64_t thread;
 		uint8_t process_id[SONDE_ID_SIZE];
-	} key = {.sheet = sheet_at(in, heap->time), .thread = heap->thread};
+	} key = {.sheet = sheet_at(in, valid_at), .thread = heap->thread};
 	memcpy(key.process_id, heap->segment->process_id, SONDE_ID_SIZE);
 	uint32_t id = intern_add(&in->snapshot_keys, &key, sizeof(key));
 	snapshot *last = ARRAY_AT(in->snapshots, id);
@@ -208,6 +219,7 @@ static void take_heap(void *context, const profile_heap *heap)
 	}
 	last->sheet = key.sheet;
 	last->time = heap->time;
+	last->valid_at = valid_at;
 	last->thread = in->backend->keeps_threads ? heap->thread : 0;
 	last->labels = in->labels;
 	last->entries.count = 0;
@@ -246,7 +258,7 @@ static void end_process(void *context, const profile_segment *last)
 	}
 }
 
-void batch_read(batch *into, catalog *ranges, bool *found)
+void batch_read(batch *into, catalog *ranges, batch_finding *findings)
 {
 	profile_visitor visitor = {
 		.context = into,
@@ -259,8 +271,18 @@ void batch_read(batch *into, catalog *ranges, bool *found)
 		.process_end = end_process,
 	};
 	into->ranges = ranges;
-	into->found = found;
+	into->findings = findings;
+	into->next_range = 0;
 	reader_read(into->profile, ranges, &into->config->filter, &visitor, READER_WARN_DAMAGE);
+}
+
+void batch_read_heaps(batch *into, catalog *ranges)
+{
+	into->ranges = ranges;
+	into->findings = NULL;
+	into->next_range = 0;
+	profile_visitor visitor = {.context = into, .segment = take_segment, .heap = take_heap};
+	reader_read(into->profile, ranges, &into->config->filter, &visitor, 0);
 }
 
 static void add_snapshot(const snapshot *last)
@@ -271,7 +293,7 @@ static void add_snapshot(const snapshot *last)
 		tally_key key = {.kind = TALLY_HEAP, .stack = entry->stack, .labels = last->labels, .thread = last->thread};
 		tally_add(to, &key, (int64_t[TALLY_VALUES]){entry->bytes, entry->blocks});
 	}
-	tally_cover(to, last->time);
+	tally_cover(to, last->valid_at);
 }
 
 static int compare_sheets(const void *a, const void *b)

@@ -193,6 +193,21 @@ static void report_losses(follower *spool, batch_losses losses, loss aged)
 	}
 }
 
+/* A process records its heap only now and then, and only if it has changed. A gauge must not drop meanwhile, so one
+ * that is still recording has its last heap read again. */
+static void follow_heap(state_cursor *cursor, const catalog_segment *range, bool has_heap, catalog *old_heaps)
+{
+	if (has_heap) {
+		cursor->heap_from = (json_int_t) range->from;
+		cursor->heap_to = (json_int_t) range->to;
+	} else if (cursor->heap_to > 0 && !range->ended) {
+		catalog_segment old = *range;
+		old.from = (uint64_t) cursor->heap_from;
+		old.to = old.length = (uint64_t) cursor->heap_to;
+		ARRAY_PUSH(old_heaps->segments, old);
+	}
+}
+
 void follow_collect(follower *spool, store *into)
 {
 	const agent_config *config = spool->config;
@@ -205,15 +220,17 @@ void follow_collect(follower *spool, store *into)
 	spool->limits.max_values = config->max_label_values;
 	series_age(&spool->limits, spool->scanned);
 	batch *merged = batch_new(config, &spool->limits, spool->scanned);
-	bool *found = memory_alloc(ranges.segments.count, sizeof(bool));
-	batch_read(merged, &ranges, found);
+	batch_finding *findings = memory_alloc(ranges.segments.count, sizeof(*findings));
+	batch_read(merged, &ranges, findings);
+	catalog old_heaps = {0};
 	for (size_t i = 0; i < ranges.segments.count; i++) {
 		const catalog_segment *range = &ranges.segments.items[i];
 		state_cursor *cursor = state_find_cursor(known, range->id);
 		int64_t from = (int64_t) range->from, end = (int64_t) range->to;
 		if (from == end) {
 			spool->behind |= cursor && cursor->taken < (int64_t) range->length && !cursor->missing_since;
-		} else if (found[i]) {
+		} else if (findings[i].found) {
+			follow_heap(cursor, range, findings[i].has_heap, &old_heaps);
 			state_add_range(known, range->id, from, end);
 			cursor->taken = end;
 		} else {
@@ -221,7 +238,9 @@ void follow_collect(follower *spool, store *into)
 			cursor->missing_since = spool->scanned;
 		}
 	}
-	free(found);
+	batch_read_heaps(merged, &old_heaps);
+	free(findings);
+	ARRAY_FREE(old_heaps.segments);
 	ARRAY_FREE(ranges.segments);
 
 	storing_sink sink = {{store_request, &config->to.settings}, into};

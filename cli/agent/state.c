@@ -13,7 +13,7 @@
 #define ID_DIGITS ((size_t) SONDE_ID_SIZE * 2)
 #define HEAD_FORMAT "{si ss sI sI sI sI so so}"
 #define REQUEST_FORMAT "{sI sI ss ss sb sI sI sI sI sI}"
-#define CURSOR_FORMAT "[ssIIIbbI]"
+#define CURSOR_FORMAT "[ssIIIIIbbI]"
 
 typedef struct {
 	char text[ID_DIGITS + 1];
@@ -130,7 +130,7 @@ void state_encode(const state *of, buffer *to)
 		if (!c->missing_since || of->scanned - c->missing_since < (c->ended ? MEMORY_OF_ENDED : MEMORY_OF_OTHERS)) {
 			add_line(to,
 				json_pack(CURSOR_FORMAT, hex_of(c->id).text, hex_of(c->process_id).text, c->sequence, c->taken,
-					c->length, c->ended, c->growing, c->missing_since));
+					c->length, c->heap_from, c->heap_to, c->ended, c->growing, c->missing_since));
 			lines++;
 		}
 	}
@@ -159,8 +159,8 @@ static bool decode_cursor(state *into, json_t *value)
 	state_cursor c = {0};
 	const char *id, *process_id;
 	int ended, growing;
-	if (json_unpack(value, CURSOR_FORMAT, &id, &process_id, &c.sequence, &c.taken, &c.length, &ended, &growing,
-			&c.missing_since) ||
+	if (json_unpack(value, CURSOR_FORMAT, &id, &process_id, &c.sequence, &c.taken, &c.length, &c.heap_from, &c.heap_to,
+			&ended, &growing, &c.missing_since) ||
 		!parse_id(c.id, id) || !parse_id(c.process_id, process_id) || c.taken < 0 || c.length < c.taken) {
 		return false;
 	}

@@ -20,6 +20,7 @@ typedef struct {
 	uint8_t id[SONDE_ID_SIZE], process_id[SONDE_ID_SIZE];
 	json_int_t sequence;
 	json_int_t taken, length; /* bytes that are in batches, and bytes seen */
+	json_int_t heap_from, heap_to; /* the last range that held a live heap */
 	bool ended, growing;
 	json_int_t missing_since; /* or 0 */
 } state_cursor;

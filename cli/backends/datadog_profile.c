@@ -137,7 +137,7 @@ static void write_labels(pprof_writer *writer, const tally_row *row, void *conte
 {
 	const upload *job = context;
 	const profile *p = job->profile;
-	const tally_key *key = row->key;
+	const tally_key *key = &row->key;
 	pprof_add_number(writer, "thread id", (int64_t) key->thread, "id");
 	pprof_add_label(writer, "thread name", job->thread_name);
 	if (key->time) {
@@ -181,7 +181,7 @@ size_t datadog_profile_write(buffer *to, profile *p, const backend_sheet *sheet,
 	/* The types of every probe that is on, so that they do not come and go from upload to upload. */
 	bool wanted[COUNT_OF(probe_of_kind)] = {[TALLY_TIME] = true};
 	for (size_t i = 0; i < from->rows.count; i++) {
-		wanted[from->rows.items[i].kind] = true;
+		wanted[from->rows.items[i].key.kind] = true;
 	}
 	const char *probes = profile_meta(p, sheet->first, "probes");
 	tally_column columns[COUNT_OF(all_columns)];

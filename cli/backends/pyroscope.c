@@ -47,7 +47,7 @@ static labels_id series_labels(profile *p, const tally *of)
 	map checked = {0};
 	bool has_host = false;
 	for (size_t i = 0; i < of->rows.count; i++) {
-		labels_id labels = of->rows.items[i].key->labels;
+		labels_id labels = of->rows.items[i].key.labels;
 		if (!(*map_at(&checked, labels))++) {
 			series = tally_common_labels(p, series, labels);
 			has_host = has_host || profile_label_value(p, labels, "host");
@@ -62,7 +62,7 @@ static void write_sample_labels(pprof_writer *writer, const tally_row *row, void
 {
 	const push *job = context;
 	const profile *p = job->profile;
-	profile_labels labels = profile_labels_at(p, row->key->labels);
+	profile_labels labels = profile_labels_at(p, row->key.labels);
 	for (size_t i = 0; i < labels.count; i++) {
 		if (!tally_has_label(p, job->series, labels.items[i])) {
 			pprof_add_label(writer, profile_string(p, labels.items[i].key), profile_string(p, labels.items[i].value));

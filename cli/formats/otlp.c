@@ -89,15 +89,15 @@ void otlp_begin(otlp_writer *writer, profile *p)
 static void write_identity(otlp_writer *writer, buffer *to, const tally *from, const tally_row *row)
 {
 	const profile *p = writer->symbols.profile;
-	symbols_write_stack(&writer->symbols, &writer->scratch, STACK_LOCATIONS, row->key->stack);
+	symbols_write_stack(&writer->symbols, &writer->scratch, STACK_LOCATIONS, row->key.stack);
 	protobuf_integer(to, SAMPLE_STACK, keep(writer, &writer->stacks));
 
-	profile_labels labels = profile_labels_at(p, row->key->labels);
+	profile_labels labels = profile_labels_at(p, row->key.labels);
 	size_t attributes = protobuf_begin(to, SAMPLE_ATTRIBUTES);
 	for (size_t i = 0; i < labels.count; i++) {
 		profile_label label = labels.items[i];
 		if (label.key && !tally_has_label(p, from->labels, label)) {
-			const char *key = attribute_name(p, row->key->labels, label.key);
+			const char *key = attribute_name(p, row->key.labels, label.key);
 			protobuf_varint(to, add_attribute(writer, key, profile_string(p, label.value)));
 		}
 	}

@@ -24,7 +24,7 @@ static void write_labels(pprof_writer *writer, const tally_row *row, void *conte
 {
 	const pprof_export *job = context;
 	const profile *p = job->profile;
-	profile_labels labels = profile_labels_at(p, row->key->labels);
+	profile_labels labels = profile_labels_at(p, row->key.labels);
 	for (size_t i = 0; i < labels.count; i++) {
 		pprof_add_label(writer, profile_string(p, labels.items[i].key), profile_string(p, labels.items[i].value));
 	}

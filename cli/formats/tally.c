@@ -1,6 +1,7 @@
 #include "formats/tally.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #define DEFAULT_HZ 100
 
@@ -66,15 +67,28 @@ uint32_t tally_add_span(tally *to, const profile_sample *sample)
 
 const tally_span *tally_span_of(const tally *in, const tally_row *row)
 {
-	return row->key->span ? in->spans.entries.items[row->key->span - 1].bytes : NULL;
+	return row->key.span ? in->spans.entries.items[row->key.span - 1].bytes : NULL;
+}
+
+/* Not an intern table: every sample comes through here, and this takes half as many cache misses. */
+static tally_row *row_of(tally *in, const tally_key *key)
+{
+	for (uint64_t hash = XXH3_64bits(key, sizeof(*key));; hash++) {
+		uint64_t *place = map_at(&in->places, hash);
+		if (!*place) {
+			ARRAY_PUSH(in->rows, (tally_row){.key = *key});
+			*place = in->rows.count;
+		}
+		tally_row *row = &in->rows.items[*place - 1];
+		if (memcmp(&row->key, key, sizeof(*key)) == 0) {
+			return row;
+		}
+	}
 }
 
 void tally_add(tally *to, const tally_key *key, const int64_t values[TALLY_VALUES])
 {
-	uint32_t id = intern_add(&to->keys, key, sizeof(*key));
-	tally_row *row = ARRAY_AT(to->rows, id);
-	row->key = to->keys.entries.items[id].bytes;
-	row->kind = key->kind;
+	tally_row *row = row_of(to, key);
 	for (size_t i = 0; i < TALLY_VALUES; i++) {
 		if (__builtin_add_overflow(row->values[i], values[i], &row->values[i])) {
 			row->values[i] = INT64_MAX;
@@ -141,13 +155,14 @@ uint32_t *tally_rank_stacks(const profile *p)
 static int compare_rows(const void *left, const void *right)
 {
 	const tally_row *a = left, *b = right;
-	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : memcmp(a->key, b->key, sizeof(*a->key));
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
 void tally_sort(tally *of, const uint32_t *ranks)
 {
+	map_free(&of->places);
 	for (size_t i = 0; i < of->rows.count; i++) {
-		of->rows.items[i].rank = ranks[of->rows.items[i].key->stack];
+		of->rows.items[i].rank = ranks[of->rows.items[i].key.stack];
 	}
 	ARRAY_SORT(of->rows, compare_rows);
 }
@@ -155,9 +170,9 @@ void tally_sort(tally *of, const uint32_t *ranks)
 int64_t tally_value(const tally_row *row, tally_measure measure)
 {
 	if (measure == MEASURE_WAIT) {
-		return row->kind == TALLY_TIME ? row->values[0] - row->values[1] : 0;
+		return row->key.kind == TALLY_TIME ? row->values[0] - row->values[1] : 0;
 	}
-	return row->kind == measure / TALLY_VALUES ? row->values[measure % TALLY_VALUES] : 0;
+	return row->key.kind == measure / TALLY_VALUES ? row->values[measure % TALLY_VALUES] : 0;
 }
 
 int64_t tally_period(const tally *of, const profile *p)
@@ -169,6 +184,6 @@ int64_t tally_period(const tally *of, const profile *p)
 void tally_free(tally *of)
 {
 	ARRAY_FREE(of->rows);
-	intern_free(&of->keys);
+	map_free(&of->places);
 	intern_free(&of->spans);
 }

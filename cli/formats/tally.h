@@ -54,9 +54,8 @@ typedef struct {
 } tally_key;
 
 typedef struct {
-	const tally_key *key;
+	tally_key key;
 	int64_t values[TALLY_VALUES];
-	tally_kind kind; /* the key's, at hand */
 	uint32_t rank; /* of its stack, while sorting */
 } tally_row;
 
@@ -66,7 +65,8 @@ typedef struct {
 	labels_id labels; /* of the service */
 	labels_id meta; /* what all its segments agree on */
 	bool has_meta;
-	intern_table keys, spans;
+	map places; /* a key's hash to its row + 1 */
+	intern_table spans;
 } tally;
 
 /* The sample types of exported files, by profile_type, and after them the live blocks. */

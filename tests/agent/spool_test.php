@@ -129,6 +129,30 @@ foreach (BACKENDS as $backend) {
     });
 }
 
+test('a heap that does not change stays in the gauge for as long as its process records', function () {
+    $server = new Server('pyroscope');
+    [$steady, $growing] = [worker(1)->heap([[['steady'], 100]]), worker(2)];
+    $gauges = [];
+    foreach ([1, 2, 3, 4] as $round) {
+        $round < 4 ? $steady->cpu(['md5'], 1) : $steady->end();
+        array_map('spool', [$steady, $growing->heap([[['growing'], $round]], $round)]);
+        $before = count($server->taken());
+        ship($server)->ok();
+        $gauges[] = array_sum($server->totals('heap', null, array_slice($server->taken(), $before)));
+    }
+    same([101, 102, 103, 4], $gauges);
+    same(4, count($server->profiles('heap')));
+});
+
+test('a long backlog of one process is sent whole, over several batches', function () {
+    $server = new Server('otlp');
+    for ($worker = worker(1); $worker->sequence < 8; $worker = $worker->next(1_000)) {
+        spool(serve_request($worker)->end(false));
+    }
+    ship($server)->ok();
+    same_totals($server);
+});
+
 test('a damaged or foreign file is named, and the rest is sent', function () {
     $server = new Server('otlp');
     spool(worker(1)->cpu(['md5'], 1_000));

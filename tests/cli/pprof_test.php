@@ -58,7 +58,7 @@ function pprof_shop(): void
     }
 }
 
-test('go tool pprof reads every type from one file, and agrees with the folded stacks', function () {
+test('go tool pprof reads every type from one file, and agrees with folded stacks and the report', function () {
     pprof_shop();
     sonde('export', '-f', 'pprof', '-o', 'out.pprof', 'spool')->ok();
     same("\x1f\x8b", substr(file_get_contents(scratch('out.pprof')), 0, 2), 'the start of gzip');
@@ -70,6 +70,10 @@ test('go tool pprof reads every type from one file, and agrees with the folded s
         }
         ksort($expected);
         same($expected, go_pprof_top($type), $type);
+        $functions = sonde('report', '--json', '-t', $type, 'spool')->json()['functions'];
+        $reported = array_map(fn ($row) => [$row['self'], $row['total']], array_column($functions, null, 'name'));
+        ksort($reported);
+        same($reported, go_pprof_top($type), "$type in the report");
     }
     same([62_001_000, 62_001_000], go_pprof_top('cpu')['md5']);
 });
