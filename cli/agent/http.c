@@ -213,6 +213,21 @@ http_outcome http_post(http_client *client, const buffer *body, const char *cont
 	return outcome;
 }
 
+http_outcome http_connect(http_client *client)
+{
+	char detail[CURL_ERROR_SIZE] = "";
+	http_outcome outcome = {0};
+	set_destination(client);
+	curl_easy_setopt(client->curl, CURLOPT_CONNECT_ONLY, 1L);
+	curl_easy_setopt(client->curl, CURLOPT_ERRORBUFFER, detail);
+	CURLcode code = curl_easy_perform(client->curl);
+	if (code != CURLE_OK) {
+		judge_failure(&outcome, &client->config->to, code, detail);
+	}
+	curl_easy_reset(client->curl);
+	return outcome;
+}
+
 void http_free(http_client *client)
 {
 	curl_easy_cleanup(client->curl);

@@ -34,6 +34,8 @@ void http_init(http_client *client, const agent_config *config);
 /* Reads the credentials' files again. If that fails, the old ones stay. */
 void http_refresh(http_client *client);
 http_outcome http_post(http_client *client, const buffer *body, const char *content_type, bool gzipped);
+/* Only connects, with the TLS handshake if there is one. */
+http_outcome http_connect(http_client *client);
 void http_free(http_client *client);
 
 #endif

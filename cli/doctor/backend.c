@@ -1,0 +1,89 @@
+/* The agent's back end, if one is set: its settings, and whether it takes a connection. Nothing is sent. */
+#include <errno.h>
+#include <string.h>
+
+#include "agent/http.h"
+#include "doctor/checks.h"
+#include "util/units.h"
+
+#define SERVICE_SETTINGS "/etc/default/sonde-agent"
+#define TIMEOUT (5 * NS_PER_SECOND)
+
+/* Reads the NAME=VALUE lines that systemd gives the service. */
+static void load_service_settings(void)
+{
+	FILE *file = fopen(SERVICE_SETTINGS, "re");
+	char *line = NULL;
+	size_t capacity = 0;
+
+	if (!file && errno == EACCES) {
+		finding(FINDING_NOTE, "you may not read " SERVICE_SETTINGS);
+		finding_remedy("run this with sudo to check the service's back end");
+	}
+	while (file && getline(&line, &capacity, file) > 0) {
+		char *value = line, *name = settings_trim(strsep(&value, "="));
+		if (!value || strchr("#;", *name)) {
+			continue;
+		}
+		value = settings_trim(value);
+		size_t length = strlen(value);
+		if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value) {
+			value[length - 1] = '\0';
+			value++;
+		}
+		setenv(name, value, false);
+	}
+	free(line);
+	if (file) {
+		fclose(file);
+	}
+}
+
+static void check_connection(const destination *to)
+{
+	agent_config config = {.to = *to, .timeout = TIMEOUT};
+	http_client client;
+
+	http_init(&client, &config);
+	http_outcome outcome = http_connect(&client);
+	if (outcome.verdict == HTTP_DELIVERED) {
+		finding(FINDING_OK, "it takes connections; 'sonde agent --once' shows whether it takes data");
+	} else {
+		finding(FINDING_PROBLEM, "no connection: %s", buffer_text(&outcome.text));
+		finding_remedy("%s",
+			outcome.verdict == HTTP_MISCONFIGURED ? "check the address, and the certificates that the agent is given"
+												  : "start the server, or correct --url or SONDE_AGENT_URL");
+	}
+	buffer_free(&outcome.text);
+	http_free(&client);
+}
+
+void check_backend(const settings *given)
+{
+	destination to;
+	credentials secrets = {0};
+	buffer text = {0};
+
+	finding_heading("Back end");
+	if (!destination_is_configured(given)) {
+		load_service_settings();
+	}
+	if (!destination_is_configured(given) && !given->given[SETTING_URL]) {
+		finding(FINDING_OK, "none is set here, and one machine needs none");
+		return;
+	}
+	bool resolved = destination_resolve(&to, given, &text);
+	if (resolved && credentials_load(&secrets, &to, &text)) {
+		destination_describe(&to, &text);
+		finding(FINDING_OK, "%s", text.data);
+		check_connection(&to);
+	} else {
+		finding(FINDING_PROBLEM, "%s", buffer_text(&text));
+		finding_remedy("correct that setting; 'sonde help agent' lists them all");
+	}
+	if (resolved) {
+		destination_free(&to);
+	}
+	credentials_free(&secrets);
+	buffer_free(&text);
+}

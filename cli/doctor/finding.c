@@ -1,0 +1,62 @@
+#include "doctor/finding.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "util/message.h"
+#include "util/text.h"
+
+static size_t problems;
+
+static __attribute__((format(printf, 2, 0))) void print_line(const char *lead, const char *format, va_list arguments)
+{
+	char *text;
+	if (vasprintf(&text, format, arguments) < 0) {
+		message_die("out of memory");
+	}
+	fputs(lead, stdout);
+	text_print(stdout, text);
+	putchar('\n');
+	free(text);
+}
+
+void finding_heading(const char *format, ...)
+{
+	static bool any;
+	va_list arguments;
+	va_start(arguments, format);
+	print_line(any ? "\n" : "", format, arguments);
+	va_end(arguments);
+	any = true;
+}
+
+void finding(finding_kind kind, const char *format, ...)
+{
+	static const char *const leads[] = {"  ok       ", "  note     ", "  PROBLEM  "};
+	va_list arguments;
+	va_start(arguments, format);
+	print_line(leads[kind], format, arguments);
+	va_end(arguments);
+	problems += kind == FINDING_PROBLEM;
+}
+
+void finding_remedy(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	print_line("           -> ", format, arguments);
+	va_end(arguments);
+}
+
+size_t finding_problems(void)
+{
+	return problems;
+}
+
+const char *finding_quote(const char *text)
+{
+	static buffer word;
+	buffer_truncate(&word, 0);
+	text_add_shell_word(&word, text);
+	return buffer_text(&word);
+}

@@ -1,0 +1,180 @@
+/* FPM: its settings on disk, each pool's own, and whether the running master has the extension. */
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "doctor/checks.h"
+#include "util/text.h"
+
+/* The texts point into the output of php-fpm -tt. */
+typedef struct {
+	const char *name, *user, *group, *chroot;
+	const char *dir, *dir_variable;
+} pool;
+
+static void note_setting(pool *to, char *line)
+{
+	char *equals = strstr(line, " = ");
+	if (!equals || strcmp(equals, " = undefined") == 0) {
+		return;
+	}
+	*equals = '\0';
+	const char *value = equals + strlen(" = ");
+	if (strcmp(line, "user") == 0) {
+		to->user = value;
+	} else if (strcmp(line, "group") == 0) {
+		to->group = value;
+	} else if (strcmp(line, "chroot") == 0) {
+		to->chroot = value;
+	} else if (strcmp(line, "env[SONDE_DIR]") == 0) {
+		to->dir_variable = value;
+	} else if (text_starts_with(line, "php_") && text_ends_with(line, "value[sonde.dir]")) {
+		to->dir = value;
+	}
+}
+
+/* True if it records. */
+static bool check_pool(const pool *it, const php_info *info, finding_kind if_off, spool_list *spools)
+{
+	const char *dir = it->dir_variable ? it->dir_variable : it->dir && !getenv("SONDE_DIR") ? it->dir : info->dir;
+
+	if (!*dir) {
+		finding(if_off, "pool %s does not record: sonde.dir is not set", it->name);
+		finding_remedy("set it in an ini file, or as php_admin_value[sonde.dir] in the pool, and restart FPM");
+		return false;
+	}
+	char *who = memory_printf("pool %s", it->name), *spool = memory_printf("%s%s", it->chroot ? it->chroot : "", dir);
+	check_spool_access(who, spool, it->user, it->group);
+	spool_list_add(spools, spool);
+	free(spool);
+	free(who);
+	return true;
+}
+
+/* The first line of a file of /proc that contains `text`, or NULL. */
+static char *find_line(const char *process, const char *name, const char *text, bool *readable)
+{
+	char *path = memory_printf("%s/%s", process, name), *line = NULL;
+	FILE *file = fopen(path, "re");
+	size_t capacity = 0;
+	bool found = false;
+
+	free(path);
+	*readable = file != NULL;
+	while (file && !found && getline(&line, &capacity, file) > 0) {
+		found = strstr(line, text) != NULL;
+	}
+	if (file) {
+		fclose(file);
+	}
+	if (!found) {
+		free(line);
+	}
+	return found ? line : NULL;
+}
+
+static void check_master(const char *process)
+{
+	const char *pid = strrchr(process, '/') + 1;
+	bool readable;
+	char *mapping = find_line(process, "maps", "/sonde.so", &readable);
+
+	if (!readable) {
+		finding(FINDING_NOTE, "FPM runs (process %s), but you may not see whether it has the extension", pid);
+		finding_remedy("run this with sudo");
+	} else if (!mapping) {
+		finding(FINDING_PROBLEM, "the running FPM (process %s) started without the extension", pid);
+		finding_remedy("restart FPM");
+	} else if (strstr(mapping, "(deleted)")) {
+		finding(FINDING_NOTE, "the running FPM (process %s) has a sonde.so that was since replaced", pid);
+		finding_remedy("restart FPM");
+	} else {
+		finding(FINDING_OK, "the running FPM (process %s) has the extension", pid);
+	}
+	free(mapping);
+}
+
+/* A master's title names its configuration file. */
+static void check_masters(const char *config)
+{
+	char *title = memory_printf("master process (%s)", config);
+	bool running = false, readable;
+	glob_t processes = {0};
+
+	glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes);
+	for (size_t i = 0; i < processes.gl_pathc; i++) {
+		char *line = find_line(processes.gl_pathv[i], "cmdline", title, &readable);
+		if (line) {
+			running = true;
+			check_master(processes.gl_pathv[i]);
+		}
+		free(line);
+	}
+	if (!running) {
+		finding(FINDING_NOTE, "no FPM is running with %s", config);
+		finding_remedy("start it, or name the configuration in use with --fpm-config");
+	}
+	globfree(&processes);
+	free(title);
+}
+
+static void check_pools(const php_info *info, const char *config, bool expected, spool_list *spools)
+{
+	/* -R lets a pool of root's pass. An empty SONDE_DIR keeps this run from creating the spool. */
+	const char *argv[] = {info->binary, "-tt", "-R", config ? "-y" : NULL, config, NULL};
+	capture dump = capture_run(argv, "SONDE_DIR=");
+	ARRAY(pool) pools = {0};
+
+	for (size_t i = 0; !dump.failure && i < dump.lines.count; i++) {
+		char *line = strstr(dump.lines.items[i], "NOTICE: "), *end;
+		line = line ? line + strlen("NOTICE: ") : "";
+		if (*line == '[' && strcmp(line, "[global]") != 0 && (end = strrchr(line, ']'))) {
+			*end = '\0';
+			ARRAY_PUSH(pools, (pool){.name = line + 1});
+		} else if (*line == '\t' && pools.count) {
+			note_setting(&pools.items[pools.count - 1], line + 1);
+		} else if (text_starts_with(line, "configuration file ") && (end = strstr(line, " test is successful"))) {
+			*end = '\0';
+			config = line + strlen("configuration file ");
+		}
+	}
+
+	if (!pools.count) {
+		finding(dump.failure && geteuid() == 0 ? FINDING_PROBLEM : FINDING_NOTE, "the pools are not checked: %s",
+			dump.failure ? dump.failure : "FPM lists none");
+		finding_remedy("%sname FPM's configuration with --fpm-config", geteuid() == 0 ? "" : "run this with sudo, or ");
+		if (*info->dir) {
+			spool_list_add(spools, info->dir);
+		}
+	}
+	/* Where some pools record, the others are probably meant not to. */
+	bool any = *info->dir;
+	for (size_t i = 0; i < pools.count; i++) {
+		any |= pools.items[i].dir || pools.items[i].dir_variable;
+	}
+	bool records = false;
+	for (size_t i = 0; i < pools.count; i++) {
+		records |= check_pool(&pools.items[i], info, expected && !any ? FINDING_PROBLEM : FINDING_NOTE, spools);
+	}
+	if (records && config) {
+		check_masters(config);
+	}
+	ARRAY_FREE(pools);
+	capture_free(&dump);
+}
+
+void check_fpm(const char *binary, const char *config, bool expected, spool_list *spools)
+{
+	php_info info = php_info_read(binary, false);
+
+	if (check_php(&info, "FPM")) {
+		if (php_info_has_sonde(&info)) {
+			finding(FINDING_OK, "the extension is loaded");
+			check_loaded_extension(&info);
+			check_pools(&info, config, expected, spools);
+		} else if (!check_load_failure(&info)) {
+			check_missing_extension(&info, "fpm", expected ? FINDING_PROBLEM : FINDING_NOTE);
+		}
+	}
+	php_info_free(&info);
+}
