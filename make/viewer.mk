@@ -32,6 +32,6 @@ lint-viewer: $(VIEWER_INSTALLED)
 	@diff -rq $(BUILD)/viewer viewer/dist || { echo "The bundle is out of date: run make viewer." >&2; exit 1; }
 
 test-viewer: $(VIEWER_INSTALLED)
-	@scripts/need build viewer
+	@scripts/need build demo viewer
 	@$(MAKE) --no-print-directory -j$(JOBS) all $(BUILD)/make_spool
 	BUILD=$(BUILD) node --test --test-concurrency=1 --test-reporter=spec tests/viewer/*.test.mjs

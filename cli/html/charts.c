@@ -162,16 +162,25 @@ static size_t append_slice(slice *slices, size_t count, slice next)
 	return count + 1;
 }
 
-/* A sample's duration is an estimate, so overlaps are cut and small gaps are closed. */
+/* A sample's duration is measured, but its place is only about right. So each keeps its duration and follows the one
+ * before, unless that is further from its own time than chance explains. */
 static void line_up(html_chart *chart)
 {
 	ARRAY_SORT(chart->slices, earliest_first);
+	double sampled = 0;
+	for (size_t i = 0; i < chart->slices.count; i++) {
+		sampled += (double) (chart->slices.items[i].end - chart->slices.items[i].start);
+	}
+	/* Where a filter or a loss has taken samples away, gaps are real. */
+	int64_t slack = sampled > 0.9 * (double) chart->request.duration ? 100 * NS_PER_MS : 0;
+
 	size_t kept = 0;
 	int64_t reached = 0;
 	for (size_t i = 0; i < chart->slices.count; i++) {
 		slice next = chart->slices.items[i];
-		next.start = next.start - reached < 2 * (next.end - next.start) ? reached : next.start;
-		next.end = next.end < chart->request.duration ? next.end : chart->request.duration;
+		int64_t duration = next.end - next.start;
+		next.start = next.start - reached <= slack + duration / 2 ? reached : next.start;
+		next.end = next.start + duration < chart->request.duration ? next.start + duration : chart->request.duration;
 		if (next.end > next.start) {
 			kept = append_slice(chart->slices.items, kept, next);
 			reached = next.end;

@@ -140,6 +140,10 @@ $recordings = [
     'hostile' => hostile(),
     'settings' => settings($directory),
     'crowd' => crowd(),
+    // Two samples were noted at one time, and then none for a while.
+    'uneven' => (new Recording())->cpu([INDEX, 'md5'], 10_000, time: 10_000, request: 1)
+        ->queue([INDEX, 'sha1'], 20_000, time: 10_001, request: 1, filler: true)
+        ->cpu([INDEX, 'crc32'], 10_000, time: 40_000, request: 1)->request(1, '/', 0, 40_000)->end(),
     'empty' => (new Recording())->end(),
     'deep' => (new Recording())->cpu([...array_fill(0, 4095, FIND), 'md5'], 10_000)->end(),
     'before' => release(1, ['slower' => 1000, 'steady' => 2000, 'removed' => 1000]),

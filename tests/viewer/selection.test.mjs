@@ -72,6 +72,14 @@ test("a slow request opens as a flame chart with its waits, collections and comp
   assert.equal((await rows(page)).length, 6);
 });
 
+test("a flame chart keeps every sample's duration, and the gaps that a filter leaves", async () => {
+  const whole = await open(html("report", "uneven.sonde"), "#view=requests&request=1");
+  await graph(whole, "Flame chart").has(0, 0.5, /^\/app\/index.php 40.0 ms/);
+  await graph(whole, "States and events").has(0, 0.5, /^Waiting for a CPU 20.0 ms/);
+  const focused = await open(html("report", "--focus", "crc32", "uneven.sonde"), "#view=requests&request=1");
+  await graph(focused, "Flame chart").has(1, 0.9, "crc32 10.0 ms · 25.0% of the request, from 30.0 ms");
+});
+
 test("the live heap is drawn over time, with deaths at the limit", async () => {
   const page = await open(shop, "#view=memory");
   await shows(

@@ -24,14 +24,22 @@ const rowHeight = 20;
 /** Narrower boxes, in pixels, are not worth laying out. */
 export const narrowestBox = 0.6;
 
+/** Gives up the namespace, then the end of the class, then the class, then the end of the name. */
 function fitted(pen: CanvasRenderingContext2D, label: string, room: number): string {
   if (pen.measureText(label).width <= room) {
     return label;
   }
   const short = shortName(label);
-  const width = pen.measureText(short).width;
-  const letters = Math.floor((short.length * room) / width) - 2;
-  return width <= room ? short : letters < 2 ? "" : `${short.slice(0, letters)}…`;
+  const letters = Math.floor((short.length * room) / pen.measureText(short).width);
+  if (letters >= short.length) {
+    return short;
+  }
+  const method = short.split("::").at(-1) ?? short;
+  const spare = letters - method.length - 3;
+  if (spare > 2) {
+    return `${short.slice(0, spare)}…::${method}`;
+  }
+  return letters >= method.length ? method : letters < 4 ? "" : `${method.slice(0, letters - 2)}…`;
 }
 
 export class BoxCanvas {
@@ -132,9 +140,13 @@ export class BoxCanvas {
     const inner = width > 3 ? width - 1 : Math.max(width - 0.3, narrowestBox);
     pen.globalAlpha = box.faded ? 0.35 : 1;
     pen.fillStyle = box.matched ? token("match") : box.colour;
-    pen.beginPath();
-    pen.roundRect(x, y, inner, rowHeight - 1, width > 8 ? 2 : 0);
-    pen.fill();
+    if (width > 12) {
+      pen.beginPath();
+      pen.roundRect(x, y, inner, rowHeight - 1, 2);
+      pen.fill();
+    } else {
+      pen.fillRect(x, y, inner, rowHeight - 1);
+    }
     if (width > 28) {
       pen.globalAlpha = box.faded ? 0.6 : 1;
       pen.fillStyle = token("frame-text");

@@ -22,7 +22,7 @@ interface Span {
   detail?: string;
 }
 
-const states = [
+const states: [colour: string, label: string][] = [
   ["running", "On the CPU"],
   ["wait", "Waiting"],
   ["queue", "Waiting for a CPU"],
@@ -71,7 +71,7 @@ function spansOf(report: Report, request: RequestInfo): { lanes: Span[]; calls: 
 /** One request over time. */
 export class FlameChart {
   private readonly controls = el("div", "controls");
-  private readonly facts = el("div", "request-facts");
+  private readonly facts = el("div");
   private readonly axis = el("canvas", "axis");
   private readonly lanes = new BoxCanvas("States and events");
   private readonly calls = new BoxCanvas("Flame chart");
@@ -88,7 +88,7 @@ export class FlameChart {
     ),
   );
   private readonly repaintAxis = repainter(this.axis, () => {
-    const width = this.axis.clientWidth;
+    const width = this.lanes.element.clientWidth || 1;
     paintAxis(beginPainting(this.axis), elapsedTicks(...this.range, width), 0, width, 2);
   });
   private range: Range = [0, 1];
@@ -117,7 +117,7 @@ export class FlameChart {
       el("h2", { title: request.endpoint }, endpointOf(request)),
       this.store.state.span.length > 0 &&
         button({ class: "plain", title: "Esc" }, () => this.store.go({ span: [] }), "Reset zoom"),
-      legend(originLegend),
+      legend([...states, ...originLegend]),
     );
     refill(
       this.facts,

@@ -117,7 +117,7 @@ export class MemoryView {
       el(
         "p",
         "hint",
-        "A stack says where memory was allocated, not who keeps it. Look also for a line that appends to a growing array.",
+        "The lines are estimated from samples. A stack says where memory was allocated, not who keeps it. Look also for a line that appends to a growing array.",
       ),
     );
     this.repaint();

@@ -111,6 +111,9 @@ export class Shell {
     refill(this.side, ...side);
     if (state.fn !== this.last.fn) {
       this.side.scrollTop = 0;
+      const heaviest = this.side.querySelector("[data-heaviest]")?.getBoundingClientRect().bottom ?? 0;
+      const { bottom, height } = this.side.getBoundingClientRect();
+      this.side.scrollTop = heaviest > bottom ? heaviest - bottom + height / 3 : 0;
     }
     if (view !== this.last.view) {
       this.scroller.scrollTop = 0;

@@ -29,6 +29,16 @@ function coloured(text: string): Child[] {
   return [...parts, text.slice(at)];
 }
 
+/** A long line wraps under its own indentation. */
+function codeCell(text: string): HTMLElement {
+  const code = text.trimStart();
+  return el(
+    "td",
+    { class: "code", style: `padding-left: ${(text.length - code.length) / 2 + 3}ch` },
+    ...coloured(code),
+  );
+}
+
 function whyNoSource({ sources }: ReportPayload, fn: number, { name, file }: FunctionInfo): string {
   if (name === file) {
     return "Top-level code is never embedded, because configuration files keep their secrets there.";
@@ -66,10 +76,12 @@ export function annotatedSource({ report, type, weights }: Scene, fn: number): C
   const numbers = [...new Set([...texts.keys(), ...costs.keys()])].sort((a, b) => a - b);
   const indent = Math.min(...[...texts.values()].map((text) => text.search(/\S/)).filter((at) => at >= 0));
 
+  const most = Math.max(...[...costs.values()].map(({ total }) => total));
   const rows = numbers.map((number, i) => {
     const cost = costs.get(number);
     const share = cost ? cost.total / weights.functionTotal[fn] : 0;
     const attributes = {
+      "data-heaviest": cost?.total === most ? "" : undefined,
       class: i > 0 && numbers[i - 1] !== number - 1 ? "after-gap" : undefined,
       style: `--heat: ${cost ? (10 + 55 * share).toFixed(0) : 0}%`,
       title:
@@ -81,12 +93,11 @@ export function annotatedSource({ report, type, weights }: Scene, fn: number): C
       attributes,
       el("td", "cost", cost && amount(cost.total, type.unit)),
       el("td", "number", number > 0 ? String(number) : "?"),
-      el("td", "code", ...coloured(texts.get(number)?.slice(indent) ?? "")),
+      codeCell(texts.get(number)?.slice(indent) ?? ""),
     );
   });
   return [
-    rows.length > 0 &&
-      el("div", { class: "source", tabindex: 0 }, el("table", { "aria-label": "Cost by line" }, ...rows)),
+    rows.length > 0 && el("div", "source", el("table", { "aria-label": "Cost by line" }, ...rows)),
     texts.size === 0 && el("p", "hint", whyNoSource(report.data, fn, info)),
   ];
 }

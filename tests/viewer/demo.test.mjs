@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { test } from "node:test";
+import { build, open, press, shows } from "./support.mjs";
+
+test("make demo ends with a page that leads to the shop's two faults", async () => {
+  const printed = execFileSync("make", ["-s", "demo", `BUILD=${process.env.BUILD ?? "build"}`], {
+    encoding: "utf8",
+    stdio: "pipe",
+  });
+  const path = join(build, "demo/shop.html");
+  assert.ok(printed.endsWith(`file://${path}\n`));
+  const page = await open(path);
+  await press(page, "Wait");
+  await page.getByLabel("Endpoint", { exact: true }).selectOption("GET /cart");
+  await page.getByLabel("Search functions").fill("Storefront::cart");
+  await page.locator("aside li button").first().click();
+  await shows(page, ".source [data-heaviest]", /\$this->warehouse->stock\(/);
+  await page.locator(".chip").click();
+  await press(page, "Memory");
+  await page.locator("main li button").filter({ hasText: "Catalogue::find" }).click();
+  await shows(page, ".source [data-heaviest]", /json_decode/);
+});
