@@ -4,9 +4,8 @@
 #include <stdio.h>
 
 #include "formats/html.h"
+#include "report/caveats.h"
 #include "report/cells.h"
-
-#define SAMPLES_ENOUGH 100
 
 static scale scale_of(const comparison *c)
 {
@@ -73,8 +72,8 @@ static void print_whole(screen *out, const comparison *c)
 		screen_paragraph(out, "Cause", STYLE_PLAIN, "%s", blame);
 		free(blame);
 	}
-	if (c->sides->type != TYPE_EXCEPTIONS &&
-		(c->sides[BEFORE].samples < SAMPLES_ENOUGH || c->sides[AFTER].samples < SAMPLES_ENOUGH)) {
+	if (caveats_samples_tell(c->sides->type) &&
+		(c->sides[BEFORE].samples < CAVEATS_SAMPLES_ENOUGH || c->sides[AFTER].samples < CAVEATS_SAMPLES_ENOUGH)) {
 		screen_paragraph(out, "Warning", STYLE_WARNING, "There are too few samples to tell small changes from chance.");
 	}
 }

@@ -6,8 +6,8 @@
 #include "util/buffer.h"
 #include "util/text.h"
 
-#define SAMPLES_ENOUGH 100
 #define NOTABLE_SHARE 0.1
+#define OVERLOAD_SHARE 0.25
 
 double caveats_margin(int64_t samples)
 {
@@ -45,8 +45,7 @@ static void check_losses(caveats *to, const analysis *a)
 static void check_samples(caveats *to, const analysis *a)
 {
 	int64_t samples = a->p->summary.samples[a->type];
-	/* Rare exceptions are counted exactly. */
-	if (a->type == TYPE_EXCEPTIONS || samples >= SAMPLES_ENOUGH || !a->p->summary.totals[a->type]) {
+	if (!caveats_samples_tell(a->type) || samples >= CAVEATS_SAMPLES_ENOUGH || !a->p->summary.totals[a->type]) {
 		return;
 	}
 	const char *remedy = type_unit(a->type) == UNIT_NANOSECONDS
@@ -81,6 +80,18 @@ static void check_opcache(caveats *to, const analysis *a)
 	}
 }
 
+static void check_load(caveats *to, const analysis *a)
+{
+	double queued = (double) sampling_time(&a->sampling, SAMPLE_QUEUE), wall = (double) a->p->summary.totals[TYPE_WALL];
+	if ((a->type == TYPE_WALL || a->type == TYPE_WAIT) && queued > OVERLOAD_SHARE * wall) {
+		add(to, "overloaded",
+			memory_printf(
+				"PHP waited for a CPU for %.0f%% of the time: the machine or its quota was full. That time is "
+				"charged to whatever was running; -t cpu leaves it out.",
+				100 * queued / wall));
+	}
+}
+
 static void check_mixture(caveats *to, const analysis *a)
 {
 	double total = (double) a->p->summary.totals[a->type];
@@ -98,6 +109,7 @@ caveats caveats_new(const analysis *a)
 	check_losses(&found, a);
 	check_samples(&found, a);
 	check_opcache(&found, a);
+	check_load(&found, a);
 	check_mixture(&found, a);
 	return found;
 }

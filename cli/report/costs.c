@@ -3,6 +3,8 @@
 #include "report/owner.h"
 #include "report/site.h"
 
+#define WRAPPER_SHARE 0.9
+
 costs costs_new(profile *p, const model *values, profile_type type)
 {
 	size_t count = p->stacks.count;
@@ -134,6 +136,30 @@ ranking costs_by_owner(const costs *of)
 	map_free(&owners);
 	free(keys);
 	return sums;
+}
+
+bool *costs_find_wrappers(const costs *of, const ranking *functions)
+{
+	intern_table calls = {0};
+	uint32_t *keys = memory_alloc(of->count, sizeof(*keys));
+	intern_add(&calls, "", 0);
+	for (stack_id stack = 1; stack < of->count; stack++) {
+		function_id call[] = {costs_function(of, profile_stack_parent(of->p, stack)), costs_function(of, stack)};
+		if (of->total[stack] && call[0] != call[1] && site_has_source(of->p, of->p->stacks.items[stack].frame)) {
+			keys[stack] = intern_add(&calls, call, sizeof(call));
+		}
+	}
+	ranking sums = costs_by_key(of, keys);
+	bool *wrappers = memory_alloc(profile_function_count(of->p), sizeof(*wrappers));
+	for (size_t i = 0; i < sums.rows.count; i++) {
+		function_id caller = *(const function_id *) calls.entries.items[sums.rows.items[i].key].bytes;
+		ranking_row own = ranking_get(functions, caller);
+		wrappers[caller] |= (double) (sums.rows.items[i].total - own.self) >= WRAPPER_SHARE * (double) own.total;
+	}
+	ranking_free(&sums);
+	intern_free(&calls);
+	free(keys);
+	return wrappers;
 }
 
 static uint32_t caller_key(const costs *of, stack_id stack, const uint32_t *keys, uint32_t function)

@@ -31,6 +31,9 @@ ranking costs_by_line(const costs *of);
 ranking costs_by_file(const costs *of);
 ranking costs_by_owner(const costs *of);
 
+/* By function id: whether it hands nearly all of its total to one other PHP function. The caller frees it. */
+bool *costs_find_wrappers(const costs *of, const ranking *functions);
+
 /* Around one function, ranked by total. Keys are the calling frames, the called functions, and its own frames. */
 ranking costs_of_callers(const costs *of, function_id function);
 ranking costs_of_callees(const costs *of, function_id function);

@@ -6,6 +6,7 @@
 #define WARM_UP_PARTS 5 /* the first fifth of the snapshots */
 #define WORKER_BYTES_MIN (64 << 10)
 #define SCRIPT_BYTES_MIN (1 << 20)
+#define WEB_REQUEST_MIN (10 * NS_PER_SECOND) /* a shorter one is expected to grow, and then frees everything */
 #define CONTAINER_BYTES_MIN (8 << 10)
 #define CONTAINER_BLOCKS_MAX 4
 
@@ -121,7 +122,7 @@ static void judge_heap(growth *to, const snapshot *oldest, const snapshot *end)
 	while (last->requests > oldest->requests && !first->requests) {
 		first++;
 	}
-	if (end - first < SNAPSHOTS_MIN) {
+	if (end - first < SNAPSHOTS_MIN || (last->web_request && last->time - oldest->time < WEB_REQUEST_MIN)) {
 		return;
 	}
 	to->watched++;

@@ -135,6 +135,9 @@ static json_t *tree_json(const analysis *a, const view *how)
 	tree pruned = tree_new(&a->costs, view_tree_rows(how));
 	for (size_t i = 0; i < pruned.rows.count; i++) {
 		const tree_row *row = &pruned.rows.items[i];
+		if (row->crowd) {
+			continue;
+		}
 		json_array_append_new(list,
 			json_pack("{sI ss ss sI sI sI}", "depth", INT(row->depth), "first", profile_function_name(a->p, row->first),
 				"last", profile_function_name(a->p, row->last), "frames", INT(row->length), "self", INT(row->self),

@@ -4,9 +4,8 @@
 #include "report/site.h"
 #include "report/tree.h"
 
-#define CALLERS_MAX 3
-#define CALLER_SHARE_MIN 0.005
-#define WRAPPER_SHARE 0.95
+#define CALLERS_MAX 5
+#define CALLER_SHARE_MIN 0.01
 
 static scale scale_of(const analysis *a)
 {
@@ -38,7 +37,10 @@ void print_tree(screen *out, const analysis *a, const view *how)
 		const tree_row *row = &pruned.rows.items[i];
 		cells_amount(&t, by, row->total);
 		table_share(&t, (double) row->self, row->self ? (double) by.whole : 0);
-		if (row->length == 1) {
+		if (row->crowd) {
+			table_cell(&t, "(%s smaller branches)", units_count(row->crowd).text);
+			table_style(&t, STYLE_DIM);
+		} else if (row->length == 1) {
 			table_text(&t, site_short_name(a->p, row->first));
 		} else {
 			table_cell(&t, "%s %s %s", site_short_name(a->p, row->first), row->length == 2 ? "›" : "»",
@@ -124,21 +126,20 @@ void print_functions(screen *out, const analysis *a, const view *how)
 	screen_heading(out, "Functions by self: %s", scale_title(scale_of(a)).text);
 	print_rows(out, a, rows, count, GROUP_FUNCTION, "function");
 
-	/* What surrounds nearly everything, and does nearly nothing itself, would fill the table in a framework. */
+	/* In a framework, wrappers would fill the table. */
 	ranking_sort_by_total(&functions);
-	size_t wrappers = 0;
-	while (wrappers + how->rows < functions.rows.count &&
-		(double) (rows[wrappers].total - rows[wrappers].self) >= WRAPPER_SHARE * (double) a->costs.total[0]) {
-		wrappers++;
+	bool crowded = functions.rows.count > 3 * how->rows;
+	bool *wrappers = costs_find_wrappers(&a->costs, &functions);
+	ARRAY(ranking_row) shown = {0};
+	for (size_t i = 0; i < functions.rows.count && shown.count < how->rows; i++) {
+		if (!crowded || !wrappers[rows[i].key]) {
+			ARRAY_PUSH(shown, rows[i]);
+		}
 	}
-	if (wrappers > how->rows / 3) {
-		screen_heading(out, "Functions by total: %s, without %zu that wrap nearly all of it",
-			scale_title(scale_of(a)).text, wrappers);
-	} else {
-		screen_heading(out, "Functions by total: %s", scale_title(scale_of(a)).text);
-		wrappers = 0;
-	}
-	print_rows(out, a, rows + wrappers, view_rows(how->rows, functions.rows.count), GROUP_FUNCTION, "function");
+	screen_heading(out, "Functions by total: %s%s", scale_title(scale_of(a)).text, crowded ? ", without wrappers" : "");
+	print_rows(out, a, shown.items, shown.count, GROUP_FUNCTION, "function");
+	ARRAY_FREE(shown);
+	free(wrappers);
 	ranking_free(&functions);
 }
 

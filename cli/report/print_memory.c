@@ -4,6 +4,8 @@
 #include "report/print.h"
 #include "report/site.h"
 
+#define KEEPER_NOTE "A stack says where memory was allocated, not who keeps it."
+
 static void print_sites(screen *out, const profile *p, scale by, const ranking *sites, size_t rows)
 {
 	table t = {0};
@@ -82,9 +84,14 @@ static void print_trend(screen *out, const analysis *a, const growth_trend *tren
 	double units = per_request ? (double) trend->requests : (double) trend->duration / NS_PER_SECOND;
 	double rate = (double) trend->bytes / units;
 	buffer text = {0};
-	buffer_printf(&text, "%s of %s heaps kept growing after the warm-up, by %s in %s %ss. The largest is at %s",
-		units_count(trend->heaps).text, units_count(a->growth.watched).text, units_bytes(trend->bytes).text,
-		units_count((int64_t) ceil(units)).text, unit, units_bytes(trend->used).text);
+	buffer_printf(&text, "%s of %s heaps kept growing after the warm-up, by %s in ", units_count(trend->heaps).text,
+		units_count(a->growth.watched).text, units_bytes(trend->bytes).text);
+	if (per_request) {
+		buffer_printf(&text, "%s %ss", units_count(trend->requests).text, unit);
+	} else {
+		buffer_add_text(&text, units_duration(trend->duration).text);
+	}
+	buffer_printf(&text, ". The largest is at %s", units_bytes(trend->used).text);
 	if (trend->limit > trend->used) {
 		buffer_printf(&text, ", and would reach its memory_limit of %s in about %s more %ss",
 			units_bytes(trend->limit).text,
@@ -94,9 +101,12 @@ static void print_trend(screen *out, const analysis *a, const growth_trend *tren
 	screen_paragraph(out, NULL, STYLE_PLAIN, "%s.", text.data);
 	buffer_free(&text);
 	print_growing_sites(out, a->p, trend, units, rows);
-	screen_paragraph(out, NULL, STYLE_DIM,
-		"A stack says where memory was allocated, not who keeps it. A growing array is the likely keeper of the "
-		"values beside it.");
+	bool container = false;
+	for (size_t i = 0; i < trend->sites.count; i++) {
+		container |= trend->sites.items[i].container;
+	}
+	screen_paragraph(
+		out, NULL, STYLE_DIM, "%s%s", KEEPER_NOTE, container ? " A growing array is the likely keeper." : "");
 }
 
 void print_growth(screen *out, const analysis *a, size_t rows)
@@ -107,6 +117,6 @@ void print_growth(screen *out, const analysis *a, size_t rows)
 	if (a->type == TYPE_HEAP && !heaps->per_request.heaps && !heaps->per_second.heaps) {
 		screen_heading(out, "Heap growth: %s",
 			heaps->watched ? "none after the warm-up" : "no heap lived through enough snapshots to tell");
-		screen_paragraph(out, NULL, STYLE_DIM, "A stack says where memory was allocated, not who keeps it.");
+		screen_paragraph(out, NULL, STYLE_DIM, KEEPER_NOTE);
 	}
 }

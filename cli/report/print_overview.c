@@ -172,7 +172,7 @@ static void print_sampling(screen *out, const analysis *a)
 	if (samples && type_unit(a->type) == UNIT_NANOSECONDS) {
 		screen_paragraph(out, "Samples", STYLE_PLAIN, "%s, so chance moves a share by up to %.1f points",
 			units_count(samples).text, caveats_margin(samples));
-	} else if (samples) {
+	} else if (samples && caveats_samples_tell(a->type)) {
 		screen_paragraph(out, "Samples", STYLE_PLAIN, "%s of %s, which stand for %s", units_count(samples).text,
 			type_name(a->type), type_format(a->type, a->p->summary.totals[a->type]).text);
 	}

@@ -25,6 +25,7 @@ site_text site_describe(const profile *p, frame_id frame)
 	const profile_function *function = profile_function_at(p, at->function);
 	const char *file = path_end(profile_string(p, function->file));
 	const char *name = function->kind == SONDE_FUNCTION_FILE ? "" : site_short_name(p, at->function);
+	name = function->kind == SONDE_FUNCTION_CLOSURE && *file ? "{closure}" : name;
 	/* A precision of 0 prints nothing for a line of 0. */
 	snprintf(result.text, sizeof(result.text), "%s%s%s%s%.0u", name, *name && *file ? "  " : "", file,
 		*file && at->line ? ":" : "", *file ? at->line : 0);

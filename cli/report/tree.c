@@ -1,8 +1,12 @@
 #include "report/tree.h"
 
+#include <math.h>
+
 /* A chain goes on while a callee has this much of the value that entered it. */
 #define CHAIN_SHARE 0.8
 #define LEAST_SHARE 0.005
+/* Small callees get a row together if they are most of their caller, and this much of everything. */
+#define CROWD_SHARE 0.1
 
 /* Stacks that differ only in their lines are one node. */
 typedef struct {
@@ -12,7 +16,7 @@ typedef struct {
 } node;
 
 typedef struct {
-	uint32_t node, depth;
+	uint32_t node, depth, crowd;
 	int64_t total;
 	bool youngest;
 } branch;
@@ -32,6 +36,11 @@ static nodes merge_lines(const costs *of)
 		}
 		uint32_t parent = node_of[profile_stack_parent(of->p, stack)];
 		function_id function = costs_function(of, stack);
+		if (merged.items[parent].function == function) {
+			node_of[stack] = parent;
+			merged.items[parent].self += of->self[stack];
+			continue;
+		}
 		uint64_t *id = map_at(&known, MAP_KEY(parent, function));
 		if (!*id) {
 			node added = {.function = function, .sibling = merged.items[parent].child};
@@ -53,50 +62,89 @@ static int smallest_first(const void *left, const void *right)
 	return a->total != b->total ? COMPARE(a->total, b->total) : COMPARE(b->node, a->node);
 }
 
-/* Queues the node's children of at least `least`, except one of at least `dominant`, which it returns. */
-static uint32_t queue_children(
-	const nodes *all, uint32_t parent, uint32_t depth, int64_t least, double dominant, branches *pending)
+/* The callees of one row, while its chain is followed. */
+typedef struct {
+	const nodes *all;
+	branches *pending;
+	size_t from; /* in `pending` */
+	uint32_t depth;
+	int64_t least;
+	branch crowd;
+} brood;
+
+static void add_callee(brood *to, uint32_t id)
+{
+	const node *callee = &to->all->items[id];
+	if (callee->total < to->least) {
+		to->crowd.crowd++;
+		to->crowd.total += callee->total;
+		return;
+	}
+	/* Several links of a chain may end in the same leaf, such as [gc]. */
+	for (size_t i = to->from; !callee->child && i < to->pending->count; i++) {
+		const node *twin = &to->all->items[to->pending->items[i].node];
+		if (twin->function == callee->function && !twin->child) {
+			to->pending->items[i].total += callee->total;
+			return;
+		}
+	}
+	ARRAY_PUSH(*to->pending, (branch){.node = id, .depth = to->depth, .total = callee->total});
+}
+
+/* Adds the node's children, except one of at least `dominant`, which it returns. */
+static uint32_t add_callees(brood *to, uint32_t parent, double dominant)
 {
 	uint32_t heir = 0;
-	for (uint32_t child = all->items[parent].child; child; child = all->items[child].sibling) {
-		int64_t total = all->items[child].total;
-		if ((double) total >= dominant) {
+	for (uint32_t child = to->all->items[parent].child; child; child = to->all->items[child].sibling) {
+		if ((double) to->all->items[child].total >= dominant) {
 			heir = child;
-		} else if (total >= least) {
-			ARRAY_PUSH(*pending, (branch){.node = child, .depth = depth, .total = total});
+		} else {
+			add_callee(to, child);
 		}
 	}
 	return heir;
 }
 
-static void order_siblings(branches *pending, size_t from)
+static void close_brood(brood *of, int64_t callers_total)
 {
-	if (pending->count > from) {
-		qsort(pending->items + from, pending->count - from, sizeof(branch), smallest_first);
-		pending->items[from].youngest = true;
+	branches *pending = of->pending;
+	if (2 * of->crowd.total > callers_total &&
+		(double) of->crowd.total > CROWD_SHARE * (double) of->all->items[0].total) {
+		of->crowd.depth = of->depth;
+		ARRAY_PUSH(*pending, of->crowd);
+	}
+	if (pending->count > of->from) {
+		qsort(pending->items + of->from, pending->count - of->from, sizeof(branch), smallest_first);
+		pending->items[of->from].youngest = true;
 	}
 }
 
 static void prune(tree *into, const nodes *all)
 {
 	branches pending = {0};
+	brood roots = {.all = all, .pending = &pending, .least = into->least};
+	add_callees(&roots, 0, INFINITY);
+	close_brood(&roots, all->items[0].total);
 	into->rows.count = 0;
-	queue_children(all, 0, 0, into->least, 2 * (double) all->items[0].total, &pending);
-	order_siblings(&pending, 0);
 	while (pending.count) {
 		branch head = pending.items[--pending.count];
-		size_t from = pending.count;
-		tree_row row = {.first = all->items[head.node].function,
+		const node *first = &all->items[head.node];
+		brood callees = {
+			.all = all, .pending = &pending, .from = pending.count, .depth = head.depth + 1, .least = into->least};
+		tree_row row = {
+			.first = first->function,
 			.depth = head.depth,
+			.crowd = head.crowd,
+			.self = head.crowd ? 0 : head.total - first->total, /* of its twins */
 			.total = head.total,
-			.youngest = head.youngest};
-		for (uint32_t link = head.node; link;) {
+			.youngest = head.youngest,
+		};
+		for (uint32_t link = head.node; link; link = add_callees(&callees, link, CHAIN_SHARE * (double) head.total)) {
 			row.last = all->items[link].function;
 			row.self += all->items[link].self;
 			row.length++;
-			link = queue_children(all, link, head.depth + 1, into->least, CHAIN_SHARE * (double) head.total, &pending);
 		}
-		order_siblings(&pending, from);
+		close_brood(&callees, head.total);
 		ARRAY_PUSH(into->rows, row);
 	}
 	ARRAY_FREE(pending);

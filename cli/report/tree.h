@@ -1,5 +1,6 @@
 /* The call tree, cut down to what a person can read: small branches go, and a chain of functions that only pass their
- * value on becomes one row. What such a chain calls on the side, as middleware does, is listed under that row. */
+ * value on becomes one row. What such a chain calls on the side, as middleware does, is listed under that row.
+ * A function that calls itself is one frame. */
 #ifndef SONDE_REPORT_TREE_H
 #define SONDE_REPORT_TREE_H
 
@@ -8,6 +9,7 @@
 typedef struct {
 	function_id first, last; /* of the chain */
 	uint32_t length, depth;
+	uint32_t crowd; /* if not 0, the row is for this many small callees together, and has no functions */
 	int64_t self, total; /* self is of the whole chain */
 	bool youngest; /* no sibling follows */
 } tree_row;
