@@ -28,7 +28,7 @@ test('instructions on the PHP thread for one time sample, 50 frames deep', funct
         $spool = fresh_path();
         $command = [...(new Setup('time', $version))->command($spool), ...workload('deep', 5000)];
         $total = callgrind($command, [], ['--collect-atstart=no', '--toggle-collect=on_signal']);
-        $samples = sonde('report', '--json', '-t', 'cpu', $spool)->json()['samples'];
+        $samples = sonde('report', '--json', '-t', 'cpu', $spool)->json()['samples']['cpu'];
         row($version, $samples, intdiv($total, $samples));
     }
 });

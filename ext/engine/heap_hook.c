@@ -128,11 +128,16 @@ static void *resize(void *old, size_t size HANDLER_PARAMETERS)
 	set_flag_around_call(heap, ZEND_MM_CUSTOM_HEAP_NONE);
 	void *block = zend_mm_realloc((zend_mm_heap *) heap, old, size);
 	set_flag_around_call(heap, ZEND_MM_CUSTOM_HEAP_STD);
-	if (block != old) {
+	if (block == old) {
+		/* Appending to a string mostly takes nothing new, and must not count as its whole length each time. */
+		return heap->used == before ? block : resized(old, block, size, heap->used > before ? heap->used - before : 0);
+	}
+	if (UNEXPECTED(size > hook.left || hook.filter[sonde_filter_index(old)])) {
 		return resized(old, block, size, size);
 	}
-	/* Appending to a string mostly takes nothing new, and must not count as its whole length each time. */
-	return heap->used == before ? block : resized(old, block, size, heap->used > before ? heap->used - before : 0);
+	hook.left -= size;
+	count_exactly(size);
+	return block;
 }
 
 static size_t compact(void)

@@ -101,6 +101,8 @@ static zend_op_array *on_compile_string(EVAL_PARAMETERS)
 	zend_op_array *code = previous.compile_string(EVAL_ARGUMENTS);
 
 	if (code && hooks.compiled) {
+		/* The walker knows a file by the hash of its name, and would otherwise compute it for every frame. */
+		zend_string_hash_val(code->filename);
 		hooks.compiled(start, NULL);
 	}
 	return code;

@@ -8,7 +8,7 @@
  * growing array still shows when a flood of small blocks has stretched their interval. */
 #define LARGE (32 << 10)
 /* The least interval at 100 Hz. A finer rate shortens it in proportion. */
-#define USUAL_INTERVAL (64 << 10)
+#define USUAL_INTERVAL (128 << 10)
 #define FINEST_INTERVAL (4 << 10)
 /* With sonde.alloc_interval set, little but a writer that falls behind stretches it. */
 #define FIXED_BUDGET 200000
