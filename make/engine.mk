@@ -14,3 +14,13 @@ test-engine:
 			scripts/test-engine $$version $$mode $$build/sonde.so $(JOBS) $(ENGINE_SUITES) || status=1; \
 		done; \
 	done; exit $$status
+
+# What tests/ext sets against the extension.
+EXT_TEST_NEEDS += $(BUILD)/hostile.so $(BUILD)/refuse
+
+$(BUILD)/hostile.so: tests/ext/hostile/hostile.c $(BUILD)/ext/flags
+	$(CC) $(COMMON_FLAGS) $(PHP_INCLUDES) $(CFLAGS) -fPIC -shared -o $@ $< -pthread -ldl
+
+$(BUILD)/refuse: tests/ext/hostile/refuse.c
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -fsanitize=%,$(COMMON_FLAGS)) $(CFLAGS) -o $@ $<

@@ -1,0 +1,257 @@
+/* A test extension that does what other extensions have done to profilers. With HOSTILE=observe it watches every call,
+ * and with HOSTILE=heap it hooks the heap when a request starts. */
+#include "php.h"
+#include "zend_exceptions.h"
+#include "zend_observer.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+static bool is_asked_to(const char *mode)
+{
+	const char *modes = getenv("HOSTILE");
+	return modes && strstr(modes, mode);
+}
+
+/* Interrupts */
+
+static void (*next_interrupt)(zend_execute_data *execute_data);
+static bool interrupt_wanted;
+
+static void on_interrupt(zend_execute_data *execute_data)
+{
+	interrupt_wanted = false;
+	if (next_interrupt) {
+		next_interrupt(execute_data);
+	}
+}
+
+static ZEND_FUNCTION(hostile_raise_interrupt)
+{
+	interrupt_wanted = true;
+	__atomic_store_n((bool *) &EG(vm_interrupt), true, __ATOMIC_SEQ_CST);
+}
+
+static ZEND_FUNCTION(hostile_awaits_interrupt)
+{
+	RETURN_BOOL(interrupt_wanted);
+}
+
+static ZEND_FUNCTION(hostile_interrupt_out_of_turn)
+{
+	zend_interrupt_function(execute_data);
+	zend_interrupt_function(NULL);
+}
+
+/* The observer */
+
+static zval after_calls;
+static bool in_observer;
+
+static void end_call(zend_execute_data *execute_data, zval *returned)
+{
+	zend_interrupt_function(execute_data);
+	if (Z_TYPE(after_calls) != IS_UNDEF && !in_observer && !EG(exception)) {
+		zval result;
+		in_observer = true;
+		call_user_function(NULL, NULL, &after_calls, &result, 0, NULL);
+		zval_ptr_dtor(&result);
+		in_observer = false;
+		zend_interrupt_function(execute_data);
+	}
+}
+
+static zend_observer_fcall_handlers observe(zend_execute_data *execute_data)
+{
+	return (zend_observer_fcall_handlers){NULL, end_call};
+}
+
+static ZEND_FUNCTION(hostile_after_calls)
+{
+	zval *closure;
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "o", &closure) == SUCCESS) {
+		ZVAL_COPY(&after_calls, closure);
+	}
+}
+
+/* The heap */
+
+static struct {
+	zend_mm_heap *heap; /* NULL unless hooked */
+	void *(*allocate)(size_t size);
+	void (*release)(void *block);
+	void *(*resize)(void *block, size_t size);
+	zend_long calls;
+} below;
+
+static void *allocate(size_t size)
+{
+	below.calls++;
+	return below.allocate ? below.allocate(size) : zend_mm_alloc(below.heap, size);
+}
+
+static void release(void *block)
+{
+	below.release ? below.release(block) : zend_mm_free(below.heap, block);
+}
+
+static void *resize(void *block, size_t size)
+{
+	return below.resize ? below.resize(block, size) : zend_mm_realloc(below.heap, block, size);
+}
+
+static void hook_heap(void)
+{
+	below.heap = zend_mm_get_heap();
+	zend_mm_get_custom_handlers(below.heap, &below.allocate, &below.release, &below.resize);
+	zend_mm_set_custom_handlers(below.heap, allocate, release, resize);
+}
+
+static ZEND_FUNCTION(hostile_hook_heap)
+{
+	hook_heap();
+}
+
+static ZEND_FUNCTION(hostile_heap_calls)
+{
+	RETURN_LONG(below.calls);
+}
+
+static void *allocate_much(void *argument)
+{
+	for (int i = 0; i < 20000; i++) {
+		efree(erealloc(emalloc(100), 40000));
+	}
+	return argument;
+}
+
+static ZEND_FUNCTION(hostile_allocate_in_thread)
+{
+	pthread_t thread;
+	RETURN_BOOL(!USING_ZTS && pthread_create(&thread, NULL, allocate_much, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+/* The process */
+
+/* Returns the child's wait status, and NULL in the child. */
+static ZEND_FUNCTION(hostile_fork_and_wait)
+{
+	int status = -1;
+	pid_t child = fork();
+
+	if (child != 0) {
+		waitpid(child, &status, 0);
+		RETURN_LONG(status);
+	}
+}
+
+static ZEND_FUNCTION(hostile_clear_errno)
+{
+	RETVAL_LONG(errno);
+	errno = 0;
+}
+
+static ZEND_FUNCTION(hostile_hooks)
+{
+	const void *hooks[] = {zend_execute_ex, zend_execute_internal, zend_compile_file, zend_compile_string,
+		zend_ast_process, zend_throw_exception_hook, gc_collect_cycles, zend_interrupt_function, zend_error_cb};
+	struct sigaction action;
+
+	/* The library of each. */
+	array_init(return_value);
+	for (size_t i = 0; i < sizeof(hooks) / sizeof(hooks[0]); i++) {
+		Dl_info library;
+		add_next_index_string(return_value, dladdr(hooks[i], &library) ? library.dli_fname : "");
+	}
+	add_next_index_bool(return_value, is_zend_mm());
+	add_next_index_bool(return_value, sigaction(SIGURG, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+	add_next_index_bool(return_value, ZEND_OBSERVER_ENABLED);
+}
+
+static struct sigaction next_action;
+static volatile sig_atomic_t signals;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	signals += info->si_code != SI_TIMER;
+	if (next_action.sa_flags & SA_SIGINFO) {
+		next_action.sa_sigaction(number, info, context);
+	}
+}
+
+static ZEND_FUNCTION(hostile_take_signal)
+{
+	sigaction(SIGURG, &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO}, &next_action);
+}
+
+static ZEND_FUNCTION(hostile_has_signal)
+{
+	struct sigaction action;
+	RETURN_BOOL(sigaction(SIGURG, NULL, &action) == 0 && action.sa_sigaction == on_signal);
+}
+
+/* Returns how many the handler has had. */
+static ZEND_FUNCTION(hostile_raise_signal)
+{
+	raise(SIGURG);
+	RETURN_LONG(signals);
+}
+
+static PHP_MINIT_FUNCTION(hostile)
+{
+	next_interrupt = zend_interrupt_function;
+	zend_interrupt_function = on_interrupt;
+	if (is_asked_to("observe")) {
+		zend_observer_fcall_register(observe);
+	}
+	return SUCCESS;
+}
+
+static PHP_RINIT_FUNCTION(hostile)
+{
+	if (is_asked_to("heap")) {
+		hook_heap();
+	}
+	return SUCCESS;
+}
+
+static PHP_RSHUTDOWN_FUNCTION(hostile)
+{
+	zval_ptr_dtor(&after_calls);
+	ZVAL_UNDEF(&after_calls);
+	if (below.heap) {
+		zend_mm_set_custom_handlers(below.heap, below.allocate, below.release, below.resize);
+		below.heap = NULL;
+	}
+	return SUCCESS;
+}
+
+/* clang-format off */
+ZEND_BEGIN_ARG_INFO_EX(anything, 0, 0, 0)
+	ZEND_ARG_VARIADIC_INFO(0, arguments)
+ZEND_END_ARG_INFO()
+
+static const zend_function_entry functions[] = {
+	ZEND_FE(hostile_raise_interrupt, anything)
+	ZEND_FE(hostile_awaits_interrupt, anything)
+	ZEND_FE(hostile_interrupt_out_of_turn, anything)
+	ZEND_FE(hostile_after_calls, anything)
+	ZEND_FE(hostile_hook_heap, anything)
+	ZEND_FE(hostile_heap_calls, anything)
+	ZEND_FE(hostile_allocate_in_thread, anything)
+	ZEND_FE(hostile_fork_and_wait, anything)
+	ZEND_FE(hostile_clear_errno, anything)
+	ZEND_FE(hostile_hooks, anything)
+	ZEND_FE(hostile_take_signal, anything)
+	ZEND_FE(hostile_has_signal, anything)
+	ZEND_FE(hostile_raise_signal, anything)
+	ZEND_FE_END
+};
+/* clang-format on */
+
+static zend_module_entry hostile_module_entry = {STANDARD_MODULE_HEADER, "hostile", functions, PHP_MINIT(hostile), NULL,
+	PHP_RINIT(hostile), PHP_RSHUTDOWN(hostile), NULL, "1", STANDARD_MODULE_PROPERTIES};
+
+ZEND_GET_MODULE(hostile)
