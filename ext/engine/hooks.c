@@ -11,6 +11,14 @@
 #define EVAL_ARGUMENTS source, name
 #endif
 
+/* The program may be about to read errno. */
+#define TELL(hook, ...) \
+	do { \
+		int saved_errno = errno; \
+		hooks.hook(__VA_ARGS__); \
+		errno = saved_errno; \
+	} while (0)
+
 static sonde_hooks hooks;
 static bool observing;
 
@@ -22,10 +30,12 @@ static struct {
 	zend_ast_process_t parsed;
 	void (*restart)(int reason);
 	void (*interrupt)(zend_execute_data *execute_data);
+	zend_result (*start_xdebug)(INIT_FUNC_ARGS);
 } previous;
 
 static SONDE_THREAD_LOCAL uint32_t parses;
 static SONDE_THREAD_LOCAL bool leaving_fiber;
+static SONDE_THREAD_LOCAL const zend_object *passing_on;
 
 static const zend_function *running_builtin(void)
 {
@@ -35,16 +45,37 @@ static const zend_function *running_builtin(void)
 
 static void on_throw(zend_object *exception)
 {
+	/* A hook that we have displaced may pass on to us in turn. */
+	if (UNEXPECTED(exception && exception == passing_on)) {
+		return;
+	}
 	/* The engine throws an exception again where it leaves a fiber, and unwinds for exit() with objects of its own,
 	 * which implement nothing. */
 	if (UNEXPECTED(leaving_fiber)) {
 		leaving_fiber = false;
 	} else if (exception && exception->ce->num_interfaces && hooks.thrown) {
-		hooks.thrown(exception->ce);
+		TELL(thrown, exception->ce);
 	}
 	if (previous.throw_hook) {
+		passing_on = exception;
 		previous.throw_hook(exception);
+		passing_on = NULL;
 	}
+}
+
+/* Xdebug overwrites the throw hook as each request starts, after our own turn, and passes nothing on. */
+static zend_result start_xdebug(INIT_FUNC_ARGS)
+{
+	void (*before)(zend_object *) = zend_throw_exception_hook;
+	zend_result result = previous.start_xdebug(INIT_FUNC_ARGS_PASSTHRU);
+	void (*after)(zend_object *) = zend_throw_exception_hook;
+
+	if (after != on_throw && (after != before || after == previous.throw_hook)) {
+		previous.throw_hook = after;
+		zend_throw_exception_hook = on_throw;
+	}
+	passing_on = NULL;
+	return result;
 }
 
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
@@ -54,7 +85,7 @@ static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 		leaving_fiber = (flags & (ZEND_FIBER_FLAG_THREW | ZEND_FIBER_FLAG_DESTROYED)) == ZEND_FIBER_FLAG_THREW;
 	}
 	if (hooks.fiber_switch) {
-		hooks.fiber_switch(from, to);
+		TELL(fiber_switch, from, to);
 	}
 }
 
@@ -70,7 +101,7 @@ static int on_collect(void)
 
 	hooks.collecting();
 	int count = previous.collect();
-	hooks.collected(start, induced, count);
+	TELL(collected, start, induced, count);
 	return count;
 }
 
@@ -90,7 +121,7 @@ static zend_op_array *on_compile_file(zend_file_handle *file, int type)
 	zend_op_array *code = previous.compile_file(file, type);
 
 	if (code && parses != before && hooks.compiled) {
-		hooks.compiled(start, code->filename);
+		TELL(compiled, start, code->filename);
 	}
 	return code;
 }
@@ -103,7 +134,7 @@ static zend_op_array *on_compile_string(EVAL_PARAMETERS)
 	if (code && hooks.compiled) {
 		/* The walker knows a file by the hash of its name, and would otherwise compute it for every frame. */
 		zend_string_hash_val(code->filename);
-		hooks.compiled(start, NULL);
+		TELL(compiled, start, NULL);
 	}
 	return code;
 }
@@ -113,7 +144,7 @@ static void on_error(int type, zend_string *file, uint32_t line, zend_string *me
 	if (hooks.fatal_error && (type & (E_FATAL_ERRORS & ~E_RECOVERABLE_ERROR))) {
 		/* A handler can recover from trigger_error(). */
 		if (!(type & E_USER_ERROR) || Z_TYPE(EG(user_error_handler)) == IS_UNDEF) {
-			hooks.fatal_error(type & E_ALL, message);
+			TELL(fatal_error, type & E_ALL, message);
 		}
 	}
 }
@@ -134,7 +165,7 @@ static void on_restart(int reason)
 	static const char *const reasons[] = {"out of memory", "hash overflow", "user"};
 
 	if (hooks.opcache_restart) {
-		hooks.opcache_restart((size_t) reason < SONDE_COUNT(reasons) ? reasons[reason] : "unknown");
+		TELL(opcache_restart, (size_t) reason < SONDE_COUNT(reasons) ? reasons[reason] : "unknown");
 	}
 	if (previous.restart) {
 		previous.restart(reason);
@@ -165,6 +196,10 @@ static void on_restart(int reason)
 #endif
 
 #define EACH_HOOK(DO) \
+	zend_module_entry *xdebug = zend_hash_str_find_ptr(&module_registry, ZEND_STRL("xdebug")); \
+	if (xdebug && xdebug->request_startup_func) { \
+		DO(thrown, xdebug->request_startup_func, start_xdebug, start_xdebug); \
+	} \
 	DO(thrown, zend_throw_exception_hook, throw_hook, on_throw); \
 	DO(collected, gc_collect_cycles, collect, on_collect); \
 	DO(compiled, zend_ast_process, parsed, on_parsed); \
