@@ -20,12 +20,13 @@ static ZEND_NAMED_FUNCTION(around_compact_heap)
 /* The application's handler must not get our signal, nor find it pending. */
 static void with_timer_paused(zif_handler builtin, INTERNAL_FUNCTION_PARAMETERS)
 {
-	if (sonde_current) {
-		sonde_trigger_pause(sonde_current);
-	}
+	bool was_blocked = sonde_current && sonde_trigger_pause(sonde_current);
+
 	builtin(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	if (sonde_current) {
-		sonde_trigger_resume(sonde_current);
+		int saved = errno;
+		sonde_trigger_resume(sonde_current, was_blocked);
+		errno = saved;
 	}
 }
 

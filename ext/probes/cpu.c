@@ -74,9 +74,17 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	}
 }
 
+static void pass_on_to(const struct sigaction *action)
+{
+	struct sigaction *spare = &others[atomic_load(&other) == &others[0]];
+
+	*spare = *action;
+	atomic_store(&other, spare);
+}
+
 bool sonde_cpu_take_signal(sonde_writer *writer)
 {
-	struct sigaction found, ours = {.sa_sigaction = on_signal};
+	struct sigaction found, replaced, ours = {.sa_sigaction = on_signal};
 
 	atomic_store(&threads, writer);
 	if (sigaction(SONDE_SIGNAL, NULL, &found) != 0) {
@@ -85,15 +93,18 @@ bool sonde_cpu_take_signal(sonde_writer *writer)
 	if (found.sa_sigaction == on_signal) {
 		return true;
 	}
-	struct sigaction *spare = &others[atomic_load(&other) == &others[0]];
-	*spare = found;
-	atomic_store(&other, spare);
+	pass_on_to(&found);
 
 	/* Our own signal never arrives during a system call, so restarting is the other handler's choice. */
 	bool handled = found.sa_handler != SIG_DFL && found.sa_handler != SIG_IGN;
 	ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (handled ? found.sa_flags & SA_RESTART : SA_RESTART);
 	sigfillset(&ours.sa_mask);
-	return taken = sigaction(SONDE_SIGNAL, &ours, NULL) == 0;
+	taken = sigaction(SONDE_SIGNAL, &ours, &replaced) == 0;
+	/* Another thread may have set a handler in between. */
+	if (taken && replaced.sa_handler != found.sa_handler && replaced.sa_sigaction != on_signal) {
+		pass_on_to(&replaced);
+	}
+	return taken;
 }
 
 void sonde_cpu_return_signal(void)
@@ -112,15 +123,17 @@ void sonde_cpu_forget_threads(void)
 	atomic_store(&threads, NULL);
 }
 
-void sonde_cpu_prepare_thread(void)
+void sonde_cpu_prepare_thread(pid_t thread_id)
 {
 	stack_t stack;
 	sigset_t ours;
 
-	/* Threaded servers start their workers with every signal blocked. */
+	/* Threaded servers start their workers with every signal blocked. A command's mask is its caller's choice. */
 	sigemptyset(&ours);
 	sigaddset(&ours, SONDE_SIGNAL);
-	pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+	if (!sonde_vm_is_command_line() || thread_id != getpid()) {
+		pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+	}
 
 	/* Go's runtime, for one, has set a stack already. Others' handlers may use ours, hence its size. */
 	if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE) || signal_stack) {

@@ -18,7 +18,7 @@ void sonde_cpu_return_signal(void);
 void sonde_cpu_forget_threads(void);
 
 /* On the PHP thread: lets it receive the signal, on a stack that is large enough even inside a small fiber. */
-void sonde_cpu_prepare_thread(void);
+void sonde_cpu_prepare_thread(pid_t thread_id);
 void sonde_cpu_release_thread(void);
 
 /* A period of 0 deletes the timer. */

@@ -22,6 +22,10 @@ static struct {
 	sonde_mode mode;
 } state;
 
+/* What the application has chosen for this thread, which a forked child inherits. The mask itself misleads: PHP blocks
+ * every signal while a handler of pcntl's runs, and unblocks them unseen. */
+static SONDE_THREAD_LOCAL bool application_blocks;
+
 /* From these versions the kernel expires CPU timers on the way back to user space, so their signal cannot cut a
  * blocking call short (CONFIG_POSIX_CPU_TIMERS_TASK_WORK). */
 static bool kernel_is_fit(void)
@@ -123,7 +127,9 @@ static void apply(void)
 		return;
 	}
 	if (mode.hz && !mode.cpu_sampled) {
-		sonde_log_note(SONDE_LOG_WARNING, NULL, "CPU time is recorded without stacks: %s, and %s", mode.reason,
+		/* Programs block signals for a moment all the time, which is not worth a line in their log. */
+		sonde_log_level level = state.blocked_threads > 0 ? SONDE_LOG_INFO : SONDE_LOG_WARNING;
+		sonde_log_note(level, mode.reason, "CPU time is recorded without stacks: %s, and %s", mode.reason,
 			sonde_vm_interrupt_hazard() ? sonde_vm_interrupt_hazard() : "sonde.trigger asks for the signal");
 	}
 	SONDE_STORE(sonde_pace.hz, mode.hz);
@@ -186,11 +192,12 @@ void sonde_trigger_add_thread(sonde_thread *thread, bool forked)
 	}
 	/* A forked child has its parent's signal stack, and a mask that the application may have chosen. */
 	if (!forked) {
-		sonde_cpu_prepare_thread();
+		sonde_cpu_prepare_thread(thread->feed.tid);
+		application_blocks = signal_is_blocked();
 	}
 	pthread_mutex_lock(&lock);
 	thread->timer.wanted = true;
-	note_mask(thread, forked && signal_is_blocked());
+	note_mask(thread, application_blocks);
 	if (state.writer && (thread->timer.blocked || !set_timer(thread))) {
 		if (!thread->timer.blocked) {
 			sonde_log_note(SONDE_LOG_WARNING, NULL, "cannot create a CPU timer: %m");
@@ -211,17 +218,23 @@ void sonde_trigger_remove_thread(sonde_thread *thread)
 	sonde_cpu_release_thread();
 }
 
-void sonde_trigger_pause(sonde_thread *thread)
+bool sonde_trigger_pause(sonde_thread *thread)
 {
 	pthread_mutex_lock(&lock);
 	sonde_cpu_pause_timer(thread, true);
 	pthread_mutex_unlock(&lock);
+	return signal_is_blocked();
 }
 
-void sonde_trigger_resume(sonde_thread *thread)
+void sonde_trigger_resume(sonde_thread *thread, bool was_blocked)
 {
+	bool blocked = signal_is_blocked();
+
+	if (!blocked || !was_blocked) {
+		application_blocks = blocked;
+	}
 	pthread_mutex_lock(&lock);
-	note_mask(thread, signal_is_blocked());
+	note_mask(thread, application_blocks);
 	if (state.writer) {
 		apply();
 	}
