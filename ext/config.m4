@@ -8,6 +8,7 @@ PHP_ARG_ENABLE([sonde-debug-stats], [whether Sonde counts exactly],
 if test "$PHP_SONDE" != "no"; then
   dnl make/ext.mk has the same flags, and says why.
   sonde_flags="-std=gnu11 -D_GNU_SOURCE -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 -fvisibility=hidden -fno-plt"
+  sonde_flags="$sonde_flags -fno-strict-aliasing"
   if test "$PHP_SONDE_DEBUG_STATS" != "no"; then
     sonde_flags="$sonde_flags -DSONDE_DEBUG_STATS"
   fi

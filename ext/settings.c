@@ -76,10 +76,29 @@ static const char *variable(const char *name)
 	return value ? value : zend_hash_str_find_ptr(&first_environment, name, strlen(name));
 }
 
-/* Without the spaces, line ends and quotes that environment files leave in. Relative paths become absolute. */
+/* No shell has expanded a tilde in php.ini, and the program may change its directory later. */
+static char *absolute_copy(const char *path)
+{
+	char directory[MAXPATHLEN], *copy;
+	const char *home = getenv("HOME");
+	int length;
+
+	if (sonde_text_is_off(path)) {
+		return strdup("");
+	}
+	if (home && *home == '/' && *path == '~' && (path[1] == '/' || !path[1])) {
+		length = asprintf(&copy, "%s%s", home, path + 1);
+	} else if (*path != '/' && getcwd(directory, sizeof(directory))) {
+		length = asprintf(&copy, "%s/%s", directory, path);
+	} else {
+		return strdup(path);
+	}
+	return length < 0 ? NULL : copy;
+}
+
+/* Without the spaces, line ends and quotes that environment files leave in. */
 static char *tidy_copy(const char *text, bool is_path)
 {
-	char directory[MAXPATHLEN] = "", *copy;
 	size_t length;
 
 	text += strspn(text, " \t\r\n");
@@ -89,9 +108,13 @@ static char *tidy_copy(const char *text, bool is_path)
 		text++;
 		length -= 2;
 	}
-	bool relative = is_path && length > 0 && *text != '/' && getcwd(directory, sizeof(directory));
-	return asprintf(&copy, "%s%s%.*s", relative ? directory : "", relative ? "/" : "", (int) length, text) < 0 ? NULL
-																											   : copy;
+	char *copy = strndup(text, length);
+	if (copy && is_path) {
+		char *typed = copy;
+		copy = absolute_copy(typed);
+		free(typed);
+	}
+	return copy;
 }
 
 static bool try_value(size_t index, const char *text, const char *origin)
@@ -161,8 +184,23 @@ static uint64_t probes_off_for_datadog(void)
 		(switched_off("DD_PROFILING_TIMELINE_ENABLED") ? SONDE_PROBE_TIMELINE : 0);
 }
 
+static void note_unknown_names(void)
+{
+	zend_string *name;
+
+	ZEND_HASH_FOREACH_STR_KEY(php_ini_get_configuration_hash(), name)
+	{
+		if (name && strncasecmp(ZSTR_VAL(name), "sonde.", 6) == 0 && !zend_hash_exists(EG(ini_directives), name)) {
+			sonde_log_note(SONDE_LOG_WARNING, ZSTR_VAL(name),
+				"%.80s is ignored: there is no such setting; php --ri sonde lists them", ZSTR_VAL(name));
+		}
+	}
+	ZEND_HASH_FOREACH_END();
+}
+
 void sonde_settings_load(void)
 {
+	note_unknown_names();
 	for (size_t i = 0; i < SONDE_COUNT(settings); i++) {
 		uint64_t off;
 		if (!load(i) && settings[i].type == &sonde_type_PROBES && (off = probes_off_for_datadog())) {

@@ -18,7 +18,7 @@ const CHURN = '
         Proxy::absent();
         Closure::fromCallable("md5")->__invoke("$i");
         Closure::fromCallable([new Proxy(), "gone"])();
-        eval("return fn () => crc32(\"$i\");")();
+        (eval("return fn () => crc32(\"$i\");"))();
         hostile_interrupt_out_of_turn();
         array_sum(iterator_to_array(numbers()));
         try { (fn () => intdiv(1, 0))(); } catch (Error) {}
@@ -76,10 +76,10 @@ test('errno survives samples of time, allocations, exceptions and collections', 
         function work($i) {
             $cycle = new stdClass();
             $cycle->self = [$cycle, str_pad("", $i % 50000)];
-            try { throw new Exception(); } catch (Exception) { $i % 500 || gc_collect_cycles(); }
+            try { throw new Exception(); } catch (Exception) { $i % 50 || gc_collect_cycles(); }
         }
         hostile_clear_errno();
-        for ($i = $changes = 0; $i < 40000; $i++) { work($i); $changes += hostile_clear_errno() !== 0; }
+        for ($i = $changes = 0; $i < 4000; $i++) { work($i); $changes += hostile_clear_errno() !== 0; }
         echo $changes;');
     // A refused call is sure to set errno.
     $wrapper = [built('refuse'), 'process_vm_readv'];
@@ -92,7 +92,7 @@ test('errno survives samples of time, allocations, exceptions and collections', 
 $heapHooks = [
     'before Sonde' => [true, 'heap', ''],
     'after Sonde' => [false, 'heap', ''],
-    'after Sonde, and for longer' => [true, '', 'hostile_hook_heap();'],
+    'in mid-request' => [true, '', 'hostile_hook_heap();'],
 ];
 foreach ($heapHooks as $when => [$before, $mode, $code]) {
     test("an extension that hooks the heap $when sees every allocation, as Sonde does", function () use ($before, $mode, $code) {

@@ -41,5 +41,5 @@ foreach (['process_vm_readv', 'close_range', 'sigaltstack'] as $call) {
 
 test('without threads the program runs, and the log says so', function () {
     $stderr = refused('clone', AGGRESSIVE['interrupt'])->result()->stderr;
-    matches('/^sonde: cannot start the thread .*Operation not permitted.*\n$/D', $stderr);
+    matches('/^(sonde: cannot start the thread sonde-\w+: Operation not permitted.*\n){2}$/D', $stderr);
 });

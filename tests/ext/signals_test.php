@@ -120,8 +120,10 @@ test('an alarm interrupts a sleep, and nothing else does', function () {
 test('max_execution_time ends a loop', function () {
     $script = php_script('register_shutdown_function(fn () => print("status " . connection_status()));
         set_time_limit(100); set_time_limit(1); while (true);');
-    $profiles = unchanged($script, 255);
-    contains('Maximum execution time of 1 second exceeded', $profiles['interrupt']->result()->stderr);
+    foreach (array_map(fn (array $settings) => profile($script, [], $settings), AGGRESSIVE) as $profile) {
+        contains('Maximum execution time of 1 second exceeded', $profile->result()->exits(255)->stderr);
+        same('status 2', $profile->result()->stdout);
+    }
 });
 
 test("Go's runtime keeps its preemption signal, and PHP is sampled beside it", function () {
