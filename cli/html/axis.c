@@ -40,5 +40,6 @@ int64_t html_axis_floor(const html_axis *axis, int64_t time)
 int64_t html_axis_bucket(const html_axis *axis, int64_t time)
 {
 	int64_t inside = time < axis->first ? axis->first : time > axis->last ? axis->last : time;
+	/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the width is positive, and only grows. */
 	return inside / axis->width - axis->first / axis->width;
 }

@@ -83,9 +83,9 @@ void html_series_add(html_series *series, const html_axis *axis, html_cell cell)
 		return;
 	}
 	cell.slot = axis ? html_axis_floor(axis, cell.slot) : cell.slot;
-	html_cell *last = series->cells.count > 0 ? &series->cells.items[series->cells.count - 1] : NULL;
-	if (last && compare_cells(last, &cell) == 0) {
-		last->value += cell.value;
+	size_t count = series->cells.count;
+	if (count > 0 && compare_cells(&series->cells.items[count - 1], &cell) == 0) {
+		series->cells.items[count - 1].value += cell.value;
 		return;
 	}
 	ARRAY_PUSH(series->cells, cell);

@@ -5,10 +5,14 @@ import { test } from "node:test";
 import { build, open, press, shows } from "./support.mjs";
 
 test("make demo ends with a page that leads to the shop's two faults", async () => {
-  const printed = execFileSync("make", ["-s", "demo", `BUILD=${process.env.BUILD ?? "build"}`], {
-    encoding: "utf8",
-    stdio: "pipe",
-  });
+  const printed = execFileSync(
+    "make",
+    ["-s", "--no-print-directory", "demo", `BUILD=${process.env.BUILD ?? "build"}`],
+    {
+      encoding: "utf8",
+      stdio: "pipe",
+    },
+  );
   const path = join(build, "demo/shop.html");
   assert.ok(printed.endsWith(`file://${path}\n`));
   const page = await open(path);

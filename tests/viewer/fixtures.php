@@ -133,6 +133,16 @@ function fleet(string $directory): void
     }
 }
 
+/** 12 MB of names, and one heavy function. */
+function wordy(): Recording
+{
+    $recording = (new Recording())->cpu([INDEX, 'md5'], 12_000_000);
+    for ($i = 0; $i < 12_000; $i++) {
+        $recording->cpu([INDEX, str_pad("f$i", 1000, 'x')], 1000 + $i % 2)->chunk();
+    }
+    return $recording->end();
+}
+
 $directory = $argv[1];
 fleet($directory);
 $recordings = [
@@ -140,6 +150,7 @@ $recordings = [
     'hostile' => hostile(),
     'settings' => settings($directory),
     'crowd' => crowd(),
+    'wordy' => wordy(),
     // Two samples were noted at one time, and then none for a while.
     'uneven' => (new Recording())->cpu([INDEX, 'md5'], 10_000, time: 10_000, request: 1)
         ->queue([INDEX, 'sha1'], 20_000, time: 10_001, request: 1, filler: true)

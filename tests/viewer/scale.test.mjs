@@ -66,3 +66,13 @@ test("many snapshots and requests are thinned to the ones that matter", async ()
   await page.getByLabel("Endpoint", { exact: true }).selectOption("/quick");
   await shows(page, "main tbody tr:first-child", /^\/quick 299 µs/);
 });
+
+test("long names cannot make a page too large", async () => {
+  const pages = [html("report", "wordy.sonde"), html("diff", "wordy.sonde", "wordy.sonde")];
+  assert.deepEqual(
+    pages.filter((path) => statSync(path).size >= 10e6),
+    [],
+  );
+  await shows(await open(pages[0]), "aside li:first-child", /^md5 50.0%/);
+  await shows(await open(pages[1]), ".top", /Before 24.0 s.* are charged to their callers/);
+});

@@ -12,8 +12,9 @@ const syntax = new RegExp(
   [
     String.raw`(?<comment>(?:\/\/|#(?!\[)|^\s*\*[ /]).*|\/\*.*?(?:\*\/|$))`,
     String.raw`(?<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')`,
+    String.raw`(?<arrow>\??->\w*)`,
     String.raw`(?<variable>\$\w+)`,
-    String.raw`(?<keyword>(?<!->|::)\b(?:${keywords.replaceAll(" ", "|")})\b)`,
+    String.raw`(?<keyword>(?<!::)\b(?:${keywords.replaceAll(" ", "|")})\b)`,
   ].join("|"),
   "g",
 );
