@@ -8,14 +8,17 @@
 
 #define ROWS_DEFAULT 10
 #define ROWS_MAX 1000000
-#define NOISE_DEFAULT 0.15
+/* Shared machines have been seen to double the CPU time of the same code. */
+#define NOISE_WITNESSED 1.2
+#define NOISE_BLIND 0.15
 
 typedef struct {
 	query what;
 	filter_list selectors[SIDES];
 	const char *html;
 	bool gated;
-	double limit, noise; /* shares */
+	double limit; /* a share */
+	machine_bounds noise;
 	size_t rows;
 } diff_options;
 
@@ -73,7 +76,7 @@ static void parse_options(diff_options *options, int argc, char **argv)
 				options->limit = parse_percent("--fail-above", optarg);
 				break;
 			case 'N':
-				options->noise = parse_percent("--noise", optarg);
+				options->noise.witnessed = options->noise.blind = parse_percent("--noise", optarg);
 				break;
 			case 'n':
 				options->rows = (size_t) options_integer("-n", optarg, 1, ROWS_MAX);
@@ -180,7 +183,7 @@ static int compare(const side sides[SIDES], const char *const titles[SIDES], con
 
 static int diff_main(int argc, char **argv)
 {
-	diff_options options = {.noise = NOISE_DEFAULT, .rows = ROWS_DEFAULT};
+	diff_options options = {.noise = {NOISE_WITNESSED, NOISE_BLIND}, .rows = ROWS_DEFAULT};
 	parse_options(&options, argc, argv);
 	diff_choice choices[SIDES];
 	choose_side(&choices[BEFORE], &options, BEFORE);
@@ -208,7 +211,8 @@ const command command_diff = {
 			"changes that noise could explain.\n"
 			"\n" QUERY_TYPE_HELP "  --before, --after PART  A label (version=1.2) or a range of time (14:00..14:30)\n"
 			"  --fail-above PERCENT    Exit with 3 if the total really grew by more than that\n"
-			"  --noise PERCENT         How much the machine may slow a whole run (15)\n"
+			"  --noise PERCENT         How much the machine may slow a whole run (120; 15 if\n"
+			"                          samples are few, or one function is nearly all)\n"
 			"  --html FILE             A differential flame graph, instead of the tables\n"
 			"  -n, --rows N            Rows in a table (10)\n"
 			"\n" QUERY_FILTER_HELP,

@@ -6,6 +6,10 @@
 #define WHOLE_THRESHOLD 2
 /* With fewer requests, their spread is not known. */
 #define REQUESTS_MIN 10
+/* Smaller changes of time, as shares, come and go with caches and timers. */
+#define TIME_CHANGE_MIN 0.01
+#define FUNCTION_CHANGE_MIN 0.15
+#define ROUNDING 1e-9
 /* A culprit accounts for this much of what the function that grew most does. */
 #define CULPRIT_SHARE 0.6
 
@@ -22,6 +26,10 @@ static void translate(comparison *c, int which, const costs *from, const functio
 			frame_id frame = profile_add_frame(c->names, ids[profile_stack_leaf(from->p, stack)->function], 0);
 			stacks[stack] = profile_add_stack(c->names, stacks[profile_stack_parent(from->p, stack)], frame);
 			*ARRAY_AT(c->values[which].self[c->sides->type], stacks[stack]) += from->self[stack];
+		}
+		if (from->total[stack] && c->sides->type == TYPE_WALL) {
+			*ARRAY_AT(c->values[which].self[TYPE_CPU], stacks[stack]) +=
+				model_self(&c->sides[which].values, TYPE_CPU, stack);
 		}
 	}
 	free(stacks);
@@ -71,10 +79,20 @@ static uint32_t *deepest_calls(const profile *p)
 	return of_function;
 }
 
-static void list_functions(comparison *c)
+/* The machine's speed changes only the part of a value that was spent on the CPU. */
+static difference differ(const comparison *c, int64_t before, int64_t after, int64_t cpu_before)
+{
+	return (difference){
+		.before = (double) before / c->divisors[BEFORE],
+		.after = (double) after / c->divisors[AFTER],
+		.expected = ((double) before + (c->machine.factor - 1) * (double) cpu_before) / c->divisors[BEFORE],
+	};
+}
+
+static void list_functions(comparison *c, const costs *cpu_before)
 {
 	uint32_t *depths = deepest_calls(c->names);
-	ranking sums[SIDES];
+	ranking sums[SIDES], cpu_sums = costs_by_function(cpu_before);
 	for (int which = BEFORE; which < SIDES; which++) {
 		costs united = costs_new(c->names, &c->values[which], c->sides->type);
 		sums[which] = costs_by_function(&united);
@@ -82,11 +100,12 @@ static void list_functions(comparison *c)
 	}
 	for (function_id function = 1; function < profile_function_count(c->names); function++) {
 		ranking_row old = ranking_get(&sums[BEFORE], function), new = ranking_get(&sums[AFTER], function);
+		ranking_row cpu = ranking_get(&cpu_sums, function);
 		function_change change = {
 			.function = function,
 			.depth = depths[function],
-			.self = {(double) old.self / c->divisors[BEFORE], (double) new.self / c->divisors[AFTER], 0, false},
-			.total = {(double) old.total / c->divisors[BEFORE], (double) new.total / c->divisors[AFTER], 0, false},
+			.self = differ(c, old.self, new.self, cpu.self),
+			.total = differ(c, old.total, new.total, cpu.total),
 		};
 		if (old.total || new.total) {
 			ARRAY_PUSH(c->functions, change);
@@ -94,6 +113,7 @@ static void list_functions(comparison *c)
 	}
 	ranking_free(&sums[BEFORE]);
 	ranking_free(&sums[AFTER]);
+	ranking_free(&cpu_sums);
 	free(depths);
 }
 
@@ -102,47 +122,19 @@ double comparison_variance(const comparison *c, double before, double after)
 	return before * c->sides[BEFORE].grain / c->divisors[BEFORE] + after * c->sides[AFTER].grain / c->divisors[AFTER];
 }
 
-/* Judges `of` against what it would be if everything had changed by `factor`. */
-static void judge(const comparison *c, difference *of, double factor)
+static void judge(const comparison *c, difference *of)
 {
 	/* Both sides get the pooled estimate, so that a side without samples is not taken to be certain. */
-	double old_samples = (double) c->sides[BEFORE].samples, new_samples = (double) c->sides[AFTER].samples;
-	double expected = factor * of->before;
-	double pooled = (expected * (old_samples + 1) + of->after * (new_samples + 1)) / (old_samples + new_samples + 2);
-	double variance = comparison_variance(c, factor * pooled, pooled);
+	double old_samples = (double) c->sides[BEFORE].samples + 1, new_samples = (double) c->sides[AFTER].samples + 1;
+	double pooled = (of->expected * old_samples + of->after * new_samples) / (old_samples + new_samples);
+	double variance = comparison_variance(c, c->machine.factor * pooled, pooled);
 	if (is_timed(c)) {
 		/* The clocks give the whole exactly: samples only divide it. */
 		variance *= fmax(0, 1 - (of->before + of->after) / (c->whole.before + c->whole.after));
 	}
-	double excess = of->after - expected;
-	of->score = excess / sqrt(variance + 1e-12 * pooled * pooled + 1e-12);
-	of->real = fabs(of->score) > COMPARISON_THRESHOLD && fabs(excess) > c->noise * fmin(expected, of->after) + 1e-9;
-}
-
-/* A busy machine slows all functions alike, and a change of code only some. So the machine's factor is that of the
- * functions whose share has held. */
-static double estimate_machine(const comparison *c)
-{
-	double overall = c->whole.after / c->whole.before;
-	difference changed = {0}, caller = {0};
-	for (size_t i = 0; i < c->functions.count; i++) {
-		difference self = c->functions.items[i].self, total = c->functions.items[i].total;
-		judge(c, &self, overall);
-		judge(c, &total, overall);
-		/* A share that rises pushes the others down: only those that moved with the whole can be its cause. */
-		double direction = overall >= 1 ? 1 : -1;
-		if (self.score * direction > COMPARISON_THRESHOLD) {
-			changed.before += self.before;
-			changed.after += self.after;
-		}
-		if (total.score * direction > fmax(COMPARISON_THRESHOLD, caller.score * direction)) {
-			caller = total;
-		}
-	}
-	changed = fabs(caller.after - caller.before) > fabs(changed.after - changed.before) ? caller : changed;
-	double rest = c->whole.before - changed.before;
-	double factor = rest > 0 ? (c->whole.after - changed.after) / rest : 1;
-	return factor > 1 + c->noise || factor < 1 / (1 + c->noise) ? 1 : factor;
+	double excess = fabs(of->after - of->expected);
+	of->real = excess > COMPARISON_THRESHOLD * sqrt(variance) &&
+		excess > (c->noise + ROUNDING) * fmin(of->expected, of->after);
 }
 
 static void judge_whole(comparison *c)
@@ -153,26 +145,40 @@ static void judge_whole(comparison *c)
 			variance += c->sides[which].request_variance / (double) c->sides[which].served;
 		}
 	}
-	/* The machine may excuse a part of the change, but never adds to it. */
-	double raw = c->whole.after - c->whole.before, excess = c->whole.after - c->machine * c->whole.before;
-	excess = raw > 0 ? fmax(0, fmin(raw, excess)) : fmin(0, fmax(raw, excess));
-	c->change = excess / c->whole.before;
-	c->whole.real = fabs(c->change) > 1e-9 && fabs(excess) > WHOLE_THRESHOLD * sqrt(variance);
+	if (c->whole.before <= 0) {
+		c->change = c->whole.after > 0 ? INFINITY : 0;
+		c->whole.real = c->whole.after > WHOLE_THRESHOLD * sqrt(variance);
+		return;
+	}
+	/* The machine may excuse a part of the change, but adds to it only on the word of many functions. */
+	double raw = c->whole.after - c->whole.before, excess = c->whole.after - c->whole.expected;
+	c->change = excess / c->whole.expected;
+	if (!c->machine.broad) {
+		double plain = raw / c->whole.before;
+		c->change = raw > 0 ? fmax(0, fmin(plain, c->change)) : fmin(0, fmax(plain, c->change));
+	}
+	c->whole.real =
+		fabs(excess) > WHOLE_THRESHOLD * sqrt(variance) && fabs(c->change) > (is_timed(c) ? TIME_CHANGE_MIN : ROUNDING);
 }
 
-void comparison_make(comparison *c, const side sides[SIDES], double noise)
+void comparison_make(comparison *c, const side sides[SIDES], machine_bounds bounds)
 {
 	*c = (comparison){.sides = sides, .names = profile_new()};
-	c->noise = is_timed(c) ? noise : 0;
+	c->noise = is_timed(c) ? fmin(bounds.blind, FUNCTION_CHANGE_MIN) : 0;
 	unite_names(c);
 	choose_divisors(c);
-	c->whole.before = (double) sides[BEFORE].total / c->divisors[BEFORE];
-	c->whole.after = (double) sides[AFTER].total / c->divisors[AFTER];
-	list_functions(c);
-	c->machine = c->whole.before > 0 ? estimate_machine(c) : 1;
+
+	costs cpu[SIDES] = {
+		costs_new(c->names, &c->values[BEFORE], TYPE_CPU), costs_new(c->names, &c->values[AFTER], TYPE_CPU)};
+	c->machine = machine_estimate(sides, cpu, c->divisors, bounds);
+	c->whole = differ(c, sides[BEFORE].total, sides[AFTER].total, cpu[BEFORE].total[0]);
+	list_functions(c, &cpu[BEFORE]);
+	costs_free(&cpu[BEFORE]);
+	costs_free(&cpu[AFTER]);
+
 	for (size_t i = 0; i < c->functions.count; i++) {
-		judge(c, &c->functions.items[i].self, c->machine);
-		judge(c, &c->functions.items[i].total, c->machine);
+		judge(c, &c->functions.items[i].self);
+		judge(c, &c->functions.items[i].total);
 	}
 	judge_whole(c);
 }
@@ -189,7 +195,7 @@ static double growth_of(const comparison *c, const function_change *change)
 {
 	sonde_function_kind kind = profile_function_at(c->names, change->function)->kind;
 	bool editable = kind != SONDE_FUNCTION_BUILTIN && kind != SONDE_FUNCTION_MARKER;
-	return editable ? change->total.after - c->machine * change->total.before : 0;
+	return editable ? change->total.after - change->total.expected : 0;
 }
 
 /* Its callers grew as much as it did, so the culprit is the one for which that growth is the largest part. */

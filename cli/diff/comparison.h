@@ -2,8 +2,7 @@
 #ifndef SONDE_DIFF_COMPARISON_H
 #define SONDE_DIFF_COMPARISON_H
 
-#include "diff/match.h"
-#include "diff/side.h"
+#include "diff/machine.h"
 
 /* In standard deviations. Hundreds of functions are tested at once, so two would be passed by chance. */
 #define COMPARISON_THRESHOLD 3.5
@@ -11,7 +10,7 @@
 /* Values are per request where the comparison is. */
 typedef struct {
 	double before, after;
-	double score; /* the change beyond the machine's, in standard deviations */
+	double expected; /* BEFORE's, at the speed that the machine had AFTER */
 	bool real;
 } difference;
 
@@ -27,16 +26,16 @@ typedef struct {
 	model values[SIDES]; /* by the stacks of `names` */
 	double divisors[SIDES];
 	bool per_request;
-	double noise; /* the share by which the machine may slow or speed a whole run */
+	double noise; /* the share by which a function must change, to count */
 
-	difference whole; /* its score is not set */
-	double machine; /* the factor by which the machine seems to have done so; 1 if it cannot explain the change */
+	difference whole;
+	machine_speed machine;
 	double change; /* of the whole and beyond the machine's, as a share of BEFORE */
 	ARRAY(function_change) functions;
 } comparison;
 
 /* The sides must outlive the comparison. */
-void comparison_make(comparison *c, const side sides[SIDES], double noise);
+void comparison_make(comparison *c, const side sides[SIDES], machine_bounds bounds);
 void comparison_free(comparison *c);
 
 /* Of a value's change by sampling alone, as if the total were not known. */

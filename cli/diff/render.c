@@ -7,6 +7,8 @@
 #include "report/caveats.h"
 #include "report/cells.h"
 
+#define MACHINE_NOTABLE 0.05
+
 static scale scale_of(const comparison *c)
 {
 	return (scale){.type = c->sides->type, .divisor = c->per_request};
@@ -51,7 +53,7 @@ static void print_side(screen *out, const comparison *c, int which, const char *
 
 static screen_style style_of(difference of)
 {
-	return !of.real ? STYLE_DIM : of.after > of.before ? STYLE_BAD : STYLE_GOOD;
+	return !of.real ? STYLE_DIM : of.after > of.expected ? STYLE_BAD : STYLE_GOOD;
 }
 
 static void print_whole(screen *out, const comparison *c)
@@ -62,11 +64,16 @@ static void print_whole(screen *out, const comparison *c)
 	if (!c->whole.real) {
 		buffer_add_text(&line, ", which noise could explain");
 	} else if (fabs(c->whole.after / c->whole.before - 1 - c->change) >= 0.005) {
-		buffer_printf(
-			&line, "; %+.1f%% beyond a change that all functions share, which may be the machine's", 100 * c->change);
+		buffer_printf(&line, "; %+.1f%% with the machine's speed taken out", 100 * c->change);
 	}
 	screen_paragraph(out, "Change", c->whole.real ? style_of(c->whole) : STYLE_PLAIN, "%s", line.data);
 	buffer_free(&line);
+	if (fabs(c->machine.factor - 1) >= MACHINE_NOTABLE) {
+		screen_paragraph(out, "Machine", STYLE_PLAIN,
+			"Code that kept its share took %.0f%% %s CPU time. That is put down to the machine; --noise limits how "
+			"much can be.",
+			100 * fabs(c->machine.factor - 1), c->machine.factor > 1 ? "more" : "less");
+	}
 	if (c->whole.real && c->change > 0) {
 		char *blame = diff_blame(c);
 		screen_paragraph(out, "Cause", STYLE_PLAIN, "%s", blame);

@@ -34,6 +34,10 @@ static void on_sample(void *context, const profile_sample *sample)
 	gathering *g = context;
 	side *into = g->into;
 	int64_t value = sample->values[into->type];
+	if (sample->kind == SAMPLE_ALLOC) {
+		into->allocated += (double) sample->values[TYPE_ALLOC];
+		into->allocated_variance += sample_variance(sample, TYPE_ALLOC);
+	}
 	if (!value) {
 		return;
 	}
@@ -41,9 +45,10 @@ static void on_sample(void *context, const profile_sample *sample)
 		into->cpu_queue += value;
 		return;
 	}
-	model_add(&into->values, sample, MODEL_TYPE(into->type));
+	model_add(&into->values, sample, MODEL_TYPE(into->type) | MODEL_TYPE(TYPE_CPU));
 	into->total += value;
 	into->samples += !sample->filler;
+	into->cpu_samples += !sample->filler && sample->kind == SAMPLE_CPU;
 	if (type_unit(into->type) == UNIT_NANOSECONDS) {
 		*map_at(&g->times, sample->request_id) += (uint64_t) value;
 	} else {

@@ -7,8 +7,10 @@
 typedef struct {
 	profile *p;
 	profile_type type;
-	model values; /* without the time spent waiting for a CPU, which says how busy the machine was */
-	int64_t total, samples;
+	/* Of the type, and of the CPU time in it. Waiting for a CPU is left out: it says how busy the machine was. */
+	model values;
+	int64_t total, samples, cpu_samples;
+	double allocated, allocated_variance; /* whatever the type */
 	int64_t cpu_queue; /* what was left out */
 	int64_t served, scripts; /* web requests and jobs; command-line runs */
 	/* Sampling gives a value v the variance v * grain. */

@@ -44,7 +44,7 @@ string_id owner_of(profile *p, const char *path)
 	for (const owner_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
 		const char *found = strstr(path, rule->directory);
 		const char *rest = found ? found + strlen(rule->directory) : NULL;
-		if (!rest || (rule->capital && !isupper((unsigned char) *rest))) {
+		if (!rest || (rule->capital && !(isupper((unsigned char) *rest) && strchr(rest, '/')))) {
 			continue;
 		}
 		if (rule->components == 2 && !strchr(rest, '/')) {

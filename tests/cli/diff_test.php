@@ -60,7 +60,33 @@ test('a planted 20% slowdown fails the gate and is named', function () use ($sam
     sonde('diff', scratch('a.sonde'), scratch('b.sonde'))->ok();
 });
 
-test('a slowdown of everything fails once it is more than --noise', function () use ($sampled) {
+test('a slow machine is told from slow code, and trade-offs pass', function () use ($sampled, $program) {
+    mt_srand(3);
+    $gate = fn (string $after) => sonde('diff', '--fail-above=10', $sampled('a', $program), $after);
+    contains('100% more CPU time', $gate($sampled('b', $program, 2.001))->ok()->stdout);
+    contains('log went from', $gate($sampled('b', ['log' => 3000] + $program, 1.5))->exits(3)->stderr);
+    $gate($sampled('b', $program, 3))->exits(3);
+    $gate($sampled('b', ['parse' => 1000] + $program))->ok();
+    $gate($sampled('b', ['renamed' => 4000] + array_slice($program, 1)))->ok();
+    $gate($sampled('b', ['parse' => 1000, 'log' => 3500] + $program))->ok();
+});
+
+test('a slowdown of everything is real if it is asleep, or allocates more too', function () use ($exact) {
+    $run = function (string $name, int $cpu, int $sleep, int $allocations) use ($exact): string {
+        $recording = $exact(new Recording(), array_map(fn ($f) => [["$f /a.php:1"], $cpu], ['a', 'b', 'c', 'd']))
+            ->sleep(['e /a.php:1', 'usleep'], $sleep);
+        while ($allocations--) {
+            $recording->alloc(['a /a.php:1'], 1 << 19, 1000);
+        }
+        return $recording->save(scratch("$name.sonde"));
+    };
+    $gate = fn (string $after) => sonde('diff', '--fail-above=10', $run('a', 1000, 800_000, 2000), $after);
+    $gate($run('b', 1400, 800_000, 2000))->ok();
+    $gate($run('b', 1400, 800_000, 2800))->exits(3);
+    $gate($run('b', 1000, 1_120_000, 2000))->exits(3);
+});
+
+test('a slowdown of a lone function fails once it is more than --noise', function () use ($sampled) {
     $files = [$sampled('a', ['only' => 1500]), $sampled('b', ['only' => 1800])];
     contains('grew by 20.0%, which is above 10%. only went', sonde('diff', '--fail-above=10', ...$files)->exits(3)->stderr);
     sonde('diff', '--fail-above=10', '--noise=25', ...$files)->ok();

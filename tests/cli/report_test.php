@@ -168,8 +168,9 @@ test('--by groups by line, file, label and owner', function () use ($shop, $json
         '/www/wp-content/plugins/woo/vendor/a/b/c.php' => 'plugin woo',
         '/www/wp-content/themes/astra/functions.php' => 'theme astra',
         '/w/extensions/Cite/src/Cite.php' => 'extension Cite',
+        '/w/skins/Vector/src/Skin.php' => 'skin Vector',
         '/usr/share/php/Twig/Lexer.php' => 'Twig',
-        '/app/src/extensions/a.php' => 'application',
+        '/w/includes/skins/Skin.php' => 'application',
     ];
     $recording = new Recording();
     foreach (array_keys($owners) as $i => $file) {
