@@ -159,9 +159,16 @@ char *diff_blame(const comparison *c)
 bool diff_write_page(const char *path, const comparison *c, const char *const titles[SIDES])
 {
 	profile_type type = c->sides->type;
+	/* On a slower machine the whole graph would be red, so BEFORE is brought to AFTER's speed, and says so. */
+	bool scaled = fabs(c->machine.factor - 1) >= MACHINE_NOTABLE;
+	double extra = scaled ? c->machine.factor - 1 : 0;
+	char *before_title = scaled
+		? memory_printf("%s (CPU time × %.2f, for the machine's speed)", titles[BEFORE], c->machine.factor)
+		: memory_strdup(titles[BEFORE]);
 	ARRAY(html_diff_stack) stacks = {0};
 	for (stack_id stack = 1; stack < c->names->stacks.count; stack++) {
-		double before = (double) model_self(&c->values[BEFORE], type, stack) / c->divisors[BEFORE];
+		double cpu = (double) model_self(&c->values[BEFORE], TYPE_CPU, stack);
+		double before = ((double) model_self(&c->values[BEFORE], type, stack) + extra * cpu) / c->divisors[BEFORE];
 		double after = (double) model_self(&c->values[AFTER], type, stack) / c->divisors[AFTER];
 		if (before > 0 || after > 0) {
 			ARRAY_PUSH(stacks, (html_diff_stack){stack, before, after, comparison_variance(c, before, after)});
@@ -170,7 +177,7 @@ bool diff_write_page(const char *path, const comparison *c, const char *const ti
 	html_diff page = {
 		.names = c->names,
 		.type = type,
-		.before = titles[BEFORE],
+		.before = before_title,
 		.after = titles[AFTER],
 		.per_request = c->per_request,
 		.stacks = stacks.items,
@@ -180,5 +187,6 @@ bool diff_write_page(const char *path, const comparison *c, const char *const ti
 	};
 	bool ok = html_write_diff(path, &page);
 	ARRAY_FREE(stacks);
+	free(before_title);
 	return ok;
 }

@@ -6,7 +6,7 @@ declare(strict_types=1);
 
 $record = function (string $name, string $script, string ...$arguments): string {
     $output = scratch("$name.sonde");
-    sonde('run', '-o', $output, '--', php_binary(), '-n', $script, ...$arguments)->ok();
+    sonde('run', '-o', $output, '--', php_binary(), $script, ...$arguments)->ok();
     return $output;
 };
 

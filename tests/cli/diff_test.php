@@ -173,6 +173,12 @@ test('allocations and exceptions are gated by their own sampling noise', functio
     contains('thrower', sonde('diff', '-t', 'exceptions', '--fail-above=5', 'a.sonde', 'b.sonde')->exits(3)->stderr);
 });
 
+test('diff --html writes a page, and still gates', function () use ($sampled) {
+    $files = [$sampled('a', ['only' => 1500]), $sampled('b', ['only' => 3000])];
+    same('', sonde('diff', '--html', 'diff.html', '--fail-above=10', ...$files)->exits(3)->stdout);
+    contains('</html>', file_get_contents(scratch('diff.html')));
+});
+
 test('diff refuses wrong usage by name', function () {
     contains('two inputs', sonde('diff', 'a')->exits(2)->stderr);
     contains('percentage', sonde('diff', '--fail-above', 'much', 'a', 'b')->exits(2)->stderr);

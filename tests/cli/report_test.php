@@ -187,6 +187,19 @@ test('a death at the memory limit shows where it happened and what filled the he
     matches('~8.00 MiB +100.0% +hog  src/a.php:9~', $report);
 });
 
+test('the tree has one row for recursion, for equal leaves, and for a crowd of small callees', function () use ($text) {
+    $recording = (new Recording())->cpu(['/a.php', '[gc]'], 50_000)->cpu(['/a.php', 'main /a.php:1', '[gc]'], 50_000);
+    $walk = ['/a.php', 'main /a.php:1'];
+    foreach (range(1, 500) as $i) {
+        $recording->cpu(['/a.php', 'main /a.php:1', 'route /a.php:2', "page$i /a.php:3"], 1000)
+            ->cpu($walk = [...$walk, 'walk /a.php:4'], 800);
+    }
+    matches(
+        '~ /a.php › main\n.*├ route\n.*│ └ \(500 smaller branches\)\n.* 40.0% +├ walk\n.* 10.0% +└ \[gc]\n\n~',
+        $text($recording),
+    );
+});
+
 test('names stay text, and no line is wider than the terminal', function () use ($shop, $save, $json) {
     $name = "\033[2J\0\xFF日本" . str_repeat('long', 60);
     $recording = $shop()->meta('trigger_reason', $name)->exception(["$name /a.php:1"], $name)
