@@ -50,7 +50,8 @@ test('real runs of the same code pass the gate, and a planted 20% fails by name'
         for ($i = 0; $i < 10; $i++) { parse(); render(); price($argv[1]); }');
     $before = $record('before', $script, '10');
     sonde('diff', '--fail-above', '10', $before, $record('same', $script, '10'))->ok();
-    contains('price went', sonde('diff', '--fail-above', '10', $before, $record('slow', $script, '30'))->exits(3)->stderr);
+    $slow = $record('slow', $script, '30');
+    contains('price went', sonde('diff', '--fail-above', '10', $before, $slow)->exits(3)->stderr);
 });
 
 test('top shows a real request that is stuck, with its stack', function () {

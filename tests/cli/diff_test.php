@@ -88,7 +88,8 @@ test('a slowdown of everything is real if it is asleep, or allocates more too', 
 
 test('a slowdown of a lone function fails once it is more than --noise', function () use ($sampled) {
     $files = [$sampled('a', ['only' => 1500]), $sampled('b', ['only' => 1800])];
-    contains('grew by 20.0%, which is above 10%. only went', sonde('diff', '--fail-above=10', ...$files)->exits(3)->stderr);
+    $verdict = sonde('diff', '--fail-above=10', ...$files)->exits(3)->stderr;
+    contains('grew by 20.0%, which is above 10%. only went', $verdict);
     sonde('diff', '--fail-above=10', '--noise=25', ...$files)->ok();
 });
 

@@ -7,7 +7,8 @@ use Sonde\Tests\Recording;
 require_once root('tests/support/Recording.php');
 
 $save = fn (Recording $recording) => $recording->save(scratch('a.sonde'));
-$json = fn (Recording $recording, string ...$options) => sonde('report', '--json', $save($recording), ...$options)->json();
+$json = fn (Recording $recording, string ...$options) =>
+    sonde('report', '--json', $save($recording), ...$options)->json();
 $text = fn (Recording $recording, string ...$options) => sonde('report', $save($recording), ...$options)->ok()->stdout;
 // [name => milliseconds]
 $ms = fn (array $rows, string $value, string $key = 'name') =>
@@ -77,7 +78,8 @@ test('JSON has the totals of every type, and self and total by function', functi
 });
 
 test('every field of the JSON is documented', function () use ($shop, $json) {
-    $recording = $shop()->event(Recording::FATAL, 5, text: 'error')->heap([[['/a.php'], 1]], kind: Recording::HEAP_LIMIT)
+    $recording = $shop()->event(Recording::FATAL, 5, text: 'error')
+        ->heap([[['/a.php'], 1]], kind: Recording::HEAP_LIMIT)
         ->heap([[['/a.php'], 1]], 0)->heap([[['/a.php'], 9 << 20]], 9);
     $page = file_get_contents(root('docs/report-json.md'));
     $visit = function (array $value) use (&$visit, $page) {
@@ -152,7 +154,8 @@ test('--function gives callers, callees and lines', function () use ($shop, $jso
         same(['App\Items::load' => 400, 'md5' => 300], $ms($function['callees'], 'total'));
         same([20 => 400, 21 => 300, 22 => 200], $ms($function['lines'], 'total', 'line'));
     }
-    matches('~Its callers\n.*\n +30\.0 ms +30\.0% +Cart::show  src/Cart.php:21\n~', $text($shop(), '--function', 'md5'));
+    $report = $text($shop(), '--function', 'md5');
+    matches('~Its callers\n.*\n +30\.0 ms +30\.0% +Cart::show  src/Cart.php:21\n~', $report);
     contains("matches 'nothing'", sonde('report', '--function', 'nothing', $save($shop()))->exits(1)->stderr);
 });
 
@@ -216,7 +219,8 @@ test('names stay text, and no line is wider than the terminal', function () use 
 test('colour is for terminals, unless NO_COLOR is set', function () use ($shop, $save) {
     $command = escapeshellarg(built('sonde')) . ' report ' . escapeshellarg($save($shop()));
     $inTerminal = fn (?string $noColor) =>
-        run([program('script'), '-qec', $command, '/dev/null'], ['NO_COLOR' => $noColor, 'TERM' => 'xterm'])->ok()->stdout;
+        run([program('script'), '-qec', $command, '/dev/null'], ['NO_COLOR' => $noColor, 'TERM' => 'xterm'])
+            ->ok()->stdout;
     contains("\033[1m", $inTerminal(null));
     lacks("\033", $inTerminal('1'));
 });

@@ -27,7 +27,8 @@ $terminal = function (): Closure {
     start([...$command, '-D'], ['TMUX' => null, 'COLUMNS' => null, 'NO_COLOR' => null]);
     eventually(fn () => file_exists(scratch('tmux')), 'tmux listens');
     $tmux = fn (string ...$words) => run([...$command, ...$words], ['TMUX' => null])->ok()->stdout;
-    $tmux('new-session', '-d', '-x', '100', '-y', '40', '-c', scratch(), 'bash', '--norc', '--noediting', '+o', 'history');
+    $shell = ['bash', '--norc', '--noediting', '+o', 'history'];
+    $tmux('new-session', '-d', '-x', '100', '-y', '40', '-c', scratch(), ...$shell);
     return $tmux;
 };
 $await = function (Closure $tmux, string $pattern): string {
@@ -57,7 +58,7 @@ test('top says when there is nothing to show', function () {
     sonde('top', '--window', '10', scratch())->exits(2);
 });
 
-test('top follows the spool, obeys its keys and survives resizing', function () use ($spool, $worker, $terminal, $await) {
+test('top follows the spool, obeys keys and survives resizing', function () use ($spool, $worker, $terminal, $await) {
     $tmux = $terminal();
     $tmux('send-keys', built('sonde') . ' top --window 50s ' . $spool(), 'Enter');
     $await($tmux, '/by self: wall time\n.*\n.* hot\n/');
