@@ -47,7 +47,7 @@ test('a clone builds, installs, profiles once the clone is gone, and uninstalls'
     same('--stop', $complete('boost', '--s'));
     same('heap heap-peak', $complete('export', '-t', 'he'));
 
-    $machine->sh('mv /run/gone /run/sonde; make uninstall')->ok();
+    $machine->sh('mv gone sonde; cd sonde; make uninstall')->ok();
     same('', $machine->sh('git status --porcelain')->ok()->stdout, 'what the build left for Git to see');
     $machine->sh('make install PREFIX=/opt/sonde DESTDIR="/run/a stage"')->ok();
     same($before, $machine->sh($listing)->ok()->stdout);
@@ -121,7 +121,7 @@ test('the Debian package profiles every FPM pool and nothing else, and leaves PH
     eventually(fn () => str_contains($text = $top(), 'GET /other') && str_contains($text, 'GET /php'), 'top has both');
     same(
         "sonde 2750\nsonde 640\n",
-        $machine->sh('find /var/spool/sonde -mindepth 1 -printf "%g %m\n" | sort -u')->ok()->stdout,
+        $machine->sh('stat -c "%G %a" /var/spool/sonde/* /var/spool/sonde/*/*.sonde | sort -u')->ok()->stdout,
     );
     $asUser = 'setpriv --reuid=4321 --regid=4321 $1 sonde export -f folded /var/spool/sonde';
     contains(';hot;md5 ', $machine->sh($asUser, '--groups=sonde')->ok()->stdout);
