@@ -7,6 +7,10 @@ JOBS ?= $(shell nproc)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
 COMMON_FLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-omit-frame-pointer)
 
+# V=1 shows whole commands.
+$(V).SILENT:
+SAY := $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),@:,@echo)
+
 .PHONY: all clean FORCE
 all:
 

@@ -11,10 +11,10 @@ const BUDGETS = [
     ['builtins', 'off', 0.01],
     ['builtins', 'defaults', 0.2],
     ['deep', 'defaults', 0.2],
-    ['allocation', 'defaults', 10],
+    ['allocation', 'defaults', 6.5],
     ['exceptions', 'exceptions', 3],
-    ['exceptions', 'defaults', 11.5],
-    ['includes', 'defaults', 8],
+    ['exceptions', 'defaults', 8.5],
+    ['includes', 'defaults', 10],
 ];
 
 foreach (BUDGETS as [$name, $profiler, $budget]) {

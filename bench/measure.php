@@ -59,9 +59,9 @@ function workload(string $name, string|int ...$arguments): array
  * @param array<string, string> $environment
  * @param list<string> $options Callgrind's.
  */
-function callgrind(array $command, array $environment, array $options = []): int
+function callgrind(array $command, array $environment, ?string $profile = null, array $options = []): int
 {
-    $tool = [program('valgrind'), '--tool=callgrind', '--callgrind-out-file=' . fresh_path(), ...$options];
+    $tool = [program('valgrind'), '--tool=callgrind', '--callgrind-out-file=' . ($profile ?? fresh_path()), ...$options];
     $result = run([...$tool, '--smc-check=all-non-file', ...$command], $environment, timeout: 1800)->ok();
     return (int) matches('/Collected : (\d+)/', $result->stderr, "callgrind's total")[1];
 }

@@ -2,6 +2,7 @@
 #include "builtins.h"
 #include "describe.h"
 #include "engine/hooks.h"
+#include "engine/small_blocks.h"
 #include "labels.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
@@ -165,6 +166,7 @@ static void install_hooks(void)
 	sonde_hooks_install(&hooks);
 	if (!process.hooked) {
 		sonde_builtins_wrap();
+		sonde_small_blocks_check();
 		process.has_key = USING_ZTS && pthread_key_create(&process.thread_key, detach) == 0;
 	}
 	process.hooked = true;

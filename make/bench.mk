@@ -6,7 +6,7 @@
 
 bench:
 	@scripts/need build test servers bench
-	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/sonde bench-build-8.2 bench-build-8.5
+	@$(MAKE) --no-print-directory -j$(JOBS) all bench-build-8.2 bench-build-8.5
 	@$(RUN_TESTS) $(filter-out bench/budget_bench.php,$(wildcard bench/*_bench.php)) $(if $(ONLY),--filter '$(ONLY)')
 	@$(if $(ONLY),,$(MAKE) --no-print-directory bench-reader)
 

@@ -9,8 +9,10 @@ all: $(BUILD)/sonde
 
 $(BUILD)/sonde: $(CLI_OBJECTS)
 	$(CC) $(CLI_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
+	$(SAY) "Built $@"
 
 $(BUILD)/cli/%.o: cli/%.c $(BUILD)/cli/flags
+	$(SAY) "  CC $<"
 	@mkdir -p $(@D)
 	$(CC) $(CLI_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -11,8 +11,10 @@ all: $(BUILD)/sonde.so
 
 $(BUILD)/sonde.so: $(EXT_OBJECTS)
 	$(CC) $(EXT_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now -o $@ $^ -pthread -lrt -ldl
+	$(SAY) "Built $@"
 
 $(BUILD)/ext/%.o: ext/%.c $(BUILD)/ext/flags
+	$(SAY) "  CC $<"
 	@mkdir -p $(@D)
 	$(CC) $(EXT_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -1,4 +1,5 @@
 #include "heap_hook.h"
+#include "small_blocks.h"
 
 #if SONDE_HAS_HEAP_GC_HANDLER
 #define HANDLER_PARAMETERS ZEND_FILE_LINE_DC ZEND_FILE_LINE_ORIG_DC
@@ -7,13 +8,6 @@
 #define HANDLER_PARAMETERS
 #define HANDLER_ARGUMENTS
 #endif
-
-/* How the engine's private heap structure begins, in every supported version. */
-typedef struct {
-	int is_custom;
-	void *storage;
-	size_t used;
-} heap_head;
 
 typedef struct {
 	void *(*allocate)(size_t size HANDLER_PARAMETERS);
@@ -25,7 +19,7 @@ typedef struct {
 
 static SONDE_THREAD_LOCAL struct {
 	size_t left;
-	heap_head *heap;
+	sonde_heap_head *heap;
 	const uint8_t *filter;
 	const sonde_heap_watcher *watcher; /* NULL while the handlers only pass calls on */
 	const handlers *installed;
@@ -48,16 +42,16 @@ static inline void count_exactly(size_t fresh)
 /* At the memory limit the allocator compacts the heap, which it refuses to do for a custom one. From 8.4 a handler can
  * do that; before, the flag is cleared around each call. If the allocator then jumps out with a fatal error, the flag
  * stays clear, which is simply an unhooked heap. */
-static inline void set_flag_around_call(heap_head *heap, int value)
+static inline void set_flag_around_call(sonde_heap_head *heap, int value)
 {
 #if !SONDE_HAS_HEAP_GC_HANDLER
 	heap->is_custom = value;
 #endif
 }
 
-static zend_always_inline void *real_allocate(size_t size)
+static zend_never_inline void *real_allocate(size_t size)
 {
-	heap_head *heap = hook.heap;
+	sonde_heap_head *heap = hook.heap;
 	set_flag_around_call(heap, ZEND_MM_CUSTOM_HEAP_NONE);
 	void *block = zend_mm_alloc((zend_mm_heap *) heap, size);
 	set_flag_around_call(heap, ZEND_MM_CUSTOM_HEAP_STD);
@@ -86,7 +80,12 @@ static void *allocate(size_t size HANDLER_PARAMETERS)
 		return allocate_at_zero(size);
 	}
 	count_exactly(size);
-	return real_allocate(size);
+#if SONDE_HAS_HEAP_GC_HANDLER
+	return zend_mm_alloc((zend_mm_heap *) hook.heap, size);
+#else
+	void *block = sonde_small_blocks_take(hook.heap, size);
+	return EXPECTED(block != NULL) ? block : real_allocate(size);
+#endif
 }
 
 static inline void tell_watcher(void *block)
@@ -122,7 +121,7 @@ static zend_never_inline void *resized(void *old, void *block, size_t size, size
 
 static void *resize(void *old, size_t size HANDLER_PARAMETERS)
 {
-	heap_head *heap = hook.heap;
+	sonde_heap_head *heap = hook.heap;
 	size_t before = heap->used;
 
 	set_flag_around_call(heap, ZEND_MM_CUSTOM_HEAP_NONE);
@@ -179,7 +178,7 @@ static void shut_down_in_turn(bool full, bool silent)
 static const handlers direct = {allocate, release, resize, compact, NULL};
 static const handlers in_turn = {allocate_in_turn, release_in_turn, resize_in_turn, compact_in_turn, shut_down_in_turn};
 
-static handlers get_handlers(heap_head *heap)
+static handlers get_handlers(sonde_heap_head *heap)
 {
 	handlers now = {0};
 #if SONDE_HAS_HEAP_GC_HANDLER
@@ -191,7 +190,7 @@ static handlers get_handlers(heap_head *heap)
 	return now;
 }
 
-static void set_handlers(heap_head *heap, const handlers *to)
+static void set_handlers(sonde_heap_head *heap, const handlers *to)
 {
 #if SONDE_HAS_HEAP_GC_HANDLER
 	zend_mm_set_custom_handlers_ex(
@@ -213,7 +212,7 @@ void sonde_heap_hook_install(const sonde_heap_watcher *watcher, const uint8_t *f
 	hook.filter = filter;
 	hook.watcher = watcher;
 	if (!hook.installed) {
-		hook.heap = (heap_head *) zend_mm_get_heap();
+		hook.heap = (sonde_heap_head *) zend_mm_get_heap();
 		hook.previous = get_handlers(hook.heap);
 		hook.installed = hook.previous.allocate ? &in_turn : &direct;
 		set_handlers(hook.heap, hook.installed);
