@@ -110,6 +110,15 @@ int64_t analysis_divisor(const analysis *a)
 	return a->type == TYPE_HEAP || a->type == TYPE_HEAP_PEAK ? 0 : a->requests.served;
 }
 
+int64_t analysis_samples(const analysis *a)
+{
+	int64_t samples = a->p->summary.samples[a->type];
+	for (size_t i = 0; (a->type == TYPE_WALL || a->type == TYPE_WAIT) && i < a->sampling.modes.count; i++) {
+		samples -= a->sampling.modes.items[i].observations[SAMPLE_QUEUE];
+	}
+	return samples;
+}
+
 const char *analysis_meta(const analysis *a, const char *key)
 {
 	for (size_t i = 0; i < a->meta.rows.count; i++) {

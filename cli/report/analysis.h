@@ -32,6 +32,8 @@ void analysis_free(analysis *a);
 
 /* How many requests share the type's value, or 0 where a figure per request means nothing. */
 int64_t analysis_divisor(const analysis *a);
+/* The type's observations, except those of a thread that waited for a CPU: they repeat where it was stopped. */
+int64_t analysis_samples(const analysis *a);
 /* The most common value of a meta key, or "". */
 const char *analysis_meta(const analysis *a, const char *key);
 /* The type's value by the values of a label, ranked. Key 0 is for samples without it. */

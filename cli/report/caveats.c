@@ -44,7 +44,7 @@ static void check_losses(caveats *to, const analysis *a)
 
 static void check_samples(caveats *to, const analysis *a)
 {
-	int64_t samples = a->p->summary.samples[a->type];
+	int64_t samples = analysis_samples(a);
 	if (!caveats_samples_tell(a->type) || samples >= CAVEATS_SAMPLES_ENOUGH || !a->p->summary.totals[a->type]) {
 		return;
 	}

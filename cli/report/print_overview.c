@@ -168,7 +168,7 @@ static void print_sampling(screen *out, const analysis *a)
 	if (modes > MODES_MAX) {
 		screen_paragraph(out, "", STYLE_PLAIN, "and %zu more, which --json lists", modes - MODES_MAX);
 	}
-	int64_t samples = a->p->summary.samples[a->type];
+	int64_t samples = analysis_samples(a);
 	if (samples && type_unit(a->type) == UNIT_NANOSECONDS) {
 		screen_paragraph(out, "Samples", STYLE_PLAIN, "%s, so chance moves a share by up to %.1f points",
 			units_count(samples).text, caveats_margin(samples));

@@ -62,6 +62,15 @@ test('enough samples and no losses give no warning', function () use ($json) {
     same([], $json($recording)['warnings']);
 });
 
+test('samples of a thread that waits for a CPU add no confidence', function () use ($json, $text) {
+    $recording = (new Recording())->cpu(['/a.php'], 10_000);
+    for ($i = 0; $i < 200; $i++) {
+        $recording->queue(['/a.php'], 10_000);
+    }
+    same(['few_samples', 'overloaded'], array_column($json($recording)['warnings'], 'code'));
+    contains('Samples   1, so', $text($recording));
+});
+
 test('JSON has the totals of every type, and self and total by function', function () use ($shop, $json, $ms) {
     $report = $json($shop());
     same(
