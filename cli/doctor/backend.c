@@ -9,8 +9,8 @@
 #define SERVICE_SETTINGS "/etc/default/sonde-agent"
 #define TIMEOUT (5 * NS_PER_SECOND)
 
-/* Reads the NAME=VALUE lines that systemd gives the service. */
-static void load_service_settings(void)
+/* Reads the NAME=VALUE lines that systemd gives the service. False if they are there but closed. */
+static bool load_service_settings(void)
 {
 	FILE *file = fopen(SERVICE_SETTINGS, "re");
 	char *line = NULL;
@@ -19,6 +19,7 @@ static void load_service_settings(void)
 	if (!file && errno == EACCES) {
 		finding(FINDING_NOTE, "you may not read " SERVICE_SETTINGS);
 		finding_remedy("run this with sudo to check the service's back end");
+		return false;
 	}
 	while (file && getline(&line, &capacity, file) > 0) {
 		char *value = line, *name = settings_trim(strsep(&value, "="));
@@ -37,6 +38,7 @@ static void load_service_settings(void)
 	if (file) {
 		fclose(file);
 	}
+	return true;
 }
 
 static void check_connection(const destination *to)
@@ -65,8 +67,8 @@ void check_backend(const settings *given)
 	buffer text = {0};
 
 	finding_heading("Back end");
-	if (!destination_is_configured(given)) {
-		load_service_settings();
+	if (!destination_is_configured(given) && !load_service_settings()) {
+		return;
 	}
 	if (!destination_is_configured(given) && !given->given[SETTING_URL]) {
 		finding(FINDING_OK, "none is set here, and one machine needs none");

@@ -41,7 +41,12 @@ static bool read_all(int from, buffer *to)
 			if (length <= 0) {
 				return true;
 			}
-			buffer_add(to, bytes, length);
+			/* A relocated PHP, as from conda, prints its paths padded with NULs. */
+			for (ssize_t i = 0; i < length; i++) {
+				if (bytes[i]) {
+					buffer_add_byte(to, bytes[i]);
+				}
+			}
 		}
 	}
 	return false;

@@ -85,6 +85,12 @@ test('the doctor reports an extension that is missing, doubled or of another ABI
     doctorSays(doctor('', ['--php', scratch('none')]), 1, 'No such file');
 });
 
+test('the doctor reads a PHP that prints NUL bytes', function () {
+    $php = scratch('php', "#!/bin/sh\nprintf 'padded\\0\\0\\n'\nexec '" . php_binary() . "' \"\$@\"\n");
+    chmod($php, 0755);
+    doctorSays(doctor(doctorLoads(), ['--php', $php]), 0, 'ok +the extension is loaded');
+});
+
 test('the doctor names Xdebug only while it is on', function () {
     is_file(php_config('--extension-dir') . '/xdebug.so') || skip('Xdebug is not installed');
     doctorSays(doctor(doctorLoads('zend_extension=xdebug')), 0, 'note +xdebug hooks every call');
