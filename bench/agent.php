@@ -51,7 +51,7 @@ $build = realpath(getenv('BUILD') ?: 'build');
 [$workers, $minutes] = [(int) ($argv[1] ?? 200), (int) ($argv[2] ?? 12)];
 $work = "$build/bench-agent-" . getmypid();
 mkdir("$work/spool", 0750, true);
-$generate = ["$build/make_spool", "$work/source", (string) $workers, (string) ($minutes * 60), ...array_slice($argv, 3)];
+$generate = ["$build/make_spool", "$work/source", (string) $workers, (string) ($minutes * 60), $argv[3] ?? '1000'];
 passthru(implode(' ', array_map('escapeshellarg', $generate)));
 
 $address = stream_socket_get_name(stream_socket_server('tcp://127.0.0.1:0'), false);
@@ -83,7 +83,8 @@ try {
                 [$seconds, $megabytes] = cost(proc_get_status($processes[$name])['pid']);
                 $requests = strlen((string) @file_get_contents("$work/$name"));
                 file_put_contents("$work/$name", '');
-                printf(' | %s %.2f%% %3d MB %2d requests', $name, ($seconds - $spent[$name]) / 0.6, $megabytes, $requests);
+                $percent = ($seconds - $spent[$name]) / 60 * 100;
+                printf(' | %s %.2f%% %3d MB %2d requests', $name, $percent, $megabytes, $requests);
                 $spent[$name] = $seconds;
             }
             echo "\n";

@@ -46,13 +46,20 @@ static int64_t backoff(const delivery *sender)
 	return wait - wait / 2 * chance / UINT16_MAX;
 }
 
-/* The oldest of those that have failed least, so that none can hold up the others. */
+/* Whether it has not been tried since the server last took anything. */
+static bool is_untried(const state_request *request, const state *known)
+{
+	return !request->failures || known->delivered > request->delivered_then;
+}
+
+/* The untried first, and then the oldest of those that have failed least, so that none can hold up the others. */
 static state_request *next_request(state *known)
 {
 	state_request *best = NULL;
 	for (size_t i = 0; i < known->requests.count; i++) {
 		state_request *request = &known->requests.items[i];
-		if (!request->done && (!best || request->failures < best->failures)) {
+		int order = best ? COMPARE(is_untried(request, known), is_untried(best, known)) : 1;
+		if (!request->done && (order > 0 || (order == 0 && request->failures < best->failures))) {
 			best = request;
 		}
 	}
@@ -80,6 +87,7 @@ static void drop_aged(const agent_config *config, store *from)
 static void note_progress(delivery *sender)
 {
 	sender->failures = 0;
+	sender->retry_at = 0;
 	sender->misconfigured = false;
 	sender->last_progress = units_monotonic();
 	buffer_truncate(&sender->failure, 0);
@@ -126,7 +134,7 @@ static void note_failure(delivery *sender, store *from, const http_outcome *outc
 
 static bool is_hopeless(state_request *request, const state *known, http_verdict verdict)
 {
-	if (verdict == HTTP_SUSPECT && request->failures && known->delivered > request->delivered_then) {
+	if (verdict == HTTP_SUSPECT && request->failures && is_untried(request, known)) {
 		request->strikes++;
 	}
 	request->failures++;
@@ -135,7 +143,7 @@ static bool is_hopeless(state_request *request, const state *known, http_verdict
 		(verdict == HTTP_SUSPECT && request->strikes >= STRIKES_TO_GIVE_UP && request->failures >= FAILURES_TO_GIVE_UP);
 }
 
-/* Returns whether the request is done with. */
+/* Returns whether other requests may be tried at once. */
 static bool send_request(delivery *sender, store *from, state_request *request)
 {
 	buffer body = {0};
@@ -158,7 +166,7 @@ static bool send_request(delivery *sender, store *from, state_request *request)
 	}
 	buffer_free(&outcome.text);
 	buffer_free(&body);
-	return request->done;
+	return request->done || (outcome.verdict == HTTP_SUSPECT && !outcome.retry_after);
 }
 
 void delivery_run(delivery *sender, store *from)
@@ -168,10 +176,13 @@ void delivery_run(delivery *sender, store *from)
 		return;
 	}
 	http_refresh(&sender->http);
-	state_request *request;
-	do {
-		request = next_request(&from->state);
-	} while (request && !from->problem.length && !stop_overdue() && send_request(sender, from, request));
+	bool failed = false;
+	for (state_request *request; (request = next_request(&from->state)); failed = !request->done) {
+		if ((failed && !is_untried(request, &from->state)) || from->problem.length || stop_overdue() ||
+			!send_request(sender, from, request)) {
+			break;
+		}
+	}
 }
 
 void delivery_free(delivery *sender)

@@ -19,7 +19,7 @@ typedef struct {
 void delivery_init(delivery *sender, const agent_config *config);
 /* The nanoseconds until a request may be tried; 0 for now. */
 int64_t delivery_delay(const delivery *sender, const state *known);
-/* Sends until nothing waits or one fails. The caller saves the state. */
+/* Sends until nothing waits or it is time to back off. The caller saves the state. */
 void delivery_run(delivery *sender, store *from);
 void delivery_free(delivery *sender);
 

@@ -175,12 +175,13 @@ test('wrong settings get one message that names the cause and no secret', functi
 test('addresses are resolved as each back end documents', function () {
     $push = 'push.v1.PusherService/Push';
     $socket = '/var/run/datadog/apm.socket';
+    $datadog = file_exists($socket) ? "unix://$socket" : 'http://localhost:8126/profiling/v1/input';
     $cases = [
         ["pyroscope at http://localhost:4040/$push (the default)", [], []],
         ["pyroscope at https://a/prefix/$push (from --url)", ['--url', ' https://a/prefix/ '], []],
         ["pyroscope at https://a/$push (from SONDE_AGENT_URL)", [], ['SONDE_AGENT_URL' => "https://a/$push"]],
         ['otlp at http://localhost:4318/v1development/profiles (the default)', [], []],
-        ['datadog at ' . (file_exists($socket) ? "unix://$socket" : 'http://localhost:8126/profiling/v1/input'), [], []],
+        ["datadog at $datadog (the default)", [], []],
         ['datadog at http://[::1]:8126/profiling/v1/input', [], ['DD_AGENT_HOST' => '::1']],
         ['datadog at http://localhost:9/profiling/v1/input', [], ['DD_TRACE_AGENT_PORT' => '9']],
         ['datadog at http://b/profiling', [], ['DD_AGENT_HOST' => 'a', 'DD_TRACE_AGENT_URL' => 'http://b']],

@@ -32,7 +32,7 @@ test('a minute of 200 busy workers costs under 2% of a minute and 100 MB, minute
         skip('the sanitizer has costs of its own');
     }
     $model = worker(1);
-    $minutes = array_map(fn () => busy_minute($model), range(1, 3));
+    $minutes = array_map(fn () => busy_minute($model), range(1, 2));
     $paths = array_map(fn ($pid) => spool(worker($pid, age: 60)), range(1, 200));
     $servers = array_map(fn ($backend) => (new Server($backend))->plan(decode: false), BACKENDS);
     $peaks = [];

@@ -21,7 +21,7 @@ foreach (BACKENDS as $backend) {
         same($before, array_map('md5_file', glob(scratch('spool/0/*'))));
     });
 
-    test("$backend gets everything through refusals, time-outs, dropped connections and 5xx", function () use ($backend) {
+    test("$backend gets everything through refusals, time-outs, resets and 5xx", function () use ($backend) {
         $port = free_port();
         $worker = serve_request(worker(1));
         spool($worker);
@@ -91,10 +91,12 @@ test('SIGKILL at every step of storing and sending loses nothing, and repeats at
         for ($nth = 1, $killed = true; $killed; $nth++) {
             array_map(fn ($worker) => spool(serve_request($worker)), $workers);
             $before = count($server->taken());
-            $killed = run([
+            $result = run([
                 $strace, '-o', '/dev/null', '-e', "inject=$call:signal=KILL:when=$nth",
                 built('sonde'), 'agent', '--to', 'otlp', '--url', $server->url, '--once', scratch('spool'),
-            ], agent_environment())->status !== 0;
+            ], agent_environment(['ASAN_OPTIONS' => 'detect_leaks=0']));
+            $killed = $result->signal === SIGKILL;
+            $killed || $result->ok();
             $kills += (int) $killed;
             ship($server)->ok();
             same($killed && $call === 'unlinkat' ? 3 : 2, count($server->taken()) - $before, "requests at $call $nth");
@@ -133,19 +135,17 @@ test('what is rejected for good is reported with the reason, and blocks nothing'
     same(4, count($server->requests()));
 });
 
-test('a request that always gets 500 holds up no other, and is given up in the end', function () {
+test('requests that always get 500 hold up no other, and are given up before they pile up', function () {
     $server = (new Server('pyroscope'))->plan(services: ['bad' => 500]);
-    spool(worker(1, 'bad', 30)->alloc(['md5'], 1_000));
-    $good = worker(2, 'good');
-    $said = '';
-    for ($runs = 0; $runs < 30 && !str_contains($said, 'is dropped'); $runs++) {
-        spool($good->alloc(['md5'], 10));
+    [$bad, $good] = [worker(1, 'bad', 30), worker(2, 'good')];
+    $drops = [];
+    foreach (range(1, 10) as $round) {
+        array_map('spool', [$bad->alloc(['md5'], 1_000), $good->alloc(['md5'], 10)]);
         $said = ship($server, ['--retry-for', '0'])->exits(1)->stderr;
+        $drops[] = preg_match_all('/allocation profile of bad .* is dropped/', $said);
+        same(['good' => 10 * $round], $server->totals('alloc', 'service_name'));
     }
-    contains('allocation profile of bad', $said);
-    same(10, $runs);
-    same(['good' => 100], $server->totals('alloc', 'service_name'));
-    ship($server)->ok();
+    same([0, 0, 0, 0, 0, 0, 0, 0, 1, 1], $drops);
 });
 
 test('a server that answers 500 to everything costs no data, however long', function () {

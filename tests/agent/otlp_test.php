@@ -9,10 +9,10 @@ require_once __DIR__ . '/support/agent.php';
 
 test('OTLP gets conventional attributes, lines and trace links', function () {
     $server = new Server('otlp');
-    $trace = '0123456789abcdef0123456789abcdef';
+    [$trace, $span] = ['0123456789abcdef0123456789abcdef', '00000000000000ff'];
     spool($worker = worker(1)->meta('env', 'prod')->meta('version', '2')->meta('host', 'web1')->meta('sapi', 'cli')
         ->meta('php_version', '8.2.1')->meta('label.team', 'a')
-        ->cpu(['main /app/a.php:7', 'md5'], 10, request: 1, labels: ['k' => 'v'], trace: $trace, span: '00000000000000ff')
+        ->cpu(['main /app/a.php:7', 'md5'], 10, request: 1, labels: ['k' => 'v'], trace: $trace, span: $span)
         ->exception(['main /app/a.php:8'], 'LogicException')
         ->request(1, '/cart'));
     ship($server)->ok();
@@ -27,19 +27,22 @@ test('OTLP gets conventional attributes, lines and trace links', function () {
     ksort($sample['labels']);
     same(['http.route' => '/cart', 'k' => 'v'], $sample['labels']);
     same(['/app/a.php:7', ':0'], $sample['places']);
-    same("$trace/00000000000000ff", $sample['link']);
+    same("$trace/$span", $sample['link']);
     same(['LogicException' => 1], $server->totals('exceptions', 'exception.type'));
     same(null, $server->samples('exceptions')[0]['link']);
     same('gzip', $server->requests()[0]['headers']['content-encoding']);
 });
 
 test('the OTEL_ variables give the address, headers, compression and resource', function () {
-    $server = (new Server('otlp'))->plan(path: '/base/v1development/profiles', require: ['x-key' => 'a b,c=', 'y' => '2']);
+    $server = new Server('otlp');
+    $server->plan(path: '/base/v1development/profiles', require: ['x-key' => 'a b,c=', 'y' => '2']);
     spool($worker = worker(1, null)->meta('version', 'own')->cpu(['md5'], 1));
     $env = [
-        'OTEL_EXPORTER_OTLP_ENDPOINT' => "$server->url/base/", 'OTEL_EXPORTER_OTLP_HEADERS' => 'x-key=a%20b%2Cc=, y = 2',
+        'OTEL_EXPORTER_OTLP_ENDPOINT' => "$server->url/base/",
+        'OTEL_EXPORTER_OTLP_HEADERS' => 'x-key=a%20b%2Cc=, y = 2',
         'OTEL_EXPORTER_OTLP_COMPRESSION' => 'none', 'OTEL_SERVICE_NAME' => 'shop', 'DD_SERVICE' => 'no',
-        'OTEL_RESOURCE_ATTRIBUTES' => 'service.name=no,service.version=no,deployment.environment.name=a%2Cb,host.name=h',
+        'OTEL_RESOURCE_ATTRIBUTES' => 'service.name=no,service.version=no,host.name=h,'
+            . 'deployment.environment.name=a%2Cb',
     ];
     start_agent(['--to', 'otlp', '--once', 'spool'], $env)->wait()->ok();
     $expected = ['service.name' => 'shop', 'service.version' => 'own', 'deployment.environment.name' => 'a,b'];
@@ -62,9 +65,10 @@ test('a partial success and a 500 are reported in the words of the server, and n
         ['status' => 200, 'body' => "\x0a\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"],
     ]);
     $worker = worker(1);
-    foreach ([[1, '/rejected part of .*: too odd/'], [1, '/500: broken/'], [0, '/remarked: hint/'], [0, '/^sonde: sent/']] as $case) {
+    $cases = ['/rejected part of .*: too odd/' => 1, '/500: broken/' => 1, '/remarked: hint/' => 0, '/^\S+ sent/' => 0];
+    foreach ($cases as $pattern => $status) {
         spool(serve_request($worker));
-        matches($case[1], ship($server)->exits($case[0])->stderr);
+        matches($pattern, ship($server)->exits($status)->stderr);
     }
     same(4, count($server->requests()));
 });
@@ -100,7 +104,10 @@ test('export -f otlp writes a valid request with a resource for each service and
         }
     }
     same(['shop', 'unknown_service:php'], array_keys($services));
-    $names = ['alloc' => 'alloc_space', 'alloc-count' => 'alloc_objects', 'heap' => 'inuse_space', 'heap-peak' => 'peak_space'];
+    $names = [
+        'alloc' => 'alloc_space', 'alloc-count' => 'alloc_objects',
+        'heap' => 'inuse_space', 'heap-peak' => 'peak_space',
+    ];
     foreach ([...SUMMED_TYPES, 'wait', 'heap', 'heap-peak'] as $type) {
         ksort($totals[$names[$type] ?? $type]);
         same(spool_totals($type), $totals[$names[$type] ?? $type], $type);

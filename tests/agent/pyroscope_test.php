@@ -88,7 +88,8 @@ test('odd label names, long or broken values, too many labels and deep stacks ar
     check(in_array('[truncated]', $cut['stack'], true), 'the cut is marked');
     same(['/cart', 'caf\xE9'], [$cut['all']['endpoint'], $cut['all']['service_name']]);
     ksort($renamed['labels']);
-    same(['a_b', 'label_1st', 'label___', 'label___name__', 'label_span_id', 'thread_id'], array_keys($renamed['labels']));
+    $names = ['a_b', 'label_1st', 'label___', 'label___name__', 'label_span_id', 'thread_id'];
+    same($names, array_keys($renamed['labels']));
 });
 
 test('span ids go with their samples, and trace ids only when asked for', function () {

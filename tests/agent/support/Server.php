@@ -27,7 +27,8 @@ final class Server
         \program('protoc');
         $this->directory = Suite::temporaryDirectory();
         $this->plan();
-        $process = \start([PHP_BINARY, __DIR__ . '/serve.php', $backend, $address, $this->directory, json_encode($tls)]);
+        $arguments = [$backend, $address, $this->directory, json_encode($tls)];
+        $process = \start([PHP_BINARY, __DIR__ . '/serve.php', ...$arguments]);
         $name = trim(\eventually($process->stdout(...), 'the server listens'));
         $this->url = ['tcp' => 'http', 'tls' => 'https', 'unix' => 'unix'][strtok($address, ':')] . "://$name";
     }
@@ -66,7 +67,7 @@ final class Server
     public function profiles(?string $type = null, ?array $requests = null): array
     {
         $all = array_merge(...array_column($requests ?? $this->taken(), 'profiles'));
-        return array_values(array_filter($all, fn ($profile) => !$type || isset($profile['types'][$this->name($type)])));
+        return array_values(array_filter($all, fn ($one) => !$type || isset($one['types'][$this->name($type)])));
     }
 
     /** The samples that have a value of the TYPE, which is added as `value`; `all` has the profile's labels too. */

@@ -25,7 +25,8 @@ final class Wire
         self::rule(isset($labels['__name__']) && ($labels['__delta__'] ?? '') === 'false', '__name__ and __delta__');
         self::rule($profile['size'] <= 2_000_000, 'a profile fits in the burst');
         self::rule(count($profile['samples']) <= 16_000, 'at most 16,000 samples');
-        self::rule($profile['time'] > (time() - 3600) * 1e9 && $profile['time'] < (time() + 600) * 1e9, 'a recent time');
+        $age = time() - $profile['time'] / 1e9;
+        self::rule($age < 3600 && $age > -600, 'a recent time');
         foreach ($profile['samples'] as $sample) {
             self::rule(count($sample['stack']) <= 1000, 'at most 1,000 frames');
             self::rule(min($sample['values']) >= 0 && max($sample['values']) > 0, 'positive values');
@@ -74,7 +75,7 @@ final class Wire
         self::rule($profile['period_type'] === 'wall-time:nanoseconds', 'the period is wall time');
         foreach ($profile['samples'] as $sample) {
             $labels = $sample['labels'];
-            self::rule(is_int($labels['thread id'] ?? null) && isset($labels['thread name']), 'a thread on each sample');
+            self::rule(is_int($labels['thread id'] ?? null) && isset($labels['thread name']), 'the thread labels');
             self::rule(count($sample['stack']) <= 512, 'at most 512 frames');
             $end = $labels['end_timestamp_ns'] ?? $profile['time'];
             self::rule($end >= $profile['time'] && $end <= $profile['time'] + $profile['duration'], 'times in range');

@@ -27,7 +27,8 @@ function read_request($client): ?array
     if (!$length || strlen($body) < $length) {
         return null;
     }
-    return ['method' => $start[0], 'path' => $start[1], 'headers' => $headers, 'body' => $body, 'at' => microtime(true)];
+    [$method, $path] = $start;
+    return ['method' => $method, 'path' => $path, 'headers' => $headers, 'body' => $body, 'at' => microtime(true)];
 }
 
 function judge(string $backend, array $request, array $plan): array
