@@ -11,14 +11,6 @@
 #define EVAL_ARGUMENTS source, name
 #endif
 
-/* The program may be about to read errno. */
-#define TELL(hook, ...) \
-	do { \
-		int saved_errno = errno; \
-		hooks.hook(__VA_ARGS__); \
-		errno = saved_errno; \
-	} while (0)
-
 static sonde_hooks hooks;
 static bool observing;
 
@@ -54,7 +46,7 @@ static void on_throw(zend_object *exception)
 	if (UNEXPECTED(leaving_fiber)) {
 		leaving_fiber = false;
 	} else if (exception && exception->ce->num_interfaces && hooks.thrown) {
-		TELL(thrown, exception->ce);
+		hooks.thrown(exception->ce);
 	}
 	if (previous.throw_hook) {
 		passing_on = exception;
@@ -85,7 +77,7 @@ static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 		leaving_fiber = (flags & (ZEND_FIBER_FLAG_THREW | ZEND_FIBER_FLAG_DESTROYED)) == ZEND_FIBER_FLAG_THREW;
 	}
 	if (hooks.fiber_switch) {
-		TELL(fiber_switch, from, to);
+		hooks.fiber_switch(from, to);
 	}
 }
 
@@ -101,7 +93,7 @@ static int on_collect(void)
 
 	hooks.collecting();
 	int count = previous.collect();
-	TELL(collected, start, induced, count);
+	hooks.collected(start, induced, count);
 	return count;
 }
 
@@ -121,7 +113,7 @@ static zend_op_array *on_compile_file(zend_file_handle *file, int type)
 	zend_op_array *code = previous.compile_file(file, type);
 
 	if (code && parses != before && hooks.compiled) {
-		TELL(compiled, start, code->filename);
+		hooks.compiled(start, code->filename);
 	}
 	return code;
 }
@@ -134,7 +126,7 @@ static zend_op_array *on_compile_string(EVAL_PARAMETERS)
 	if (code && hooks.compiled) {
 		/* The walker knows a file by the hash of its name, and would otherwise compute it for every frame. */
 		zend_string_hash_val(code->filename);
-		TELL(compiled, start, NULL);
+		hooks.compiled(start, NULL);
 	}
 	return code;
 }
@@ -144,7 +136,7 @@ static void on_error(int type, zend_string *file, uint32_t line, zend_string *me
 	if (hooks.fatal_error && (type & (E_FATAL_ERRORS & ~E_RECOVERABLE_ERROR))) {
 		/* A handler can recover from trigger_error(). */
 		if (!(type & E_USER_ERROR) || Z_TYPE(EG(user_error_handler)) == IS_UNDEF) {
-			TELL(fatal_error, type & E_ALL, message);
+			hooks.fatal_error(type & E_ALL, message);
 		}
 	}
 }
@@ -165,7 +157,7 @@ static void on_restart(int reason)
 	static const char *const reasons[] = {"out of memory", "hash overflow", "user"};
 
 	if (hooks.opcache_restart) {
-		TELL(opcache_restart, (size_t) reason < SONDE_COUNT(reasons) ? reasons[reason] : "unknown");
+		hooks.opcache_restart((size_t) reason < SONDE_COUNT(reasons) ? reasons[reason] : "unknown");
 	}
 	if (previous.restart) {
 		previous.restart(reason);
