@@ -29,12 +29,13 @@ const CHURN = '
     echo json_encode([$observed > $i, Sonde\stats()["trigger"]]);';
 
 foreach (["PHP's heap" => '1', "libc's heap" => '0'] as $heap => $zendAlloc) {
-    test("interrupts out of turn and closures in an observer's end hook are safe on $heap", function () use ($zendAlloc) {
+    test("interrupts out of turn and closures run by an observer are safe on $heap", function () use ($zendAlloc) {
         $env = ['HOSTILE' => 'observe', 'USE_ZEND_ALLOC' => $zendAlloc];
         $script = busy_script(CHURN);
         $profiles = array_map(fn (array $settings) => beside(hostile(), true, $script, $settings, $env), AGGRESSIVE);
-        $known = '/^(\[[a-z ]+\]|\{closure:.+:\d+\}|.*script\d+\.php.*|.*eval.*|Proxy::(missing\d|absent|gone|__call(Static)?)'
-            . '|Closure::(__invoke|fromCallable)|hostile_\w+|churn|numbers|cpu_ms|getrusage|getenv|json_encode|Sonde.stats'
+        $known = '/^(\[[a-z ]+\]|\{closure:.+:\d+\}|.*script\d+\.php.*|.*eval.*|hostile_\w+'
+            . '|Proxy::(missing\d|absent|gone|__call(Static)?)|Closure::(__invoke|fromCallable)'
+            . '|churn|numbers|cpu_ms|getrusage|getenv|json_encode|Sonde.stats'
             . '|md5|crc32|strlen|str_repeat|array_sum|iterator_to_array|intdiv)$/D';
         foreach ($profiles as $trigger => $profile) {
             same([true, $trigger], $profile->json());
@@ -75,7 +76,7 @@ test('errno survives samples of time, allocations, exceptions and collections', 
     $script = php_script('
         function work($i) {
             $cycle = new stdClass();
-            $cycle->self = [$cycle, str_pad("", $i % 50000)];
+            $cycle->self = [$cycle, str_pad("", $i)]; // within one chunk, since getting another sets errno
             try { throw new Exception(); } catch (Exception) { $i % 50 || gc_collect_cycles(); }
         }
         hostile_clear_errno();
@@ -95,7 +96,7 @@ $heapHooks = [
     'in mid-request' => [true, '', 'hostile_hook_heap();'],
 ];
 foreach ($heapHooks as $when => [$before, $mode, $code]) {
-    test("an extension that hooks the heap $when sees every allocation, as Sonde does", function () use ($before, $mode, $code) {
+    test("a heap hook set $when sees all allocations, as does Sonde", function () use ($before, $mode, $code) {
         $script = php_script($code . '
             function take() { for ($i = 0; $i < 1000; $i++) { $kept[] = str_pad("", 1000); } }
             gc_mem_caches();
@@ -110,8 +111,9 @@ foreach ($heapHooks as $when => [$before, $mode, $code]) {
         }
     });
 
-    test("running out of memory with a heap hook $when is a plain fatal error", function () use ($before, $mode, $code) {
-        $script = php_script($code . 'ini_set("memory_limit", "8M"); register_shutdown_function(fn () => print(md5("")));
+    test("memory runs out cleanly with a heap hook set $when", function () use ($before, $mode, $code) {
+        $script = php_script($code . 'ini_set("memory_limit", "8M");
+            register_shutdown_function(fn () => print(md5("")));
             for ($text = "";; $text .= str_pad("", 3000));');
         $result = beside(hostile(), $before, $script, AGGRESSIVE['signal'], ['HOSTILE' => $mode])->result()->exits(255);
         same(md5(''), $result->stdout);
@@ -120,7 +122,9 @@ foreach ($heapHooks as $when => [$before, $mode, $code]) {
 }
 
 test("another extension's thread may allocate, and is not charged to PHP's stack", function () {
-    $script = php_script('function later() { str_pad("", 1 << 20); } echo json_encode(hostile_allocate_in_thread()); later();');
+    $script = php_script('function later() { str_pad("", 1 << 20); }
+        echo json_encode(hostile_allocate_in_thread());
+        later();');
     $profile = beside(hostile(), true, $script, AGGRESSIVE['signal']);
     $profile->json() || skip('with ZTS, another thread has no heap');
     same(0, folded_total($profile->stacks('alloc'), 'hostile_allocate_in_thread'));

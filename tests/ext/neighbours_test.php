@@ -43,7 +43,8 @@ foreach ($neighbours as $name => [$ini, $code]) {
         $expected = run([...php_command(null), ...$options, $script], $env)->json();
         check(count($expected) > 0, "$name has a result");
         foreach ([true, false] as $before) {
-            foreach (array_map(fn ($settings) => beside($options, $before, $script, $settings, $env), AGGRESSIVE) as $profile) {
+            $profiles = array_map(fn ($settings) => beside($options, $before, $script, $settings, $env), AGGRESSIVE);
+            foreach ($profiles as $profile) {
                 same($expected, $profile->json());
                 saw($profile, 'burn');
                 saw($profile, 'branch', 'alloc');

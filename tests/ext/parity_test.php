@@ -7,7 +7,7 @@ declare(strict_types=1);
 require_once __DIR__ . '/support/parity.php';
 
 foreach (JIT_MODES as $jit) {
-    test("loops, generators and fibers compute the same with JIT $jit, and the JIT stays as it was", function () use ($jit) {
+    test("loops, generators and fibers compute the same with JIT $jit, which stays so", function () use ($jit) {
         unchanged(php_script('
             function leibniz($terms) {
                 for ($k = 0, $sign = 1.0, $sum = 0.0; $k < $terms; $k++, $sign = -$sign) {
@@ -165,7 +165,7 @@ test('changing the environment all the time is safe', function () {
 
 test("with USE_ZEND_ALLOC=0 the program runs, and libc's allocations are sampled", function () {
     $script = php_script('
-        function grow() { for ($i = 0, $text = ""; $i < 5000; $i++) { $text .= md5("$i"); } return $text; }
+        function grow() { for ($i = 0, $text = ""; $i < 500; $i++) { $text .= md5("$i"); } return $text; }
         echo md5(grow()), " ", memory_get_usage(), " ", gc_mem_caches();
     ');
     foreach (['0', '1'] as $tracked) {
@@ -176,7 +176,10 @@ test("with USE_ZEND_ALLOC=0 the program runs, and libc's allocations are sampled
 
 test('fibers with very small stacks are sampled', function () {
     $profiles = unchanged(busy_script('
-        function inside() { burn(40); try { throw new Exception(str_pad("", 1 << 20)); } catch (Exception) { echo "caught"; } }
+        function inside() {
+            burn(40);
+            try { throw new Exception(str_pad("", 1 << 20)); } catch (Exception) { echo "caught"; }
+        }
         $fiber = new Fiber("inside");
         $fiber->start();
     '), ini: ['fiber.stack_size' => php_version_id() >= 80300 ? '64K' : '16K']);

@@ -37,7 +37,8 @@ test('a rate is understood as people type it', function () {
 });
 
 test('a file as Windows saves it gives the same settings', function () {
-    $ini = "sonde.dir = spool\nsonde.probes = \"Time, Alloc\" ; no heap\nsonde.max_age = 1.5 h\nsonde.max_size = 64 MB\n";
+    $ini = "sonde.dir = spool\nsonde.probes = \"Time, Alloc\" ; no heap\n"
+        . "sonde.max_age = 1.5 h\nsonde.max_size = 64 MB\n";
     lacks('Problems', info($ini));
     same(info($ini), info("\u{feff}" . str_replace("\n", " \r\n", $ini)));
 });

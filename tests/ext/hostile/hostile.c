@@ -130,7 +130,8 @@ static void *allocate_much(void *argument)
 static ZEND_FUNCTION(hostile_allocate_in_thread)
 {
 	pthread_t thread;
-	RETURN_BOOL(!USING_ZTS && pthread_create(&thread, NULL, allocate_much, NULL) == 0 && pthread_join(thread, NULL) == 0);
+	RETURN_BOOL(
+		!USING_ZTS && pthread_create(&thread, NULL, allocate_much, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
 /* The process */

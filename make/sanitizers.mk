@@ -1,0 +1,21 @@
+# make test-sanitizers  runs tests of the extension under ASan with UBSan, and on PHP 8.4 ZTS under TSan.
+SANITIZED_TESTS ?= $(patsubst %,tests/ext/%_test.php,hostile parity settings)
+TEST_ALL_TARGETS += test-sanitizers
+
+.PHONY: test-sanitizers
+
+test-sanitizers: test-sanitizer-address test-sanitizer-thread
+
+test-sanitizer-address: CHECKS = address,undefined
+test-sanitizer-address: SANITIZED_PHP = $(PHP_CONFIG)
+test-sanitizer-thread: CHECKS = thread
+test-sanitizer-thread: SANITIZED_PHP = $$(scripts/get-php 8.4-zts)
+
+test-sanitizer-%: $(BUILD)/sonde
+	@install -D $< $(BUILD)/$*/sonde
+	@config=$(SANITIZED_PHP) && $(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/$* PHP_CONFIG="$$config" SANITIZE=$(CHECKS) \
+		CFLAGS='-O1 -g' $(addprefix $(BUILD)/$*/,sonde.so hostile.so refuse shallow_bind.so) && \
+		scripts/test-sanitizer $* $(BUILD)/$* "$$config" $(SANITIZED_TESTS)
+
+$(BUILD)/shallow_bind.so: tests/ext/hostile/shallow_bind.c
+	$(CC) -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) -fPIC -shared -o $@ $< -ldl
