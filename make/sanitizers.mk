@@ -1,5 +1,7 @@
 # make test-sanitizers  runs tests of the extension under ASan with UBSan, and on PHP 8.4 ZTS under TSan.
 SANITIZED_TESTS ?= $(patsubst %,tests/ext/%_test.php,hostile parity settings)
+# Sonde's fences order wake-ups, and publish no data.
+SANITIZED_CFLAGS := -O1 -g -Wno-tsan -DSONDE_WRITER_PATIENCE=20000000000LL
 TEST_ALL_TARGETS += test-sanitizers
 
 .PHONY: test-sanitizers
@@ -14,7 +16,7 @@ test-sanitizer-thread: SANITIZED_PHP = $$(scripts/get-php 8.4-zts)
 test-sanitizer-%: $(BUILD)/sonde
 	@install -D $< $(BUILD)/$*/sonde
 	@config=$(SANITIZED_PHP) && $(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/$* PHP_CONFIG="$$config" SANITIZE=$(CHECKS) \
-		CFLAGS='-O1 -g' $(addprefix $(BUILD)/$*/,sonde.so hostile.so refuse shallow_bind.so) && \
+		CFLAGS='$(SANITIZED_CFLAGS)' $(addprefix $(BUILD)/$*/,sonde.so hostile.so refuse shallow_bind.so) && \
 		scripts/test-sanitizer $* $(BUILD)/$* "$$config" $(SANITIZED_TESTS)
 
 $(BUILD)/shallow_bind.so: tests/ext/hostile/shallow_bind.c

@@ -17,7 +17,8 @@ enum {
 	CLOSE_RANGE_UNSHARING = 2,
 };
 
-#define STACK_SIZE (512 << 10)
+/* The thread-local storage of every library in the process comes out of it too. */
+#define STACK_SIZE (1536 << 10)
 
 void sonde_bell_ring(sonde_bell *bell)
 {

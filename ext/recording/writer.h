@@ -8,7 +8,9 @@
 #include "stream.h"
 
 /* The longest that PHP ever waits for the writer. */
+#ifndef SONDE_WRITER_PATIENCE /* sanitized builds are slow */
 #define SONDE_WRITER_PATIENCE (200 * SONDE_MS)
+#endif
 
 /* How time is being sampled. The strings are constants. */
 typedef struct {

@@ -25,7 +25,7 @@ const CHURN = '
     }
     $observed = 0;
     hostile_after_calls(function () use (&$observed) { (static fn () => md5("x"))(); $observed++; });
-    for ($i = 0, $end = cpu_ms() + (getenv("TEST_LONG") ? 3000 : 300); cpu_ms() < $end; $i++) { churn($i); }
+    for ($i = 0, $end = cpu_ms() + (getenv("TEST_LONG") ? 3000 : 300); cpu_ms() < $end || $i < 300; $i++) { churn($i); }
     echo json_encode([$observed > $i, Sonde\stats()["trigger"]]);';
 
 foreach (["PHP's heap" => '1', "libc's heap" => '0'] as $heap => $zendAlloc) {
@@ -129,6 +129,26 @@ test("another extension's thread may allocate, and is not charged to PHP's stack
     $profile->json() || skip('with ZTS, another thread has no heap');
     same(0, folded_total($profile->stacks('alloc'), 'hostile_allocate_in_thread'));
     saw($profile, 'later', 'alloc');
+});
+
+test('PHP threads that an extension starts and ends are each recorded', function () {
+    $script = php_script('$code = <<<\'CODE\'
+        function work() {
+            for ($i = 0; $i < 300; $i++) { Sonde\set_label("step", "$i"); md5(str_pad("", 40000)); }
+        }
+        function rest() { usleep(30000); try { throw new Exception(); } catch (Exception) {} }
+        work(); rest(); Sonde\flush();
+        CODE;
+        echo json_encode([hostile_run_in_threads($code), hostile_run_in_threads($code)]);');
+    foreach (AGGRESSIVE as $settings) {
+        $profile = beside(hostile(), true, $script, $settings);
+        $profile->json() !== [null, null] || skip('this PHP has no ZTS');
+        same([3, 3], $profile->json());
+        same(12, folded_total($profile->stacks('exceptions'), 'rest'), 'exceptions');
+        saw($profile, 'work');
+        saw($profile, 'work', 'alloc');
+        saw($profile, 'rest', 'wait');
+    }
 });
 
 test('a child forked from C is recorded, on either heap', function () {

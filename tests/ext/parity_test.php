@@ -6,6 +6,13 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/parity.php';
 
+function need_own_descriptors(): void
+{
+    if (version_compare(php_uname('r'), '5.9', '<') || getenv('TEST_SANITIZER') === 'thread') {
+        skip("Sonde's threads share the descriptor table here");
+    }
+}
+
 foreach (JIT_MODES as $jit) {
     test("loops, generators and fibers compute the same with JIT $jit, which stays so", function () use ($jit) {
         unchanged(php_script('
@@ -129,7 +136,7 @@ test('seeded random numbers, object ids and resource ids are the same', function
 });
 
 test('the program gets the same descriptor numbers, and its children inherit the same', function () {
-    version_compare(php_uname('r'), '5.9', '>=') || skip("Sonde's threads share the descriptor table on this kernel");
+    need_own_descriptors();
     unchanged(busy_script('
         function_exists("Sonde\flush") && Sonde\flush();
         usleep(20000);
@@ -139,7 +146,7 @@ test('the program gets the same descriptor numbers, and its children inherit the
 });
 
 test('a program that closes every descriptor is still recorded, and its new files are left alone', function () {
-    version_compare(php_uname('r'), '5.9', '>=') || skip("Sonde's threads share the descriptor table on this kernel");
+    need_own_descriptors();
     $profiles = unchanged(busy_script('
         function later() { burn(40); }
         function_exists("Sonde\flush") && Sonde\flush();

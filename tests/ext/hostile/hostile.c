@@ -1,6 +1,9 @@
 /* A test extension that does what other extensions have done to profilers. With HOSTILE=observe it watches every call,
  * and with HOSTILE=heap it hooks the heap when a request starts. */
 #include "php.h"
+
+#include "SAPI.h"
+#include "php_main.h"
 #include "zend_exceptions.h"
 #include "zend_observer.h"
 
@@ -18,7 +21,7 @@ static bool is_asked_to(const char *mode)
 /* Interrupts */
 
 static void (*next_interrupt)(zend_execute_data *execute_data);
-static bool interrupt_wanted;
+ZEND_TLS bool interrupt_wanted;
 
 static void on_interrupt(zend_execute_data *execute_data)
 {
@@ -47,8 +50,8 @@ static ZEND_FUNCTION(hostile_interrupt_out_of_turn)
 
 /* The observer */
 
-static zval after_calls;
-static bool in_observer;
+ZEND_TLS zval after_calls;
+ZEND_TLS bool in_observer;
 
 static void end_call(zend_execute_data *execute_data, zval *returned)
 {
@@ -78,7 +81,7 @@ static ZEND_FUNCTION(hostile_after_calls)
 
 /* The heap */
 
-static struct {
+ZEND_TLS struct {
 	zend_mm_heap *heap; /* NULL unless hooked */
 	void *(*allocate)(size_t size);
 	void (*release)(void *block);
@@ -135,6 +138,40 @@ static ZEND_FUNCTION(hostile_allocate_in_thread)
 }
 
 /* The process */
+
+#ifdef ZTS
+static void *serve(void *code)
+{
+	(void) ts_resource(0);
+	for (int request = 0; request < 2 && php_request_startup() == SUCCESS; request++) {
+		SG(headers_sent) = SG(request_info).no_headers = true;
+		zend_eval_string(code, NULL, "thread");
+		php_request_shutdown(NULL);
+	}
+	ts_free_thread();
+	return NULL;
+}
+#endif
+
+/* Runs code twice in each of three new PHP threads. */
+static ZEND_FUNCTION(hostile_run_in_threads)
+{
+#ifdef ZTS
+	pthread_t threads[3];
+	zend_string *code;
+	int count = 0;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &code) == SUCCESS) {
+		while (count < 3 && pthread_create(&threads[count], NULL, serve, ZSTR_VAL(code)) == 0) {
+			count++;
+		}
+	}
+	RETVAL_LONG(count);
+	while (count-- > 0) {
+		pthread_join(threads[count], NULL);
+	}
+#endif
+}
 
 /* Returns the child's wait status, and NULL in the child. */
 static ZEND_FUNCTION(hostile_fork_and_wait)
@@ -242,6 +279,7 @@ static const zend_function_entry functions[] = {
 	ZEND_FE(hostile_hook_heap, anything)
 	ZEND_FE(hostile_heap_calls, anything)
 	ZEND_FE(hostile_allocate_in_thread, anything)
+	ZEND_FE(hostile_run_in_threads, anything)
 	ZEND_FE(hostile_fork_and_wait, anything)
 	ZEND_FE(hostile_clear_errno, anything)
 	ZEND_FE(hostile_hooks, anything)
