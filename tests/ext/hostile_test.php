@@ -35,7 +35,7 @@ foreach (["PHP's heap" => '1', "libc's heap" => '0'] as $heap => $zendAlloc) {
         $profiles = array_map(fn (array $settings) => beside(hostile(), true, $script, $settings, $env), AGGRESSIVE);
         $known = '/^(\[[a-z ]+\]|\{closure:.+:\d+\}|.*script\d+\.php.*|.*eval.*|hostile_\w+'
             . '|Proxy::(missing\d|absent|gone|__call(Static)?)|Closure::(__invoke|fromCallable)'
-            . '|churn|numbers|cpu_ms|getrusage|getenv|json_encode|Sonde.stats'
+            . '|churn|numbers|cpu_ms|getrusage|hrtime|getenv|json_encode|Sonde.stats'
             . '|md5|crc32|strlen|str_repeat|array_sum|iterator_to_array|intdiv)$/D';
         foreach ($profiles as $trigger => $profile) {
             same([true, $trigger], $profile->json());

@@ -19,6 +19,7 @@ function busy_script(string $code): string
 {
     return php_script($code . '
         function cpu_ms() {
+            hrtime(); // TSan holds a signal back until a call that it intercepts
             $usage = getrusage();
             return ($usage["ru_utime.tv_sec"] + $usage["ru_stime.tv_sec"]) * 1e3
                 + ($usage["ru_utime.tv_usec"] + $usage["ru_stime.tv_usec"]) / 1e3;
