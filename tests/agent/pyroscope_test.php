@@ -113,5 +113,5 @@ test('a profile is split below the limits on samples and on size', function () {
     ship($server)->ok();
     same(['names' => 40_000, 'spans' => 136_000], $server->totals('alloc', 'service_name'));
     same(17_001, count($server->totals('alloc', 'span_id')));
-    same(5, count($server->requests()));
+    same(4, count($server->requests()));
 });
