@@ -224,7 +224,8 @@ void sonde_heap_hook_remove(void)
 	hook.left = SSIZE_MAX;
 	hook.filter = empty_filter;
 	hook.watcher = NULL;
-	if (on_top()) {
+	/* A fatal error can drop all handlers, after which the extension above us still puts ours back. */
+	if (on_top() || (hook.heap == (void *) zend_mm_get_heap() && get_handlers(hook.heap).allocate == direct.allocate)) {
 		set_handlers(hook.heap, &hook.previous);
 		hook.installed = NULL;
 	} else if (hook.installed && !hook.heap->is_custom) {
