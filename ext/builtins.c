@@ -4,7 +4,12 @@
 #include "process.h"
 #include "request.h"
 
-static zif_handler ffi_free, compact_heap, set_handler, set_mask, replace_process, finish_request;
+static zif_handler ffi_free, compact_heap, set_handler, set_async, set_mask, replace_process, finish_request;
+
+/* What the request has told pcntl, whose own globals are private. */
+static SONDE_THREAD_LOCAL struct {
+	bool has_handlers, async;
+} pcntl;
 
 /* With custom handlers set, FFI takes PHP's memory for libc's, and aborts in free(). */
 static ZEND_NAMED_FUNCTION(around_ffi_free)
@@ -30,8 +35,28 @@ static void with_timer_paused(zif_handler builtin, INTERNAL_FUNCTION_PARAMETERS)
 	}
 }
 
+static void tell_trigger(void)
+{
+	if (sonde_current) {
+		sonde_trigger_defer_signals(sonde_current, pcntl.has_handlers && !pcntl.async);
+	}
+}
+
+static ZEND_NAMED_FUNCTION(around_set_async)
+{
+	zval *enable = ZEND_NUM_ARGS() == 1 ? ZEND_CALL_ARG(execute_data, 1) : NULL;
+
+	set_async(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	if (enable && Z_TYPE_P(enable) != IS_NULL && !EG(exception)) {
+		pcntl.async = zend_is_true(enable);
+		tell_trigger();
+	}
+}
+
 static ZEND_NAMED_FUNCTION(around_set_handler)
 {
+	pcntl.has_handlers |= ZEND_NUM_ARGS() >= 2 && Z_TYPE_P(ZEND_CALL_ARG(execute_data, 2)) != IS_LONG;
+	tell_trigger();
 	with_timer_paused(set_handler, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
@@ -61,6 +86,7 @@ static const struct {
 	{"ffi", "free", around_ffi_free, &ffi_free},
 	{NULL, "gc_mem_caches", around_compact_heap, &compact_heap},
 	{NULL, "pcntl_signal", around_set_handler, &set_handler},
+	{NULL, "pcntl_async_signals", around_set_async, &set_async},
 	{NULL, "pcntl_sigprocmask", around_set_mask, &set_mask},
 	{NULL, "pcntl_exec", around_replace_process, &replace_process},
 	{NULL, "fastcgi_finish_request", around_finish_request, &finish_request},
@@ -77,5 +103,15 @@ void sonde_builtins_unwrap(void)
 {
 	for (size_t i = 0; i < SONDE_COUNT(wrapped); i++) {
 		sonde_hooks_unwrap(wrapped[i].class, wrapped[i].function, wrapped[i].wrapper, wrapped[i].original);
+	}
+}
+
+void sonde_builtins_end_request(void)
+{
+	bool had_handlers = pcntl.has_handlers;
+
+	pcntl.has_handlers = pcntl.async = false;
+	if (had_handlers) {
+		tell_trigger();
 	}
 }

@@ -5,5 +5,7 @@
 /* When every extension has started, and before other PHP threads exist. */
 void sonde_builtins_wrap(void);
 void sonde_builtins_unwrap(void);
+/* When one of PHP's requests has ended. */
+void sonde_builtins_end_request(void);
 
 #endif

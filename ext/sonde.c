@@ -1,6 +1,7 @@
 /* Connects the engine's lifecycle to Sonde's. */
 #include "php.h"
 
+#include "builtins.h"
 #include "info.h"
 #include "process.h"
 #include "request.h"
@@ -71,6 +72,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(sonde)
 	if (sonde_current) {
 		sonde_request_deactivate(sonde_current);
 	}
+	sonde_builtins_end_request();
 	return SUCCESS;
 }
 

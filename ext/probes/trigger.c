@@ -26,6 +26,9 @@ static struct {
  * every signal while a handler of pcntl's runs, and unblocks them unseen. */
 static SONDE_THREAD_LOCAL bool application_blocks;
 
+/* Outlives a fork. */
+static bool signals_deferred;
+
 /* From these versions the kernel expires CPU timers on the way back to user space, so their signal cannot cut a
  * blocking call short (CONFIG_POSIX_CPU_TIMERS_TASK_WORK). */
 static bool kernel_is_fit(void)
@@ -71,17 +74,25 @@ static const char *signal_hazard(void)
 	return NULL;
 }
 
+static const char *interrupt_hazard(void)
+{
+	if (sonde_vm_interrupt_hazard()) {
+		return sonde_vm_interrupt_hazard();
+	}
+	if (signals_deferred) {
+		return "an interrupt would run pcntl's handlers before the application asks";
+	}
+	return sonde_settings.trigger == SONDE_TRIGGER_SIGNAL ? "sonde.trigger asks for the signal" : NULL;
+}
+
 static sonde_mode choose(void)
 {
 	uint32_t hz = SONDE_MAX(sonde_settings.hz, state.boost_hz);
-	const char *no_signal = signal_hazard(), *no_interrupt = sonde_vm_interrupt_hazard();
+	const char *no_signal = signal_hazard(), *no_interrupt = interrupt_hazard();
 	sonde_mode mode = {"signal", "the rate is within the kernel's tick", SONDE_MIN(hz, state.tick_hz), hz, true};
 
 	if (!(sonde_settings.probes & SONDE_PROBE_TIME)) {
 		return (sonde_mode){"none", "the time probe is off", 0, hz, false};
-	}
-	if (!no_interrupt && sonde_settings.trigger == SONDE_TRIGGER_SIGNAL) {
-		no_interrupt = "sonde.trigger asks for the signal";
 	}
 	if (no_signal && no_interrupt) {
 		return (sonde_mode){"none", no_signal, mode.hz, hz, false};
@@ -129,8 +140,8 @@ static void apply(void)
 	if (mode.hz && !mode.cpu_sampled) {
 		/* Programs block signals for a moment all the time, which is not worth a line in their log. */
 		sonde_log_level level = state.blocked_threads > 0 ? SONDE_LOG_INFO : SONDE_LOG_WARNING;
-		sonde_log_note(level, mode.reason, "CPU time is recorded without stacks: %s, and %s", mode.reason,
-			sonde_vm_interrupt_hazard() ? sonde_vm_interrupt_hazard() : "sonde.trigger asks for the signal");
+		sonde_log_note(
+			level, mode.reason, "CPU time is recorded without stacks: %s, and %s", mode.reason, interrupt_hazard());
 	}
 	SONDE_STORE(sonde_pace.hz, mode.hz);
 	SONDE_STORE(sonde_pace.budget, mode.hz_asked);
@@ -240,6 +251,22 @@ void sonde_trigger_resume(sonde_thread *thread, bool was_blocked)
 	}
 	sonde_cpu_pause_timer(thread, false);
 	pthread_mutex_unlock(&lock);
+}
+
+void sonde_trigger_defer_signals(sonde_thread *thread, bool deferred)
+{
+	pthread_mutex_lock(&lock);
+	bool interrupted = SONDE_LOAD(sonde_pace.by_interrupt), changed = deferred != signals_deferred;
+	signals_deferred = deferred;
+	if (changed && state.writer) {
+		apply();
+	}
+	pthread_mutex_unlock(&lock);
+	/* The sampler may be about to raise the flag once more. */
+	if (deferred && interrupted) {
+		atomic_thread_fence(memory_order_seq_cst);
+		sonde_thread_await_sampler(thread);
+	}
 }
 
 sonde_mode sonde_trigger_review(uint32_t boost_hz)

@@ -24,6 +24,8 @@ void sonde_trigger_remove_thread(sonde_thread *thread);
 /* Around a built-in that may take or block the signal. The first returns what the second needs. */
 bool sonde_trigger_pause(sonde_thread *thread);
 void sonde_trigger_resume(sonde_thread *thread, bool was_blocked);
+/* Whether the application has pcntl handlers that are to wait for its own dispatch. Any interrupt would run them. */
+void sonde_trigger_defer_signals(sonde_thread *thread, bool deferred);
 
 /* Writer thread. Applies a boost or ends it, and takes the signal back from C code that took it. */
 sonde_mode sonde_trigger_review(uint32_t boost_hz);

@@ -39,7 +39,7 @@ foreach (JIT_MODES as $jit) {
 }
 
 test('the interrupt flag is not used where ini_set() can switch the JIT on', function () {
-    $script = php_script('ini_set("opcache.jit", "function"); echo Sonde\stats()["trigger"];');
+    $script = php_script('@ini_set("opcache.jit", "function"); echo Sonde\stats()["trigger"];');
     $profile = profile($script, [], AGGRESSIVE['interrupt'], 'off', ['opcache.jit_buffer_size' => '8M']);
     same('signal', $profile->ok()->result()->stdout);
 });

@@ -23,6 +23,30 @@ test('an application that handles every signal gets each of its own once, and no
     array_map(fn ($profile) => saw($profile, 'later'), $profiles);
 });
 
+test('handlers wait for pcntl_signal_dispatch(), although any interrupt would run them', function () {
+    $profiles = unchanged(busy_script('
+        function waits() {
+            posix_kill(getmypid(), SIGUSR1);
+            burn(40);
+            echo "dispatching\n";
+            pcntl_signal_dispatch();
+        }
+        pcntl_signal(SIGUSR1, function () { echo "handled\n"; });
+        waits();
+        pcntl_async_signals(true);
+        pcntl_async_signals(enable: false);
+        pcntl_fork() ? pcntl_wait($status) : waits();
+    '), extensions: PCNTL);
+    same(str_repeat("dispatching\nhandled\n", 2), $profiles['interrupt']->result()->stdout);
+    saw($profiles['interrupt'], 'waits');
+});
+
+test('the interrupt is back once handlers are asynchronous', function () {
+    $script = php_script('pcntl_signal(SIGINT, "md5"); $triggers[] = Sonde\stats()["trigger"];
+        pcntl_async_signals(1); echo json_encode([...$triggers, Sonde\stats()["trigger"]]);');
+    same(['signal', 'interrupt'], profile($script, [], AGGRESSIVE['interrupt'], extensions: PCNTL)->json());
+});
+
 test('ignoring SIGURG, or resetting it, does not end sampling', function () {
     $profiles = unchanged(busy_script('
         function ignored() { burn(40); }
