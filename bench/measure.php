@@ -61,7 +61,8 @@ function workload(string $name, string|int ...$arguments): array
  */
 function callgrind(array $command, array $environment, ?string $profile = null, array $options = []): int
 {
-    $tool = [program('valgrind'), '--tool=callgrind', '--callgrind-out-file=' . ($profile ?? fresh_path()), ...$options];
+    $profile ??= fresh_path();
+    $tool = [program('valgrind'), '--tool=callgrind', "--callgrind-out-file=$profile", ...$options];
     $result = run([...$tool, '--smc-check=all-non-file', ...$command], $environment, timeout: 1800)->ok();
     return (int) matches('/Collected : (\d+)/', $result->stderr, "callgrind's total")[1];
 }
@@ -69,13 +70,15 @@ function callgrind(array $command, array $environment, ?string $profile = null, 
 /** Of a loop alone, or of Twig as a whole command. */
 function instructions(Setup $setup, string $name): int
 {
-    static $startUps = [];
+    static $known = [];
     $hz = 100 / Setup::SLOWDOWN;
     $count = fn (string $name, int $rounds): int => callgrind(
         [...$setup->command(fresh_path(), $hz), ...workload($name, $rounds)],
         $setup->environment($hz),
     );
-    return $count($name, ROUNDS[$name]) - ($name === 'twig' ? 0 : $startUps[serialize($setup)] ??= $count('builtins', 0));
+    $key = serialize($setup);
+    $known[$key][$name] ??= $count($name, ROUNDS[$name]);
+    return $known[$key][$name] - ($name === 'twig' ? 0 : $known[$key]['start-up'] ??= $count('builtins', 0));
 }
 
 function overhead(float $with, float $without, int $decimals = 2): string

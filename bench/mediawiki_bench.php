@@ -59,8 +59,9 @@ function private_megabytes(Site $site): float
 function load_together(array $sites, int $seconds): array
 {
     $before = array_map(worker_cpu(...), $sites);
-    $loads = array_map(fn (Site $site) => start([program('wrk'), '-t1', '-c1', "-d$seconds", $site->url(ARTICLE)]), $sites);
-    $pages = array_map(fn ($load) => matches('/(\d+) requests in/', $load->wait($seconds + 30)->ok()->stdout)[1], $loads);
+    $wrk = [program('wrk'), '-t1', '-c1', "-d$seconds"];
+    $loads = array_map(fn (Site $site) => start([...$wrk, $site->url(ARTICLE)]), $sites);
+    $pages = array_map(fn ($load) => matches('/(\d+) requests in/', $load->wait()->ok()->stdout)[1], $loads);
     return array_map(fn (int $i): float => (worker_cpu($sites[$i]) - $before[$i]) / $pages[$i], array_keys($sites));
 }
 

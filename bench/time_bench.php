@@ -17,13 +17,14 @@ test("CPU of the profiler's own threads at 100 Hz", function (): void {
                 $figures[$profiler][] = (float) run($command, $setup->environment())->ok()->stdout;
             }
         }
-        row($manner, ...array_map(fn (array $all): string => median_with_interval($all, '%.1f'), array_values($figures)));
+        row($manner, ...array_map(fn (array $all) => median_with_interval($all, '%.1f'), array_values($figures)));
     }
 });
 
 test("wall time of php -r ''", function (): void {
     $spool = fresh_path();
     $load = ['-d', 'extension=' . built('bench-8.2/sonde.so')];
+    $record = [...$load, '-d', "sonde.dir=$spool"];
     $php = (new Setup('none'))->command($spool)[0];
     heading("php -r ''", 'Loaded but off', 'Recording');
     foreach (["the system's php.ini" => [$php], 'no php.ini' => [$php, '-n']] as $name => $plain) {
@@ -31,7 +32,7 @@ test("wall time of php -r ''", function (): void {
         row(
             $name,
             interleaved(300, fn (): float => seconds([...$plain, ...$load, '-r', '']), $without),
-            interleaved(300, fn (): float => seconds([...$plain, ...$load, '-d', "sonde.dir=$spool", '-r', '']), $without),
+            interleaved(300, fn (): float => seconds([...$plain, ...$record, '-r', '']), $without),
         );
     }
 });
