@@ -96,13 +96,22 @@ static char *absolute_copy(const char *path)
 	return length < 0 ? NULL : copy;
 }
 
+/* The length of the space at `text`, or 0. Text pasted from a web page has no-break spaces. */
+static size_t space_at(const char *text)
+{
+	return strncmp(text, "\xc2\xa0", 2) == 0 ? 2 : *text && strchr(" \t\r\n", *text);
+}
+
 /* Without the spaces, line ends and quotes that environment files leave in. */
 static char *tidy_copy(const char *text, bool is_path)
 {
-	size_t length;
+	size_t length = 0;
 
-	text += strspn(text, " \t\r\n");
-	for (length = strlen(text); length > 0 && strchr(" \t\r\n", text[length - 1]); length--) {
+	while (space_at(text)) {
+		text += space_at(text);
+	}
+	for (size_t at = 0; text[at]; at += SONDE_MAX(space_at(text + at), 1)) {
+		length = space_at(text + at) ? length : at + 1;
 	}
 	if (length >= 2 && (*text == '"' || *text == '\'') && text[length - 1] == *text) {
 		text++;
@@ -120,8 +129,14 @@ static char *tidy_copy(const char *text, bool is_path)
 static bool try_value(size_t index, const char *text, const char *origin)
 {
 	const setting *entry = &settings[index];
-	char *copy = tidy_copy(text, entry->type == &sonde_type_PATH);
+	const char *name = strcmp(origin, "ini") == 0 ? entry->ini_name : origin;
 
+	if (name != origin && strstr(text, " # ")) {
+		sonde_log_note(SONDE_LOG_WARNING, name,
+			"%s is ignored: it is \"%.80s\", and a comment starts with ; in php.ini", name, text);
+		return false;
+	}
+	char *copy = tidy_copy(text, entry->type == &sonde_type_PATH);
 	if (copy && entry->type->parse(copy, entry->least, entry->greatest, entry->value)) {
 		free(chosen[index].text);
 		chosen[index].text = copy;
@@ -132,8 +147,8 @@ static bool try_value(size_t index, const char *text, const char *origin)
 	if (entry->type == &sonde_type_NUMBER) {
 		snprintf(range, sizeof(range), " from %" PRIu64 " to %" PRIu64, entry->least, entry->greatest);
 	}
-	sonde_log_note(SONDE_LOG_WARNING, entry->ini_name, "%s is ignored: it is \"%.80s\", and must be %s%s",
-		strcmp(origin, "ini") == 0 ? entry->ini_name : origin, text, entry->type->expected, range);
+	sonde_log_note(SONDE_LOG_WARNING, entry->ini_name, "%s is ignored: it is \"%.80s\", and must be %s%s", name, text,
+		entry->type->expected, range);
 	free(copy);
 	return false;
 }

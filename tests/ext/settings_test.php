@@ -31,7 +31,8 @@ test('php --ri sonde says whether it records, by which trigger and why, and wher
 });
 
 test('a rate is understood as people type it', function () {
-    foreach (['2000', ' 2000 ', '"2000"', "'2000'", '2k', '2 kHz', '2000Hz', '2000.0', "2000\r"] as $rate) {
+    $rates = ['2000', ' 2000 ', '"2000"', "'2000'", '2k', '2 kHz', '2000Hz', '2000.0', "2000\r", "\u{a0}2000\u{a0}"];
+    foreach ($rates as $rate) {
         contains("Rate => 2000 Hz\n", info('sonde.dir=spool', ['SONDE_HZ' => $rate]), "the rate '$rate'");
     }
 });
@@ -70,6 +71,7 @@ test('each bad value gets one message that names it, and the program runs with t
         'labels=region' => 'key=value pairs',
         'log_level=loud' => 'off, error, warning or info',
         'service=' . str_repeat('x', 2000) => 'at most 1,024 bytes',
+        'env=prod # for now' => 'a comment starts with ; in php.ini',
         'directory=spool' => 'sonde.directory is ignored: there is no such setting',
         'HZ=100' => 'sonde.HZ is ignored: there is no such setting',
     ];
