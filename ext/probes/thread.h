@@ -106,6 +106,7 @@ typedef struct {
 	sonde_event_message merged[SONDE_EVENT_EVAL + 1];
 } sonde_timeline_state;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order says who owns what */
 typedef struct sonde_thread {
 	sonde_feed feed; /* first, so that the writer's list of feeds is the list of threads */
 	size_t mapped;
@@ -145,9 +146,11 @@ void sonde_thread_unmap_all(sonde_feed *feeds);
 /* After this, the sampler does not look at the engine before the next request. */
 void sonde_thread_await_sampler(sonde_thread *thread);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `thread` is a name to declare */
 #define SONDE_EACH_THREAD(thread, writer) \
 	for (sonde_thread *thread = (sonde_thread *) atomic_load(&(writer)->feeds); (thread); \
 		 (thread) = (sonde_thread *) (thread)->feed.next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline sonde_channel *sonde_own_channel(sonde_thread *thread)
 {

@@ -123,8 +123,11 @@ test('pcntl_exec() leaves no timer, signal or mask behind, and loses no samples'
         function failed() { burn(40); }
         @pcntl_exec("/nonexistent");
         failed();
-        pcntl_exec("/bin/sh", ["-c", "exec grep -E \"^(Sig(Pnd|Blk|Ign)|ShdPnd|Threads)\" /proc/self/status"]);
+        // Of the ignored signals only 1 to 28, since the C library takes 32 and 33 for any thread.
+        $lines = "/^(SigPnd|SigBlk|ShdPnd|Threads)/p; s/^SigIgn.{11}/SigIgn /p";
+        pcntl_exec("/bin/sed", ["-nE", $lines, "/proc/self/status"]);
     '), extensions: PCNTL);
+    matches('/^SigIgn \w{7}$/m', $profiles['signal']->result()->stdout);
     array_map(fn ($profile) => saw($profile, 'failed'), $profiles);
 });
 
