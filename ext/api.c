@@ -120,6 +120,7 @@ ZEND_FUNCTION(Sonde_begin_request)
 	zend_string *endpoint;
 
 	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &endpoint) == SUCCESS && recorded()) {
+		sonde_process_start();
 		sonde_request_begin_job(recorded(), sonde_text_from(endpoint));
 	}
 }

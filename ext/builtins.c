@@ -1,10 +1,12 @@
 #include "builtins.h"
 #include "engine/hooks.h"
+#include "probes/timeline.h"
 #include "probes/trigger.h"
 #include "process.h"
 #include "request.h"
 
-static zif_handler ffi_free, compact_heap, set_handler, set_async, set_mask, replace_process, finish_request;
+static zif_handler ffi_free, compact_heap, set_handler, set_async, set_mask, replace_process, finish_request,
+	reset_opcache;
 
 /* What the request has told pcntl, whose own globals are private. */
 static SONDE_THREAD_LOCAL struct {
@@ -79,6 +81,15 @@ static ZEND_NAMED_FUNCTION(around_finish_request)
 	}
 }
 
+/* Where the engine has no hook for restarts, this is the only kind that can be seen. */
+static ZEND_NAMED_FUNCTION(around_reset_opcache)
+{
+	reset_opcache(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	if (!SONDE_HAS_RESTART_HOOK && Z_TYPE_P(return_value) == IS_TRUE) {
+		sonde_timeline_opcache_restart("user");
+	}
+}
+
 static const struct {
 	const char *class, *function;
 	zif_handler wrapper, *original;
@@ -90,6 +101,7 @@ static const struct {
 	{NULL, "pcntl_sigprocmask", around_set_mask, &set_mask},
 	{NULL, "pcntl_exec", around_replace_process, &replace_process},
 	{NULL, "fastcgi_finish_request", around_finish_request, &finish_request},
+	{NULL, "opcache_reset", around_reset_opcache, &reset_opcache},
 };
 
 void sonde_builtins_wrap(void)

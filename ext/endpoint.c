@@ -73,6 +73,19 @@ static const char *placeholder(sonde_text part)
 	return NULL;
 }
 
+/* A name, with any long number that dashes or underscores set apart folded, as in "18274-a-title". */
+static void append_name(sonde_endpoint *endpoint, sonde_text name)
+{
+	for (size_t start = 0, end; start < name.length; start = end + 1) {
+		for (end = start; end < name.length && name.bytes[end] != '-' && name.bytes[end] != '_'; end++) {
+		}
+		sonde_text word = {name.bytes + start, end - start};
+		append(
+			endpoint, word.length >= 4 && count_characters(word).digits == word.length ? sonde_text_of("{id}") : word);
+		append(endpoint, (sonde_text){name.bytes + end, end < name.length});
+	}
+}
+
 /* Folds a path's segment whole, or else each part between its dots, as in "app.3f9a1c2e.js". */
 static void append_folded_segment(sonde_endpoint *endpoint, sonde_text segment)
 {
@@ -87,7 +100,7 @@ static void append_folded_segment(sonde_endpoint *endpoint, sonde_text segment)
 		sonde_text part = {at, (dot ? dot : end) - at};
 		/* The end of a version, as in "v1.2", is no id. */
 		const char *folded = first || part.length > 2 ? placeholder(part) : NULL;
-		append(endpoint, folded ? sonde_text_of(folded) : part);
+		append_name(endpoint, folded ? sonde_text_of(folded) : part);
 		append(endpoint, (sonde_text){".", dot != NULL});
 		at += part.length + 1;
 	}

@@ -3,6 +3,7 @@
 #include "describe.h"
 #include "engine/hooks.h"
 #include "engine/small_blocks.h"
+#include "error_log.h"
 #include "labels.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
@@ -24,6 +25,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
 	bool prepared;
 	bool hooked;
+	bool many_users; /* root started this server */
 	bool has_key;
 	pthread_key_t thread_key; /* for its destructor */
 	_Atomic bool configured; /* the settings are final */
@@ -44,7 +46,8 @@ static void start_threads(void)
 
 	if (!writer) {
 		sonde_writer_options options = {
-			.spool = {sonde_settings.dir, sonde_settings.max_size, (int64_t) sonde_settings.max_age},
+			.spool = {sonde_settings.dir, sonde_settings.max_size, (int64_t) sonde_settings.max_age,
+				process.many_users},
 			.max_label_values = sonde_settings.max_label_values,
 			.describe = sonde_describe,
 			.review = sonde_trigger_review,
@@ -180,10 +183,14 @@ void sonde_process_prepare(void)
 	process.prepared = true;
 	sonde_vm_survey();
 	sonde_settings_load();
+	if (!sonde_vm_is_command_line()) {
+		sonde_share_prepare();
+		process.many_users = geteuid() == 0 && strcmp(sapi_module.name, "cli-server") != 0;
+	}
 	if (is_wanted()) {
 		install_hooks();
 		/* A server's workers run as other users. As in /tmp, each may add to it; none can list it. */
-		if (geteuid() == 0 && !sonde_vm_is_command_line() && strcmp(sapi_module.name, "cli-server") != 0) {
+		if (process.many_users) {
 			sonde_spool_create(sonde_settings.dir, S_ISVTX | S_ISGID | 0773);
 		}
 	} else if (sonde_vm_can_jit() && !sonde_vm_is_command_line()) {
@@ -208,12 +215,8 @@ static void configure(void)
 	atomic_store(&process.configured, true);
 }
 
-void sonde_process_enter(void)
+void sonde_process_start(void)
 {
-	/* Preloading is a request in a server's master. */
-	if (!process.prepared || php_during_module_startup()) {
-		return;
-	}
 	if (!atomic_load(&process.configured) || (is_wanted() && !atomic_load(&process.complete))) {
 		pthread_mutex_lock(&lock);
 		if (!atomic_load(&process.configured)) {
@@ -224,25 +227,24 @@ void sonde_process_enter(void)
 		}
 		pthread_mutex_unlock(&lock);
 	}
+}
+
+void sonde_process_enter(void)
+{
+	/* Preloading is a request in a server's master. */
+	if (!process.prepared || php_during_module_startup()) {
+		return;
+	}
+	sonde_process_start();
 	if (sonde_current || attach(false)) {
 		sonde_request_start_up(sonde_current, &process.sampler.thread);
 	}
 }
 
-static void write_to_php_log(const char *message)
-{
-	php_log_err_with_severity(message, LOG_WARNING);
-}
-
-static void write_to_standard_error(const char *message)
-{
-	fprintf(stderr, "%s\n", message);
-}
-
 void sonde_process_report_problems(void)
 {
 	if (atomic_load(&process.configured)) {
-		sonde_log_deliver(sonde_settings.log_level, write_to_php_log);
+		sonde_log_deliver(sonde_settings.log_level, sonde_error_log_write);
 	}
 }
 
@@ -252,9 +254,20 @@ bool sonde_process_flush(void)
 	if (!thread) {
 		return false;
 	}
+	sonde_process_start();
 	sonde_request_settle(thread);
 	sonde_heap_mark_now(thread, SONDE_MARK_NOW);
 	return sonde_writer_flush(sonde_own_channel(thread)->writer);
+}
+
+/* For a process that C code ends with exit(), past PHP's shutdown. The engine may be in any state. */
+__attribute__((destructor)) static void flush_at_exit(void)
+{
+	sonde_writer *writer = atomic_load(&process.writer);
+
+	if (writer && writer->header.pid == getpid()) {
+		sonde_writer_flush(writer);
+	}
 }
 
 static bool stop_threads(sonde_writer *writer)
@@ -263,6 +276,8 @@ static bool stop_threads(sonde_writer *writer)
 
 	sonde_background_ask_to_stop(&process.sampler.thread);
 	if (sonde_current) {
+		/* Apache shuts PHP down in the middle of a request, and PHP then frees memory after we are unloaded. */
+		sonde_heap_hook_remove();
 		detach(sonde_current);
 	}
 	/* The other threads of a server have stopped serving. */
@@ -297,9 +312,9 @@ bool sonde_process_stop(void)
 	bool stopped = !writer || stop_threads(writer);
 	sonde_hooks_remove();
 	sonde_builtins_unwrap();
-	/* PHP's own log needs extensions that have shut down by now. */
+	sonde_share_release();
 	if (atomic_load(&process.configured)) {
-		sonde_log_deliver(sonde_settings.log_level, write_to_standard_error);
+		sonde_log_deliver(sonde_settings.log_level, sonde_error_log_write_late);
 	}
 	if (stopped) {
 		sonde_log_reset();

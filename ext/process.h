@@ -8,6 +8,8 @@
 void sonde_process_prepare(void);
 /* At the start of each of PHP's requests. Sets sonde_current if this one is recorded. */
 void sonde_process_enter(void);
+/* PHP thread. Starts what is not running yet, and tries again what was refused. */
+void sonde_process_start(void);
 /* False if a thread is stuck on the disk, so that the library must stay loaded. */
 bool sonde_process_stop(void);
 

@@ -114,7 +114,9 @@ void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
 		sonde_endpoint_from_url(&request->endpoint, info->request_method, url ? url : "", sonde_settings.endpoint_keys);
 		sonde_labels_set_traceparent(thread, server_variable("HTTP_TRACEPARENT"));
 		request->route = sonde_hash(0, sonde_endpoint_text(&request->endpoint));
-		share = sonde_share_for(&request->share, request->route, sonde_now());
+		sonde_writer *writer = sonde_own_channel(thread)->writer;
+		bool informed = SONDE_LOAD(writer->epoch) > 0 && !SONDE_LOAD(writer->thread.parked);
+		share = sonde_share_for(&request->share, request->route, informed);
 	} else if (info->argc > 0 || !info->path_translated) {
 		sonde_endpoint_from_command(&request->endpoint, info->argc, info->argv);
 	} else {
@@ -142,6 +144,15 @@ static void read_traceparent_late(sonde_thread *thread)
 	}
 }
 
+/* The limit is on real usage, but that includes the empty chunks that earlier requests have left. */
+static bool came_near_limit(void)
+{
+	double near = NEAR_LIMIT * (double) PG(memory_limit);
+
+	return near > 0 && (double) zend_memory_peak_usage(true) > near &&
+		(double) zend_memory_peak_usage(false) > near / 2;
+}
+
 void sonde_request_shut_down(sonde_thread *thread)
 {
 	sonde_request_state *request = &thread->request;
@@ -150,8 +161,7 @@ void sonde_request_shut_down(sonde_thread *thread)
 	sonde_alloc_end(thread);
 	if (is_running(thread) && request->record.kind == SONDE_REQUEST_WEB) {
 		request->record.status = SG(sapi_headers).http_response_code;
-		request->near_limit = PG(memory_limit) > 0 &&
-			((double) zend_memory_peak_usage(true) > NEAR_LIMIT * (double) PG(memory_limit) || thread->heap.died);
+		request->near_limit = thread->heap.died || came_near_limit();
 		if (!sapi_module.getenv) {
 			read_traceparent_late(thread);
 		}

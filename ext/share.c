@@ -1,39 +1,109 @@
 #include "share.h"
 #include "probes/trigger.h"
 
-#define MEMORY (5.0 * SONDE_SECOND)
-#define QUIET_LOAD 0.2
-/* A busier worker spends this much of its time in hooked requests. */
-#define HOOKED_LOAD 0.08
+#include <sched.h>
+#include <sys/mman.h>
 
-static bool is_hungry(const sonde_share *share, uint64_t endpoint)
+#define MEMORY (5.0 * SONDE_SECOND)
+/* After this long a writer may be asleep, and know nothing of a boost. So a pause makes a worker quiet. */
+#define PAUSE (500 * SONDE_MS)
+#define QUIET_LOAD 0.2
+/* A busier worker or server spends this much of its time in hooked requests. */
+#define HOOKED_LOAD 0.08
+#define HUNGRY_WAYS 8
+
+/* Workers of other users can write here, so nothing in it is used as an index or believed beyond a share. */
+typedef struct {
+	sonde_share all;
+	_Atomic uint64_t boosted_spool;
+	_Atomic int64_t boost_seen;
+	_Atomic uint64_t hungry[60][HUNGRY_WAYS]; /* endpoints that have come near the memory limit */
+} server_state;
+
+static server_state unshared, *server = &unshared;
+static int cores = 1;
+
+void sonde_share_prepare(void)
 {
-	for (size_t i = 0; i < SONDE_MIN(share->hungry_count, SONDE_COUNT(share->hungry)); i++) {
-		if (share->hungry[i] == endpoint) {
-			return true;
-		}
-	}
-	return false;
+	void *page = mmap(NULL, sizeof(*server), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	cpu_set_t allowed;
+
+	server = page == MAP_FAILED ? &unshared : page;
+	cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
 }
 
-double sonde_share_for(sonde_share *share, uint64_t endpoint, int64_t now)
+void sonde_share_release(void)
 {
-	share->load *= 1 - sonde_chance_within((double) (now - share->updated) / MEMORY);
-	share->updated = now;
+	if (server != &unshared) {
+		munmap(server, sizeof(*server));
+	}
+	server = &unshared;
+}
 
-	if (SONDE_LOAD(sonde_pace.boosted) || is_hungry(share, endpoint)) {
+/* The endpoint's own entry, or else the one that it may take. */
+static _Atomic uint64_t *hungry_entry(uint64_t endpoint)
+{
+	_Atomic uint64_t *ways = server->hungry[(endpoint >> 32) % SONDE_COUNT(server->hungry)];
+
+	for (int way = 0; way < HUNGRY_WAYS; way++) {
+		uint64_t found = SONDE_LOAD(ways[way]);
+		if (found == endpoint || found == 0) {
+			return &ways[way];
+		}
+	}
+	return &ways[endpoint % HUNGRY_WAYS];
+}
+
+static double update_load(sonde_share *share, int64_t now, int64_t cpu)
+{
+	int64_t updated = SONDE_LOAD(share->updated);
+	bool paused = updated < now - PAUSE;
+	double kept = paused && !cpu ? 0 : 1 - sonde_chance_within(SONDE_MAX((double) now - (double) updated, 0) / MEMORY);
+	double load = SONDE_LOAD(share->load) * kept + (double) cpu / MEMORY;
+
+	SONDE_STORE(share->load, load);
+	SONDE_STORE(share->updated, now);
+	return load;
+}
+
+static bool is_boosted(int64_t now, bool informed)
+{
+	bool boosted = SONDE_LOAD(sonde_pace.boosted);
+
+	if (informed && !boosted) {
+		return false;
+	}
+	uint64_t spool = sonde_hash(0, sonde_text_of(sonde_settings.dir));
+	if (informed) {
+		SONDE_STORE(server->boosted_spool, spool);
+		SONDE_STORE(server->boost_seen, now);
+	}
+	return SONDE_LOAD(server->boosted_spool) == spool && SONDE_LOAD(server->boost_seen) > now - 2 * PAUSE;
+}
+
+double sonde_share_for(sonde_share *own, uint64_t endpoint, bool informed)
+{
+	int64_t now = sonde_now();
+	double own_load = update_load(own, now, 0), server_load = update_load(&server->all, now, 0) / cores;
+	/* With more workers than cores, each looks quiet on a machine that is full. */
+	double load = server_load > own_load ? server_load : own_load;
+
+	if (is_boosted(now, informed) || SONDE_LOAD(*hungry_entry(endpoint)) == endpoint) {
 		return 1;
 	}
 	if (sonde_settings.alloc_share >= 0) {
 		return sonde_settings.alloc_share;
 	}
-	return share->load < QUIET_LOAD ? 1 : HOOKED_LOAD / SONDE_MIN(share->load, 1);
+	return load < QUIET_LOAD ? 1 : HOOKED_LOAD / SONDE_MIN(load, 1);
 }
 
-void sonde_share_learn(sonde_share *share, uint64_t endpoint, int64_t cpu, bool near_limit)
+void sonde_share_learn(sonde_share *own, uint64_t endpoint, int64_t cpu, bool near_limit)
 {
-	share->load += (double) cpu / MEMORY;
-	if (near_limit && !is_hungry(share, endpoint)) {
-		share->hungry[share->hungry_count++ % SONDE_COUNT(share->hungry)] = endpoint;
+	int64_t now = sonde_now();
+
+	update_load(own, now, SONDE_MAX(cpu, 1));
+	update_load(&server->all, now, SONDE_MAX(cpu, 1));
+	if (near_limit) {
+		SONDE_STORE(*hungry_entry(endpoint), endpoint);
 	}
 }

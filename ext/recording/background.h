@@ -24,7 +24,7 @@ typedef struct {
 	const char *name;
 	void (*run)(void *argument);
 	void *argument;
-	bool running; /* owner: whoever starts and stops it */
+	_Atomic bool running; /* written by whoever starts and stops it */
 	sonde_bell bell;
 	_Atomic bool stopping;
 	/* Set while it sleeps with no deadline. It sets this, then looks for work; others make work, then look at this. */

@@ -83,7 +83,8 @@ bool sonde_spool_open(sonde_spool *spool)
 	int root = open(spool->options.path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (root < 0 && errno == ENOENT) {
-		sonde_spool_create(spool->options.path, DIRECTORY_MODE);
+		/* Not setgid, or this user's group could read what the others record. */
+		sonde_spool_create(spool->options.path, spool->options.shared ? S_ISVTX | 0733 : DIRECTORY_MODE);
 		int why_not = errno;
 		root = open(spool->options.path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		errno = why_not;

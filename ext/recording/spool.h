@@ -11,6 +11,7 @@ typedef struct {
 	const char *path;
 	uint64_t max_size; /* 0 for no limit */
 	int64_t max_age; /* 0 for no limit */
+	bool shared; /* other users record there too, so a spool that has gone is made again for all */
 } sonde_spool_options;
 
 typedef struct {

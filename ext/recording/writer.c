@@ -174,6 +174,7 @@ static void run(void *argument)
 	writer->output.unsampled = sonde_node_marker(&writer->output.stacks, SONDE_MARKER_UNSAMPLED);
 	writer->output.untracked = sonde_node_marker(&writer->output.stacks, SONDE_MARKER_UNTRACKED);
 	review(writer);
+	SONDE_ADD(writer->epoch, 1);
 
 	for (bool stopping = false; !stopping;) {
 		if (!atomic_load(&thread->stopping) &&
@@ -201,9 +202,9 @@ static void run(void *argument)
 			if (!has_work(writer)) {
 				sonde_bell_wait(&thread->bell, SONDE_FOREVER);
 			}
-			atomic_store(&thread->parked, false);
 			/* A boost that came meanwhile applies to the request that woke us. */
 			review(writer);
+			atomic_store(&thread->parked, false);
 			SONDE_ADD(writer->epoch, 1);
 			deadline = sonde_now() + FLUSH_GAP;
 		}
@@ -237,6 +238,9 @@ void sonde_writer_add_feed(sonde_writer *writer, sonde_feed *feed)
 
 bool sonde_writer_flush(sonde_writer *writer)
 {
+	if (!writer->thread.running) {
+		return false;
+	}
 	uint32_t ticket = atomic_fetch_add(&writer->flushes_asked, 1) + 1;
 	int64_t deadline = sonde_now() + SONDE_WRITER_PATIENCE - 5 * SONDE_MS;
 

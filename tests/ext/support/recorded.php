@@ -8,12 +8,17 @@ use Sonde\Tests\Profile;
 use Sonde\Tests\Spool;
 
 require_once __DIR__ . '/extension.php';
+require_once __DIR__ . '/CgiWorker.php';
 require_once __DIR__ . '/Spool.php';
 
-/** Functions for the PHP under test. They are on one line, so that the code after them starts on line 1. */
-const WORK = 'function cpu_ns() { $u = getrusage(); return 1000 * ($u["ru_utime.tv_usec"] + $u["ru_stime.tv_usec"]'
-    . ' + 1000000 * ($u["ru_utime.tv_sec"] + $u["ru_stime.tv_sec"])); }'
-    . ' function burn($ms) { for ($end = cpu_ns() + $ms * 1e6; cpu_ns() < $end;) { for ($i = 0; $i < 5000; $i++); } }'
+/**
+ * Functions for the PHP under test, on one line so that the code after them starts on line 1.
+ * cpu_ns() is of the thread alone; getrusage() makes the kernel bring that figure up to date. PHP would
+ * remember where thread-self leads, also in a forked child.
+ */
+const WORK = 'function cpu_ns() { clearstatcache(true); getrusage();'
+    . ' return (int) file_get_contents("/proc/thread-self/schedstat"); }'
+    . ' function burn($ms) { for ($end = cpu_ns() + $ms * 1e6; cpu_ns() < $end;) { for ($i = 0; $i < 9000; $i++); } }'
     . ' function await($file) { while (!file_exists($file)) { usleep(2000); } } ';
 
 /** Starts code that may call the functions of WORK. Further arguments are those of profile(), by name. */
@@ -61,4 +66,22 @@ function private_memory(int $pid): int
 function need_root(): void
 {
     fileowner(scratch()) === 0 || skip('only root can act as other users');
+}
+
+/** For `ini`: loads the functions of host.c. */
+function with_host(): array
+{
+    // Another spelling of the key, since Sonde has the usual one.
+    return ['extension ' => built('tests/host.so')];
+}
+
+/** Starts code with the build that has faults.c in it, which fault() then drives. */
+function faulty(string $code): Profile
+{
+    return working($code, variant: 'faults', env: ['FAULTS' => scratch()]);
+}
+
+function fault(string $name, bool $on = true): void
+{
+    $on ? touch(scratch($name)) : unlink(scratch($name));
 }

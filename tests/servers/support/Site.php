@@ -83,11 +83,12 @@ final class Site
             . $this->master->stderr();
     }
 
-    /** Stops the server, and fails if anything in it has crashed or if Sonde has complained. */
-    public function stop(int $signal = 15): void
+    /** Stops the server, and fails if anything in it has crashed or if Sonde has complained of anything unexpected. */
+    public function stop(int $signal = 15, string $expected = 'nothing'): void
     {
         $this->master->stop($signal)->ok();
-        if (preg_match('/^.*(SIG(SEGV|ABRT|BUS|ILL)|exit signal|zend_mm_heap|sonde: ).*$/m', $this->log(), $line)) {
+        $trouble = "/^.*(SIG(SEGV|ABRT|BUS|ILL)|exit signal|zend_mm_heap|sonde: (?!.*$expected)).*$/m";
+        if (preg_match($trouble, $this->log(), $line)) {
             \fail("the log says: $line[0]");
         }
     }

@@ -66,9 +66,15 @@ function server_files(?array $settings, array $ini, string $extension): array
  *
  * @param ?array $settings Sonde's, for php.ini and without the prefix. With null, the extension is not loaded.
  * @param array $pools Directives by pool name.
+ * @param array $wrapper A command that goes before FPM's.
  */
-function fpm(?array $settings = [], array $ini = [], array $pools = ['www' => []], ?string $root = null): Site
-{
+function fpm(
+    ?array $settings = [],
+    array $ini = [],
+    array $pools = ['www' => []],
+    ?string $root = null,
+    array $wrapper = [],
+): Site {
     [$directory, $spool] = server_files($settings, $ini, built('sonde.so'));
     $root ??= scratch('www');
     $user = fileowner($directory) === 0 ? ['user' => NOBODY, 'group' => NOBODY] : [];
@@ -94,8 +100,8 @@ function fpm(?array $settings = [], array $ini = [], array $pools = ['www' => []
     file_put_contents("$directory/nginx.conf", "daemon off;\nmaster_process off;\npid $directory/nginx.pid;\n"
         . "events {}\nhttp {\naccess_log off;\n$temporary$servers}\n");
 
-    $fpm = [program('php-fpm' . php_minor()), '-F', '-y', "$directory/fpm.conf", '-c', "$directory/php.ini"];
-    $site = new Site(start($fpm, ['PHP_INI_SCAN_DIR' => '']), $directory, $ports, $spool);
+    $fpm = [program('php-fpm' . php_minor()), '-FR', '-y', "$directory/fpm.conf", '-c', "$directory/php.ini"];
+    $site = new Site(start([...$wrapper, ...$fpm], ['PHP_INI_SCAN_DIR' => '']), $directory, $ports, $spool);
     start([program('nginx'), '-e', "$directory/nginx.log", '-c', "$directory/nginx.conf"]);
     eventually(fn () => str_contains($site->log(), 'ready to handle') || !$site->master->running(), 'FPM is ready');
     contains('ready to handle', $site->log(), "FPM's log");

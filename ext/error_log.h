@@ -1,0 +1,10 @@
+/* Where Sonde's few messages go: PHP's error log. PHP thread. */
+#ifndef SONDE_ERROR_LOG_H
+#define SONDE_ERROR_LOG_H
+
+/* Inside one of PHP's requests. */
+void sonde_error_log_write(const char *message);
+/* At shutdown, where a short script first learns that its spool cannot be written. */
+void sonde_error_log_write_late(const char *message);
+
+#endif
