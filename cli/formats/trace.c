@@ -104,9 +104,10 @@ static void on_request(void *context, const profile_request *request)
 {
 	tracer *t = context;
 	buffer arguments = {0};
-	buffer_printf(&arguments,
-		"\"status\":%" PRIu32 ",\"cpu_us\":%" PRId64 ",\"peak_memory\":%" PRId64 ",\"finished\":%s,\"labels\":{",
-		request->status, request->cpu / NS_PER_US, request->peak_memory, request->finished ? "true" : "false");
+	buffer_printf(&arguments, "\"status\":%" PRIu32 ",\"cpu_us\":%" PRId64 ",\"peak_memory\":%" PRId64, request->status,
+		request->cpu / NS_PER_US, request->peak_memory);
+	buffer_printf(&arguments, ",\"finished\":%s,\"hooked\":%s,\"labels\":{", request->finished ? "true" : "false",
+		request->hooked ? "true" : "false");
 	profile_labels labels = profile_labels_at(t->profile, request->labels);
 	for (size_t i = 0; i < labels.count; i++) {
 		buffer_add(&arguments, ",", i > 0);

@@ -54,6 +54,13 @@ test('the slices of a trace nest, and have the stacks of folded', function () us
     contains('wall, cpu or wait', sonde('export', '-f', 'trace', '-t', 'alloc', 'a.sonde')->exits(2)->stderr);
 });
 
+test('a trace says which requests had their heap hooked', function () {
+    (new Recording())->request(1, '/a', 0, 5)->request(2, '/b', 10, 5, hooked: false)->save(scratch('a.sonde'));
+    $events = sonde('export', '-f', 'trace', 'a.sonde')->json()['traceEvents'];
+    $requests = array_column(array_filter($events, fn ($event) => $event['ph'] === 'b'), 'args', 'name');
+    same(['/a' => true, '/b' => false], array_map(fn ($arguments) => $arguments['hooked'], $requests));
+});
+
 test('callgrind_annotate finds the right self and inclusive costs', function () use ($recording) {
     sonde('export', '-f', 'callgrind', '-o', 'callgrind.out', $recording())->ok();
     $expected = [
