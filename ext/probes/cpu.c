@@ -33,6 +33,11 @@ static void sample(sonde_thread *thread, const void *context)
 	sonde_walk(&channel->walker, true);
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
 	sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &message, SONDE_LOAD(thread->labels));
+#ifdef SONDE_STRESS
+	/* However long this took, the program gets its turn. */
+	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);
+	timer_settime(thread->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
+#endif
 }
 
 static void pass_on(int number, siginfo_t *info, void *context)
@@ -173,7 +178,7 @@ bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 #ifdef SONDE_STRESS
 	/* A test build: stop the thread anywhere, as often as the handler allows. */
 	clock = CLOCK_MONOTONIC;
-	period = 31 * SONDE_US;
+	period = SONDE_MS;
 #endif
 	if (!timer->exists) {
 		struct sigevent event = {
