@@ -1,6 +1,19 @@
 #include "note.h"
 #include "names.h"
 
+void sonde_note_take(sonde_peeker *peeker, sonde_note *note)
+{
+	const zend_execute_data *top = sonde_vm_top(peeker->vm);
+
+	*note = (sonde_note){.top = top};
+	if (sonde_peek_is_free(peeker, top, sizeof(*top))) {
+		note->function = SONDE_RACY(top->func);
+		note->opline = SONDE_RACY(top->opline);
+		note->caller = SONDE_RACY(top->prev_execute_data);
+	}
+	note->activity = sonde_vm_activity(peeker->vm, top);
+}
+
 bool sonde_note_take_copy(sonde_peeker *peeker, const sonde_note *note, sonde_note_copy *copy)
 {
 	const zend_execute_data *frame = note->top;
@@ -21,7 +34,13 @@ bool sonde_note_take_copy(sonde_peeker *peeker, const sonde_note *note, sonde_no
 		copy->links[0].frameless = SONDE_FRAMELESS_RUNNING;
 	}
 	atomic_thread_fence(memory_order_acquire);
-	return copy->count > 0 && sonde_vm_top(peeker->vm) == note->top;
+	if (copy->count == 0 || sonde_vm_top(peeker->vm) != note->top) {
+		return false;
+	}
+	/* The one frame that can be entered meanwhile may have been built at the same address, and copied half built. */
+	atomic_thread_fence(memory_order_acquire);
+	return sonde_peek(peeker, &view, note->top, sizeof(view)) && view.func == copy->links[0].function &&
+		view.prev_execute_data == (copy->count > 1 ? copy->links[1].frame : frame);
 }
 
 /* Replaces the `dropped` frames at the leaf end. */
@@ -79,7 +98,7 @@ static bool restore_copy(sonde_walker *walker, const sonde_note_copy *copy)
 
 /* A built-in too short to be copied still lies just above the VM stack's top, if the opcode before was its call. Only
  * checked reads touch it: the handler may have been called out of turn, with that frame long dead. */
-static void restore_popped(sonde_walker *walker, const zend_execute_data *noted)
+static bool restore_popped(sonde_walker *walker, const zend_execute_data *noted)
 {
 	sonde_peeker *peeker = &walker->peeker;
 	sonde_link caller = walker->links[0];
@@ -88,28 +107,70 @@ static void restore_popped(sonde_walker *walker, const zend_execute_data *noted)
 	uint8_t type;
 
 	if ((const zval *) noted != SONDE_LOAD(peeker->vm->executor)->vm_stack_top || !caller.opline) {
-		return;
+		return false;
 	}
 	sonde_peek_later(peeker, &call, --caller.opline, sizeof(call));
 	if (!sonde_peek(peeker, &popped, noted, sizeof(popped)) || popped.prev_execute_data != caller.frame ||
 		(call.opcode != ZEND_DO_ICALL && call.opcode != ZEND_DO_FCALL && call.opcode != ZEND_DO_FCALL_BY_NAME) ||
 		!sonde_peek(peeker, &type, popped.func, sizeof(type)) || type != ZEND_INTERNAL_FUNCTION) {
-		return;
+		return false;
 	}
 	sonde_link restored[] = {{.frame = noted, .function = popped.func, .opline = caller.opline}, caller};
 	splice(walker, 1, restored, 2);
+	return true;
 }
 
-void sonde_note_restore(sonde_walker *walker, const sonde_note *note, const sonde_note_copy *copy)
+static struct sonde_known_call *call_slot(
+	sonde_known_calls *known, const zend_function *caller, const zend_function *callee)
+{
+	return &known->calls[sonde_mix((uintptr_t) caller, (uintptr_t) callee) % SONDE_KNOWN_CALLS];
+}
+
+static void learn_calls(sonde_known_calls *known, const sonde_walker *walker)
+{
+	for (uint32_t i = 1; i < SONDE_MIN(walker->count, SONDE_NOTE_DEPTH); i++) {
+		const sonde_link *caller = &walker->links[i], *callee = caller - 1;
+		*call_slot(known, caller->function, callee->function) =
+			(struct sonde_known_call){caller->function, callee->function, caller->opline};
+	}
+}
+
+/* A function too short to be copied has often given its place to the next one that its caller calls. */
+static bool restore_glimpse(sonde_walker *walker, sonde_known_calls *known, const sonde_note *note)
+{
+	uint32_t live = note->function && note->caller ? find(walker, note->caller) : UINT32_MAX;
+	if (live == UINT32_MAX) {
+		return false;
+	}
+	sonde_link *caller = &walker->links[live];
+	const struct sonde_known_call *call = call_slot(known, caller->function, note->function);
+	if (call->caller != caller->function || call->callee != note->function) {
+		return false;
+	}
+	sonde_link leaf = {.frame = note->top,
+		.function = note->function,
+		.opline = note->opline,
+		.frameless = SONDE_FRAMELESS_NOT_RUNNING};
+	caller->opline = call->opline;
+	splice(walker, live, &leaf, 1);
+	return true;
+}
+
+void sonde_note_restore(
+	sonde_walker *walker, sonde_known_calls *known, const sonde_note *note, const sonde_note_copy *copy)
 {
 	walker->activity = note->activity;
+	learn_calls(known, walker);
 	if (copy && restore_copy(walker, copy)) {
+		learn_calls(known, walker);
 		return;
 	}
 	uint32_t live = find(walker, note->top);
-	if (live != UINT32_MAX) {
+	if (live == UINT32_MAX) {
+		if (walker->count > 0 && !restore_popped(walker, note->top)) {
+			restore_glimpse(walker, known, note);
+		}
+	} else if (walker->links[live].function == note->function || !restore_glimpse(walker, known, note)) {
 		splice(walker, live, NULL, 0);
-	} else if (walker->count > 0) {
-		restore_popped(walker, note->top);
 	}
 }

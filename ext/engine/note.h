@@ -6,10 +6,24 @@
 
 #include "walk.h"
 
+#define SONDE_KNOWN_CALLS 1024
+
 typedef struct {
 	const zend_execute_data *top;
 	sonde_marker activity;
+	/* A glimpse of the top frame from before the flag was raised. It may be torn, and `function` may be NULL. */
+	const zend_function *function;
+	const zend_op *opline;
+	const zend_execute_data *caller;
 } sonde_note;
+
+/* Calls seen in real stacks. A glimpse is believed only if it shows one of them. */
+typedef struct {
+	struct sonde_known_call {
+		const zend_function *caller, *callee;
+		const zend_op *opline;
+	} calls[SONDE_KNOWN_CALLS];
+} sonde_known_calls;
 
 typedef struct {
 	uint32_t count;
@@ -17,9 +31,12 @@ typedef struct {
 	sonde_link links[SONDE_NOTE_DEPTH];
 } sonde_note_copy;
 
+/* Sampler thread, just before the flag is raised. */
+void sonde_note_take(sonde_peeker *peeker, sonde_note *note);
 /* Sampler thread, after the flag is raised. False if the top frame changed meanwhile. */
 bool sonde_note_take_copy(sonde_peeker *peeker, const sonde_note *note, sonde_note_copy *copy);
 /* PHP thread, after a walk. Turns it into the stack at the time of the note. `copy` may be NULL. */
-void sonde_note_restore(sonde_walker *walker, const sonde_note *note, const sonde_note_copy *copy);
+void sonde_note_restore(
+	sonde_walker *walker, sonde_known_calls *known, const sonde_note *note, const sonde_note_copy *copy);
 
 #endif

@@ -1,8 +1,10 @@
 #include "fine.h"
+#include "trigger.h"
 
 #include <errno.h>
 
 #define PATIENCE (5 * SONDE_MS)
+#define CATCH_UP_SAMPLES 8
 
 /* The sampler takes a note from FREE to NOTED, and to COPIED unless the handler has made it TAKEN first. The handler
  * frees it. Only the sampler writes a note's content, and the handler reads the copy only if it found COPIED. */
@@ -12,6 +14,16 @@ enum {
 	COPIED,
 	TAKEN,
 };
+
+/* A sampler that was kept waiting tends to get its turn where the thread gives way, as in a system call. So the CPU
+ * time that it missed is shared among the next samples, not charged to that place. */
+static int64_t take_cpu(sonde_feed *feed, int64_t cpu)
+{
+	int64_t charged = SONDE_LOAD(feed->cpu_charged), period = SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
+	int64_t most = SONDE_MAX(period + period / 2, (cpu - charged) / CATCH_UP_SAMPLES);
+
+	return sonde_feed_take_cpu(feed, SONDE_MIN(cpu, charged + most));
+}
 
 sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu)
 {
@@ -32,15 +44,19 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 		sonde_vm_interrupt(&thread->vm);
 		return SONDE_FINE_UNANSWERED;
 	}
+	/* The handler's own time is not the fault of the safepoint that it runs at. */
+	if (SONDE_LOAD(fine->answering)) {
+		return SONDE_FINE_DONE;
+	}
 	fine->next_to_write++;
-	entry->sample = (sonde_time_message){stamp, sonde_feed_take_cpu(&thread->feed, cpu)};
+	entry->sample = (sonde_time_message){stamp, take_cpu(&thread->feed, cpu)};
 
 	/* Note, then raise the flag, then copy: from the flag on, no user frame can be entered unseen. */
-	entry->note.top = sonde_vm_top(&thread->vm);
-	entry->note.activity = sonde_vm_activity(&thread->vm, entry->note.top);
+	sonde_peeker *peeker = &thread->channels[SONDE_FROM_SAMPLER].walker.peeker;
+	sonde_note_take(peeker, &entry->note);
 	atomic_store_explicit(&entry->state, NOTED, memory_order_release);
 	sonde_vm_interrupt(&thread->vm);
-	if (sonde_note_take_copy(&thread->channels[SONDE_FROM_SAMPLER].walker.peeker, &entry->note, &entry->copy)) {
+	if (sonde_note_take_copy(peeker, &entry->note, &entry->copy)) {
 		int noted = NOTED;
 		atomic_compare_exchange_strong(&entry->state, &noted, COPIED);
 	}
@@ -69,6 +85,7 @@ void sonde_fine_answer(void)
 	sonde_note_copy last;
 	sonde_marker last_activity = SONDE_NO_MARKER;
 
+	SONDE_STORE(fine->answering, true);
 	/* The bound holds even if the sampler adds notes as fast as they are answered. */
 	for (int answered = 1;; answered++) {
 		/* A long built-in leaves many equal notes. */
@@ -76,7 +93,7 @@ void sonde_fine_answer(void)
 			memcmp(&last, &entry->copy, sizeof(last)) != 0) {
 			sonde_walk(&channel->walker, true);
 			if (entry->sample.stamp.request == SONDE_LOAD(thread->feed.request)) {
-				sonde_note_restore(&channel->walker, &entry->note, copied ? &entry->copy : NULL);
+				sonde_note_restore(&channel->walker, &fine->known, &entry->note, copied ? &entry->copy : NULL);
 			} else {
 				channel->walker.count = 0;
 			}
@@ -101,5 +118,6 @@ void sonde_fine_answer(void)
 		int64_t end = sonde_now();
 		SONDE_STORE(fine->rest_until, end + SONDE_MIN(3 * (end - start), 10 * SONDE_MS));
 	}
+	SONDE_STORE(fine->answering, false);
 	errno = saved;
 }

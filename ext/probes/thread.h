@@ -32,6 +32,8 @@ typedef struct {
 	uint32_t next_to_write; /* sampler */
 	_Atomic uint32_t next_to_answer; /* written by the PHP thread */
 	_Atomic int64_t rest_until; /* keeps the handler to a share of the thread's time */
+	_Atomic bool answering;
+	sonde_known_calls known; /* PHP thread */
 } sonde_fine_state;
 
 /* The sampler's memory of its last visit. */
@@ -46,6 +48,7 @@ typedef struct {
 	uint32_t answered;
 	uint64_t request;
 
+	const zend_function *slept_in; /* only compared */
 	sonde_labels labels; /* a copy; size 0 for none */
 } sonde_visit_state;
 

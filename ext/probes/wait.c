@@ -93,6 +93,9 @@ static bool read_stack(const visit *at, sonde_sample_kind kind)
 
 	sonde_walk(&channel->walker, false);
 	sonde_names_resolve(&channel->names, &channel->walker, NULL);
+	if (kind == SONDE_SAMPLE_SLEEP) {
+		last->slept_in = channel->walker.count ? channel->walker.links[0].function : NULL;
+	}
 	const sonde_labels *labels = copy_labels(at);
 	if (!stands_still(at, kind)) {
 		return false;
@@ -128,6 +131,16 @@ static void sample_cpu(const visit *at, bool was_standing)
 	}
 }
 
+/* The CPU time that a thread used before its sleep is not that of the call in which it now waits for a CPU. */
+static bool seems_just_woken(const visit *at)
+{
+	const zend_execute_data *top = sonde_vm_top(&at->thread->vm);
+	const zend_function *function;
+
+	return top && sonde_peek(&at->channel->walker.peeker, &function, &top->func, sizeof(void *)) &&
+		function == at->last->slept_in && function;
+}
+
 static void look(const visit *at, int64_t elapsed)
 {
 	sonde_visit_state *last = at->last;
@@ -137,6 +150,11 @@ static void look(const visit *at, int64_t elapsed)
 	last->cpu = at->cpu;
 	last->time = at->stamp.time;
 	if (was_standing && last->kind != SONDE_SAMPLE_CPU && used == 0) {
+		/* It may have been woken, and be waiting for a CPU. */
+		if (last->kind == SONDE_SAMPLE_SLEEP && is_runnable(at->thread, false) &&
+			stands_still(at, SONDE_SAMPLE_SLEEP)) {
+			last->kind = SONDE_SAMPLE_QUEUE;
+		}
 		post(at, elapsed);
 		return;
 	}
@@ -144,7 +162,7 @@ static void look(const visit *at, int64_t elapsed)
 
 	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
 	bool runnable = running || is_runnable(at->thread, !held_up);
-	if (runnable && used > 0 && SONDE_LOAD(sonde_pace.by_interrupt)) {
+	if (runnable && used > 0 && SONDE_LOAD(sonde_pace.by_interrupt) && (running || !held_up || !seems_just_woken(at))) {
 		sample_cpu(at, was_standing);
 	}
 	if (!running && (!runnable || held_up) &&
