@@ -38,6 +38,7 @@ typedef struct {
 	int64_t queued; /* runnable time that is not charged yet */
 	uint64_t request; /* at the last settling */
 	sonde_place last[SONDE_SAMPLE_SLEEP + 1];
+	uint32_t slept_at[64]; /* stacks lately seen asleep, by their id */
 } sonde_time_account;
 
 typedef struct sonde_stream {

@@ -6,14 +6,21 @@
 
 /* Sleep that this many ticks in a row have missed is more likely time that a hypervisor took. */
 #define PLAUSIBLY_MISSED 8
+/* A provisional kind: runnable at a place where the thread has been seen asleep. */
+#define WOKEN (SONDE_SAMPLE_QUEUE + 1)
 
 void sonde_time_account_add(sonde_stream *stream, sonde_sample_kind kind, int64_t duration, const sonde_place *place)
 {
 	sonde_sample sample = sonde_stream_sample_at(stream, kind, place);
 
 	sample.values[0] = sonde_microseconds(duration);
+	uint32_t *slept_at = &stream->time.slept_at[sample.stack % SONDE_COUNT(stream->time.slept_at)];
 	if (kind == SONDE_SAMPLE_CPU) {
 		sonde_stream_write(stream, &sample);
+	} else if (kind == SONDE_SAMPLE_SLEEP) {
+		*slept_at = sample.stack;
+	} else if (*slept_at == sample.stack) {
+		sample.kind = WOKEN;
 	}
 	if (kind != SONDE_SAMPLE_QUEUE) {
 		sonde_place_keep(stream, &stream->time.last[kind], place);
@@ -90,7 +97,7 @@ static void settle_waits(sonde_stream *stream, int64_t total, bool closing)
 {
 	sonde_time_account *account = &stream->time;
 	const sonde_sample *samples = (const sonde_sample *) account->samples.bytes;
-	int64_t seen[SONDE_SAMPLE_QUEUE + 1] = {0}, period = stream->output->period;
+	int64_t seen[WOKEN + 1] = {0}, period = stream->output->period;
 	int64_t due = SONDE_MAX(total - account->charged, 0);
 
 	for (size_t i = 0; i < account->samples.length / sizeof(*samples); i++) {
@@ -101,7 +108,9 @@ static void settle_waits(sonde_stream *stream, int64_t total, bool closing)
 	int64_t delay = take_run_delay(stream);
 	uint64_t request = atomic_load(&stream->feed->request);
 	if (!request || request != account->request) {
-		delay = SONDE_MIN(delay, SONDE_MAX(seen[SONDE_SAMPLE_QUEUE], due - account->queued - seen[SONDE_SAMPLE_SLEEP]));
+		int64_t runnable = seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN], all = runnable + seen[SONDE_SAMPLE_SLEEP];
+		int64_t by_share = all > due ? (int64_t) ((double) due * (double) runnable / (double) all) : runnable;
+		delay = SONDE_MIN(delay, SONDE_MAX(by_share, due - account->queued - seen[SONDE_SAMPLE_SLEEP]));
 	}
 	account->request = request;
 	int64_t queued = SONDE_MIN(account->queued + delay, due), asleep = due - queued;
@@ -111,7 +120,7 @@ static void settle_waits(sonde_stream *stream, int64_t total, bool closing)
 	if (excess > 0) {
 		asleep -= excess;
 		if (SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]) ||
-			excess > seen[SONDE_SAMPLE_CPU] + seen[SONDE_SAMPLE_QUEUE]) {
+			excess > seen[SONDE_SAMPLE_CPU] + seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN]) {
 			fill(stream, SONDE_SAMPLE_SLEEP, excess, NULL);
 			account->charged += excess;
 		} else {
@@ -129,6 +138,15 @@ static void settle_waits(sonde_stream *stream, int64_t total, bool closing)
 		asleep = 0;
 	}
 
+	/* Where the sampler shares a CPU with the thread, it finds it runnable because it has just pushed it aside. That
+	 * hardly happens in a call that sleeps, so there the samples are taken at their word, and the others share the
+	 * rest. */
+	if (seen[WOKEN]) {
+		int64_t woken = seen[SONDE_SAMPLE_QUEUE] ? SONDE_MIN(seen[WOKEN], queued) : queued;
+		spread(stream, WOKEN, SONDE_SAMPLE_QUEUE, woken, seen[WOKEN], 0);
+		account->charged += woken;
+		queued -= woken;
+	}
 	account->queued = 0;
 	if (seen[SONDE_SAMPLE_QUEUE]) {
 		spread(stream, SONDE_SAMPLE_QUEUE, SONDE_SAMPLE_QUEUE, queued, seen[SONDE_SAMPLE_QUEUE], 0);
