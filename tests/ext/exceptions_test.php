@@ -1,0 +1,76 @@
+<?php
+
+declare(strict_types=1);
+
+require_once __DIR__ . '/support/accuracy.php';
+
+$byClass = function (array $report): array {
+    $counts = [];
+    foreach ($report['exceptions'] as $site) {
+        $counts[$site['class']] = ($counts[$site['class']] ?? 0) + $site['count'];
+    }
+    ksort($counts);
+    return $counts;
+};
+
+// Each is run 100 times. One throw is one `throw`, or one failure of a built-in, however far the exception then goes.
+$cases = [
+    'a plain throw' => ['throw new Exception();', ['Exception' => 100]],
+    'a failing built-in' => ['intdiv(1, 0);', ['DivisionByZeroError' => 100]],
+    'a throw through callbacks' => ['array_map(fn () => (fn () => throw new Error())(), [1]);', ['Error' => 100]],
+    'a throw out of a fiber' => ['(new Fiber(fn () => throw new Error()))->start();', ['Error' => 100]],
+    'a throw out of two fibers' => [
+        '(new Fiber(fn () => (new Fiber(fn () => throw new Error()))->start()))->start();',
+        ['Error' => 100],
+    ],
+    'a throw into a fiber and out again' => [
+        '$fiber = new Fiber(fn () => Fiber::suspend()); $fiber->start(); $fiber->throw(new Error());',
+        ['Error' => 100],
+    ],
+    'a throw out of a generator' => ['foreach ((fn () => yield throw new Error())() as $value) { }', ['Error' => 100]],
+    'a throw through finally' => ['try { throw new Error(); } finally { $i += 0; }', ['Error' => 100]],
+    'a throw inside finally' => [
+        'try { throw new Error(); } finally { throw new Exception(); }',
+        ['Error' => 100, 'Exception' => 100],
+    ],
+    'a rethrow' => ['try { throw new Error(); } catch (Error $error) { throw $error; }', ['Error' => 200]],
+    'an anonymous class' => ['throw new class extends Error { };', ['class@main.php:1' => 100]],
+    'an exception that is only made' => ['new Exception();', []],
+    'a fiber that is destroyed while it waits' => ['(new Fiber(fn () => Fiber::suspend()))->start();', []],
+];
+foreach ($cases as $name => [$code, $expected]) {
+    test("exceptions are counted exactly: $name", function () use ($byClass, $code, $expected) {
+        $script = scratch('main.php', "<?php for (\$i = 0; \$i < 100; \$i++) { try { $code } catch (Throwable) { } }");
+        $report = profile($script, variant: 'debug-stats')->ok()->report();
+        same($expected, $byClass($report));
+        same(array_sum($expected), $report['counters']['exact.exceptions'] ?? 0, 'the exact counter');
+    });
+}
+
+test('exit is no exception, in a fiber or outside', function () {
+    foreach (['exit(0);', '(new Fiber(function () { exit(0); }))->start();'] as $code) {
+        same(0, profile(php_script($code))->ok()->report()['totals']['exceptions']);
+    }
+});
+
+test('an uncaught exception without a file is counted', function () use ($byClass) {
+    $code = 'class Odd extends Exception { function __construct() { unset($this->file); } } throw new Odd();';
+    $profile = profile(php_script($code));
+    $profile->result()->exits(255);
+    same(1, $byClass($profile->report())['Odd']);
+});
+
+test('a flood keeps its total and its shares, and does not hide a rare class', function () use ($byClass) {
+    $code = 'function often() { throw new Exception(); }
+        function seldom() { throw new Exception(); }
+        function rare() { throw new LogicException(); }
+        for ($i = 0; $i < 400000; $i++) {
+            try { $i % 4 ? often() : seldom(); } catch (Exception) { }
+            try { $i % 40000 || rare(); } catch (Exception) { }
+        }';
+    $profile = profile(php_script($code))->ok();
+    $report = $profile->report();
+    same(['Exception' => 400000, 'LogicException' => 10], $byClass($report));
+    check($report['samples']['exceptions'] < 20000, 'the flood is sampled');
+    within(25, percent(folded_self($profile->stacks('exceptions'), 'seldom'), 400000), 10, 'the share of one site');
+});
