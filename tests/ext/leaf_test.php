@@ -5,6 +5,8 @@ declare(strict_types=1);
 require_once __DIR__ . '/support/accuracy.php';
 
 $arithmetic = fn (int $steps) => str_repeat('$x = ($x * 31 + 7) % 1000003; ', $steps);
+// Slow for its size, so that a loop and its twin run it at the same speed whatever else is in the processor's caches.
+$powers = fn (int $steps) => str_repeat('$x = ($x + 1.5) ** 0.7; ', $steps);
 
 // A case is a loop of `before`, `work` and `after`. Its twin has `instead` for `work`, so the difference between their
 // CPU times is the truth about `leaf`, which is the loop itself unless named. A share far from 100% needs more samples.
@@ -55,10 +57,10 @@ $cases = [
 ];
 
 // Returns the script, and for each case the line that its leaf is on, or is called from.
-$write = function () use ($cases, $arithmetic): array {
+$write = function () use ($cases, $arithmetic, $powers): array {
     $code = ['function callback($m) { for ($i = $x = 0; $i < 20; $i++) { ' . $arithmetic(20) . '} return $x; }'];
-    array_push($code, 'function straight($x) {', $arithmetic(100), 'return $x; }');
-    $code[] = 'function shorter($x) { ' . $arithmetic(25) . 'return $x; }';
+    array_push($code, 'function straight($x) {', $powers(40), 'return $x; }');
+    $code[] = 'function shorter($x) { ' . $powers(10) . 'return $x; }';
     $lines = ['no_safepoint' => 3];
     foreach ($cases as $name => $case) {
         $code[] = "function input_$name() { return " . ($case['input'] ?? 0) . '; }';
@@ -77,8 +79,8 @@ foreach (CONFIGURATIONS as $how => [$trigger, $jit]) {
         [$script, $lines] = $write();
         $arguments = [$script];
         foreach ($cases as $name => $case) {
-            $samples = long_form() || $trigger === 'interrupt' ? 600 : 60;
-            $arguments[] = "$name=" . seconds_for($samples * (isset($case['mixed']) ? 4 : 1), $trigger) / 2;
+            $samples = long_form() || $trigger === 'interrupt' ? 400 : 50;
+            $arguments[] = "$name=" . seconds_for($samples * (isset($case['mixed']) ? 5 : 1), $trigger) / 2;
         }
         $options = ['jit' => $jit, 'extensions' => ['pdo', 'pdo_sqlite']];
         [$profile, $times] = profile_pair(workload('leaves'), $arguments, TRIGGERS[$trigger], ...$options);
