@@ -96,7 +96,7 @@ test('a script that fits only once freed small blocks are given back still fits'
 $exhaustions = [
     'a small allocation' => 'for ($list = null;; $list = [$list, str_pad("", 500)]);',
     'a huge allocation' => 'str_pad("", 64 << 20);',
-    'a reallocation' => '$text = str_pad("", 100000); $text[64 << 20] = "x";',
+    'a reallocation' => '$text = str_pad("", 100000); $text[9 << 20] = "x";',
     'a fiber' => '(new Fiber(function () { for ($list = null;; $list = [$list]); }))->start();',
 ];
 foreach ($exhaustions as $place => $code) {
