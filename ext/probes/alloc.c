@@ -33,9 +33,14 @@ static double interval_of(const sonde_pacer *pacer)
 	return (double) least * (double) (1ULL << pacer->shift);
 }
 
+static uint32_t samples_per_second(void)
+{
+	return sonde_settings.alloc_interval ? FIXED_BUDGET : SONDE_LOAD(sonde_pace.budget);
+}
+
 static void refill(sonde_thread *thread)
 {
-	uint32_t rate = sonde_settings.alloc_interval ? FIXED_BUDGET : SONDE_LOAD(sonde_pace.budget);
+	uint32_t rate = samples_per_second();
 	uint32_t epoch = sonde_thread_epoch(thread), burst = SONDE_MAX(rate, SONDE_PACER_RUN);
 
 	sonde_pacer_refill(&thread->alloc.small, epoch, rate, burst);
@@ -80,6 +85,11 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 		sonde_heap_track(thread, slot, block, message.live_bytes);
 	}
 	sonde_channel_commit(channel, sent, SONDE_DROPPED_SAMPLES);
+	/* A very deep stack is paid for by its time, so that such samples take about a quarter of the program's at most. */
+	if (channel->walker.count >= SONDE_MIN(128, sonde_settings.max_depth)) {
+		int64_t spent = SONDE_MIN(sonde_now() - message.stamp.time, 10 * SONDE_MS);
+		pacer->credit -= 4 * spent * samples_per_second() / SONDE_SECOND;
+	}
 	sonde_pacer_spend(pacer, sonde_channel_is_pressed(channel));
 	errno = saved;
 }

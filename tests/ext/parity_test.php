@@ -181,6 +181,15 @@ test("with USE_ZEND_ALLOC=0 the program runs, and libc's allocations are sampled
     }
 });
 
+test('sampling every allocation in a very deep chain of generators does not stall the program', function () {
+    $script = busy_script('
+        function chain($n) { return $n ? yield from chain($n - 1) : yield 1; }
+        foreach (chain(30000) as $value);
+        echo cpu_ms();');
+    $settings = ['alloc_interval' => 1, 'max_depth' => 2000, 'log_level' => 'off'];
+    check(profile($script, [], $settings)->json() < 10000, 'it takes seconds of CPU time at most, not minutes');
+});
+
 test('fibers with very small stacks are sampled', function () {
     $profiles = unchanged(busy_script('
         function inside() {
