@@ -16,8 +16,8 @@ test('MediaWiki under load is profiled with nothing lost, and one boosted page g
     same(['GET /index.php?title=Sample'], array_column($report['endpoints'], 'name'));
     within($answers + 1, $report['requests']['web'], 1, 'requests, of which wrk abandons up to two');
     same([], array_filter($report['counters'], fn ($name) => $name !== 'doubts', ARRAY_FILTER_USE_KEY));
-    within(1, $report['totals']['wall'] / $report['endpoints'][0]['duration'], 0.05, 'time by samples over by requests');
-    within(1, $report['totals']['cpu'] / $report['endpoints'][0]['cpu'], 0.05, 'CPU by samples over by requests');
+    within(1, $report['totals']['wall'] / $report['endpoints'][0]['duration'], 0.05, 'sampled over measured time');
+    within(1, $report['totals']['cpu'] / $report['endpoints'][0]['cpu'], 0.05, 'sampled over measured CPU');
     foreach (['cpu', 'alloc', 'heap-peak'] as $type) {
         $share = $site->spool->total('MediaWiki::run', $type) / $report['totals'][$type];
         check($share > 0.4, "MediaWiki::run has most of $type, not $share");

@@ -97,8 +97,9 @@ function fpm(
     foreach (['client_body', 'fastcgi', 'proxy', 'uwsgi', 'scgi'] as $kind) {
         $temporary .= "{$kind}_temp_path $directory/$kind;\n";
     }
+    // Root would give the temporary directories to nobody, who does not exist in the soak test's namespace.
     file_put_contents("$directory/nginx.conf", "daemon off;\nmaster_process off;\npid $directory/nginx.pid;\n"
-        . "events {}\nhttp {\naccess_log off;\n$temporary$servers}\n");
+        . "user root;\nevents {}\nhttp {\naccess_log off;\n$temporary$servers}\n");
 
     $fpm = [program('php-fpm' . php_minor()), '-FR', '-y', "$directory/fpm.conf", '-c', "$directory/php.ini"];
     $site = new Site(start([...$wrapper, ...$fpm], ['PHP_INI_SCAN_DIR' => '']), $directory, $ports, $spool);
