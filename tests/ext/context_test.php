@@ -178,7 +178,9 @@ test('odd labels, spans and names are cut or ignored, with one line in the log f
 test('the functions match their stub, and do nothing but call back when recording is off', function () {
     $signatures = 'foreach (get_defined_functions()[$argv[1]] as $name) {
         $f = new ReflectionFunction($name);
-        if ($f->inNamespace()) { echo "$name(", implode(", ", $f->getParameters()), "): {$f->getReturnType()}\n"; }
+        if (stripos($name, "sonde") === 0) {
+            echo "$name(", implode(", ", $f->getParameters()), "): {$f->getReturnType()}\n";
+        }
     }';
     $stub = run([...php_command(null), '-r', "require \$argv[2]; $signatures", 'user', root('ext/sonde.stub.php')]);
     same(8, substr_count($stub->ok()->stdout, "\n"));
