@@ -4,6 +4,8 @@
 
 /* Inside one of PHP's requests. */
 void sonde_error_log_write(const char *message);
+/* At the end of PHP's request, where an older command line is about to close standard error. */
+void sonde_error_log_prepare_late(void);
 /* At shutdown, where a short script first learns that its spool cannot be written. */
 void sonde_error_log_write_late(const char *message);
 

@@ -2,6 +2,7 @@
 #include "php.h"
 
 #include "builtins.h"
+#include "error_log.h"
 #include "info.h"
 #include "process.h"
 #include "request.h"
@@ -62,6 +63,7 @@ static PHP_RSHUTDOWN_FUNCTION(sonde)
 {
 	if (sonde_current) {
 		sonde_request_shut_down(sonde_current);
+		sonde_error_log_prepare_late();
 	}
 	sonde_process_report_problems();
 	return SUCCESS;
