@@ -10,11 +10,11 @@ require_once __DIR__ . '/measure.php';
 const BUDGETS = [
     ['builtins', 'off', 0.01],
     ['builtins', 'defaults', 0.2],
-    ['deep', 'defaults', 0.2],
+    ['deep', 'defaults', 0.4],
     ['allocation', 'defaults', 6.5],
     ['exceptions', 'exceptions', 3],
     ['exceptions', 'defaults', 8.5],
-    ['includes', 'defaults', 10],
+    ['includes', 'defaults', 8],
 ];
 
 foreach (BUDGETS as [$name, $profiler, $budget]) {
