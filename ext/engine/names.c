@@ -199,7 +199,9 @@ static bool add_copied(
 void sonde_names_resolve(sonde_names *names, sonde_walker *walker, const zend_op *live_opline)
 {
 	const sonde_link *link = walker->links, *end = link + walker->count;
+	const zend_op *allocating = SONDE_LOAD(walker->peeker.vm->allocating_opline);
 
+	live_opline = allocating ? allocating : live_opline;
 	names->count = 0;
 	if (walker->activity) {
 		add_marker(names, walker->activity);

@@ -100,6 +100,12 @@ static bool read_function(reading *into, const zend_function *function)
 		if (!read_class(into, function->common.scope) || !read_part(into, SONDE_PART_NAME, name)) {
 			return false;
 		}
+		/* In 8.1, Closure::call() runs a copy that is not flagged as a closure. */
+		if (memmem(message->text, into->end - message->text, ZEND_STRL("{closure}"))) {
+			message->kind = SONDE_FUNCTION_CLOSURE;
+			memset(message->lengths, 0, sizeof(message->lengths));
+			into->end = message->text;
+		}
 	}
 	return read_part(into, SONDE_PART_FILE, function->op_array.filename);
 }

@@ -23,6 +23,8 @@ typedef struct {
 
 	_Atomic bool collecting;
 	const zend_execute_data *_Atomic collector_caller;
+	/* While an allocation is being sampled, the guess at the live opline from before the registers were reused. */
+	const zend_op *_Atomic allocating_opline;
 } sonde_vm;
 
 /* PHP thread, at the start of each of PHP's requests, before the heap is hooked. */
@@ -37,6 +39,18 @@ static inline const zend_execute_data *sonde_vm_top(sonde_vm *vm)
 
 /* The interpreter's live opline, or some other value, from a signal's context. */
 const zend_op *sonde_vm_opline_register(const void *context);
+
+/* The same for a hook that the interpreter has called, as long as nothing has reused the register. */
+static zend_always_inline const zend_op *sonde_vm_opline_here(void)
+{
+	const zend_op *opline = NULL;
+#if defined(__x86_64__) && defined(HAVE_GCC_GLOBAL_REGS)
+	__asm__ volatile("mov %%r15, %0" : "=r"(opline));
+#elif defined(__aarch64__) && defined(HAVE_GCC_GLOBAL_REGS)
+	__asm__ volatile("mov %0, x28" : "=r"(opline));
+#endif
+	return opline;
+}
 
 /* Reads opcache's settings. Call when start-up ends, and again once a pool's own settings apply. */
 void sonde_vm_survey(void);

@@ -100,12 +100,8 @@ static sonde_thread *own_thread(void)
 	return sonde_current && pthread_equal(sonde_current->owner, pthread_self()) ? sonde_current : NULL;
 }
 
-static size_t reached(void *block, size_t size, size_t fresh, size_t left)
+static zend_never_inline size_t weigh(sonde_thread *thread, void *block, size_t size, size_t fresh, size_t left)
 {
-	sonde_thread *thread = own_thread();
-	if (!thread) {
-		return LARGE - 1;
-	}
 	sonde_alloc_state *alloc = &thread->alloc;
 	size_t gap = alloc->banked + left;
 	bool spent = false;
@@ -126,6 +122,20 @@ static size_t reached(void *block, size_t size, size_t fresh, size_t left)
 		spent = true;
 	}
 	return arm(alloc, spent ? draw_gap(thread) : gap);
+}
+
+/* Opcodes such as concatenation allocate without saving their line. This stays small, to find it in its register. */
+static size_t reached(void *block, size_t size, size_t fresh, size_t left)
+{
+	const zend_op *opline = sonde_vm_opline_here();
+	sonde_thread *thread = own_thread();
+	if (!thread) {
+		return LARGE - 1;
+	}
+	SONDE_STORE(thread->vm.allocating_opline, opline);
+	size_t countdown = weigh(thread, block, size, fresh, left);
+	SONDE_STORE(thread->vm.allocating_opline, NULL);
+	return countdown;
 }
 
 static void freeing(void *block)

@@ -4,6 +4,9 @@
 
 #include <unistd.h>
 
+/* More CPU time than this is not all the cost of waking up. */
+#define WAKING_CPU_MAX (50 * SONDE_US)
+
 typedef struct {
 	sonde_thread *thread;
 	sonde_channel *channel;
@@ -162,7 +165,8 @@ static void look(const visit *at, int64_t elapsed)
 
 	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
 	bool runnable = running || is_runnable(at->thread, !held_up);
-	if (runnable && used > 0 && SONDE_LOAD(sonde_pace.by_interrupt) && (running || !held_up || !seems_just_woken(at))) {
+	if (runnable && used > 0 && SONDE_LOAD(sonde_pace.by_interrupt) &&
+		(running || !held_up || used < WAKING_CPU_MAX || !seems_just_woken(at))) {
 		sample_cpu(at, was_standing);
 	}
 	if (!running && (!runnable || held_up) &&

@@ -9,7 +9,7 @@ $probe = 'function probe() {
     $big = str_repeat("x", 3000000);
     for ($end = cpu_clock() + $GLOBALS["argv"][2] * 1e9; cpu_clock() < $end;) { md5($big); }
     for ($end = hrtime(true) + 4e7; hrtime(true) < $end;) { usleep(10000); }
-    try { throw new Exception(); } catch (Exception) { }
+    try { throw THROWN; } catch (Exception) { }
 }';
 $leaves = ['cpu' => ';md5', 'wait' => ';usleep', 'alloc' => ';str_repeat', 'exceptions' => ''];
 
@@ -24,7 +24,7 @@ $expect = function (
     $leaves
 ): void {
     [$trigger, $jit] = $configuration;
-    $script = scratch('main.php', "<?php $code\n" . $probe);
+    $script = scratch('main.php', "<?php define('THROWN', new Exception()); $code\n$probe");
     $settings += TRIGGERS[$trigger] + ['alloc_interval' => '16K'];
     $ini = ['auto_prepend_file' => workload('clock'), 'memory_limit' => '1G'];
     $profile = profile($script, ['', seconds_for(10, 'signal')], $settings, $jit, $ini)->ok();
@@ -148,7 +148,8 @@ test('a stack of exactly the greatest depth is whole, and one more frame cuts it
 foreach (array_keys(TRIGGERS) as $trigger) {
     test("a stack 100,000 deep keeps both ends by $trigger", function () use ($recursion, $probe, $leaves, $trigger) {
         // The second descent has the first one's addresses, and another root.
-        $code = "require \$argv[1]; $recursion $probe function other(\$n) { down(\$n); } first(100000); other(100000);";
+        $code = "require \$argv[1]; define('THROWN', new Exception()); $recursion $probe
+            function other(\$n) { down(\$n); } first(100000); other(100000);";
         $profile = profile(php_script($code), [workload('clock'), seconds_for(25, 'signal')], TRIGGERS[$trigger])->ok();
         foreach ($leaves as $type => $leaf) {
             $stacks = array_keys(below_script($profile->stacks($type, '--focus', '^probe$')));
@@ -180,4 +181,19 @@ test('an allocation that is the first act of a function has a line of that funct
         }
         check(count($sites) >= 4, 'the functions were seen');
     }
+});
+
+test('a concatenation allocates on its own line, which the engine does not save', function () {
+    $code = 'function join_them($a, $b) { md5($b);
+            $t = $a . $b;
+            return strlen($t); }
+        for ($i = 0; $i < 10; $i++) { join_them(str_repeat("a", 3000000), "b$i"); }';
+    $sites = profile(php_script($code))->ok()->report('alloc', '--by', 'line')['groups'];
+    $large = array_filter($sites, fn ($site) => $site['function'] === 'join_them' && $site['self'] > 3000000);
+    same([2], array_column($large, 'line'));
+});
+
+test('a closure that is called on an object is still a closure', function () use ($expect) {
+    $code = 'class Host { } (function () { probe(); })->call(new Host());';
+    $expect($code, ['MAIN;Closure::call;{closure:main.php:1}']);
 });

@@ -101,7 +101,7 @@ file_put_contents("$argv[2]/churn_part.php", '<?php return (function () { return
 // Past the heap's first chunk, memory can be unmapped.
 $ballast = array_map(fn () => str_repeat('x', 3000), range(0, $argv[3] ?? 0));
 $sums = [];
-for ($pass = 0; $pass < 2 || cpu_clock() < $argv[1] * 1e9; $pass++) {
+for ($pass = 0; $pass < 1 || cpu_clock() < $argv[1] * 1e9; $pass++) {
     for ($round = $sum = 0; $round < 1000; $round++) {
         $sum += churn_closures($round) + churn_trampolines($round) + churn_generators($round) + churn_fibers($round)
             + churn_code($round) + churn_stack($round) + churn_memory($round);
