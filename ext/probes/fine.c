@@ -31,7 +31,8 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	struct sonde_fine_note *entry = &fine->notes[fine->next_to_write % SONDE_NOTES];
 	uint32_t oldest = SONDE_LOAD(fine->next_to_answer);
 
-	if (stamp.time < SONDE_LOAD(fine->rest_until)) {
+	/* The handler's own time is not the fault of the safepoint that it runs at. */
+	if (SONDE_LOAD(fine->answering) || stamp.time < SONDE_LOAD(fine->rest_until)) {
 		return SONDE_FINE_DONE;
 	}
 	if (!sonde_vm_top(&thread->vm)) {
@@ -43,10 +44,6 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 		/* The engine clears the flag when a request starts. */
 		sonde_vm_interrupt(&thread->vm);
 		return SONDE_FINE_UNANSWERED;
-	}
-	/* The handler's own time is not the fault of the safepoint that it runs at. */
-	if (SONDE_LOAD(fine->answering)) {
-		return SONDE_FINE_DONE;
 	}
 	fine->next_to_write++;
 	entry->sample = (sonde_time_message){stamp, take_cpu(&thread->feed, cpu)};
