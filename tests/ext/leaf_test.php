@@ -53,7 +53,7 @@ $cases = [
         'after' => '$x += ord($t[0]); $t = md5($small);',
         'mixed' => true,
     ],
-    'after_min' => ['before' => '$x = min($x, $i + 500000);', 'work' => $arithmetic(150)],
+    'after_min' => ['before' => '$x = min($x, $i + 500000);', 'work' => $arithmetic(150), 'mixed' => true],
 ];
 
 // Returns the script, and for each case the line that its leaf is on, or is called from.
