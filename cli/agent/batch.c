@@ -269,6 +269,7 @@ void batch_read(batch *into, catalog *ranges, batch_finding *findings)
 		.heap = take_heap,
 		.counter = take_counter,
 		.process_end = end_process,
+		.waits = true,
 	};
 	into->ranges = ranges;
 	into->findings = findings;

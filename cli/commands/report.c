@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "formats/html.h"
+#include "html/html.h"
 #include "profile/pattern.h"
 #include "report/json.h"
 #include "report/print.h"

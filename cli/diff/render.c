@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "formats/html.h"
+#include "html/html.h"
 #include "report/caveats.h"
 #include "report/cells.h"
 

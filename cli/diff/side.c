@@ -88,6 +88,7 @@ bool side_read(side *into, const query *what)
 	profile_visitor visitor = {
 		.context = &g, .sample = on_sample, .request = on_request, .process_end = on_process_end};
 	bool ok = query_read(what, into->p, &visitor);
+	model_finish(&into->values);
 
 	if (type_unit(into->type) == UNIT_NANOSECONDS) {
 		into->grain = (double) into->total / fmax(1, (double) into->samples);

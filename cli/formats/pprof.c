@@ -19,9 +19,11 @@ enum {
 /* clang-format on */
 
 #define THE_MAPPING 1
+#define PART_SIZE (256 << 10)
 
 struct pprof_writer {
-	buffer out, scratch;
+	buffer out, scratch; /* `out` is what `packer` has not taken yet */
+	z_stream packer;
 	symbols symbols;
 	size_t samples; /* with the one being written */
 	ARRAY(size_t) last_use; /* by string: the last sample that had it as a key */
@@ -75,7 +77,7 @@ static bool has_value(const tally_row *row, const pprof_layout *layout)
 static bool is_full(const pprof_writer *writer, const pprof_layout *layout)
 {
 	return (layout->max_samples && writer->samples >= layout->max_samples) ||
-		(layout->max_size && writer->out.length + writer->symbols.size >= layout->max_size);
+		(layout->max_size && writer->packer.total_in + writer->out.length + writer->symbols.size >= layout->max_size);
 }
 
 static void write_sample(pprof_writer *writer, const tally_row *row, const pprof_layout *layout)
@@ -126,12 +128,23 @@ static void write_symbols(buffer *out, symbols *table)
 	symbols_write_strings(table, out, PROFILE_STRING);
 }
 
+static void pack(pprof_writer *writer, buffer *to, const pprof_layout *layout, bool last)
+{
+	gzip_add_part(&writer->packer, to, &writer->out, last);
+	buffer_truncate(&writer->out, 0);
+	if (layout->file) {
+		fwrite(to->data, 1, to->length, layout->file);
+		buffer_truncate(to, 0);
+	}
+}
+
 size_t pprof_write(buffer *to, profile *p, const tally *from, size_t *next, const pprof_layout *layout)
 {
 	pprof_writer writer = {0};
 	buffer *out = &writer.out;
 	symbols *table = &writer.symbols;
 	symbols_init(table, p, layout->style);
+	gzip_begin(&writer.packer);
 
 	for (size_t i = 0; i < layout->column_count; i++) {
 		symbols_write_value_type(table, out, PROFILE_SAMPLE_TYPE, layout->columns[i].name, layout->columns[i].unit);
@@ -144,6 +157,9 @@ size_t pprof_write(buffer *to, profile *p, const tally *from, size_t *next, cons
 			}
 			write_sample(&writer, row, layout);
 		}
+		if (out->length >= PART_SIZE) {
+			pack(&writer, to, layout, false);
+		}
 	}
 	protobuf_integer(out, PROFILE_TIME, (uint64_t) from->start);
 	protobuf_integer(out, PROFILE_DURATION, (uint64_t) from->end - (uint64_t) from->start);
@@ -151,7 +167,7 @@ size_t pprof_write(buffer *to, profile *p, const tally *from, size_t *next, cons
 	protobuf_integer(out, PROFILE_PERIOD, (uint64_t) layout->period);
 	protobuf_integer(out, PROFILE_DEFAULT_TYPE, symbols_text(table, layout->columns[layout->default_column].name));
 	write_symbols(out, table);
-	gzip_add(to, out);
+	pack(&writer, to, layout, true);
 
 	buffer_free(out);
 	buffer_free(&writer.scratch);

@@ -2,6 +2,8 @@
 #ifndef SONDE_FORMATS_PPROF_H
 #define SONDE_FORMATS_PPROF_H
 
+#include <stdio.h>
+
 #include "formats/symbols.h"
 #include "formats/tally.h"
 
@@ -17,6 +19,7 @@ typedef struct {
 	/* Calls pprof_add_label and pprof_add_number for the row. */
 	void (*labels)(pprof_writer *writer, const tally_row *row, void *context);
 	void *context;
+	FILE *file; /* if set, the output is passed on to it as it is made */
 } pprof_layout;
 
 /* Appends one profile, of the rows from *next on that have a value in a column, and moves *next past them.

@@ -5,6 +5,8 @@
 typedef struct {
 	profile *profile;
 	tally tally;
+	tally_row batch[128];
+	size_t batched;
 } pprof_export;
 
 static void take_segment(void *context, const profile_segment *segment)
@@ -15,9 +17,14 @@ static void take_segment(void *context, const profile_segment *segment)
 
 static void take_sample(void *context, const profile_sample *sample)
 {
-	tally *to = &((pprof_export *) context)->tally;
+	pprof_export *job = context;
+	tally *to = &job->tally;
 	tally_key key = {.stack = sample->stack, .labels = sample->labels, .span = tally_add_span(to, sample)};
-	tally_add_sample(to, key, sample);
+	job->batch[job->batched++] = tally_prepare_sample(to, key, sample);
+	if (job->batched == COUNT_OF(job->batch)) {
+		tally_add_rows(to, job->batch, job->batched);
+		job->batched = 0;
+	}
 }
 
 static void write_labels(pprof_writer *writer, const tally_row *row, void *context)
@@ -42,6 +49,7 @@ static bool write_pprof(profile *into, const query *what, FILE *to)
 	pprof_export job = {.profile = into};
 	bool read = query_read(what, into, &(profile_visitor){&job, .segment = take_segment, .sample = take_sample});
 	if (read) {
+		tally_add_rows(&job.tally, job.batch, job.batched);
 		pprof_layout layout = {
 			.columns = tally_export_columns,
 			.column_count = COUNT_OF(tally_export_columns),
@@ -51,14 +59,14 @@ static bool write_pprof(profile *into, const query *what, FILE *to)
 			.period = tally_period(&job.tally, into),
 			.labels = write_labels,
 			.context = &job,
+			.file = to,
 		};
-		buffer file = {0};
+		buffer packed = {0};
 		uint32_t *ranks = tally_rank_stacks(into);
 		tally_sort(&job.tally, ranks);
 		free(ranks);
-		pprof_write(&file, into, &job.tally, &(size_t){0}, &layout);
-		fwrite(file.data, 1, file.length, to);
-		buffer_free(&file);
+		pprof_write(&packed, into, &job.tally, &(size_t){0}, &layout);
+		buffer_free(&packed);
 	}
 	tally_free(&job.tally);
 	return read;

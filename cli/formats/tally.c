@@ -1,9 +1,15 @@
 #include "formats/tally.h"
 
 #include <string.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define DEFAULT_HZ 100
+#define SORT_BUCKETS 2048
+
+struct tally_slot {
+	uint32_t hash, place; /* the row + 1, or 0 if the slot is free */
+};
 
 const tally_column tally_export_columns[TYPE_COUNT + 1] = {
 	[TYPE_WALL] = {"wall", "nanoseconds", MEASURE_WALL},
@@ -70,30 +76,79 @@ const tally_span *tally_span_of(const tally *in, const tally_row *row)
 	return row->key.span ? in->spans.entries.items[row->key.span - 1].bytes : NULL;
 }
 
-/* Not an intern table: every sample comes through here, and this takes half as many cache misses. */
-static tally_row *row_of(tally *in, const tally_key *key)
+/* The first slot from `at` on that is free or has the hash. */
+static struct tally_slot *probe(const tally *in, size_t at, uint32_t hash)
 {
-	for (uint64_t hash = XXH3_64bits(key, sizeof(*key));; hash++) {
-		uint64_t *place = map_at(&in->places, hash);
-		if (!*place) {
-			ARRAY_PUSH(in->rows, (tally_row){.key = *key});
-			*place = in->rows.count;
+	size_t mask = in->slot_count - 1;
+	while (in->slots[at & mask].place && in->slots[at & mask].hash != hash) {
+		at++;
+	}
+	return &in->slots[at & mask];
+}
+
+static void reserve_slots(tally *in, size_t rows)
+{
+	if (rows * 4 < in->slot_count * 3) {
+		return;
+	}
+	free(in->slots);
+	while (rows * 4 >= in->slot_count * 3) {
+		in->slot_count = in->slot_count ? in->slot_count * 2 : 16;
+	}
+	in->slots = memory_alloc(in->slot_count, sizeof(*in->slots));
+	for (size_t i = 0, mask = in->slot_count - 1; i < in->rows.count; i++) {
+		uint32_t hash = in->rows.items[i].order;
+		size_t at = hash & mask;
+		while (in->slots[at].place) {
+			at = (at + 1) & mask;
 		}
-		tally_row *row = &in->rows.items[*place - 1];
-		if (memcmp(&row->key, key, sizeof(*key)) == 0) {
-			return row;
+		in->slots[at] = (struct tally_slot){hash, (uint32_t) i + 1};
+	}
+}
+
+static void merge_row(tally *to, const tally_row *added)
+{
+	struct tally_slot *slot = probe(to, added->order, added->order);
+	while (slot->place && memcmp(&to->rows.items[slot->place - 1].key, &added->key, sizeof(added->key)) != 0) {
+		slot = probe(to, (size_t) (slot - to->slots) + 1, added->order);
+	}
+	if (!slot->place) {
+		ARRAY_PUSH(to->rows, *added);
+		*slot = (struct tally_slot){added->order, (uint32_t) to->rows.count};
+		return;
+	}
+	int64_t *sums = to->rows.items[slot->place - 1].values;
+	for (size_t i = 0; i < TALLY_VALUES; i++) {
+		if (__builtin_add_overflow(sums[i], added->values[i], &sums[i])) {
+			sums[i] = INT64_MAX;
 		}
+	}
+}
+
+void tally_add_rows(tally *to, tally_row *rows, size_t count)
+{
+	reserve_slots(to, to->rows.count + count);
+	for (size_t i = 0; i < count; i++) {
+		rows[i].order = (uint32_t) XXH3_64bits(&rows[i].key, sizeof(rows[i].key));
+		__builtin_prefetch(&to->slots[rows[i].order & (to->slot_count - 1)]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t place = probe(to, rows[i].order, rows[i].order)->place;
+		if (place) {
+			__builtin_prefetch(&to->rows.items[place - 1].key);
+			__builtin_prefetch(&to->rows.items[place - 1].values[TALLY_VALUES - 1]);
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		merge_row(to, &rows[i]);
 	}
 }
 
 void tally_add(tally *to, const tally_key *key, const int64_t values[TALLY_VALUES])
 {
-	tally_row *row = row_of(to, key);
-	for (size_t i = 0; i < TALLY_VALUES; i++) {
-		if (__builtin_add_overflow(row->values[i], values[i], &row->values[i])) {
-			row->values[i] = INT64_MAX;
-		}
-	}
+	tally_row row = {.key = *key};
+	memcpy(row.values, values, sizeof(row.values));
+	tally_add_rows(to, &row, 1);
 }
 
 void tally_cover(tally *to, int64_t time)
@@ -106,33 +161,35 @@ void tally_cover(tally *to, int64_t time)
 	}
 }
 
-void tally_add_sample(tally *to, tally_key key, const profile_sample *sample)
+tally_row tally_prepare_sample(tally *to, tally_key key, const profile_sample *sample)
 {
 	const int64_t *of = sample->values;
 	tally_cover(to, sample->time);
 	switch (sample->kind) {
 		case SAMPLE_ALLOC:
 			key.kind = TALLY_ALLOC;
-			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_ALLOC], of[TYPE_ALLOC_COUNT]});
-			break;
+			return (tally_row){key, .values = {of[TYPE_ALLOC], of[TYPE_ALLOC_COUNT]}};
 		case SAMPLE_EXCEPTION:
 			key.kind = TALLY_EXCEPTION;
-			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_EXCEPTIONS]});
-			break;
+			return (tally_row){key, .values = {of[TYPE_EXCEPTIONS]}};
 		case SAMPLE_HEAP:
 			key.kind = TALLY_HEAP;
-			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_HEAP], sample->blocks});
-			break;
+			return (tally_row){key, .values = {of[TYPE_HEAP], sample->blocks}};
 		case SAMPLE_HEAP_PEAK:
 			key.kind = TALLY_HEAP_PEAK;
-			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_HEAP_PEAK]});
-			break;
+			return (tally_row){key, .values = {of[TYPE_HEAP_PEAK]}};
 		default:
 			key.kind = TALLY_TIME;
-			tally_add(to, &key, (int64_t[TALLY_VALUES]){of[TYPE_WALL], of[TYPE_CPU], !sample->filler});
 			/* One long sample must not date the whole profile back: servers refuse old ones. */
 			tally_cover(to, sample->time - (of[TYPE_WALL] < NS_PER_SECOND ? of[TYPE_WALL] : NS_PER_SECOND));
+			return (tally_row){key, .values = {of[TYPE_WALL], of[TYPE_CPU], !sample->filler}};
 	}
+}
+
+void tally_add_sample(tally *to, tally_key key, const profile_sample *sample)
+{
+	tally_row row = tally_prepare_sample(to, key, sample);
+	tally_add_rows(to, &row, 1);
 }
 
 uint32_t *tally_rank_stacks(const profile *p)
@@ -155,16 +212,45 @@ uint32_t *tally_rank_stacks(const profile *p)
 static int compare_rows(const void *left, const void *right)
 {
 	const tally_row *a = left, *b = right;
-	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : memcmp(&a->key, &b->key, sizeof(a->key));
+	return a->order != b->order ? COMPARE(a->order, b->order) : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
+static void free_slots(tally *of)
+{
+	free(of->slots);
+	of->slots = NULL;
+	of->slot_count = 0;
+}
+
+/* Rows are first swapped into buckets of ranks, each small enough to be sorted within the cache. */
 void tally_sort(tally *of, const uint32_t *ranks)
 {
-	map_free(&of->places);
+	free_slots(of);
+	tally_row *rows = of->rows.items;
+	uint32_t highest = 0;
 	for (size_t i = 0; i < of->rows.count; i++) {
-		of->rows.items[i].rank = ranks[of->rows.items[i].key.stack];
+		rows[i].order = ranks[rows[i].key.stack];
+		highest = rows[i].order > highest ? rows[i].order : highest;
 	}
-	ARRAY_SORT(of->rows, compare_rows);
+	uint32_t width = highest / SORT_BUCKETS + 1;
+	size_t next[SORT_BUCKETS], ends[SORT_BUCKETS] = {0};
+	for (size_t i = 0; i < of->rows.count; i++) {
+		ends[rows[i].order / width]++;
+	}
+	for (size_t bucket = 0, start = 0; bucket < SORT_BUCKETS; start = ends[bucket++]) {
+		next[bucket] = start;
+		ends[bucket] += start;
+	}
+	for (size_t bucket = 0, start = 0; start < of->rows.count; start = ends[bucket++]) {
+		while (next[bucket] < ends[bucket]) {
+			tally_row *here = &rows[next[bucket]], moved = *here;
+			tally_row *there = &rows[next[moved.order / width]++];
+			*here = *there;
+			*there = moved;
+			__builtin_prefetch(there + 1);
+		}
+		qsort(rows + start, ends[bucket] - start, sizeof(*rows), compare_rows);
+	}
 }
 
 int64_t tally_value(const tally_row *row, tally_measure measure)
@@ -184,6 +270,6 @@ int64_t tally_period(const tally *of, const profile *p)
 void tally_free(tally *of)
 {
 	ARRAY_FREE(of->rows);
-	map_free(&of->places);
+	free_slots(of);
 	intern_free(&of->spans);
 }

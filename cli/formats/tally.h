@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
 	tally_key key;
 	int64_t values[TALLY_VALUES];
-	uint32_t rank; /* of its stack, while sorting */
+	uint32_t order; /* private: its key's hash while adding, and its stack's rank while sorting */
 } tally_row;
 
 typedef struct {
@@ -65,7 +65,8 @@ typedef struct {
 	labels_id labels; /* of the service */
 	labels_id meta; /* what all its segments agree on */
 	bool has_meta;
-	map places; /* a key's hash to its row + 1 */
+	struct tally_slot *slots; /* private: finds a key's row */
+	size_t slot_count;
 	intern_table spans;
 } tally;
 
@@ -77,6 +78,9 @@ void tally_add_segment(tally *to, profile *p, const profile_segment *segment);
 uint32_t tally_add_span(tally *to, const profile_sample *sample);
 /* Sets the key's kind, and covers the sample's time. */
 void tally_add_sample(tally *to, tally_key key, const profile_sample *sample);
+/* The same in two steps. A large tally takes rows much faster in batches, whose cache misses overlap. */
+tally_row tally_prepare_sample(tally *to, tally_key key, const profile_sample *sample);
+void tally_add_rows(tally *to, tally_row *rows, size_t count);
 void tally_add(tally *to, const tally_key *key, const int64_t values[TALLY_VALUES]);
 void tally_cover(tally *to, int64_t time);
 /* Each stack's place in a depth-first walk, by id. The caller frees it. */

@@ -137,8 +137,8 @@ static void on_event(void *context, const profile_event *event)
 		[SONDE_EVENT_THREAD_START] = "thread start",
 		[SONDE_EVENT_THREAD_STOP] = "thread stop",
 	};
-	/* Idle time shows as a gap, and a wait as its slices. */
-	if (event->kind == SONDE_EVENT_IDLE || event->kind == EVENT_WAIT) {
+	/* Idle time shows as a gap. */
+	if (event->kind == SONDE_EVENT_IDLE) {
 		return;
 	}
 	tracer *t = context;

@@ -1,5 +1,5 @@
 /* The page of a comparison. */
-#include "formats/html.h"
+#include "html/html.h"
 
 #include <math.h>
 

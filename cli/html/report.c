@@ -1,5 +1,5 @@
 /* Reads the recordings once, and coarsens what it found until the page is small enough. */
-#include "formats/html.h"
+#include "html/html.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef SONDE_HTML_SOURCE_H
 #define SONDE_HTML_SOURCE_H
 
-#include "formats/html.h"
+#include "html/html.h"
 #include "html/tree.h"
 
 /* Writes the member "sources" in about `room` bytes at most. The heaviest functions come first, by `weights`, which

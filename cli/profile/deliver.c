@@ -53,7 +53,7 @@ bool deliver_sample(reading *r, const profile_sample *sample)
 	if (r->visitor->sample) {
 		r->visitor->sample(r->visitor->context, sample);
 	}
-	if (sample->kind == SAMPLE_SLEEP && r->visitor->event) {
+	if (sample->kind == SAMPLE_SLEEP && r->visitor->waits && r->visitor->event) {
 		threads_note_sleep(r, sample);
 	}
 	return true;

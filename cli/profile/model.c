@@ -1,56 +1,43 @@
 #include "profile/model.h"
 
-#define BATCH_SIZE 256
-
-/* Each addition misses the cache. Made in batches, the misses overlap. */
 typedef struct {
 	model *model;
 	unsigned types;
-	size_t count;
-	struct {
-		profile_type type;
-		stack_id stack;
-		int64_t value;
-	} batch[BATCH_SIZE];
 } model_job;
+
+void model_finish(model *of)
+{
+	for (size_t i = 0; i < of->batched; i++) {
+		*ARRAY_AT(of->self[of->batch[i].type], of->batch[i].stack) += of->batch[i].value;
+	}
+	of->batched = 0;
+}
 
 void model_add(model *into, const profile_sample *sample, unsigned types)
 {
+	if (into->batched + TYPE_COUNT > MODEL_BATCH_SIZE) {
+		model_finish(into);
+	}
 	for (profile_type type = 0; type < TYPE_COUNT; type++) {
 		if (sample->values[type] && (types & MODEL_TYPE(type))) {
-			*ARRAY_AT(into->self[type], sample->stack) += sample->values[type];
+			into->batch[into->batched].type = type;
+			into->batch[into->batched].stack = sample->stack;
+			into->batch[into->batched++].value = sample->values[type];
 		}
 	}
-}
-
-static void add_batch(model_job *job)
-{
-	for (size_t i = 0; i < job->count; i++) {
-		*ARRAY_AT(job->model->self[job->batch[i].type], job->batch[i].stack) += job->batch[i].value;
-	}
-	job->count = 0;
 }
 
 static void on_sample(void *context, const profile_sample *sample)
 {
 	model_job *job = context;
-	if (job->count + TYPE_COUNT > BATCH_SIZE) {
-		add_batch(job);
-	}
-	for (profile_type type = 0; type < TYPE_COUNT; type++) {
-		if (sample->values[type] && (job->types & MODEL_TYPE(type))) {
-			job->batch[job->count].type = type;
-			job->batch[job->count].stack = sample->stack;
-			job->batch[job->count++].value = sample->values[type];
-		}
-	}
+	model_add(job->model, sample, job->types);
 }
 
 bool model_read(model *into, profile *p, const query *what, unsigned types)
 {
 	model_job job = {.model = into, .types = types};
 	bool read = query_read(what, p, &(profile_visitor){.context = &job, .sample = on_sample});
-	add_batch(&job);
+	model_finish(into);
 	return read;
 }
 

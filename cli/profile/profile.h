@@ -139,11 +139,6 @@ static inline size_t profile_function_count(const profile *p)
 	return p->functions.entries.count;
 }
 
-static inline size_t profile_frame_count(const profile *p)
-{
-	return p->frames.entries.count;
-}
-
 /* Gives a stack's frames, root first, and returns how many. */
 size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE_DEPTH_MAX]);
 /* The value, or 0. */

@@ -96,6 +96,7 @@ typedef struct {
 	void (*heap)(void *context, const profile_heap *heap); /* every snapshot */
 	void (*counter)(void *context, const profile_segment *segment, string_id name, int64_t increase);
 	void (*process_end)(void *context, const profile_segment *last);
+	bool waits; /* `event` gets EVENT_WAIT too */
 } profile_visitor;
 
 #endif

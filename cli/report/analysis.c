@@ -27,7 +27,7 @@ static void on_sample(void *context, const profile_sample *sample)
 	analysis *a = context;
 	int64_t value = sample->values[a->type];
 	add_meta(a, sample->segment);
-	model_add(&a->values, sample, MODEL_TYPE(a->type) | MODEL_TYPE(TYPE_ALLOC));
+	model_add(&a->values, sample, MODEL_TYPE(a->type) | MODEL_TYPE(TYPE_WALL) | MODEL_TYPE(TYPE_ALLOC));
 	sampling_add_sample(&a->sampling, a->p, sample);
 	requests_add_sample(&a->requests, a->p, sample);
 	if (value) {
@@ -37,8 +37,6 @@ static void on_sample(void *context, const profile_sample *sample)
 	if (sample->kind == SAMPLE_EXCEPTION) {
 		uint64_t key = MAP_KEY(sample->exception, site_of(a->p, sample->stack));
 		ranking_at(&a->exceptions, key)->self += sample->values[TYPE_EXCEPTIONS];
-	} else if (is_compiling(a->p, sample->stack)) {
-		a->compile_time += sample->values[TYPE_WALL];
 	}
 }
 
@@ -84,6 +82,11 @@ profile_visitor analysis_start(analysis *a, profile *p, profile_type type, size_
 
 void analysis_finish(analysis *a)
 {
+	model_finish(&a->values);
+	for (stack_id stack = 1; stack < a->p->stacks.count; stack++) {
+		int64_t time = model_self(&a->values, TYPE_WALL, stack);
+		a->compile_time += time && is_compiling(a->p, stack) ? time : 0;
+	}
 	a->costs = costs_new(a->p, &a->values, a->type);
 	requests_finish(&a->requests);
 	events_finish(&a->events);

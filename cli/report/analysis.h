@@ -21,7 +21,7 @@ typedef struct {
 	ranking meta; /* segments by MAP_KEY(key, value), ranked */
 	int64_t compile_time; /* by the samples */
 	int64_t script_value; /* of the type, in command-line runs */
-	model values; /* of `type` and TYPE_ALLOC */
+	model values; /* of `type`, TYPE_WALL and TYPE_ALLOC */
 	const profile_segment *segment; /* of the last sample */
 } analysis;
 

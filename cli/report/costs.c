@@ -4,6 +4,7 @@
 #include "report/site.h"
 
 #define WRAPPER_SHARE 0.9
+#define CALL_BUCKET_BITS 19
 
 costs costs_new(profile *p, const model *values, profile_type type)
 {
@@ -44,7 +45,8 @@ void costs_free(costs *of)
 	free(of->namesake);
 }
 
-ranking costs_by_key(const costs *of, const uint32_t *keys)
+/* Sums by the key that `keys` gives each stack; key 0 is left out. */
+static ranking costs_by_key(const costs *of, const uint32_t *keys)
 {
 	ranking sums = {0};
 	ARRAY(uint32_t) open = {0}; /* by key: how often it is on the path of this depth-first walk */
@@ -138,21 +140,40 @@ ranking costs_by_owner(const costs *of)
 	return sums;
 }
 
+/* The caller and callee that a stack ends in, or 0 if that is no call of another PHP function. */
+static uint64_t call_of(const costs *of, stack_id stack)
+{
+	const profile_stack *node = &of->p->stacks.items[stack];
+	function_id caller = costs_function(of, node->parent), callee = costs_function(of, stack);
+	return of->total[stack] && caller != callee && site_has_source(of->p, node->frame) ? MAP_KEY(caller, callee) : 0;
+}
+
+static size_t bucket_of(uint64_t call)
+{
+	return call * UINT64_C(0x9E3779B97F4A7C15) >> (64 - CALL_BUCKET_BITS);
+}
+
 bool *costs_find_wrappers(const costs *of, const ranking *functions)
 {
+	/* There can be millions of calls. A bucket's sum bounds each of its calls, which rules out nearly all. */
+	double *bounds = memory_alloc((size_t) 1 << CALL_BUCKET_BITS, sizeof(*bounds));
+	for (stack_id stack = 1; stack < of->count; stack++) {
+		bounds[bucket_of(call_of(of, stack))] += (double) of->total[stack];
+	}
 	intern_table calls = {0};
 	uint32_t *keys = memory_alloc(of->count, sizeof(*keys));
 	intern_add(&calls, "", 0);
 	for (stack_id stack = 1; stack < of->count; stack++) {
-		function_id call[] = {costs_function(of, profile_stack_parent(of->p, stack)), costs_function(of, stack)};
-		if (of->total[stack] && call[0] != call[1] && site_has_source(of->p, of->p->stacks.items[stack].frame)) {
-			keys[stack] = intern_add(&calls, call, sizeof(call));
+		uint64_t call = call_of(of, stack);
+		if (call && bounds[bucket_of(call)] >= WRAPPER_SHARE * (double) ranking_get(functions, KEY_HIGH(call)).total) {
+			keys[stack] = intern_add(&calls, &call, sizeof(call));
 		}
 	}
+	free(bounds);
 	ranking sums = costs_by_key(of, keys);
 	bool *wrappers = memory_alloc(profile_function_count(of->p), sizeof(*wrappers));
 	for (size_t i = 0; i < sums.rows.count; i++) {
-		function_id caller = *(const function_id *) calls.entries.items[sums.rows.items[i].key].bytes;
+		function_id caller = KEY_HIGH(*(const uint64_t *) calls.entries.items[sums.rows.items[i].key].bytes);
 		ranking_row own = ranking_get(functions, caller);
 		wrappers[caller] |= (double) (sums.rows.items[i].total - own.self) >= WRAPPER_SHARE * (double) own.total;
 	}

@@ -22,9 +22,7 @@ static inline function_id costs_function(const costs *of, stack_id stack)
 	return of->namesake[profile_stack_leaf(of->p, stack)->function];
 }
 
-/* Sums by the key that `keys` gives each stack; key 0 is left out. All of these rankings are ranked by self. */
-ranking costs_by_key(const costs *of, const uint32_t *keys);
-
+/* These are ranked by self. */
 ranking costs_by_function(const costs *of);
 /* Keys are frames, files' strings and owners' strings. A built-in counts as the code that called it. */
 ranking costs_by_line(const costs *of);

@@ -15,10 +15,6 @@ typedef struct {
 	map index; /* key to row + 1 */
 } ranking;
 
-/* The two halves of a MAP_KEY. */
-#define KEY_HIGH(key) ((uint32_t) ((key) >> 32))
-#define KEY_LOW(key) ((uint32_t) (key))
-
 /* The key's row, added if it is new. The pointer holds until the next call. */
 ranking_row *ranking_at(ranking *of, uint64_t key);
 /* A zeroed row if the key is absent. */

@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #define MAP_KEY(high, low) ((uint64_t) (high) << 32 | (uint32_t) (low))
+#define KEY_HIGH(key) ((uint32_t) ((key) >> 32))
+#define KEY_LOW(key) ((uint32_t) (key))
 
 typedef struct {
 	uint64_t key, value;

@@ -1,7 +1,7 @@
 /* The offline HTML pages. Both functions replace the file at `path` ("-" is standard output) only by a complete page,
  * say nothing if they succeed, and have said why if they fail. */
-#ifndef SONDE_FORMATS_HTML_H
-#define SONDE_FORMATS_HTML_H
+#ifndef SONDE_HTML_HTML_H
+#define SONDE_HTML_HTML_H
 
 #include "profile/query.h"
 
