@@ -309,7 +309,7 @@ batch_losses batch_finish(batch *of, backend_sink *sink)
 		ARRAY_FREE(of->snapshots.items[i].entries);
 	}
 	ARRAY_SORT(of->sheets, compare_sheets);
-	uint32_t *ranks = tally_rank_stacks(of->profile);
+	uint32_t *ranks = profile_rank_stacks(of->profile);
 	for (size_t i = 0; i < of->sheets.count; i++) {
 		backend_sheet *sheet = of->sheets.items[i];
 		if (!sheet->tally.end) {

@@ -39,7 +39,9 @@ static void print_side(screen *out, const comparison *c, int which, const char *
 	buffer line = {0};
 	buffer_printf(&line, "%s: %s of %s in %s samples", title, type_format(of->type, of->total).text,
 		scale_title((scale){.type = of->type}).text, units_count(of->samples).text);
-	if (c->per_request) {
+	if (c->per_request && c->divisors[which] == 1) {
+		buffer_printf(&line, " and 1 %s", of->served ? "request" : "run");
+	} else if (c->per_request) {
 		buffer_printf(&line, "; %s for each of %s %s",
 			scale_format(scale_of(c), (double) of->total / c->divisors[which]).text,
 			units_count(llround(c->divisors[which])).text, of->served ? "requests" : "runs");

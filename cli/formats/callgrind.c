@@ -116,9 +116,9 @@ static void write_costs(writer *w)
 	ARRAY(cost) costs = {0};
 	const map_entry *entry;
 	for (size_t at = 0; (entry = map_next(&w->values, &at));) {
-		const profile_frame *frame = profile_frame_at(w->profile, (frame_id) (entry->key >> 32));
+		const profile_frame *frame = profile_frame_at(w->profile, KEY_HIGH(entry->key));
 		ARRAY_PUSH(
-			costs, (cost){w->routines[frame->function], (uint32_t) entry->key, frame->line, (int64_t) entry->value});
+			costs, (cost){w->routines[frame->function], KEY_LOW(entry->key), frame->line, (int64_t) entry->value});
 	}
 	ARRAY_SORT(costs, compare_costs);
 	for (size_t i = 0; i < costs.count; i++) {

@@ -98,7 +98,7 @@ static void write_identity(otlp_writer *writer, buffer *to, const tally *from, c
 		profile_label label = labels.items[i];
 		if (label.key && !tally_has_label(p, from->labels, label)) {
 			const char *key = attribute_name(p, row->key.labels, label.key);
-			protobuf_varint(to, add_attribute(writer, key, profile_string(p, label.value)));
+			varint_add(to, add_attribute(writer, key, profile_string(p, label.value)));
 		}
 	}
 	protobuf_end(to, attributes);
@@ -180,7 +180,7 @@ static size_t write_sample(buffer *to, const buffer *identity, int64_t value)
 	size_t sample = protobuf_begin(to, PROFILE_SAMPLE);
 	buffer_add(to, identity->data, identity->length);
 	size_t values = protobuf_begin(to, SAMPLE_VALUES);
-	protobuf_varint(to, (uint64_t) value);
+	varint_add(to, (uint64_t) value);
 	protobuf_end(to, values);
 	protobuf_end(to, sample);
 	return to->length - before;
@@ -233,7 +233,7 @@ static void write_symbols(otlp_writer *writer, buffer *to)
 		protobuf_integer(to, LINE_NUMBER, table->locations.items[i].line);
 		protobuf_end(to, line);
 		size_t attributes = protobuf_begin(to, LOCATION_ATTRIBUTES);
-		protobuf_varint(to, frame_type);
+		varint_add(to, frame_type);
 		protobuf_end(to, attributes);
 		protobuf_end(to, location);
 	}

@@ -88,7 +88,7 @@ static void write_sample(pprof_writer *writer, const tally_row *row, const pprof
 	symbols_write_stack(&writer->symbols, out, SAMPLE_LOCATIONS, row->key.stack);
 	size_t values = protobuf_begin(out, SAMPLE_VALUES);
 	for (size_t i = 0; i < layout->column_count; i++) {
-		protobuf_varint(out, (uint64_t) tally_value(row, layout->columns[i].measure));
+		varint_add(out, (uint64_t) tally_value(row, layout->columns[i].measure));
 	}
 	protobuf_end(out, values);
 	layout->labels(writer, row, layout->context);

@@ -62,7 +62,7 @@ static bool write_pprof(profile *into, const query *what, FILE *to)
 			.file = to,
 		};
 		buffer packed = {0};
-		uint32_t *ranks = tally_rank_stacks(into);
+		uint32_t *ranks = profile_rank_stacks(into);
 		tally_sort(&job.tally, ranks);
 		free(ranks);
 		pprof_write(&packed, into, &job.tally, &(size_t){0}, &layout);

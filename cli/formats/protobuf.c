@@ -11,38 +11,16 @@ enum {
 	WIRE_LENGTH = 2,
 };
 
-size_t protobuf_encode(uint8_t bytes[PROTOBUF_VARINT_MAX], uint64_t value)
-{
-	size_t length = 0;
-	for (; value >= 0x80; value >>= 7) {
-		bytes[length++] = (uint8_t) (value | 0x80);
-	}
-	bytes[length++] = (uint8_t) value;
-	return length;
-}
-
-void protobuf_varint(buffer *to, uint64_t value)
-{
-	/* Every field of every sample comes through here, so write in place while there is room. */
-	if (to->length + PROTOBUF_VARINT_MAX < to->capacity) {
-		to->length += protobuf_encode((uint8_t *) to->data + to->length, value);
-		to->data[to->length] = '\0';
-	} else {
-		uint8_t bytes[PROTOBUF_VARINT_MAX];
-		buffer_add(to, bytes, protobuf_encode(bytes, value));
-	}
-}
-
 static void add_tag(buffer *to, int field, int wire_type)
 {
-	protobuf_varint(to, (uint64_t) field << 3 | (uint64_t) wire_type);
+	varint_add(to, (uint64_t) field << 3 | (uint64_t) wire_type);
 }
 
 void protobuf_integer(buffer *to, int field, uint64_t value)
 {
 	if (value) {
 		add_tag(to, field, WIRE_VARINT);
-		protobuf_varint(to, value);
+		varint_add(to, value);
 	}
 }
 
@@ -58,7 +36,7 @@ void protobuf_fixed64(buffer *to, int field, uint64_t value)
 void protobuf_bytes(buffer *to, int field, const void *bytes, size_t length)
 {
 	add_tag(to, field, WIRE_LENGTH);
-	protobuf_varint(to, length);
+	varint_add(to, length);
 	buffer_add(to, bytes, length);
 }
 
@@ -70,15 +48,15 @@ void protobuf_text(buffer *to, int field, const char *text)
 size_t protobuf_begin(buffer *to, int field)
 {
 	add_tag(to, field, WIRE_LENGTH);
-	protobuf_varint(to, 0); /* room for the length of a short message */
+	varint_add(to, 0); /* room for the length of a short message */
 	return to->length;
 }
 
 void protobuf_end(buffer *to, size_t begun)
 {
-	uint8_t prefix[PROTOBUF_VARINT_MAX];
+	uint8_t prefix[VARINT_SIZE_MAX];
 	size_t length = to->length - begun;
-	size_t prefix_length = protobuf_encode(prefix, length);
+	size_t prefix_length = varint_encode(prefix, length);
 	if (prefix_length > 1) {
 		buffer_extend(to, prefix_length - 1);
 		memmove(to->data + begun + prefix_length - 1, to->data + begun, length);

@@ -4,14 +4,7 @@
 
 #include <stdint.h>
 
-#include "util/buffer.h"
-
-#define PROTOBUF_VARINT_MAX 10
-
-/* Returns the length. */
-size_t protobuf_encode(uint8_t bytes[PROTOBUF_VARINT_MAX], uint64_t value);
-/* An item of a packed field. */
-void protobuf_varint(buffer *to, uint64_t value);
+#include "util/varint.h"
 
 void protobuf_integer(buffer *to, int field, uint64_t value);
 void protobuf_fixed64(buffer *to, int field, uint64_t value);

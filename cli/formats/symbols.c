@@ -91,7 +91,7 @@ static void write_cut_stack(symbols *table, buffer *to, int field, stack_id stac
 	memmove(frames + roots + 1, frames + depth - leaves, leaves * sizeof(frame_id));
 	size_t packed = protobuf_begin(to, field);
 	while (most--) {
-		protobuf_varint(to, add_location(table, frames[most]));
+		varint_add(to, add_location(table, frames[most]));
 	}
 	protobuf_end(to, packed);
 }
@@ -116,8 +116,8 @@ void symbols_write_stack(symbols *table, buffer *to, int field, stack_id stack)
 	}
 	uint8_t *end = path->encoded + sizeof(path->encoded);
 	while (count--) {
-		uint8_t bytes[PROTOBUF_VARINT_MAX];
-		size_t length = protobuf_encode(bytes, add_location(table, table->profile->stacks.items[added[count]].frame));
+		uint8_t bytes[VARINT_SIZE_MAX];
+		size_t length = varint_encode(bytes, add_location(table, table->profile->stacks.items[added[count]].frame));
 		uint32_t size = path->sizes[path->depth++] + (uint32_t) length;
 		path->stacks[path->depth] = added[count];
 		path->sizes[path->depth] = size;

@@ -192,23 +192,6 @@ void tally_add_sample(tally *to, tally_key key, const profile_sample *sample)
 	tally_add_rows(to, &row, 1);
 }
 
-uint32_t *tally_rank_stacks(const profile *p)
-{
-	uint32_t *ranks = memory_alloc(p->stacks.count, sizeof(uint32_t));
-	uint32_t *below = memory_alloc(p->stacks.count, sizeof(uint32_t));
-	/* Children come after their parents. First a rank is counted from the parent's, then from the root. */
-	for (stack_id id = (stack_id) p->stacks.count - 1; id; id--) {
-		uint32_t *siblings = &below[profile_stack_parent(p, id)];
-		ranks[id] = *siblings + 1;
-		*siblings += below[id] + 1;
-	}
-	for (stack_id id = 1; id < p->stacks.count; id++) {
-		ranks[id] += ranks[profile_stack_parent(p, id)];
-	}
-	free(below);
-	return ranks;
-}
-
 static int compare_rows(const void *left, const void *right)
 {
 	const tally_row *a = left, *b = right;

@@ -83,10 +83,8 @@ tally_row tally_prepare_sample(tally *to, tally_key key, const profile_sample *s
 void tally_add_rows(tally *to, tally_row *rows, size_t count);
 void tally_add(tally *to, const tally_key *key, const int64_t values[TALLY_VALUES]);
 void tally_cover(tally *to, int64_t time);
-/* Each stack's place in a depth-first walk, by id. The caller frees it. */
-uint32_t *tally_rank_stacks(const profile *p);
 /* Puts like stacks together, so that they encode quickly, compress well and share symbols. Nothing may be added
- * afterwards. */
+ * afterwards. The ranks are from profile_rank_stacks. */
 void tally_sort(tally *of, const uint32_t *ranks);
 void tally_free(tally *of);
 

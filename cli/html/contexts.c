@@ -104,7 +104,7 @@ uint32_t html_contexts_id(html_contexts *contexts, labels_id labels)
 		for (size_t i = 0; i < all.count; i++) {
 			profile_label label = all.items[i];
 			uint64_t place = map_get(&contexts->places, MAP_KEY(label.key, label.value));
-			if (place == 0 || (uint32_t) place > contexts->keys.items[place >> 32].kept) {
+			if (place == 0 || KEY_LOW(place) > contexts->keys.items[KEY_HIGH(place)].kept) {
 				label.value = other;
 			}
 			buffer_add(&set, &label, sizeof(label));

@@ -8,6 +8,7 @@
 #include "util/message.h"
 #include "util/output.h"
 #include "util/text.h"
+#include "util/varint.h"
 
 #define EMBED(symbol, path) \
 	__asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
@@ -63,11 +64,7 @@ void html_page_note(html_page *page, const char *format, ...)
 
 void html_page_number(html_page *page, int64_t number)
 {
-	uint64_t rest = number > 0 ? (uint64_t) number : 0;
-	for (; rest >= 0x80; rest >>= 7) {
-		buffer_add_byte(&page->numbers, (int) (rest & 0x7f) | 0x80);
-	}
-	buffer_add_byte(&page->numbers, (int) rest);
+	varint_add(&page->numbers, number > 0 ? (uint64_t) number : 0);
 	page->column_length++;
 }
 

@@ -9,26 +9,14 @@ void html_tree_init(html_tree *tree, const profile *names)
 	size_t count = names->stacks.count;
 	*tree = (html_tree){
 		.names = names,
-		.ranks = memory_alloc(count, sizeof(uint32_t)),
+		.ranks = profile_rank_stacks(names),
 		.ranked = memory_alloc(count, sizeof(stack_id)),
 		.stack_ids = memory_alloc(count, sizeof(uint32_t)),
 		.function_ids = memory_alloc(profile_function_count(names), sizeof(uint32_t)),
 	};
-
-	/* Holds a stack's number of descendants until it has its rank, and then how many of them have theirs. */
-	uint32_t *below = memory_alloc(count, sizeof(uint32_t));
-	for (stack_id stack = (stack_id) count - 1; stack > 0; stack--) {
-		below[profile_stack_parent(names, stack)] += below[stack] + 1;
-	}
-	below[0] = 0;
 	for (stack_id stack = 1; stack < count; stack++) {
-		stack_id parent = profile_stack_parent(names, stack);
-		tree->ranks[stack] = tree->ranks[parent] + below[parent] + 1;
 		tree->ranked[tree->ranks[stack]] = stack;
-		below[parent] += below[stack] + 1;
-		below[stack] = 0;
 	}
-	free(below);
 }
 
 void html_tree_free(html_tree *tree)

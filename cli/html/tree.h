@@ -10,7 +10,7 @@
 
 typedef struct {
 	const profile *names;
-	uint32_t *ranks; /* by stack: its place in depth-first order, in which a subtree is one run */
+	uint32_t *ranks; /* by stack, from profile_rank_stacks */
 	stack_id *ranked;
 
 	uint32_t *stack_ids; /* by stack: its id in the page, which grows with the rank; 0 if it is not used */

@@ -198,7 +198,7 @@ stack_id dictionary_stack(dictionary *d, uint32_t local)
 	if (!stack->id) {
 		uint64_t *known = map_at(&d->stacks_by_hash, stack->hash);
 		/* With the depth checked, even a forged hash cannot lead past SONDE_DEPTH_MAX. */
-		if (!*known || *known >> 32 != stack->depth) {
+		if (!*known || KEY_HIGH(*known) != stack->depth) {
 			*known = MAP_KEY(stack->depth, resolve_stack(d, local));
 		}
 		stack->id = (stack_id) *known;

@@ -134,6 +134,26 @@ size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE
 	return SONDE_DEPTH_MAX - first;
 }
 
+uint32_t *profile_rank_stacks(const profile *p)
+{
+	size_t count = p->stacks.count;
+	uint32_t *ranks = memory_alloc(count, sizeof(*ranks));
+	/* Holds a stack's number of descendants until it has its rank, and then how many of them have theirs. */
+	uint32_t *below = memory_alloc(count, sizeof(*below));
+	for (stack_id stack = (stack_id) count - 1; stack > 0; stack--) {
+		below[profile_stack_parent(p, stack)] += below[stack] + 1;
+	}
+	below[0] = 0;
+	for (stack_id stack = 1; stack < count; stack++) {
+		stack_id parent = profile_stack_parent(p, stack);
+		ranks[stack] = ranks[parent] + below[parent] + 1;
+		below[parent] += below[stack] + 1;
+		below[stack] = 0;
+	}
+	free(below);
+	return ranks;
+}
+
 string_id profile_label_value(const profile *p, labels_id labels, const char *key)
 {
 	profile_labels set = profile_labels_at(p, labels);

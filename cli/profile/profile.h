@@ -141,6 +141,8 @@ static inline size_t profile_function_count(const profile *p)
 
 /* Gives a stack's frames, root first, and returns how many. */
 size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE_DEPTH_MAX]);
+/* Each stack's place in depth-first order, in which a subtree is one run. The caller frees it. */
+uint32_t *profile_rank_stacks(const profile *p);
 /* The value, or 0. */
 string_id profile_label_value(const profile *p, labels_id labels, const char *key);
 /* The value, or "". */

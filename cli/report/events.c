@@ -24,9 +24,6 @@ static void add_fatal(events *to, const profile *p, const profile_event *event)
 
 void events_add(events *to, const profile *p, const profile_event *event)
 {
-	if (event->kind < 0 || event->kind >= EVENT_KINDS) {
-		return;
-	}
 	event_sums *sums = &to->kinds[event->kind];
 	sums->count += event->count;
 	sums->duration += event->duration;
