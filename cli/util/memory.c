@@ -1,16 +1,10 @@
 #include "util/memory.h"
 
-#include <malloc.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "util/message.h"
-
-#define LARGE_BLOCK (8 << 20)
 
 static void *checked(void *block)
 {
@@ -20,26 +14,14 @@ static void *checked(void *block)
 	return block;
 }
 
-/* Large tables are read at random, and huge pages spare most of the address translations. The advice covers whole
- * pages around the block, since realloc would have to copy a mapping that is split. */
-static void *advised(void *block)
-{
-	size_t size = malloc_usable_size(block);
-	if (size >= LARGE_BLOCK) {
-		size_t before = (uintptr_t) block % (size_t) getpagesize();
-		madvise((char *) block - before, before + size, MADV_HUGEPAGE);
-	}
-	return block;
-}
-
 void *memory_alloc(size_t count, size_t size)
 {
-	return advised(checked(calloc(count ? count : 1, size ? size : 1)));
+	return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-	return advised(checked(reallocarray(block, count ? count : 1, size ? size : 1)));
+	return checked(reallocarray(block, count ? count : 1, size ? size : 1));
 }
 
 char *memory_strdup(const char *text)

@@ -102,3 +102,16 @@ test('pprof takes names that are not UTF-8, the deepest stack, and a filter that
     sonde('export', '-f', 'pprof', '-o', 'out.pprof', '--focus', 'absent', 'a.sonde')->ok();
     same([], go_pprof_top('cpu'));
 });
+
+test('a large profile, which is compressed in parts, keeps every value', function () {
+    [$recording, $expected] = [new Recording(), []];
+    $callers = array_map(fn ($depth) => "caller$depth", range(1, 100));
+    for ($i = 0; $i < 4000; $i++) {
+        $leaf = $i * 7 % 3000;
+        $recording->cpu([...$callers, 'branch' . $leaf % 50, "leaf$leaf"], $i + 1);
+        $expected["leaf$leaf"] = ($expected["leaf$leaf"] ?? 0) + ($i + 1) * 1000;
+    }
+    sonde('export', '-f', 'pprof', '-o', 'out.pprof', $recording->save(scratch('a.sonde')))->ok();
+    check(strlen(gzdecode(file_get_contents(scratch('out.pprof')))) > 400 << 10, 'there are several parts');
+    check($expected == array_filter(array_map(fn ($row) => $row[0], go_pprof_top('cpu'))), 'the same values');
+});
