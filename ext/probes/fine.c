@@ -87,7 +87,7 @@ void sonde_fine_answer(void)
 	for (int answered = 1;; answered++) {
 		/* A long built-in leaves many equal notes. */
 		if (!resolved || !copied || last_activity != entry->note.activity ||
-			/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): copies are zeroed first, padding included */
+			/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): padding is zeroed */
 			memcmp(&last, &entry->copy, sizeof(last)) != 0) {
 			sonde_walk(&channel->walker, true);
 			if (entry->sample.stamp.request == SONDE_LOAD(thread->feed.request)) {
