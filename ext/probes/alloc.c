@@ -86,7 +86,7 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 	}
 	sonde_channel_commit(channel, sent, SONDE_DROPPED_SAMPLES);
 	/* A very deep stack is paid for by its time, so that such samples take about a quarter of the program's at most. */
-	if (channel->walker.count >= SONDE_MIN(128, sonde_settings.max_depth)) {
+	if (sonde_channel_is_deep(channel)) {
 		int64_t spent = SONDE_MIN(sonde_now() - message.stamp.time, 10 * SONDE_MS);
 		pacer->credit -= 4 * spent * samples_per_second() / SONDE_SECOND;
 	}

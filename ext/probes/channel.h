@@ -55,6 +55,12 @@ void sonde_channel_roll_back(sonde_channel *channel);
 bool sonde_channel_send_time(
 	sonde_channel *channel, sonde_sample_kind kind, const sonde_time_message *sample, const sonde_labels *labels);
 
+/* Whether the last walk can have cost enough that its time must be watched. */
+static inline bool sonde_channel_is_deep(const sonde_channel *channel)
+{
+	return channel->walker.count >= SONDE_MIN(128, channel->walker.max_depth);
+}
+
 static inline bool sonde_channel_is_pressed(sonde_channel *channel)
 {
 	return sonde_ring_used(channel->ring) > channel->room / 2;

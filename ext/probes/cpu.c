@@ -24,16 +24,19 @@ static void sample(sonde_thread *thread, const void *context)
 	sonde_channel *channel = &thread->channels[SONDE_FROM_SIGNAL];
 
 	/* The timer runs on between requests, so that short ones get their share. */
-	if (!atomic_load(&feed->request)) {
+	sonde_stamp stamp = sonde_thread_stamp(thread);
+	if (!atomic_load(&feed->request) || stamp.time < SONDE_LOAD(thread->rest_until)) {
 		return;
 	}
-	int64_t used = sonde_clock(CLOCK_THREAD_CPUTIME_ID) - SONDE_LOAD(feed->cpu_offset);
-	sonde_time_message message = {sonde_thread_stamp(thread), sonde_feed_take_cpu(feed, used)};
+	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
+	sonde_time_message message = {stamp, sonde_feed_take_cpu(feed, cpu - SONDE_LOAD(feed->cpu_offset))};
 
 	sonde_walk(&channel->walker, true);
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
 	sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &message, SONDE_LOAD(thread->labels));
-#ifdef SONDE_STRESS
+#ifndef SONDE_STRESS
+	sonde_thread_rest(thread, channel, cpu);
+#else
 	/* However long this took, the program gets its turn. */
 	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);
 	timer_settime(thread->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);

@@ -32,7 +32,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	uint32_t oldest = SONDE_LOAD(fine->next_to_answer);
 
 	/* The handler's own time is not the fault of the safepoint that it runs at. */
-	if (SONDE_LOAD(fine->answering) || stamp.time < SONDE_LOAD(fine->rest_until)) {
+	if (SONDE_LOAD(fine->answering) || stamp.time < SONDE_LOAD(thread->rest_until)) {
 		return SONDE_FINE_DONE;
 	}
 	if (!sonde_vm_top(&thread->vm)) {
@@ -78,7 +78,8 @@ void sonde_fine_answer(void)
 	sonde_channel *channel = sonde_own_channel(thread);
 	bool copied = atomic_exchange(&entry->state, TAKEN) == COPIED, resolved = false;
 	int saved = errno;
-	int64_t start = sonde_now();
+	/* Reading this clock is a system call, so it is only done when the stack before was deep too. */
+	int64_t cpu = sonde_channel_is_deep(channel) ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
 	sonde_note_copy last;
 	sonde_marker last_activity = SONDE_NO_MARKER;
 
@@ -111,10 +112,8 @@ void sonde_fine_answer(void)
 		copied = atomic_exchange(&entry->state, TAKEN) == COPIED;
 	}
 
-	/* Very deep stacks lower the rate rather than halt the program. */
-	if (channel->walker.count > 128) {
-		int64_t end = sonde_now();
-		SONDE_STORE(fine->rest_until, end + SONDE_MIN(3 * (end - start), 10 * SONDE_MS));
+	if (cpu) {
+		sonde_thread_rest(thread, channel, cpu);
 	}
 	SONDE_STORE(fine->answering, false);
 	errno = saved;

@@ -33,7 +33,7 @@ static inline void sonde_pacer_refill(sonde_pacer *pacer, uint32_t epoch, uint32
 static inline void sonde_pacer_spend(sonde_pacer *pacer, bool pressed)
 {
 	pacer->credit--;
-	if (pacer->credit <= 0 || (pressed && pacer->credit % 64 == 0)) {
+	for (pressed = pressed && pacer->credit % 64 == 0; pacer->credit <= 0 || pressed; pressed = false) {
 		pacer->shift += pacer->shift < SONDE_PACER_SHIFT_MAX;
 		pacer->credit += SONDE_PACER_RUN;
 	}

@@ -31,7 +31,6 @@ typedef struct {
 	} notes[SONDE_NOTES];
 	uint32_t next_to_write; /* sampler */
 	_Atomic uint32_t next_to_answer; /* written by the PHP thread */
-	_Atomic int64_t rest_until; /* keeps the handler to a share of the thread's time */
 	_Atomic bool answering;
 	sonde_known_calls known; /* PHP thread */
 } sonde_fine_state;
@@ -125,6 +124,7 @@ typedef struct sonde_thread {
 	sonde_labels *_Atomic labels;
 	_Atomic uint64_t labels_hash;
 
+	_Atomic int64_t rest_until; /* no CPU sample is taken before this */
 	sonde_timer_state timer;
 	sonde_request_state request;
 	sonde_alloc_state alloc;
@@ -168,6 +168,15 @@ static inline sonde_stamp sonde_thread_stamp(sonde_thread *thread)
 static inline uint32_t sonde_thread_epoch(sonde_thread *thread)
 {
 	return SONDE_LOAD(sonde_own_channel(thread)->writer->epoch);
+}
+
+/* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. Very deep stacks lower the rate rather than
+ * halt the program; the next sample stands for the time between. */
+static inline void sonde_thread_rest(sonde_thread *thread, const sonde_channel *channel, int64_t cpu)
+{
+	if (sonde_channel_is_deep(channel)) {
+		SONDE_STORE(thread->rest_until, sonde_now() + 4 * (sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
+	}
 }
 
 /* PHP thread, outside signal handlers. Puts its stack and labels; false if the ring is full. */

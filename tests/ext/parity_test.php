@@ -190,6 +190,27 @@ test('sampling every allocation in a very deep chain of generators does not stal
     check(profile($script, [], $settings)->json() < 10000, 'it takes seconds of CPU time at most, not minutes');
 });
 
+foreach (['signal' => 250, 'interrupt' => 10000] as $trigger => $hz) {
+    test("sampling thousands of nested fibers by $trigger does not stall the program", function () use ($trigger, $hz) {
+        $script = busy_script('
+            function own_cpu() { return (int) file_get_contents("/proc/thread-self/schedstat"); }
+            function work() {
+                $start = own_cpu();
+                for ($i = 0; $i < 200; $i++) { (new Fiber(fn () => md5(str_repeat("x", 400000))))->start(); }
+                return own_cpu() - $start;
+            }
+            function nest($n) {
+                if ($n === 0) { return work(); }
+                ($fiber = new Fiber("nest"))->start($n - 1);
+                return $fiber->getReturn();
+            }
+            echo nest(5000) / work();');
+        $settings = ['trigger' => $trigger, 'hz' => $hz, 'probes' => 'time', 'max_depth' => 2000, 'log_level' => 'off'];
+        $slowdown = profile($script, [], $settings, ini: ['memory_limit' => -1, 'fiber.stack_size' => '128K'])->json();
+        check($slowdown < 3, "work at the bottom takes $slowdown times the CPU time of work at the top");
+    });
+}
+
 test('fibers with very small stacks are sampled', function () {
     $profiles = unchanged(busy_script('
         function inside() {
