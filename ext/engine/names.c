@@ -89,25 +89,29 @@ bool sonde_names_in_frameless_call(sonde_peeker *peeker, const zend_execute_data
 }
 #endif
 
+/* The class's address only tells apart what name, file and line do not. `file` is 0 for a built-in. */
+static inline uint64_t key_of(const zend_function *function, uint64_t name, uint64_t file)
+{
+	uint64_t key = sonde_mix(name, (uintptr_t) function->common.scope);
+	return file ? sonde_mix(key + function->op_array.line_start, file) : key;
+}
+
 static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walker, const sonde_link *link, view parts)
 {
 	const zend_function *function = parts.function;
 	sonde_peeker *peeker = &walker->peeker;
-	uint64_t key = 0;
+	uint64_t name = 0, key = 0;
 	uint32_t line = 0;
 
-	if (parts.name && !(key = hash_of(names, peeker, function->common.function_name, parts.name))) {
+	if (parts.name && !(name = hash_of(names, peeker, function->common.function_name, parts.name))) {
 		return false;
 	}
-	/* The class's address only tells apart what name, file and line do not. */
-	key = sonde_mix(key, (uintptr_t) function->common.scope);
-
 	if (parts.file) {
 		uint64_t file = hash_of(names, peeker, function->op_array.filename, parts.file);
 		if (!file) {
 			return false;
 		}
-		key = sonde_mix(key + function->op_array.line_start, file);
+		key = key_of(function, name, file);
 		/* A trait's method is named by its class alone, whose address is good for one request. */
 		if (UNEXPECTED(function->common.fn_flags & ZEND_ACC_TRAIT_CLONE)) {
 			key = sonde_mix(key, SONDE_LOAD(peeker->vm->generation));
@@ -124,6 +128,8 @@ static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walke
 			add_marker(names, SONDE_IN_FIBER);
 		}
 		return true;
+	} else {
+		key = key_of(function, name, 0);
 	}
 	names->frames[names->count++] =
 		(sonde_frame){.key = key, .function = link->function, .line = line, .proven = link->proven};
@@ -140,6 +146,31 @@ static zend_always_inline void add_proven(sonde_names *names, sonde_walker *walk
 		parts.op = find_opline(walker->peeker.vm, function, link->opline);
 	}
 	walker->doubtful |= !add_frame(names, walker, link, parts);
+}
+
+/* Most of most stacks: proven functions of PHP code with nothing special about them. Returns the first that is not. */
+static zend_never_inline const sonde_link *add_plain_calls(
+	sonde_names *names, const sonde_link *link, const sonde_link *end)
+{
+	sonde_frame *frame = names->frames + names->count;
+
+	for (; link < end && link->proven; link++) {
+		const zend_function *function = link->function;
+		const zend_string *name = function->common.function_name;
+		if (function->type != ZEND_USER_FUNCTION || !name || (function->common.fn_flags & ZEND_ACC_TRAIT_CLONE) ||
+			!ZSTR_H(name) || !ZSTR_H(function->op_array.filename) || !owns(function, link->opline)) {
+			break;
+		}
+#if SONDE_HAS_FRAMELESS_CALLS
+		if (ZEND_OP_IS_FRAMELESS_ICALL(link->opline->opcode)) {
+			break;
+		}
+#endif
+		uint64_t key = key_of(function, ZSTR_H(name), ZSTR_H(function->op_array.filename));
+		*frame++ = (sonde_frame){.key = key, .function = function, .line = link->opline->lineno, .proven = true};
+	}
+	names->count = frame - names->frames;
+	return link;
 }
 
 /* Copies the parts of several frames with two system calls. False if any cannot be read. */
@@ -206,7 +237,7 @@ void sonde_names_resolve(sonde_names *names, sonde_walker *walker, const zend_op
 	if (walker->activity) {
 		add_marker(names, walker->activity);
 	}
-	while (link < end) {
+	while ((link = add_plain_calls(names, link, end)) < end) {
 		if (link->proven) {
 			add_proven(names, walker, link++);
 			continue;

@@ -88,6 +88,21 @@ static bool on_vm_stack(const zend_executor_globals *executor, const zend_execut
 	return page && (const void *) frame > page && (const void *) (frame + 1) <= top;
 }
 
+/* Most of most stacks: proven plain calls, collected in a tight loop while there is room. The last frame is left to the
+ * caller, so that its loop goes on as if it had taken every step itself. */
+static zend_never_inline const zend_execute_data *collect_plain_calls(collector *into, const zend_execute_data *frame)
+{
+	sonde_link *first = into->links + into->next, *link = first, *end = into->links + into->end;
+
+	for (; link < end && frame->prev_execute_data && frame->func && !(ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR);
+		 frame = frame->prev_execute_data) {
+		*link++ = (sonde_link){.frame = frame, .function = frame->func, .opline = frame->opline, .proven = true};
+	}
+	into->next += link - first;
+	into->seen += link - first;
+	return frame;
+}
+
 /* The top frame may be half built and its function freed, so it is never proven. Its caller is, if the top is a plain
  * call on the VM stack: the engine links such a frame before it makes it current. A generator's link and a fiber's are
  * stale for a moment, or in some versions for longer, so nothing beyond one is proven.
@@ -103,6 +118,11 @@ static bool follow(sonde_walker *walker, collector *into, bool on_php_thread, bo
 	walker->activity = sonde_vm_activity(walker->peeker.vm, frame);
 	walker->window_end = 0;
 	for (uint32_t step = 1; frame; step++) {
+		if (proven && !in_fiber && into->seen < into->end) {
+			step -= into->seen;
+			frame = collect_plain_calls(into, frame);
+			step += into->seen;
+		}
 		const zend_execute_data *view = frame;
 		if (UNEXPECTED(step == jump_at)) {
 			frame = may_jump ? walker->anchor.frame : NULL;

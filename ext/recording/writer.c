@@ -175,6 +175,9 @@ static void run(void *argument)
 	writer->output.untracked = sonde_node_marker(&writer->output.stacks, SONDE_MARKER_UNTRACKED);
 	review(writer);
 	SONDE_ADD(writer->epoch, 1);
+	/* So that `sonde top` and `sonde boost` find the spool before the first flush. */
+	sonde_spool_open(&writer->spool);
+	sonde_spool_close(&writer->spool);
 
 	for (bool stopping = false; !stopping;) {
 		if (!atomic_load(&thread->stopping) &&

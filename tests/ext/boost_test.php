@@ -19,6 +19,7 @@ test('a boost changes the rate of a running worker, ends by itself, and totals s
         phase("after", fn () => true);
         echo json_encode($truth);');
     await_output($profile, 'ready');
+    eventually(fn () => is_dir($profile->spool), 'the writer has started');
     sonde('boost', '--hz', 5000, '--for', '2s', $profile->spool)->ok();
     $truth = json_decode(substr($profile->ok()->result()->stdout, 6), true);
 
