@@ -85,7 +85,8 @@ static void write_snapshot(sonde_stream *stream, sonde_heap_kind kind)
 	SONDE_NUMBERS(&segment->body, kind, stream->feed->tid, at->stamp.request,
 		sonde_segment_time(segment, at->stamp.time), at->used, at->limit, stream->requests_finished, distinct);
 	for (size_t i = 0; i < distinct; i++) {
-		SONDE_NUMBERS(&segment->body, entries[i].stack, entries[i].bytes + 0.5, entries[i].blocks + 0.5);
+		uint64_t blocks = sonde_random_round(&stream->output->random, entries[i].blocks);
+		SONDE_NUMBERS(&segment->body, entries[i].stack, entries[i].bytes, blocks);
 	}
 	sonde_segment_record(segment, SONDE_RECORD_HEAP);
 }

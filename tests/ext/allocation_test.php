@@ -53,9 +53,10 @@ foreach ([3, 64] as $mebibytes) {
     });
 }
 
+// These flush as they go, so that a writer that is kept waiting does not widen the interval.
 foreach ([4096, 65536] as $interval) {
     test("blocks just over an interval of $interval are not overcounted", function () use ($run, $block, $interval) {
-        $code = "for (\$i = 0; \$i < 5000; \$i++) { {$block($interval + 64)} }";
+        $code = "for (\$i = 0; \$i < 5000; \$i++) { {$block($interval + 64)} \$i % 500 || Sonde\\flush(); }";
         $bytes = folded_self($run($code, ['alloc_interval' => $interval])->stacks('alloc'), 'str_repeat');
         within(100, percent($bytes, 5000 * ($interval + 64)), 6, 'bytes as a percentage of the truth');
     });
@@ -66,7 +67,7 @@ foreach ([[96, 4000], [8000, 57536]] as [$small, $large]) {
     test($name, function () use ($run, $error, $block, $small, $large) {
         // Their sum is the interval, which is where gaps of a constant length would lose one of them.
         $code = "function small() { {$block($small)} } function large() { {$block($large)} }
-            for (\$i = 0; \$i < 30000; \$i++) { small(); large(); }";
+            for (\$i = 0; \$i < 30000; \$i++) { small(); large(); \$i % 500 || Sonde\\flush(); }";
         $profile = $run($code, ['alloc_interval' => $small + $large]);
         foreach (compact('small', 'large') as $site => $size) {
             $report = $profile->report('alloc', '--focus', "^$site$");

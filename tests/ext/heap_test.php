@@ -7,10 +7,13 @@ require_once __DIR__ . '/support/recorded.php';
 const MEGABYTE = 1 << 20;
 const HOARD = 'function hoard($count, $size) {
     for ($all = []; $count--;) { $all[] = str_repeat("x", $size); } return $all; }';
+// A writer that falls behind would widen the interval, and chance with it.
+const SLOWLY = 'function slowly($count, $size) {
+    for ($parts = []; count($parts) < 10; Sonde\flush()) { $parts[] = hoard($count / 10, $size); } return $parts; }';
 
 test('heap is what is still held and heap-peak what was held at most, also with no memory limit', function () {
-    $profile = working(HOARD . '
-        function kept() { return hoard(30000, 999); } function dropped() { return hoard(60000, 999); }
+    $profile = working(HOARD . SLOWLY . '
+        function kept() { return slowly(30000, 999); } function dropped() { return slowly(60000, 999); }
         function late() { return hoard(1, 4 << 20); }
         $start = memory_get_usage();
         $kept = kept();
@@ -18,7 +21,7 @@ test('heap is what is still held and heap-peak what was held at most, also with 
         $dropped = dropped();
         echo json_encode([$middle - $start, memory_get_usage() - $middle]);
         $dropped = null;
-        $late = late();', ini: ['memory_limit' => -1]);
+        $late = late();', settings: ['alloc_interval' => '48K'], ini: ['memory_limit' => -1]);
     [$kept, $dropped] = $profile->json();
     [$heap, $peak] = [$profile->stacks('heap'), $profile->stacks('heap-peak')];
     within(1, folded_total($heap, 'kept') / $kept, 0.3, 'kept');
@@ -29,9 +32,9 @@ test('heap is what is still held and heap-peak what was held at most, also with 
 });
 
 test('a full table thins and reweights, and what is freed afterwards still goes', function () {
-    $profile = working(HOARD . '
-        function early() { return hoard(40000, 999); } function gone() { return hoard(40000, 999); }
-        function later() { return hoard(80000, 487); }
+    $profile = working(HOARD . SLOWLY . '
+        function early() { return slowly(40000, 999); } function gone() { return slowly(40000, 999); }
+        function later() { return slowly(80000, 487); }
         foreach (["early", "gone", "later"] as $name) {
             $start = memory_get_usage();
             $held[$name] = $name();
@@ -79,7 +82,7 @@ test('a death at the memory limit shows who held the memory, not only who asked 
         function holder() { return hoard(24000, 999); } function asker() { return str_repeat("x", 12 << 20); }
         register_shutdown_function(function () { unset($GLOBALS["held"]); echo count(hoard(1000, 999)); });
         $held = holder();
-        asker();', ini: ['memory_limit' => '32M']);
+        asker();', settings: ['alloc_interval' => '32K'], ini: ['memory_limit' => '32M']);
     same('1000', $profile->result()->exits(255)->stdout);
     $report = $profile->report();
     [$error] = $report['fatal_errors'];
