@@ -2,7 +2,19 @@
 
 #define SIZE_OF_BIN(number, size, elements, pages, x, y) size,
 
+static const uint16_t sizes[] = {ZEND_MM_BINS_INFO(SIZE_OF_BIN, x, y)};
+
 struct sonde_small_blocks sonde_small_blocks;
+
+size_t sonde_block_footprint(size_t size)
+{
+	for (size_t bin = 0; size <= ZEND_MM_MAX_SMALL_SIZE && bin < SONDE_COUNT(sizes); bin++) {
+		if (size <= sizes[bin]) {
+			return sizes[bin];
+		}
+	}
+	return ZEND_MM_ALIGNED_SIZE_EX(size, ZEND_MM_PAGE_SIZE);
+}
 
 /* Two blocks go through the real allocator, which must do to the heap exactly what we would, and nothing more. */
 static bool behaves_as_expected(sonde_heap_head *heap, size_t size)
@@ -21,7 +33,6 @@ static bool behaves_as_expected(sonde_heap_head *heap, size_t size)
 
 void sonde_small_blocks_check(void)
 {
-	static const uint16_t sizes[] = {ZEND_MM_BINS_INFO(SIZE_OF_BIN, x, y)};
 	sonde_heap_head *heap = (sonde_heap_head *) zend_mm_get_heap();
 
 	if (!SONDE_HAS_PLAIN_FREE_LISTS || !is_zend_mm() || sonde_small_blocks.below) {

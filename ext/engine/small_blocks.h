@@ -1,4 +1,4 @@
-/* The allocator's own fast path, for the heap hook alone.
+/* The allocator's size classes and its fast path, for the heap hook.
  *
  * Before 8.4 the hook must wrap each call of the allocator in two stores, which with the allocator's general entry
  * doubles the cost of a small block. Taking the block from its free list here costs about what PHP's inlined path does.
@@ -25,6 +25,9 @@ extern __attribute__((visibility("hidden"))) struct sonde_small_blocks {
 		uint16_t size;
 	} bins[ZEND_MM_MAX_SMALL_SIZE / 8 + 1];
 } sonde_small_blocks;
+
+/* What a block of this size takes from the heap, as memory_get_usage() and the limit count it. */
+size_t sonde_block_footprint(size_t size);
 
 /* Once, on an unhooked heap, before other PHP threads exist. Leaves the heap as it was. */
 void sonde_small_blocks_check(void);

@@ -1,4 +1,5 @@
 #include "alloc.h"
+#include "engine/small_blocks.h"
 #include "heap.h"
 #include "trigger.h"
 
@@ -67,13 +68,14 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 {
 	sonde_channel *channel = sonde_own_channel(thread);
 	double weight = sonde_settings.probes & SONDE_PROBE_ALLOC ? thread->alloc.weight / chance : 0;
+	size_t footprint = sonde_block_footprint(size);
 	int saved = errno;
 	sonde_alloc_message message = {
 		.stamp = sonde_thread_stamp(thread),
 		.bytes = (double) fresh * weight,
 		.blocks = weight,
-		.live_bytes = (double) size / chance,
-		.size = size,
+		.live_bytes = (double) footprint / chance,
+		.size = footprint,
 		.used = zend_memory_usage(false),
 	};
 

@@ -78,15 +78,18 @@ foreach ([[96, 4000], [8000, 57536]] as [$small, $large]) {
     });
 }
 
-// Each gives about 1,500 samples, in a burst that is too short to widen the interval.
+// The intervals are short, since the count of blocks is only as sure as that of the smallest ones.
 $growing = [
-    'strings' => ['""', '$t .= "some more text, "', 300, 150, 1024],
-    'large strings' => ['""', '$t .= $more', 200, 8, 1024],
-    'arrays' => ['[]', '$t[] = $j', 600, 250, 512],
+    'strings' => ['""', '$t .= "some more text, "', 300, 150, 256],
+    'large strings' => ['""', '$t .= $more', 200, 8, 256],
+    'arrays' => ['[]', '$t[] = $j', 600, 250, 128],
 ];
 foreach ($growing as $what => [$empty, $append, $length, $count, $interval]) {
     $code = "\$more = str_repeat('x', 5000);
-        for (\$i = 0; \$i < $count; \$i++) { for (\$t = $empty, \$j = 0; \$j < $length; \$j++) { $append; } }";
+        for (\$i = 0; \$i < $count; \$i++) {
+            for (\$t = $empty, \$j = 0; \$j < $length; \$j++) { $append; }
+            Sonde\\flush();
+        }";
     test("reallocation of $what adds up to the exact counters", function () use ($run, $compare, $code, $interval) {
         $compare($run($code, ['alloc_interval' => $interval])->report());
     });

@@ -24,11 +24,11 @@ test('heap is what is still held and heap-peak what was held at most, also with 
         $late = late();', settings: ['alloc_interval' => '48K'], ini: ['memory_limit' => -1]);
     [$kept, $dropped] = $profile->json();
     [$heap, $peak] = [$profile->stacks('heap'), $profile->stacks('heap-peak')];
-    within(1, folded_total($heap, 'kept') / $kept, 0.3, 'kept');
+    within(1, folded_total($heap, 'kept') / $kept, 0.2, 'kept');
     within(4 * MEGABYTE, folded_total($heap, 'late'), 0.1 * MEGABYTE, 'late');
     same([0, 0], [folded_total($heap, 'dropped'), folded_total($peak, 'late')]);
-    within(1, folded_total($peak, 'kept') / $kept, 0.3, 'kept, at the peak');
-    within(1, folded_total($peak, 'dropped') / $dropped, 0.3, 'dropped, at the peak');
+    within(1, folded_total($peak, 'kept') / $kept, 0.2, 'kept, at the peak');
+    within(1, folded_total($peak, 'dropped') / $dropped, 0.2, 'dropped, at the peak');
 });
 
 test('a full table thins and reweights, and what is freed afterwards still goes', function () {
@@ -59,7 +59,8 @@ test('blocks that grow, move or are freed outside PHP code are no false leaks', 
         buffered(); ob_end_clean();
         cyclic(); gc_collect_cycles();', settings: ['alloc_interval' => '4K'])->stacks('heap');
     within(6e6, folded_total($heap, 'grown'), 0.2e6);
-    same([0, 0], [folded_total($heap, 'buffered'), folded_total($heap, 'cyclic')]);
+    // PHP does keep a few small blocks from these, such as its stack of output buffers.
+    within(0, folded_total($heap, 'buffered') + folded_total($heap, 'cyclic'), 16384, 'what is left of the 8 MiB');
 });
 
 test("a worker's leak shows as growth by stack, and its churn does not", function () {
@@ -89,8 +90,9 @@ test('a death at the memory limit shows who held the memory, not only who asked 
     same(['memory limit', 'asker'], [$error['cause'], $error['function']]);
     within(12 * MEGABYTE, $error['asked'], 4096);
     same(32 * MEGABYTE, $report['heap_at_limit']['limit']);
-    within(24.5e6, $report['heap_at_limit']['sites'][0]['value'], 7e6);
-    within(24.5e6, folded_total($profile->stacks('heap-peak'), 'holder'), 7e6);
+    // A string of 999 bytes takes 1,280, and its place in the array 16.
+    within(24000 * 1296, $report['heap_at_limit']['sites'][0]['value'], 7e6);
+    within(24000 * 1296, folded_total($profile->stacks('heap-peak'), 'holder'), 7e6);
 });
 
 test("a web worker's heap starts afresh with each request", function () {
