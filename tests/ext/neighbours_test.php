@@ -31,6 +31,8 @@ $neighbours = [
         $timer->setCallback(function () use (&$fired) { $fired = true; }); $timer->start();
         branch(1);
         do { burn(40); } while (!$fired || !str_contains($profiler->getLog()->formatCollapsed(), "burn"));
+        // Excimer 1.0 aborts by itself if one of its timer threads meets the exit.
+        $profiler->stop(); $timer->stop(); usleep(100000);
         echo json_encode([$fired]);',
     ],
 ];

@@ -147,8 +147,8 @@ test("a spool that cannot be written is told of in PHP's log, even as the proces
 
 test('a read-only spool costs data until it is writable again', function () {
     $path = scratch('spool');
-    mkdir($path);
-    $code = "chmod('$path', 0555); \$lost = job('lost')[0]; chmod('$path', 0755);
+    mkdir($path, 0555);
+    $code = "\$lost = job('lost')[0]; chmod('$path', 0755);
         echo json_encode([\$lost, job('after')[0]]);";
     $command = fileowner($path) === 0 && chown($path, 60001)
         ? php_as(60001, $path, $code) : [...php_command(['dir' => $path]), php_script(WORK . JOB . $code)];
