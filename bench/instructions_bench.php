@@ -29,7 +29,7 @@ test('instructions on the PHP thread for one time sample, 50 frames deep', funct
         $command = [...(new Setup('time', $version))->command($spool), ...workload('deep', 5000)];
         callgrind($command, [], $profile = fresh_path());
         $costs = run(['callgrind_annotate', '--inclusive=yes', '--auto=no', '--threshold=100', $profile])->ok()->stdout;
-        $total = (int) strtr(matches('/^ *([\d,]+) .*:on_signal /m', $costs, "the handler's cost")[1], [',' => '']);
+        $total = (int) strtr(matches('/^ *([\d,]+) .*:on_signal\b/m', $costs, "the handler's cost")[1], [',' => '']);
         $samples = sonde('report', '--json', '-t', 'cpu', $spool)->json()['samples']['cpu'];
         row($version, $samples, intdiv($total, $samples));
     }

@@ -48,6 +48,13 @@ static inline const zend_op *find_opline(sonde_vm *vm, const zend_function *func
 	return owns(function, opline) ? opline : NULL;
 }
 
+/* The class's address only tells apart what name, file and line do not. `file` is 0 for a built-in. */
+static inline uint64_t key_of(const zend_function *function, uint64_t name, uint64_t file)
+{
+	uint64_t key = name * 0xd6e8feb86659fd93ULL + (uintptr_t) function->common.scope;
+	return sonde_mix(file ? key + ((uint64_t) function->op_array.line_start << 40) : key, file);
+}
+
 #if SONDE_HAS_FRAMELESS_CALLS
 /* A saved opline outlasts its call. But the engine sets the result to null just before the call, and the built-in fills
  * it in at its end. */
@@ -76,7 +83,7 @@ static zend_never_inline void add_frameless(
 	for (uint32_t i = 0; zend_flf_functions[i]; i++) {
 		if (i == op->extended_value) {
 			const zend_function *function = zend_flf_functions[i];
-			uint64_t key = sonde_mix(ZSTR_H(function->common.function_name), 0);
+			uint64_t key = key_of(function, ZSTR_H(function->common.function_name), 0);
 			names->frames[names->count++] = (sonde_frame){.key = key, .function = function, .proven = true};
 			return;
 		}
@@ -88,13 +95,6 @@ bool sonde_names_in_frameless_call(sonde_peeker *peeker, const zend_execute_data
 	return false;
 }
 #endif
-
-/* The class's address only tells apart what name, file and line do not. `file` is 0 for a built-in. */
-static inline uint64_t key_of(const zend_function *function, uint64_t name, uint64_t file)
-{
-	uint64_t key = sonde_mix(name, (uintptr_t) function->common.scope);
-	return file ? sonde_mix(key + function->op_array.line_start, file) : key;
-}
 
 static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walker, const sonde_link *link, view parts)
 {
