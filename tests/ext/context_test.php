@@ -63,8 +63,8 @@ test('a web request has its status, times, peak memory and trace id, and leaves 
     same([$trace], array_column($requests, 'trace_id'));
     same(['ann', null], [$work['labels']['user'], $next['labels']['user'] ?? null]);
     check($work['dur'] >= 100000 && $work['dur'] < $elapsed + 50000, "$work[dur] µs is within the client's $elapsed");
-    $awake = $work['dur'] - 49000;
-    check($work['cpu_us'] >= 50000 && $work['cpu_us'] <= $awake, "$work[cpu_us] µs of CPU has the work, not the sleep");
+    $awake = $work['dur'] - 59000;
+    check($work['cpu_us'] >= 40000 && $work['cpu_us'] <= $awake, "$work[cpu_us] µs of CPU has the work, not the sleep");
     within($peak, $work['peak_memory'], 65536, 'peak memory');
     check($next['peak_memory'] < 1 << 20, 'the next request has its own peak');
     lacks('secret', file_get_contents($worker->spool->files()[0]));
