@@ -86,7 +86,7 @@ test('instructions of a MediaWiki page', function (): void {
 
 test('CPU of a MediaWiki worker, all threads', function (): void {
     heading('Rate', 'CPU per page');
-    foreach ([100 => 11, 1000 => 6, 10000 => 6] as $hz => $rounds) {
+    foreach ([100 => 9, 1000 => 3, 10000 => 3] as $hz => $rounds) {
         // New workers each round: where a process's memory lies can cost more than Sonde does.
         for ($percents = [], $round = 0; $round < $rounds; $round++) {
             $sites = [mediawiki(['hz' => $hz]), mediawiki(null)];

@@ -10,7 +10,7 @@ test("CPU of the profiler's own threads at 100 Hz", function (): void {
     heading('Milliseconds a second', 'Sonde', 'Excimer');
     foreach (['busy', 'waiting', 'mixed'] as $manner) {
         $figures = ['defaults' => [], 'Excimer' => []];
-        for ($round = 0; $round < 7; $round++) {
+        for ($round = 0; $round < 5; $round++) {
             foreach (array_keys($figures) as $profiler) {
                 $setup = new Setup($profiler);
                 $command = [...$setup->command(fresh_path()), ...workload('threads', $manner, 2)];
