@@ -9,6 +9,7 @@
 
 /* Being woken for a request costs about what a tick does, so it pays to sleep after a few empty ones. */
 #define EMPTY_TICKS_BEFORE_PARKING 4
+#define CATCH_UP (500 * SONDE_US)
 
 /* With a short time slice (Linux 6.12) the sampler gets a busy core at once, not when the PHP thread next sleeps. */
 static void ask_for_short_slice(void)
@@ -75,7 +76,8 @@ static void run(void *argument)
 			busy |= sonde_wait_visit(thread, now, previous ? now - previous : period);
 		}
 		previous = now;
-		deadline = SONDE_MAX(deadline, now - period / 4);
+		/* A few late ticks are made up for, or slow wake-ups would lower a high rate. */
+		deadline = SONDE_MAX(deadline, now - SONDE_MAX(period / 4, CATCH_UP));
 		empty_ticks = busy ? 0 : empty_ticks + 1;
 		if (empty_ticks >= EMPTY_TICKS_BEFORE_PARKING) {
 			park(sampler);

@@ -30,9 +30,10 @@ $block = fn (int $size) => '$t = str_repeat("x", ' . $size - 32 . ');';
 
 foreach ([40, 256, 3000, 20000, 32768, 70000] as $size) {
     test("blocks of $size bytes add up to the exact counters", function () use ($run, $compare, $block, $size) {
-        // The script's own compilation is a few blocks of other sizes, which must not matter.
+        // The script's compilation is a few small blocks. At a long interval, one sample of them would count thousands.
         $code = "for (\$i = 0; \$i < 100000; \$i++) { {$block($size)} }";
-        $compare($run($code, ['alloc_interval' => 20 * $size])->report());
+        $focus = $size >= 3000 ? ['--focus', '^str_repeat$'] : [];
+        $compare($run($code, ['alloc_interval' => 20 * $size])->report('alloc', ...$focus));
     });
 }
 
