@@ -50,9 +50,7 @@ static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
 	request->peak_before = kind == SONDE_REQUEST_JOB ? zend_memory_peak_usage(false) : 0;
 	thread->alloc.highest = zend_memory_usage(false);
 
-	SONDE_STORE(feed->cpu_offset, cpu - before);
-	SONDE_STORE(feed->wait_offset, now - cpu - SONDE_LOAD(feed->wait_finished));
-	atomic_store(&feed->request, request->record.stamp.request);
+	sonde_feed_begin_request(feed, request->record.stamp.request, cpu, now);
 	post(thread);
 	sonde_background_unpark(request->sampler);
 }
@@ -75,13 +73,9 @@ void sonde_request_settle(sonde_thread *thread)
 static void end(sonde_thread *thread)
 {
 	sonde_request_message *record = &thread->request.record;
-	sonde_feed *feed = &thread->feed;
 
 	sonde_request_settle(thread);
-	sonde_times totals = sonde_feed_times(feed);
-	SONDE_STORE(feed->cpu_finished, totals.cpu);
-	SONDE_STORE(feed->wait_finished, totals.wait);
-	atomic_store(&feed->request, 0);
+	sonde_times totals = sonde_feed_end_request(&thread->feed);
 
 	thread->request.ended = sonde_now();
 	record->duration = thread->request.ended - record->stamp.time;

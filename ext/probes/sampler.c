@@ -10,6 +10,10 @@
 /* Being woken for a request costs about what a tick does, so it pays to sleep after a few empty ones. */
 #define EMPTY_TICKS_BEFORE_PARKING 4
 #define CATCH_UP (500 * SONDE_US)
+/* One in so many, since reading the clock is a system call. */
+#define MEASURED_SLEEPS 4
+/* A shorter one may be over before the thread has left its CPU. */
+#define SHORTEST_MEASURED_SLEEP (25 * SONDE_US)
 
 /* With a short time slice (Linux 6.12) the sampler gets a busy core at once, not when the PHP thread next sleeps. */
 static void ask_for_short_slice(void)
@@ -47,12 +51,23 @@ static void park(sonde_sampler *sampler)
 	atomic_store(&sampler->thread.parked, false);
 }
 
+/* Returns the CPU time that the sleep cost, or 0 if it was not measured. */
+static int64_t sleep_until(sonde_sampler *sampler, int64_t deadline, uint32_t tick)
+{
+	bool measured = tick % MEASURED_SLEEPS == 0 && deadline - sonde_now() > SHORTEST_MEASURED_SLEEP;
+	int64_t before = measured ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+
+	sonde_bell_wait(&sampler->thread.bell, deadline);
+	return measured ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) - before : 0;
+}
+
 static void run(void *argument)
 {
 	sonde_sampler *sampler = argument;
 	sonde_random random;
 	int64_t deadline = 0, previous = 0; /* 0 when the ticks start afresh */
 	int empty_ticks = 0;
+	uint32_t ticks = 0;
 
 	sonde_random_seed(&random);
 	prctl(PR_SET_TIMERSLACK, SONDE_US);
@@ -64,16 +79,16 @@ static void run(void *argument)
 
 		/* Jitter keeps the ticks out of step with the program. A fresh start has a random phase, for short requests. */
 		deadline = deadline ? deadline + period / 2 + jitter : sonde_now() + jitter;
-		sonde_bell_wait(&sampler->thread.bell, deadline);
-		int64_t now = sonde_now();
+		int64_t sleep_cost = sleep_until(sampler, deadline, ticks++), now = sonde_now();
 		if (now < deadline) {
 			deadline = previous = 0;
 			continue;
 		}
 
+		sonde_tick tick = {now, previous ? now - previous : period, sleep_cost};
 		bool busy = false;
 		SONDE_EACH_THREAD (thread, sampler->writer) {
-			busy |= sonde_wait_visit(thread, now, previous ? now - previous : period);
+			busy |= sonde_wait_visit(thread, &tick);
 		}
 		previous = now;
 		/* A few late ticks are made up for, or slow wake-ups would lower a high rate. */

@@ -69,9 +69,7 @@ static sonde_thread *claim(sonde_writer *writer)
 		int unused = SONDE_FEED_UNUSED;
 		if (atomic_compare_exchange_strong(&thread->feed.state, &unused, SONDE_FEED_CLAIMED)) {
 			memset(&thread->owner, 0, sizeof(*thread) - offsetof(sonde_thread, owner));
-			SONDE_STORE(thread->feed.cpu_finished, 0);
-			SONDE_STORE(thread->feed.wait_finished, 0);
-			SONDE_STORE(thread->feed.cpu_charged, 0);
+			sonde_feed_reset(&thread->feed);
 			return thread;
 		}
 	}

@@ -6,6 +6,8 @@
 
 /* More CPU time than this is not all the cost of waking up. */
 #define WAKING_CPU_MAX (50 * SONDE_US)
+/* A dearer sleep was more likely held up by an interrupt or a hypervisor. */
+#define SLEEP_COST_MAX (100 * SONDE_US)
 
 typedef struct {
 	sonde_thread *thread;
@@ -111,12 +113,12 @@ static bool read_stack(const visit *at, sonde_sample_kind kind)
 	return fits || sonde_channel_commit(channel, false, SONDE_DROPPED_SAMPLES);
 }
 
-static void post(const visit *at, int64_t duration)
+static void post(const visit *at, int64_t duration, uint32_t flags)
 {
 	sonde_time_message message = {at->stamp, duration};
 
 	sonde_channel_commit(at->channel,
-		sonde_channel_put(at->channel, SONDE_OP_TIME, at->last->kind, &message, sizeof(message), SONDE_NO_TEXT),
+		sonde_channel_put(at->channel, SONDE_OP_TIME, at->last->kind | flags, &message, sizeof(message), SONDE_NO_TEXT),
 		SONDE_DROPPED_SAMPLES);
 }
 
@@ -129,7 +131,7 @@ static void sample_cpu(const visit *at, bool was_standing)
 		bool same =
 			was_standing && at->last->kind == SONDE_SAMPLE_CPU && at->last->top && stands_still(at, SONDE_SAMPLE_CPU);
 		if ((at->last->standing = same || read_stack(at, SONDE_SAMPLE_CPU))) {
-			post(at, sonde_feed_take_cpu(feed, used));
+			post(at, sonde_feed_take_cpu(feed, used), 0);
 		}
 	}
 }
@@ -158,7 +160,7 @@ static void look(const visit *at, int64_t elapsed)
 			stands_still(at, SONDE_SAMPLE_SLEEP)) {
 			last->kind = SONDE_SAMPLE_QUEUE;
 		}
-		post(at, elapsed);
+		post(at, elapsed, SONDE_TIME_REPEATS);
 		return;
 	}
 	last->standing = false;
@@ -171,11 +173,20 @@ static void look(const visit *at, int64_t elapsed)
 	}
 	if (!running && (!runnable || held_up) &&
 		(last->standing = read_stack(at, runnable ? SONDE_SAMPLE_QUEUE : SONDE_SAMPLE_SLEEP))) {
-		post(at, elapsed);
+		post(at, elapsed, 0);
 	}
 }
 
-bool sonde_wait_visit(sonde_thread *thread, int64_t now, int64_t elapsed)
+/* While the thread sleeps, the sampler wakes as the thread will: on an idle CPU or a busy one. */
+static void learn_sleep_cost(sonde_feed *feed, int64_t cost)
+{
+	int64_t known = SONDE_LOAD(feed->sleep_cost);
+
+	cost = SONDE_MIN(cost, SLEEP_COST_MAX);
+	SONDE_STORE(feed->sleep_cost, known ? known + (cost - known) / 8 : cost);
+}
+
+bool sonde_wait_visit(sonde_thread *thread, const sonde_tick *tick)
 {
 	if (!SONDE_LOAD(thread->feed.request)) {
 		if (SONDE_LOAD(thread->feed.state) != SONDE_FEED_LIVE) {
@@ -184,10 +195,13 @@ bool sonde_wait_visit(sonde_thread *thread, int64_t now, int64_t elapsed)
 		return false;
 	}
 	atomic_store(&thread->visited, true);
-	visit at = {
-		thread, &thread->channels[SONDE_FROM_SAMPLER], &thread->visit, {now, atomic_load(&thread->feed.request)}, 0};
+	sonde_stamp stamp = {tick->time, atomic_load(&thread->feed.request)};
+	visit at = {thread, &thread->channels[SONDE_FROM_SAMPLER], &thread->visit, stamp, 0};
 	if (at.stamp.request && (at.cpu = sonde_clock(thread->feed.cpu_clock))) {
-		look(&at, elapsed);
+		look(&at, tick->elapsed);
+		if (tick->sleep_cost && at.last->standing && at.last->kind == SONDE_SAMPLE_SLEEP) {
+			learn_sleep_cost(&thread->feed, tick->sleep_cost);
+		}
 	}
 	atomic_store_explicit(&thread->visited, false, memory_order_release);
 	return true;

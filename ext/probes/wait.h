@@ -4,8 +4,14 @@
 
 #include "thread.h"
 
-/* Sampler thread. `elapsed` is the time that this tick stands for. False if the thread is not in a request. */
-bool sonde_wait_visit(sonde_thread *thread, int64_t now, int64_t elapsed);
+typedef struct {
+	int64_t time;
+	int64_t elapsed; /* the time that this tick stands for */
+	int64_t sleep_cost; /* the sampler's CPU time for the sleep before it; 0 if not measured */
+} sonde_tick;
+
+/* Sampler thread. False if the thread is not in a request. */
+bool sonde_wait_visit(sonde_thread *thread, const sonde_tick *tick);
 /* Sampler thread. Closes what it holds open for the thread. */
 void sonde_wait_forget(sonde_thread *thread);
 

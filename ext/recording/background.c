@@ -95,3 +95,15 @@ int sonde_task_open(pid_t tid, const char *name)
 	snprintf(path, sizeof(path), "/proc/self/task/%d/%s", (int) tid, name);
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
+
+const char *sonde_task_read(pid_t tid, const char *name, char *text, size_t size)
+{
+	int fd = sonde_task_open(tid, name);
+	if (fd < 0) {
+		return "";
+	}
+	ssize_t length = read(fd, text, size - 1);
+	close(fd);
+	text[SONDE_MAX(length, 0)] = 0;
+	return text;
+}

@@ -47,5 +47,7 @@ static inline void sonde_background_unpark(sonde_background *thread)
 
 /* Opens /proc/self/task/TID/NAME. */
 int sonde_task_open(pid_t tid, const char *name);
+/* The start of such a file, in `text`; empty if it cannot be read. */
+const char *sonde_task_read(pid_t tid, const char *name, char *text, size_t size);
 
 #endif

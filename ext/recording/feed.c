@@ -1,4 +1,8 @@
 #include "feed.h"
+#include "background.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
 
 const char *const sonde_counter_names[SONDE_COUNTERS] = {
 	[SONDE_DROPPED_SAMPLES] = "dropped.samples",
@@ -11,6 +15,38 @@ const char *const sonde_counter_names[SONDE_COUNTERS] = {
 	[SONDE_EXACT_EXCEPTIONS] = "exact.exceptions",
 #endif
 };
+
+static int64_t own_sleeps(void)
+{
+	struct rusage usage;
+	return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : 0;
+}
+
+void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now)
+{
+	SONDE_STORE(feed->cpu_offset, cpu - SONDE_LOAD(feed->cpu_finished));
+	SONDE_STORE(feed->wait_offset, now - cpu - SONDE_LOAD(feed->wait_finished));
+	SONDE_STORE(feed->sleeps_offset, own_sleeps() - SONDE_LOAD(feed->sleeps_finished));
+	atomic_store(&feed->request, request);
+}
+
+sonde_times sonde_feed_end_request(sonde_feed *feed)
+{
+	SONDE_STORE(feed->sleeps_finished, own_sleeps() - SONDE_LOAD(feed->sleeps_offset));
+	sonde_times totals = sonde_feed_times(feed);
+	SONDE_STORE(feed->cpu_finished, totals.cpu);
+	SONDE_STORE(feed->wait_finished, totals.wait);
+	atomic_store(&feed->request, 0);
+	return totals;
+}
+
+void sonde_feed_reset(sonde_feed *feed)
+{
+	SONDE_STORE(feed->cpu_finished, 0);
+	SONDE_STORE(feed->wait_finished, 0);
+	SONDE_STORE(feed->sleeps_finished, 0);
+	SONDE_STORE(feed->cpu_charged, 0);
+}
 
 sonde_times sonde_feed_times(sonde_feed *feed)
 {
@@ -26,4 +62,20 @@ sonde_times sonde_feed_times(sonde_feed *feed)
 		}
 	}
 	return (sonde_times){SONDE_LOAD(feed->cpu_finished), SONDE_LOAD(feed->wait_finished)};
+}
+
+int64_t sonde_feed_sleeps(sonde_feed *feed)
+{
+	static const char field[] = "\nvoluntary_ctxt_switches:";
+	uint64_t request = atomic_load(&feed->request);
+
+	if (request) {
+		char text[8192];
+		const char *found = strstr(sonde_task_read(feed->tid, "status", text, sizeof(text)), field);
+		int64_t offset = atomic_load(&feed->sleeps_offset);
+		if (found && atomic_load(&feed->request) == request) {
+			return strtoll(found + sizeof(field) - 1, NULL, 10) - offset;
+		}
+	}
+	return SONDE_LOAD(feed->sleeps_finished);
 }

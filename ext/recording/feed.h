@@ -47,14 +47,18 @@ typedef struct sonde_feed {
 
 	/* The running request, or 0. Publishes the offsets. */
 	_Atomic uint64_t request;
-	/* While a request runs: the thread's CPU time, and time off the CPU, that passed outside requests. */
+	/* While a request runs: the thread's CPU time, time off the CPU and number of sleeps outside requests. */
 	_Atomic int64_t cpu_offset;
 	_Atomic int64_t wait_offset;
+	_Atomic int64_t sleeps_offset;
 	/* Totals of the finished requests. */
 	_Atomic int64_t cpu_finished;
 	_Atomic int64_t wait_finished;
+	_Atomic int64_t sleeps_finished;
 	/* How much of the CPU time inside requests has been given to samples. */
 	_Atomic int64_t cpu_charged;
+	/* The CPU time that one sleep has lately cost the sampler, at ticks that found this thread asleep. */
+	_Atomic int64_t sleep_cost;
 
 	struct sonde_stream *stream; /* the writer's */
 } sonde_feed;
@@ -64,8 +68,17 @@ typedef struct {
 	int64_t wait;
 } sonde_times;
 
+/* On the feed's own thread. `cpu` and `now` are its clocks. */
+void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now);
+/* The same. Returns the totals. */
+sonde_times sonde_feed_end_request(sonde_feed *feed);
+/* Before the feed serves another thread. */
+void sonde_feed_reset(sonde_feed *feed);
+
 /* The thread's totals inside requests. Any thread. */
 sonde_times sonde_feed_times(sonde_feed *feed);
+/* How often it has gone to sleep inside requests; less if /proc does not tell. Writer thread. */
+int64_t sonde_feed_sleeps(sonde_feed *feed);
 
 /* Takes the CPU time that no sample stands for yet, given the total inside requests. Async-signal-safe. */
 static inline int64_t sonde_feed_take_cpu(sonde_feed *feed, int64_t total)

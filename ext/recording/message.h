@@ -24,7 +24,7 @@ typedef enum {
 	SONDE_OP_HEAP_END,
 	SONDE_OP_DEFINE, /* argument: function slot; sonde_function_message */
 	SONDE_OP_LABELS, /* sonde_labels_message, or nothing for none */
-	SONDE_OP_TIME, /* argument: sonde_sample_kind; sonde_time_message */
+	SONDE_OP_TIME, /* argument: sonde_sample_kind, perhaps with SONDE_TIME_REPEATS; sonde_time_message */
 	SONDE_OP_ALLOC, /* argument: heap slot; sonde_alloc_message */
 	SONDE_OP_THROW, /* argument: exception slot; sonde_throw_message and the class */
 	SONDE_OP_THROW_MORE, /* the same with no class: more like the slot's last one */
@@ -75,7 +75,10 @@ typedef struct {
 	uint64_t request;
 } sonde_stamp;
 
-/* The duration of a wait is provisional: the writer scales it to the clocks. */
+/* The thread is still in the wait of its last sample. */
+#define SONDE_TIME_REPEATS 0x100U
+
+/* The duration is provisional: the writer scales it to the clocks. */
 typedef struct {
 	sonde_stamp stamp;
 	int64_t duration;

@@ -35,6 +35,7 @@ typedef struct {
 	sonde_buffer samples; /* of sonde_sample, with provisional values: those since the last settling */
 	int64_t charged; /* of the time off the CPU inside requests */
 	int64_t run_delay; /* the kernel's total, when last read */
+	int64_t sleeps; /* inside requests, when last read */
 	int64_t queued; /* runnable time that is not charged yet */
 	uint64_t request; /* at the last settling */
 	sonde_place last[SONDE_SAMPLE_SLEEP + 1];

@@ -2,24 +2,33 @@
 #include "background.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Sleep that this many ticks in a row have missed is more likely time that a hypervisor took. */
 #define PLAUSIBLY_MISSED 8
-/* A provisional kind: runnable at a place where the thread has been seen asleep. */
-#define WOKEN (SONDE_SAMPLE_QUEUE + 1)
 
-void sonde_time_account_add(sonde_stream *stream, sonde_sample_kind kind, int64_t duration, const sonde_place *place)
+/* Provisional kinds. */
+enum {
+	WOKEN = SONDE_SAMPLE_QUEUE + 1, /* runnable at a place where the thread has been seen asleep */
+	FELL_ASLEEP, /* stands beside the first sample of a sleep */
+	KINDS,
+};
+
+void sonde_time_account_add(sonde_stream *stream, uint32_t kind, int64_t duration, const sonde_place *place)
 {
-	sonde_sample sample = sonde_stream_sample_at(stream, kind, place);
+	bool repeats = kind & SONDE_TIME_REPEATS;
+	sonde_sample sample = sonde_stream_sample_at(stream, FELL_ASLEEP, place);
 
+	kind &= ~SONDE_TIME_REPEATS;
+	if (kind == SONDE_SAMPLE_SLEEP && !repeats) {
+		sample.values[0] = 1;
+		sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
+	}
+	sample.kind = (int) kind;
 	sample.values[0] = sonde_microseconds(duration);
 	uint32_t *slept_at = &stream->time.slept_at[sample.stack % SONDE_COUNT(stream->time.slept_at)];
-	if (kind == SONDE_SAMPLE_CPU) {
-		sonde_stream_write(stream, &sample);
-	} else if (kind == SONDE_SAMPLE_SLEEP) {
+	if (kind == SONDE_SAMPLE_SLEEP) {
 		*slept_at = sample.stack;
-	} else if (*slept_at == sample.stack) {
+	} else if (kind == SONDE_SAMPLE_QUEUE && *slept_at == sample.stack) {
 		sample.kind = WOKEN;
 	}
 	if (kind != SONDE_SAMPLE_QUEUE) {
@@ -32,16 +41,9 @@ void sonde_time_account_add(sonde_stream *stream, sonde_sample_kind kind, int64_
 static int64_t take_run_delay(sonde_stream *stream)
 {
 	char text[96];
-	int fd = sonde_task_open(stream->feed->tid, "schedstat");
-	if (fd < 0) {
-		return 0;
-	}
-	ssize_t length = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	text[SONDE_MAX(length, 0)] = 0;
-
-	const char *second_field = strchr(text, ' ');
+	const char *second_field = strchr(sonde_task_read(stream->feed->tid, "schedstat", text, sizeof(text)), ' ');
 	int64_t before = stream->time.run_delay;
+
 	stream->time.run_delay = second_field ? strtoll(second_field, NULL, 10) : before;
 	return stream->time.run_delay - before;
 }
@@ -80,6 +82,31 @@ static void fill(sonde_stream *stream, sonde_sample_kind kind, int64_t duration,
 	}
 }
 
+/* The kernel charges a thread for waking an idle CPU, but no trigger sees that: the thread is not yet running. So the
+ * code after a sleep gets it. It is between none and all of what a sleep costs, and half is taken for it. */
+static int64_t take_unseen_cpu(sonde_stream *stream)
+{
+	int64_t before = stream->time.sleeps;
+
+	stream->time.sleeps = SONDE_MAX(sonde_feed_sleeps(stream->feed), before);
+	return (stream->time.sleeps - before) * SONDE_LOAD(stream->feed->sleep_cost) / 2;
+}
+
+static void write_cpu_samples(sonde_stream *stream, const int64_t *seen)
+{
+	int64_t sampled = seen[SONDE_SAMPLE_CPU];
+	int64_t unseen = sampled && seen[FELL_ASLEEP] ? take_unseen_cpu(stream) : 0;
+
+	unseen = SONDE_MIN(unseen, sampled / 2) / SONDE_US * SONDE_US;
+	if (sampled) {
+		spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, sampled - unseen, sampled, 0);
+	}
+	if (unseen) {
+		spread(stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP],
+			stream->output->period / 4);
+	}
+}
+
 static void settle_cpu(sonde_stream *stream, int64_t total, bool closing)
 {
 	sonde_feed *feed = stream->feed;
@@ -93,16 +120,10 @@ static void settle_cpu(sonde_stream *stream, int64_t total, bool closing)
 	}
 }
 
-static void settle_waits(sonde_stream *stream, int64_t total, bool closing)
+static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t total, bool closing)
 {
 	sonde_time_account *account = &stream->time;
-	const sonde_sample *samples = (const sonde_sample *) account->samples.bytes;
-	int64_t seen[WOKEN + 1] = {0}, period = stream->output->period;
-	int64_t due = SONDE_MAX(total - account->charged, 0);
-
-	for (size_t i = 0; i < account->samples.length / sizeof(*samples); i++) {
-		seen[samples[i].kind] += (int64_t) samples[i].values[0] * SONDE_US;
-	}
+	int64_t period = stream->output->period, due = SONDE_MAX(total - account->charged, 0);
 
 	/* The kernel's count of runnable time includes time between requests, so there the samples bound it. */
 	int64_t delay = take_run_delay(stream);
@@ -163,13 +184,20 @@ static void settle_waits(sonde_stream *stream, int64_t total, bool closing)
 
 void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
 {
+	const sonde_sample *samples = (const sonde_sample *) stream->time.samples.bytes;
+	int64_t seen[KINDS] = {0};
+
+	for (size_t i = 0; i < stream->time.samples.length / sizeof(*samples); i++) {
+		seen[samples[i].kind] += (int64_t) samples[i].values[0] * SONDE_US;
+	}
+	write_cpu_samples(stream, seen);
 	if (stream->output->period) {
 		sonde_times times = sonde_feed_times(stream->feed);
 		bool closing = how == SONDE_DRAIN_LAST;
 
 		settle_cpu(stream, times.cpu, closing);
 		if (closing || stream->time.samples.length || times.wait > stream->time.charged) {
-			settle_waits(stream, times.wait, closing);
+			settle_waits(stream, seen, times.wait, closing);
 		}
 	}
 	sonde_buffer_clear(&stream->time.samples);

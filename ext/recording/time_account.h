@@ -4,8 +4,9 @@
 
 #include "stream.h"
 
-void sonde_time_account_add(sonde_stream *stream, sonde_sample_kind kind, int64_t duration, const sonde_place *place);
-/* Weights and writes the waits that were added since the last call. */
+/* `kind` is the argument of SONDE_OP_TIME. */
+void sonde_time_account_add(sonde_stream *stream, uint32_t kind, int64_t duration, const sonde_place *place);
+/* Weights and writes the samples that were added since the last call. */
 void sonde_time_account_settle(sonde_stream *stream, sonde_drain how);
 
 #endif
