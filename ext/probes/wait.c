@@ -6,8 +6,8 @@
 
 /* More CPU time than this is not all the cost of waking up. */
 #define WAKING_CPU_MAX (50 * SONDE_US)
-/* A dearer sleep was more likely held up by an interrupt or a hypervisor. */
-#define SLEEP_COST_MAX (100 * SONDE_US)
+/* A sleep or a visit that took longer was held up, as by an interrupt or a hypervisor. */
+#define PLAUSIBLE_COST (100 * SONDE_US)
 
 typedef struct {
 	sonde_thread *thread;
@@ -175,6 +175,11 @@ static void look(const visit *at, int64_t elapsed)
 		(last->standing = read_stack(at, runnable ? SONDE_SAMPLE_QUEUE : SONDE_SAMPLE_SLEEP))) {
 		post(at, elapsed, 0);
 	}
+	if (!running && runnable && used > 0) {
+		sonde_feed *feed = &at->thread->feed;
+		int64_t visiting = SONDE_MIN(sonde_now() - at->stamp.time, PLAUSIBLE_COST);
+		SONDE_ADD(feed->pushed_aside, visiting + SONDE_LOAD(feed->sleep_cost));
+	}
 }
 
 /* While the thread sleeps, the sampler wakes as the thread will: on an idle CPU or a busy one. */
@@ -182,7 +187,7 @@ static void learn_sleep_cost(sonde_feed *feed, int64_t cost)
 {
 	int64_t known = SONDE_LOAD(feed->sleep_cost);
 
-	cost = SONDE_MIN(cost, SLEEP_COST_MAX);
+	cost = SONDE_MIN(cost, PLAUSIBLE_COST);
 	SONDE_STORE(feed->sleep_cost, known ? known + (cost - known) / 8 : cost);
 }
 

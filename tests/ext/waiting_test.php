@@ -10,7 +10,7 @@ $blur = fn (int $queue, int $wall) => percent($queue, $wall) / 4;
 
 $naps = function (string $trigger, int $work, int $sleep, array $wrapper = []) use ($blur): void {
     // The sleep's small share of CPU needs few samples, and the sampler sees its wall time far more often.
-    $seconds = seconds_for(long_form() || $trigger === 'interrupt' ? 800 : 100, $trigger);
+    $seconds = seconds_for(long_form() || $trigger === 'interrupt' ? 1600 : 100, $trigger);
     $settings = TRIGGERS[$trigger];
     $profile = profile(workload('naps'), [$seconds, $work, $sleep], $settings, wrapper: $wrapper);
     $truth = $profile->json();
