@@ -18,31 +18,43 @@ void options_set_help(const char *help)
 	current_help = help;
 }
 
+/* getopt has passed the word of a faulty option, unless it stopped in the middle of one such as -html. */
+static const char *faulty_word(int argc, char **argv, int started_at)
+{
+	const char *last = argv[optind - 1];
+	bool passed = optind > started_at && last[0] == '-' && last[1];
+	return passed || optind >= argc ? last : argv[optind];
+}
+
 int options_next(int argc, char **argv, const char *letters, const struct option *words)
 {
 	bool in_order = *letters == '+';
 	char quiet[128];
 	snprintf(quiet, sizeof(quiet), "%s:%s", in_order ? "+" : "", letters + in_order);
-	int option = getopt_long(argc, argv, quiet, words, NULL);
+	int started_at = optind, option = getopt_long(argc, argv, quiet, words, NULL);
 	if (option != '?' && option != ':') {
 		return option;
 	}
 
-	const char *word = argv[optind - 1];
+	const char *word = faulty_word(argc, argv, started_at);
+	int length = (int) strcspn(word, "=");
 	if (option == ':') {
 		message_usage("%s needs a value", word);
 	}
-	if (optopt == 'h' || strcmp(word, "--help") == 0) {
+	if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0) {
 		fputs(current_help, stdout);
 		exit(STATUS_OK);
 	}
-	if (!optopt) {
-		message_usage("unknown option '%s'", word);
+	if (optopt && text_starts_with(word, "--")) {
+		message_usage("%.*s takes no value", length, word);
 	}
-	if (text_starts_with(word, "--") && strchr(word, '=')) {
-		message_usage("%.*s takes no value", (int) strcspn(word, "="), word);
+	for (; words->name; words++) {
+		if (strlen(words->name) + 1 == (size_t) length && text_starts_with(word + 1, words->name)) {
+			message_usage("unknown option '%.*s'; type --%s, with two dashes", length, word, words->name);
+		}
 	}
-	message_usage("unknown option '-%c'", optopt);
+	/* Without its value, which may be a secret. */
+	message_usage("unknown option '%.*s'", length, word);
 }
 
 int64_t options_integer(const char *name, const char *text, int64_t least, int64_t most)
