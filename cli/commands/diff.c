@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands/command.h"
+#include "commands/protect.h"
 #include "diff/render.h"
 #include "util/message.h"
 
@@ -93,6 +94,7 @@ static void parse_options(diff_options *options, int argc, char **argv)
 		message_usage("standard input can be only one side of a diff");
 	}
 	query_finish(&options->what, inputs, argv + optind);
+	protect_recordings(&options->what, options->html);
 }
 
 static void select_range(diff_choice *choice, int which, const char *text)

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "commands/protect.h"
 #include "formats/export_format.h"
 #include "util/message.h"
 #include "util/output.h"
@@ -82,7 +83,7 @@ static int run(int argc, char **argv)
 	}
 	const export_format *format = find_format(name);
 	query_finish(&what, argc - optind, argv + optind);
-	query_protect_inputs(&what, path);
+	protect_recordings(&what, path);
 	return export_to(path, format, &what);
 }
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "commands/command.h"
+#include "commands/protect.h"
 #include "html/html.h"
 #include "profile/pattern.h"
 #include "report/json.h"
@@ -76,6 +77,7 @@ static void parse_options(report_options *options, int argc, char **argv)
 	}
 	query_finish(&options->what, argc - optind, argv + optind);
 	check_options(options);
+	protect_recordings(&options->what, options->html);
 	if (!options->how.rows) {
 		options->how.rows = options->how.grouping || options->function ? ROWS_OF_ONE_TABLE : ROWS_DEFAULT;
 	}

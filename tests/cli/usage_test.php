@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+use Sonde\Tests\Recording;
+
 test('a mistyped option is named, and is never taken for -h', function () {
     $cases = [
         ["unknown option '-hz'; type --hz, with two dashes", ['run', '-hz', 100, 'touch', 'ran']],
@@ -17,5 +19,19 @@ test('a mistyped option is named, and is never taken for -h', function () {
     foreach ($cases as [$message, $arguments]) {
         $result = sonde(...$arguments)->exits(2);
         same(['', "sonde: $message\nSee 'sonde $arguments[0] --help'.\n"], [$result->stdout, $result->stderr]);
+    }
+});
+
+test('no page or export replaces a recording', function () {
+    $bytes = (new Recording())->cpu(['md5'], 1000)->end()->bytes();
+    array_map(fn ($name) => scratch($name, $bytes), ['a.sonde', 'b.sonde']);
+    $verbs = [['report', '--html'], ['export', '-f', 'folded', '-o'], ['diff', 'b.sonde', '--html']];
+    foreach ($verbs as $verb) {
+        foreach (['a.sonde', 'b.sonde'] as $output) {
+            matches('/replace (a|the) recording/', sonde(...[...$verb, $output, 'b.sonde'])->exits(2)->stderr);
+            same($bytes, file_get_contents(scratch($output)));
+        }
+        sonde(...[...$verb, scratch('out', 'an older output'), 'b.sonde'])->ok();
+        contains('md5', file_get_contents(scratch('out')));
     }
 });
