@@ -20,7 +20,7 @@ void sonde_endpoint_set(sonde_endpoint *endpoint, sonde_text text)
 typedef struct {
 	size_t digits, hex_letters, others, capitals, dashes;
 	size_t word, longest_word; /* runs of letters and digits */
-	size_t changes; /* between digits and letters, or into a capital */
+	size_t changes; /* between digits and letters */
 	bool address;
 } census;
 
