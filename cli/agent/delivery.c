@@ -9,7 +9,6 @@
 #define BACKOFF_MAX (30 * NS_PER_SECOND)
 #define BACKOFF_MAX_LEAST (2 * NS_PER_SECOND)
 #define MISCONFIGURED_WAIT (10 * NS_PER_SECOND)
-#define RETRY_AFTER_MAX (3601 * NS_PER_SECOND)
 
 /* A request is taken for the cause of its 500s when it has had many, and others have got through between them. */
 #define FAILURES_TO_GIVE_UP 10
@@ -24,7 +23,7 @@ void delivery_init(delivery *sender, const agent_config *config)
 int64_t delivery_delay(const delivery *sender, const state *known)
 {
 	int64_t own = sender->retry_at - units_monotonic(), asked = known->not_before - units_now();
-	if (asked > RETRY_AFTER_MAX) { /* the clock was set back */
+	if (asked > (HTTP_RETRY_AFTER_MAX + 1) * NS_PER_SECOND) { /* the clock was set back */
 		asked = 0;
 	}
 	int64_t delay = own > asked ? own : asked;

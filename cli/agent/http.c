@@ -9,7 +9,6 @@
 
 #define ANSWER_KEPT (256 << 10) /* more than any secret, so that one at the start is seen whole */
 #define QUOTE_MAX 300
-#define RETRY_AFTER_MAX 3600
 
 /* Of google.rpc.Status, and of OTLP's response with its partial_success. */
 enum {
@@ -159,7 +158,7 @@ static void judge_answer(http_outcome *outcome, const http_client *client, long 
 	outcome->verdict = verdict_of(status, to->backend);
 	outcome->cause = status;
 	if (seconds > 0) {
-		outcome->retry_after = (seconds < RETRY_AFTER_MAX ? seconds : RETRY_AFTER_MAX) * NS_PER_SECOND;
+		outcome->retry_after = (seconds < HTTP_RETRY_AFTER_MAX ? seconds : HTTP_RETRY_AFTER_MAX) * NS_PER_SECOND;
 	}
 
 	protobuf_field whole = {buffer_text(answer), answer->length, 0};

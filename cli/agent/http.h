@@ -7,6 +7,8 @@
 #include "agent/config.h"
 #include "backends/credentials.h"
 
+#define HTTP_RETRY_AFTER_MAX 3600 /* seconds */
+
 typedef enum {
 	HTTP_DELIVERED,
 	HTTP_OUTAGE, /* the server cannot take anything now */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "agent/stop.h"
+#include "util/files.h"
 
 #define STATE_FILE "state.jsonl"
 #define NEW_STATE_FILE "state.new"
@@ -38,30 +39,20 @@ static bool fail(store *in, const char *action, const char *name)
 	return false;
 }
 
-static FILE *open_file(const store *in, const char *name, int flags, const char *mode)
+static int open_file(const store *in, const char *name, int flags)
 {
-	int descriptor = openat(in->directory, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
-	return descriptor < 0 ? NULL : fdopen(descriptor, mode);
+	return openat(in->directory, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
 static bool read_file(const store *in, const char *name, buffer *content)
 {
-	FILE *file = open_file(in, name, O_RDONLY, "r");
-	if (!file) {
-		return false;
-	}
-	char block[65536];
-	for (size_t length; (length = fread(block, 1, sizeof(block), file));) {
-		buffer_add(content, block, length);
-	}
-	bool good = !ferror(file);
-	fclose(file);
-	return good;
+	return files_read(open_file(in, name, O_RDONLY), SIZE_MAX, content);
 }
 
 static bool write_file(store *in, const char *name, const buffer *content)
 {
-	FILE *file = open_file(in, name, O_WRONLY | O_CREAT | O_TRUNC, "w");
+	int descriptor = open_file(in, name, O_WRONLY | O_CREAT | O_TRUNC);
+	FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
 	bool good = file && fwrite(content->data, 1, content->length, file) == content->length && fflush(file) == 0 &&
 		fsync(fileno(file)) == 0;
 	if (!good) {
@@ -99,7 +90,7 @@ static bool open_directory(store *into, bool chosen)
 
 static bool take_lock(store *of)
 {
-	of->lock = openat(of->directory, LOCK_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	of->lock = open_file(of, LOCK_FILE, O_RDWR | O_CREAT);
 	if (of->lock < 0) {
 		return fail(of, "open", LOCK_FILE);
 	}

@@ -1,9 +1,11 @@
 #include "backends/credentials.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 
+#include "util/files.h"
 #include "util/text.h"
 
 #define FILE_SIZE_MAX 65536
@@ -20,27 +22,21 @@ typedef struct {
 
 static bool read_file(secret *into, setting path, buffer *problem)
 {
-	char *content = memory_alloc(FILE_SIZE_MAX + 2, 1);
-	FILE *file = fopen(path.text, "re");
-	size_t length = file ? fread(content, 1, FILE_SIZE_MAX + 1, file) : 0;
+	buffer content = {0};
+	buffer_extend(&content, 0);
 	const char *reason = NULL;
-	if (!file || ferror(file)) {
-		reason = strerror(errno);
-	} else if (length > FILE_SIZE_MAX) {
-		reason = "it is larger than 64 KiB";
-	} else if (strlen(content) != length) {
+	if (!files_read(open(path.text, O_RDONLY | O_CLOEXEC), FILE_SIZE_MAX, &content)) {
+		reason = errno == EFBIG ? "it is larger than 64 KiB" : strerror(errno);
+	} else if (strlen(content.data) != content.length) {
 		reason = "it is not UTF-8 text";
 	}
-	const char *text = settings_trim(content + (text_starts_with(content, BYTE_ORDER_MARK) ? 3 : 0));
+	const char *text = settings_trim(content.data + (text_starts_with(content.data, BYTE_ORDER_MARK) ? 3 : 0));
 	if (reason || !*text) {
 		buffer_printf(problem, "cannot use '%s' (%s): %s", path.text, path.source, reason ? reason : "it is empty");
 	} else {
 		*into = (secret){memory_strdup(text), path.source};
 	}
-	if (file) {
-		fclose(file);
-	}
-	free(content);
+	buffer_free(&content);
 	return into->text != NULL;
 }
 

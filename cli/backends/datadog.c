@@ -1,4 +1,5 @@
 /* The Datadog Agent's profile upload: a multipart form of event.json and profile.pprof. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #include "backends/backend.h"
 #include "backends/datadog_profile.h"
+#include "util/files.h"
 #include "util/text.h"
 
 #define DEFAULT_SOCKET "/var/run/datadog/apm.socket"
@@ -198,14 +200,8 @@ static backend_address address(void)
 }
 
 /* The Agent finds a container's tags by its id or, where the cgroup's path is hidden, by the cgroup's inode. */
-static void add_container_headers(buffer *lines)
+static void add_container_headers(buffer *lines, const char *cgroups)
 {
-	char cgroups[4096] = "";
-	FILE *file = fopen("/proc/self/cgroup", "re");
-	if (file) {
-		cgroups[fread(cgroups, 1, sizeof(cgroups) - 1, file)] = '\0';
-		fclose(file);
-	}
 	for (const char *at = cgroups; *at;) {
 		size_t length = strspn(at, "0123456789abcdef");
 		if (length == CONTAINER_ID_LENGTH) {
@@ -224,7 +220,10 @@ static void add_container_headers(buffer *lines)
 static void add_headers(buffer *lines)
 {
 	buffer_add_text(lines, "DD-EVP-ORIGIN: sonde\nDD-EVP-ORIGIN-VERSION: " SONDE_VERSION "\nConnection: close\n");
-	add_container_headers(lines);
+	buffer cgroups = {0};
+	files_read(open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC), SIZE_MAX, &cgroups);
+	add_container_headers(lines, buffer_text(&cgroups));
+	buffer_free(&cgroups);
 	const char *external = settings_variable("DD_EXTERNAL_ENV").text;
 	if (external) {
 		buffer_printf(lines, "Datadog-External-Env: %.*s\n", (int) strcspn(external, "\r\n"), external);

@@ -1,23 +1,19 @@
 #include "doctor/finding.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
 
-#include "util/message.h"
 #include "util/text.h"
 
 static size_t problems;
 
 static __attribute__((format(printf, 2, 0))) void print_line(const char *lead, const char *format, va_list arguments)
 {
-	char *text;
-	if (vasprintf(&text, format, arguments) < 0) {
-		message_die("out of memory");
-	}
+	buffer text = {0};
+	buffer_vprintf(&text, format, arguments);
 	fputs(lead, stdout);
-	text_print(stdout, text);
+	text_print(stdout, text.data);
 	putchar('\n');
-	free(text);
+	buffer_free(&text);
 }
 
 void finding_heading(const char *format, ...)

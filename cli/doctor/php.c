@@ -7,6 +7,7 @@
 
 #include "doctor/checks.h"
 #include "recording/format.h"
+#include "util/files.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -68,14 +69,14 @@ bool check_load_failure(const php_info *info)
 static char *extension_near_command(void)
 {
 	static const char *const places[] = {"sonde.so", "../lib/sonde/sonde.so"};
-	char *self = realpath("/proc/self/exe", NULL), *found = NULL;
+	char *own = files_own_directory(), *found = NULL;
 
-	for (size_t i = 0; self && !found && i < COUNT_OF(places); i++) {
-		char *path = memory_printf("%.*s/%s", (int) (strrchr(self, '/') - self), self, places[i]);
+	for (size_t i = 0; own && !found && i < COUNT_OF(places); i++) {
+		char *path = memory_printf("%s/%s", own, places[i]);
 		found = realpath(path, NULL);
 		free(path);
 	}
-	free(self);
+	free(own);
 	return found ? found : memory_strdup("sonde.so");
 }
 

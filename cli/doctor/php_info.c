@@ -1,10 +1,10 @@
 #include "doctor/php_info.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <string.h>
 #include <strings.h>
 
+#include "util/files.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -12,12 +12,6 @@
 
 /* The temporary directory hides the configured one, so PHP is made to show that as a setting of no consequence. */
 #define MIRROR "user_agent"
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-	remove(path);
-	return 0;
-}
 
 static capture ask(const char *binary, bool through_run)
 {
@@ -33,7 +27,7 @@ static capture ask(const char *binary, bool through_run)
 	const char *wrapped[] = {"/proc/self/exe", "run", "-o", recording, "--", binary, "-i", NULL};
 
 	capture output = capture_run(through_run ? wrapped : plain, variable);
-	nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	files_remove_tree(directory);
 	free(recording);
 	free(variable);
 	free(directory);

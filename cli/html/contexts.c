@@ -90,7 +90,6 @@ void html_contexts_choose(html_contexts *contexts)
 	while (!contexts_fit(contexts) && keep_fewer(contexts)) {
 		ARRAY_FREE(contexts->ids);
 		intern_free(&contexts->sets);
-		contexts->sets = (intern_table){0};
 	}
 }
 

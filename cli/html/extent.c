@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "util/memory.h"
+
 /* Of strings inside strings, as in "{$a["{$b}"]}". */
 #define NESTING_MAX 16
 
@@ -127,7 +129,7 @@ static token next_token(const char *at, int nesting)
 	} else if (strncmp(at, "?>", 2) == 0) {
 		end = skip_markup(at);
 	} else {
-		for (size_t i = 0; i < sizeof(operators) / sizeof(*operators); i++) {
+		for (size_t i = 0; i < COUNT_OF(operators); i++) {
 			end = strncmp(at, operators[i], strlen(operators[i])) == 0 ? at + strlen(operators[i]) : end;
 		}
 	}

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "html/extent.h"
+#include "util/files.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -57,17 +57,8 @@ static char *mapped_path(const filter_list *maps, const char *path)
 static bool read_regular_file(const char *path, buffer *text)
 {
 	struct stat status;
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > FILE_SIZE_MAX) {
-		return false;
-	}
-	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (file < 0) {
-		return false;
-	}
-	size_t size = (size_t) status.st_size;
-	bool complete = read(file, buffer_extend(text, size), size) == status.st_size;
-	close(file);
-	return complete;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= FILE_SIZE_MAX &&
+		files_read(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), (size_t) status.st_size, text);
 }
 
 static void write_line(buffer *json, uint32_t number, const char *start, const char *end, const char *lead)

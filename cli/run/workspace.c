@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "run/layout.h"
+#include "util/files.h"
 #include "util/intern.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -68,11 +69,10 @@ static bool list_candidates(buffer *list)
 		free(path);
 		return true;
 	}
-	char *self = realpath("/proc/self/exe", NULL);
-	if (self) {
-		*strrchr(self, '/') = '\0';
-		add_candidates_near(list, self);
-		free(self);
+	char *own = files_own_directory();
+	if (own) {
+		add_candidates_near(list, own);
+		free(own);
 	}
 	add_candidate(list, RUN_EXTENSION_DIR);
 	return true;
@@ -191,12 +191,6 @@ size_t workspace_report_notes(const workspace *place, size_t *loaded)
 	return reasons;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-	remove(path);
-	return 0;
-}
-
 void workspace_remove(workspace *place, bool keep_name)
 {
 	/* Moved away in one step, so that no PHP that starts now finds the ini file without the loader. */
@@ -205,7 +199,7 @@ void workspace_remove(workspace *place, bool keep_name)
 	if (keep_name && mknod(place->path, S_IFREG | 0600, 0) != 0) {
 		message_warning("processes that still run may go on recording into '%s'", place->path);
 	}
-	nftw(moved ? doomed : place->path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	files_remove_tree(moved ? doomed : place->path);
 	free(doomed);
 	free(place->path);
 	free(place->spool);

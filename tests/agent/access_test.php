@@ -135,6 +135,7 @@ test('wrong settings get one message that names the cause and no secret', functi
     $to = ['--to', 'otlp', '--url', 'http://127.0.0.1:1'];
     scratch('empty', "\n");
     scratch('utf16', "\xFF\xFEa\0b\0");
+    scratch('large', str_repeat('x', 65537));
     $cases = [
         [2, 'say where to ship', [], []],
         [2, "takes pyroscope, datadog or otlp, not 'parca'", ['--to', 'parca'], []],
@@ -156,6 +157,9 @@ test('wrong settings get one message that names the cause and no secret', functi
         [2, "cannot read 'absent.pem' (--ca-file)", [...$to, '--ca-file', 'absent.pem'], []],
         [2, 'name one spool', [...$to, 'another'], []],
         [1, 'it is empty', [...$to, '--token-file', 'empty'], []],
+        [1, 'larger than 64 KiB', [...$to, '--token-file', 'large'], []],
+        [1, 'No such file', [...$to, '--token-file', 'absent'], []],
+        [1, 'Is a directory', [...$to, '--token-file', '.'], []],
         [1, 'not UTF-8', [...$to, '--token-file', 'utf16'], []],
         [1, 'needs a user', $to, ['SONDE_AGENT_PASSWORD' => SECRET]],
         [1, 'needs a password', [...$to, '--user', 'me'], []],
