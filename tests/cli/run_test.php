@@ -116,6 +116,43 @@ test('signals reach the command, and its death by one is passed on', function ()
     same(run([...$ignoring, ...$masks])->ok()->stdout, run([...$ignoring, ...$argv(...$masks)])->ok()->stdout);
 });
 
+test('a signal reaches the command once, whether sent to sonde, its group or its namesakes', function () use ($argv) {
+    // Real-time signals queue, so none hides another, and the lowest comes first, so 41 ends a count.
+    $counter = scratch('count.php', '<?php pcntl_sigprocmask(SIG_BLOCK, [40, 41]); echo "ready";
+        while (true) { for ($count = 0; pcntl_sigwaitinfo([40, 41]) === 40; $count++); echo " $count"; }');
+    foreach ([[], ['setsid']] as $leavingTheGroup) {
+        $process = start($argv(...$leavingTheGroup, ...[PHP_BINARY, $counter]), ['TMPDIR' => scratch()]);
+        eventually(fn () => $process->stdout() === 'ready', 'the command runs');
+        $sonde = $process->pid;
+        $family = [$sonde, ...explode(' ', trim(file_get_contents("/proc/$sonde/task/$sonde/children")))];
+        $namesakes = array_filter($family, fn ($pid) => str_contains(file_get_contents("/proc/$pid/comm"), 'sonde'));
+        $expected = 'ready';
+        foreach ([[-$sonde], [$sonde], [-$sonde], $namesakes, [$sonde], array_reverse($namesakes)] as $targets) {
+            run(['sh', '-c', 'kill -s 40 -- "$@"; kill -s 41 $0', $sonde, ...$targets])->ok();
+            eventually(fn () => $process->stdout() !== $expected, 'the command has counted');
+            same($expected .= ' 1', $process->stdout());
+        }
+        same(15, $process->stop()->signal);
+        same([], glob(scratch('sonde-run-*')), 'what is left for survivors');
+    }
+});
+
+test('Ctrl-C reaches the command once, also if it has a process group of its own', function () use ($argv) {
+    $counter = scratch('count.php', '<?php pcntl_sigprocmask(SIG_BLOCK, [SIGINT, SIGTERM]);
+        file_put_contents("sonde", posix_getppid());
+        while (pcntl_sigwaitinfo([SIGINT, SIGTERM]) === SIGINT) { file_put_contents("got", "INT ", FILE_APPEND); }');
+    foreach ([[], ['setsid']] as $leavingTheGroup) {
+        array_map(fn ($name) => scratch($name, ''), ['sonde', 'got']);
+        $tmux = terminal(...$argv(...$leavingTheGroup, ...[PHP_BINARY, $counter]));
+        $sonde = eventually(fn () => file_get_contents(scratch('sonde')), 'the command runs');
+        $tmux('send-keys', 'C-c');
+        eventually(fn () => file_get_contents(scratch('got')), 'the command is interrupted');
+        posix_kill((int) $sonde, SIGTERM);
+        eventually(fn () => @unlink(scratch('out.sonde')), 'the run ends');
+        same('INT ', file_get_contents(scratch('got')));
+    }
+});
+
 test('a killed PHP leaves what it had written', function () use ($argv, $recorded) {
     $code = 'function nap() { usleep(50000); } nap(); Sonde\flush(); echo "ready"; sleep(60);';
     $process = start($argv(php_binary(), '-r', $code));

@@ -4,8 +4,6 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
-require_once root('tests/support/Recording.php');
-
 // A recording that began a minute ago: times of 60 s are now.
 $worker = fn (int $pid) => new Recording($pid, (int) (microtime(true) * 1e9) - 60_000_000_000);
 
@@ -21,16 +19,7 @@ $spool = function () use ($worker): string {
     return scratch('spool');
 };
 
-// Starts a shell under a tmux server of the test's own, and returns a function that gives tmux commands.
-$terminal = function (): Closure {
-    $command = [program('tmux'), '-u', '-f', '/dev/null', '-S', scratch('tmux')];
-    start([...$command, '-D'], ['TMUX' => null, 'COLUMNS' => null, 'NO_COLOR' => null]);
-    eventually(fn () => file_exists(scratch('tmux')), 'tmux listens');
-    $tmux = fn (string ...$words) => run([...$command, ...$words], ['TMUX' => null])->ok()->stdout;
-    $shell = ['bash', '--norc', '--noediting', '+o', 'history'];
-    $tmux('new-session', '-d', '-x', '100', '-y', '40', '-c', scratch(), ...$shell);
-    return $tmux;
-};
+$terminal = fn () => terminal('bash', '--norc', '--noediting', '+o', 'history');
 $await = function (Closure $tmux, string $pattern): string {
     $deadline = microtime(true) + 20;
     while (!preg_match($pattern, $picture = $tmux('capture-pane', '-p')) && microtime(true) < $deadline) {

@@ -94,6 +94,17 @@ function sonde(string|int|float ...$arguments): Result
     return run([built('sonde'), ...$arguments], cwd: scratch());
 }
 
+/** Starts a command in the scratch directory under a tmux server of its own. The result gives that server commands. */
+function terminal(string ...$argv): Closure
+{
+    $command = [program('tmux'), '-u', '-f', '/dev/null', '-S', $socket = Suite::temporaryDirectory() . '/tmux'];
+    start([...$command, '-D'], ['TMUX' => null, 'COLUMNS' => null, 'NO_COLOR' => null]);
+    eventually(fn () => @stream_socket_client("unix://$socket"), 'tmux listens');
+    $tmux = fn (string ...$words) => run([...$command, ...$words], ['TMUX' => null])->ok()->stdout;
+    $tmux('new-session', '-d', '-x', '100', '-y', '40', '-c', scratch(), ...$argv);
+    return $tmux;
+}
+
 /** Polls until $condition returns something true, and returns that. */
 function eventually(callable $condition, string $what, float $timeout = 20): mixed
 {
