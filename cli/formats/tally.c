@@ -4,6 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "profile/sum.h"
+
 #define DEFAULT_HZ 100
 #define SORT_BUCKETS 2048
 
@@ -119,9 +121,7 @@ static void merge_row(tally *to, const tally_row *added)
 	}
 	int64_t *sums = to->rows.items[slot->place - 1].values;
 	for (size_t i = 0; i < TALLY_VALUES; i++) {
-		if (__builtin_add_overflow(sums[i], added->values[i], &sums[i])) {
-			sums[i] = INT64_MAX;
-		}
+		sum_add(&sums[i], added->values[i]);
 	}
 }
 

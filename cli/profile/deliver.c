@@ -196,11 +196,15 @@ static void read_heap(reading *r, cursor *body)
 	}
 
 	r->heap_entries.count = 0;
-	for (; count; count--) {
+	for (int64_t bytes = 0, blocks = 0; count; count--) {
 		uint32_t stack = DICTIONARY_REFERENCE(body, r->dictionary.stacks);
 		profile_heap_entry entry = {.bytes = cursor_amount(body)};
 		entry.blocks = cursor_amount(body);
-		if (body->bad) {
+		bytes += entry.bytes;
+		blocks += entry.blocks;
+		/* Visitors add up a snapshot's entries. */
+		if (body->bad || bytes > CURSOR_AMOUNT_MAX || blocks > CURSOR_AMOUNT_MAX) {
+			cursor_fail(body);
 			return;
 		}
 		entry.stack = selection_stack(&r->selection, dictionary_stack(&r->dictionary, stack));

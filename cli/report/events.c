@@ -1,5 +1,6 @@
 #include "report/events.h"
 
+#include "profile/sum.h"
 #include "report/site.h"
 
 static void add_fatal(events *to, const profile *p, const profile_event *event)
@@ -15,7 +16,7 @@ static void add_fatal(events *to, const profile *p, const profile_event *event)
 		ARRAY_PUSH(to->fatals, key);
 	}
 	fatal_error *error = &to->fatals.items[id];
-	error->count += event->count;
+	sum_add(&error->count, event->count);
 	if (event->start >= error->last_time) {
 		error->last_time = event->start;
 		error->asked = event->count > 0 ? event->value / event->count : 0;
@@ -25,9 +26,9 @@ static void add_fatal(events *to, const profile *p, const profile_event *event)
 void events_add(events *to, const profile *p, const profile_event *event)
 {
 	event_sums *sums = &to->kinds[event->kind];
-	sums->count += event->count;
-	sums->duration += event->duration;
-	sums->value += event->value;
+	sum_add(&sums->count, event->count);
+	sum_add(&sums->duration, event->duration);
+	sum_add(&sums->value, event->value);
 	if (event->kind == SONDE_EVENT_FATAL) {
 		add_fatal(to, p, event);
 	}

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "profile/sum.h"
 #include "report/cells.h"
 #include "report/print.h"
 #include "report/site.h"
@@ -27,7 +28,7 @@ void print_endpoints(screen *out, const analysis *a, size_t rows)
 	}
 	int64_t duration = 0;
 	for (size_t i = 0; i < seen->endpoints.count; i++) {
-		duration += seen->endpoints.items[i].duration;
+		sum_add(&duration, seen->endpoints.items[i].duration);
 	}
 	table t = {0};
 	table_column(&t, "count", COLUMN_NUMBER);

@@ -1,5 +1,7 @@
 #include "report/requests.h"
 
+#include "profile/sum.h"
+
 static bool is_candidate(const requests *of, const profile_request *request)
 {
 	size_t count = of->slowest.count;
@@ -36,8 +38,8 @@ void requests_add(requests *to, const profile_request *request)
 	endpoint *sums = &to->endpoints.items[*place - 1];
 	sums->count++;
 	sums->failures += request->status >= 500;
-	sums->duration += request->duration;
-	sums->cpu += request->cpu;
+	sum_add(&sums->duration, request->duration);
+	sum_add(&sums->cpu, request->cpu);
 	sums->peak_memory = request->peak_memory > sums->peak_memory ? request->peak_memory : sums->peak_memory;
 	if (request->finished) {
 		ARRAY_PUSH(sums->durations, request->duration);

@@ -199,6 +199,21 @@ test('a death at the memory limit shows where it happened and what filled the he
     matches('~8.00 MiB +100.0% +hog  src/a.php:9~', $report);
 });
 
+test('sums that outgrow 64 bits stop at the largest number', function () use ($json) {
+    $recording = new Recording();
+    foreach (range(1, 17) as $id) {
+        $recording->event(Recording::FATAL, $id, 1 << 49, text: 'memory limit', value: PHP_INT_MAX - 9, count: 1 << 59)
+            ->request($id, '/', duration: 1 << 49, cpu: 1 << 49);
+    }
+    $report = $json($recording);
+    same(array_fill_keys(['count', 'duration', 'value'], PHP_INT_MAX), $report['events']['fatal']);
+    same(PHP_INT_MAX, $report['fatal_errors'][0]['count']);
+    same([PHP_INT_MAX, PHP_INT_MAX], [$report['endpoints'][0]['duration'], $report['endpoints'][0]['cpu']]);
+
+    $report = $json((new Recording())->heap(array_fill(0, 16, [['a'], 1 << 59]), 1, Recording::HEAP_LIMIT, used: 1));
+    same([null, 1], [$report['heap_at_limit'], $report['damaged_files']]);
+});
+
 test('the tree has one row for recursion, for equal leaves, and for a crowd of small callees', function () use ($text) {
     $recording = (new Recording())->cpu(['/a.php', '[gc]'], 50_000)->cpu(['/a.php', 'main /a.php:1', '[gc]'], 50_000);
     $walk = ['/a.php', 'main /a.php:1'];
