@@ -142,12 +142,19 @@ static void arrange_segments(catalog *of)
 	ARRAY_FREE(places);
 }
 
+/* A spool's files may be deleted at any time, which is no damage. */
+static bool is_damaged(const scanned_file *file)
+{
+	return file->error != ENOENT && (file->error || file->problem);
+}
+
 static void add_segments(catalog *of, const scanned_file *file)
 {
 	for (size_t i = 0; i < file->segments.count; i++) {
 		catalog_segment segment = file->segments.items[i];
 		segment.path = file->path;
 		segment.modified = scan_modified(&file->status);
+		segment.file_damaged = is_damaged(file);
 		segment.to = segment.length;
 		ARRAY_PUSH(of->segments, segment);
 	}
@@ -166,8 +173,7 @@ static bool report_problems(catalog *of)
 	void (*say)(const char *, ...) = of->segments.count ? message_warning : message_error;
 	for (size_t i = 0; i < of->files->list.count; i++) {
 		scanned_file *file = &of->files->list.items[i];
-		/* A spool's files may be deleted at any time. */
-		if (file->error == ENOENT || (!file->error && !file->problem)) {
+		if (!is_damaged(file)) {
 			continue;
 		}
 		of->damaged++;

@@ -16,6 +16,7 @@ typedef struct {
 	uint64_t pid, sequence;
 	int64_t start, modified; /* nanoseconds since 1970; the latter is the file's */
 	bool ended; /* it will not grow */
+	bool file_damaged; /* its file is among the catalog's `damaged` */
 
 	/* What the reader delivers: the chunks in [from, to). A scan sets them to 0 and `length`; callers may set them to
 	 * any length that a scan has given for the segment. */

@@ -22,6 +22,7 @@ typedef struct {
 	int flags;
 	uint64_t bytes_done, bytes_in_all;
 	size_t gone;
+	map damaged_paths;
 	uint32_t process;
 } reader;
 
@@ -137,8 +138,8 @@ static void deliver_segment(reader *job, const catalog_segment *entry, surveyed_
 	job->bytes_done += entry->to;
 
 	uint64_t malformed_at = result == WALK_MALFORMED ? r->position : surveyed.malformed_at;
-	if (malformed_at) {
-		r->profile->summary.damaged++;
+	if (malformed_at && !entry->file_damaged) {
+		r->profile->summary.damaged += !(*map_at(&job->damaged_paths, profile_add_string(r->profile, entry->path)))++;
 	}
 	if (malformed_at && (job->flags & READER_WARN_DAMAGE)) {
 		message_warning("'%s' is damaged at byte %" PRIu64 ", where a record is malformed or past the format's limits; "
@@ -224,5 +225,6 @@ size_t reader_read(profile *into, const catalog *from, const filter *only, const
 		selection_warn_of_no_match(&job.reading.selection);
 	}
 	end_reading(&job.reading);
+	map_free(&job.damaged_paths);
 	return job.gone;
 }

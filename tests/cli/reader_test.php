@@ -107,6 +107,13 @@ test('damaged files in a spool are named and skipped', function () use ($saved) 
     }
 });
 
+test('a file with several faults counts as one damaged file', function () use ($saved) {
+    $malformed = fn () => (new Recording())->cpu(['a'], 1)->record(8, Recording::numbers(1, 0, 0, 99, 1))->bytes();
+    $saved('spool/twice.sonde', $malformed() . $malformed());
+    $saved('spool/also-cut.sonde', $malformed() . Recording::MAGIC);
+    same(2, sonde('report', '--json', 'spool')->json()['damaged_files']);
+});
+
 test('the limits of depth, text and chunk size hold, and are refused beyond', function () use ($stacks, $saved) {
     $deepest = array_fill(0, 4096, 'f');
     $longest = str_repeat('n', 1024);
