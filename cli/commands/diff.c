@@ -42,15 +42,6 @@ static double parse_percent(const char *name, const char *text)
 	return value / 100;
 }
 
-static void add_selector(diff_options *options, int which, const char *text)
-{
-	filter_list *selectors = &options->selectors[which];
-	if (selectors->count == FILTER_REPEATS_MAX) {
-		message_usage("%s may be given at most %d times", side_options[which], FILTER_REPEATS_MAX);
-	}
-	selectors->items[selectors->count++] = text;
-}
-
 static void parse_options(diff_options *options, int argc, char **argv)
 {
 	static const struct option words[] = {
@@ -66,8 +57,10 @@ static void parse_options(diff_options *options, int argc, char **argv)
 	for (int option; (option = options_next(argc, argv, "t:n:", words)) != -1;) {
 		switch (option) {
 			case 'b':
+				filter_list_add(&options->selectors[BEFORE], side_options[BEFORE], optarg);
+				break;
 			case 'a':
-				add_selector(options, option == 'b' ? BEFORE : AFTER, optarg);
+				filter_list_add(&options->selectors[AFTER], side_options[AFTER], optarg);
 				break;
 			case 'H':
 				options->html = optarg;

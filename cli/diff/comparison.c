@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "diff/match.h"
+
 /* The whole is one test, not hundreds. */
 #define WHOLE_THRESHOLD 2
 /* With fewer requests, their spread is not known. */
@@ -53,7 +55,8 @@ static void unite_names(comparison *c)
 static void choose_divisors(comparison *c)
 {
 	const side *old = &c->sides[BEFORE], *new = &c->sides[AFTER];
-	bool served = old->served && new->served, scripts = !old->served && !new->served && old->scripts &&new->scripts;
+	bool served = old->served && new->served;
+	bool scripts = !old->served && !new->served && old->scripts > 0 && new->scripts > 0;
 	for (int which = BEFORE; which < SIDES; which++) {
 		c->divisors[which] = served ? (double) c->sides[which].served : scripts ? (double) c->sides[which].scripts : 1;
 	}
@@ -133,7 +136,7 @@ static void judge(const comparison *c, difference *of)
 		variance *= fmax(0, 1 - (of->before + of->after) / (c->whole.before + c->whole.after));
 	}
 	double excess = fabs(of->after - of->expected);
-	of->real = excess > COMPARISON_THRESHOLD * sqrt(variance) &&
+	of->real = excess > DIFF_THRESHOLD * sqrt(variance) &&
 		excess > (c->noise + ROUNDING) * fmin(of->expected, of->after);
 }
 

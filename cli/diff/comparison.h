@@ -4,9 +4,6 @@
 
 #include "diff/machine.h"
 
-/* In standard deviations. Hundreds of functions are tested at once, so two would be passed by chance. */
-#define COMPARISON_THRESHOLD 3.5
-
 /* Values are per request where the comparison is. */
 typedef struct {
 	double before, after;

@@ -4,9 +4,7 @@
 
 #include "report/site.h"
 
-/* In standard deviations. Less will do for the few large functions, once the whole has changed enough to want a cause.
- */
-#define THRESHOLD 3.5
+/* Less than DIFF_THRESHOLD will do for the few large functions, once the whole has changed enough to want a cause. */
 #define THRESHOLD_SUSPICIOUS 2.5
 #define LARGE_SHARE 0.1
 /* A machine does not slow all kinds of work quite alike. */
@@ -36,7 +34,7 @@ static double significance(const evidence *e, part of)
 	double old = e->samples[BEFORE], new = e->samples[AFTER], pooled = (of.before * old + of.after * new) / (old + new);
 	double deviation = sqrt(fmax(pooled * (1 - pooled), 1 / (old + new)) * (1 / old + 1 / new));
 	return (of.after - of.before) / deviation /
-		(e->suspicious && pooled >= LARGE_SHARE ? THRESHOLD_SUSPICIOUS : THRESHOLD);
+		(e->suspicious && pooled >= LARGE_SHARE ? THRESHOLD_SUSPICIOUS : DIFF_THRESHOLD);
 }
 
 static bool stands_out(part of)
@@ -121,7 +119,7 @@ static bool work_followed(const side sides[SIDES], const double divisors[SIDES],
 	double old = sides[BEFORE].allocated / divisors[BEFORE], new = sides[AFTER].allocated / divisors[AFTER];
 	double deviation = sqrt(sides[BEFORE].allocated_variance / (divisors[BEFORE] * divisors[BEFORE]) +
 		sides[AFTER].allocated_variance / (divisors[AFTER] * divisors[AFTER]));
-	return old > 0 && fabs(new - old) > THRESHOLD * deviation && (new / old - 1) / (factor - 1) > 0.5;
+	return old > 0 && fabs(new - old) > DIFF_THRESHOLD * deviation && (new / old - 1) / (factor - 1) > 0.5;
 }
 
 machine_speed machine_estimate(

@@ -3,8 +3,8 @@
 #ifndef SONDE_DIFF_MACHINE_H
 #define SONDE_DIFF_MACHINE_H
 
-#include "diff/match.h"
 #include "diff/side.h"
+#include "report/costs.h"
 
 /* Two bounds on the factor, as shares. */
 typedef struct {

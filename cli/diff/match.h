@@ -2,13 +2,8 @@
 #ifndef SONDE_DIFF_MATCH_H
 #define SONDE_DIFF_MATCH_H
 
+#include "diff/side.h"
 #include "report/costs.h"
-
-enum {
-	BEFORE,
-	AFTER,
-	SIDES,
-};
 
 /* Adds each side's functions to `names`, a matching pair as one that has the later name. Gives their ids there, by
  * their ids in the side; the caller frees both. */

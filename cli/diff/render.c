@@ -184,7 +184,7 @@ bool diff_write_page(const char *path, const comparison *c, const char *const ti
 		.per_request = c->per_request,
 		.stacks = stacks.items,
 		.count = stacks.count,
-		.threshold = COMPARISON_THRESHOLD,
+		.threshold = DIFF_THRESHOLD,
 		.least_share = c->noise / (1 + c->noise),
 	};
 	bool ok = html_write_diff(path, &page);

@@ -4,6 +4,15 @@
 
 #include "profile/model.h"
 
+enum {
+	BEFORE,
+	AFTER,
+	SIDES,
+};
+
+/* In standard deviations. Hundreds of functions are tested at once, so two would be passed by chance. */
+#define DIFF_THRESHOLD 3.5
+
 typedef struct {
 	profile *p;
 	profile_type type;

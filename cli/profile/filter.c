@@ -7,7 +7,7 @@
 
 #define DAY (86400 * NS_PER_SECOND)
 
-static void add_item(filter_list *to, const char *name, const char *text)
+void filter_list_add(filter_list *to, const char *name, const char *text)
 {
 	if (to->count == FILTER_REPEATS_MAX) {
 		message_usage("%s can be given at most %d times", name, FILTER_REPEATS_MAX);
@@ -20,13 +20,13 @@ void filter_add_label(filter *to, const char *name, const char *text)
 	if (*text == '=' || !strchr(text, '=')) {
 		message_usage("%s takes KEY=VALUE, such as endpoint=/cart, not '%s'", name, text);
 	}
-	add_item(&to->labels, name, text);
+	filter_list_add(&to->labels, name, text);
 }
 
 void filter_add_pattern(filter_list *to, const char *name, const char *text)
 {
 	pattern_free(pattern_new(name, text));
-	add_item(to, name, text);
+	filter_list_add(to, name, text);
 }
 
 static int64_t parse_time(const char *name, const char *text, int64_t now, int64_t day_start)

@@ -24,6 +24,7 @@ typedef struct {
 } filter;
 
 /* Each ends the command with a usage message if the text is wrong. `name` is the option, for that message. */
+void filter_list_add(filter_list *to, const char *name, const char *text);
 void filter_add_label(filter *to, const char *name, const char *text);
 void filter_add_pattern(filter_list *to, const char *name, const char *text);
 /* Either text may be NULL. */

@@ -1,7 +1,5 @@
 #include "profile/query.h"
 
-#include <sys/stat.h>
-
 #include "profile/reader.h"
 #include "util/message.h"
 
@@ -48,19 +46,6 @@ void query_finish(query *what, int count, char *const *inputs)
 	}
 	what->inputs = inputs;
 	what->input_count = (size_t) count;
-}
-
-void query_protect_inputs(const query *what, const char *output_path)
-{
-	struct stat output, input;
-	if (!output_path || stat(output_path, &output) != 0 || !S_ISREG(output.st_mode)) {
-		return;
-	}
-	for (size_t i = 0; i < what->input_count; i++) {
-		if (stat(what->inputs[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-			message_usage("the output '%s' is also an input; it would replace the recording", output_path);
-		}
-	}
 }
 
 bool query_read(const query *what, profile *into, const profile_visitor *visitor)

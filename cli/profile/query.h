@@ -65,8 +65,6 @@ enum {
 /* Takes the option if it is one of QUERY_OPTIONS. These two end the command on wrong usage, such as no input. */
 bool query_option(query *what, int option, const char *value);
 void query_finish(query *what, int count, char *const *inputs);
-/* Ends the command if the output file, which may be NULL, is one of the inputs. */
-void query_protect_inputs(const query *what, const char *output_path);
 
 /* Reads all inputs, with progress on a terminal. Warns of damaged files, and of a filter that matches nothing (which
  * is no failure: see the summary). Returns false, having said why, if an input is missing or nothing can be read.
