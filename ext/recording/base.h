@@ -13,8 +13,15 @@
 #define SONDE_MS 1000000LL
 #define SONDE_SECOND 1000000000LL
 
-#define SONDE_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define SONDE_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Each argument is read once: a clock or a shared value may differ the second time. The counter lets them nest. */
+#define SONDE_MIN(a, b) SONDE_PICK(a, <, b, __COUNTER__)
+#define SONDE_MAX(a, b) SONDE_PICK(a, >, b, __COUNTER__)
+#define SONDE_PICK(a, comparison, b, counter) SONDE_PICK_AS(a, comparison, b, counter)
+#define SONDE_PICK_AS(a, comparison, b, n) \
+	({ \
+		__typeof__((a) + (b)) first_##n = (a), second_##n = (b); \
+		first_##n comparison second_##n ? first_##n : second_##n; \
+	})
 #define SONDE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For shared values that publish no other memory. */
