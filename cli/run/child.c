@@ -1,14 +1,13 @@
 #include "run/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "run/witness.h"
 #include "util/memory.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -32,19 +31,18 @@ void child_hold_signals(void)
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &callers_child_action);
 }
 
-/* Waits for a byte on `link`, and writes errno there if the command cannot be run. */
-static _Noreturn void become(char *const *argv, pid_t parent, int link)
+static _Noreturn void become(char *const *argv, pid_t parent, int errors)
 {
 	/* SIGKILL is the one signal that cannot be passed on by hand. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != parent || read(link, &(char){0}, 1) != 1) {
+	if (getppid() != parent) {
 		raise(SIGKILL);
 	}
 	sigaction(SIGCHLD, &callers_child_action, NULL);
 	sigprocmask(SIG_SETMASK, &callers_mask, NULL);
 	execvp(argv[0], argv);
 	int error = errno;
-	_exit(write(link, &error, sizeof(error)) > 0 && error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+	_exit(write(errors, &error, sizeof(error)) > 0 && error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
 static void explain_failure(const char *name, int error)
@@ -58,14 +56,17 @@ static void explain_failure(const char *name, int error)
 	}
 }
 
-/* A signal to the whole group, as from the terminal, has reached the command already, unless that has left the group. */
-static bool should_pass_on(const siginfo_t *signal, pid_t child, const witnesses *watching)
+/* The terminal signals the whole group, so the command has those already, unless it has left the group; but a hang-up
+ * goes to the leader alone. */
+static bool should_pass_on(const siginfo_t *signal, pid_t child)
 {
-	bool has_it = witnesses_saw_group(watching, signal) && getpgid(child) == getpgrp();
-	return !has_it && signal->si_pid != child && signal->si_pid != getpid();
+	if (signal->si_code == SI_KERNEL && getpgid(child) == getpgrp()) {
+		return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
+	}
+	return signal->si_pid != child && signal->si_pid != getpid();
 }
 
-static child_result wait_for(pid_t child, const witnesses *watching)
+static child_result wait_for(pid_t child)
 {
 	child_result result = {0};
 	for (bool ended = false; !ended;) {
@@ -74,7 +75,7 @@ static child_result wait_for(pid_t child, const witnesses *watching)
 			continue;
 		}
 		if (signal.si_signo != SIGCHLD) {
-			if (should_pass_on(&signal, child, watching)) {
+			if (should_pass_on(&signal, child)) {
 				kill(child, signal.si_signo);
 			}
 			continue;
@@ -96,27 +97,23 @@ child_result child_run(char *const *argv)
 {
 	/* Orphans become children of this process, which is how it knows of any that outlive the command. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	int link[2];
-	pid_t parent = getpid(), child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) == 0 ? fork() : -1;
+	int errors[2];
+	pid_t parent = getpid(), child = pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1;
 	if (child < 0) {
 		explain_failure(argv[0], errno);
 		return (child_result){.status = W_EXITCODE(STATUS_CANNOT_RUN, 0)};
 	}
 	if (child == 0) {
-		become(argv, parent, link[1]);
+		become(argv, parent, errors[1]);
 	}
-	close(link[1]);
-	/* After the fork, so that they see no signal that the command missed, and before the command can send one. */
-	witnesses watching = witnesses_start();
-	send(link[0], "", 1, MSG_NOSIGNAL);
+	close(errors[1]);
 	int error;
-	bool started = read(link[0], &error, sizeof(error)) != sizeof(error);
-	close(link[0]);
+	bool started = read(errors[0], &error, sizeof(error)) != sizeof(error);
+	close(errors[0]);
 	if (!started) {
 		explain_failure(argv[0], error);
 	}
-	child_result result = wait_for(child, &watching);
-	witnesses_end(&watching);
+	child_result result = wait_for(child);
 	result.started = started;
 	return result;
 }

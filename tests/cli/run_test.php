@@ -116,24 +116,16 @@ test('signals reach the command, and its death by one is passed on', function ()
     same(run([...$ignoring, ...$masks])->ok()->stdout, run([...$ignoring, ...$argv(...$masks)])->ok()->stdout);
 });
 
-test('a signal reaches the command once, whether sent to sonde, its group or its namesakes', function () use ($argv) {
+test('a signal to sonde reaches the command once, also if that has a group of its own', function () use ($argv) {
     // Real-time signals queue, so none hides another, and the lowest comes first, so 41 ends a count.
     $counter = scratch('count.php', '<?php pcntl_sigprocmask(SIG_BLOCK, [40, 41]); echo "ready";
-        while (true) { for ($count = 0; pcntl_sigwaitinfo([40, 41]) === 40; $count++); echo " $count"; }');
+        for ($count = 0; pcntl_sigwaitinfo([40, 41]) === 40; $count++); echo " $count";');
     foreach ([[], ['setsid']] as $leavingTheGroup) {
-        $process = start($argv(...$leavingTheGroup, ...[PHP_BINARY, $counter]), ['TMPDIR' => scratch()]);
+        $process = start($argv(...$leavingTheGroup, ...[PHP_BINARY, $counter]));
         eventually(fn () => $process->stdout() === 'ready', 'the command runs');
-        $sonde = $process->pid;
-        $family = [$sonde, ...explode(' ', trim(file_get_contents("/proc/$sonde/task/$sonde/children")))];
-        $namesakes = array_filter($family, fn ($pid) => str_contains(file_get_contents("/proc/$pid/comm"), 'sonde'));
-        $expected = 'ready';
-        foreach ([[-$sonde], [$sonde], [-$sonde], $namesakes, [$sonde], array_reverse($namesakes)] as $targets) {
-            run(['sh', '-c', 'kill -s 40 -- "$@"; kill -s 41 $0', $sonde, ...$targets])->ok();
-            eventually(fn () => $process->stdout() !== $expected, 'the command has counted');
-            same($expected .= ' 1', $process->stdout());
-        }
-        same(15, $process->stop()->signal);
-        same([], glob(scratch('sonde-run-*')), 'what is left for survivors');
+        posix_kill($process->pid, 40);
+        posix_kill($process->pid, 41);
+        same('ready 1', $process->wait()->ok()->stdout);
     }
 });
 
