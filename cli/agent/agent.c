@@ -165,7 +165,7 @@ int agent_run(const agent_config *config)
 		message_error("cannot read '%s': %s", config->spool, strerror(errno));
 	} else if (drain(&self, config->retry_for) && !self.sender.rejected) {
 		int64_t sent = self.sender.delivered;
-		message_note("sent %s request%s to %s", units_count(sent).text, sent == 1 ? "" : "s", config->to.shown);
+		message_note("sent %s request%s to %s", units_count(sent).text, units_plural(sent), config->to.shown);
 		status = STATUS_OK;
 	}
 	follow_free(&self.spool);

@@ -79,7 +79,7 @@ static void drop_aged(const agent_config *config, store *from)
 	}
 	if (count) {
 		message_warning("%s request%s older than %s aged out and will not be sent (see --max-age)",
-			units_count(count).text, count == 1 ? "" : "s", units_duration(config->max_age).text);
+			units_count(count).text, units_plural(count), units_duration(config->max_age).text);
 	}
 }
 

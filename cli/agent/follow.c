@@ -13,17 +13,12 @@ typedef struct {
 	int64_t files, bytes;
 } loss;
 
-static const char *plural(int64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void report_eviction(loss lost)
 {
 	if (lost.files) {
 		message_warning("data is lost: %s in %s recording%s was evicted from the spool before it was sent; "
 						"a larger sonde.max_size or sonde.max_age keeps it longer",
-			units_bytes(lost.bytes).text, units_count(lost.files).text, plural(lost.files));
+			units_bytes(lost.bytes).text, units_count(lost.files).text, units_plural(lost.files));
 	}
 }
 
@@ -179,11 +174,11 @@ static void report_losses(follower *spool, batch_losses losses, loss aged)
 	units_text limit = units_duration(spool->config->max_age);
 	if (aged.files) {
 		message_warning("%s in %s recording%s is older than %s, so it has aged out and is not sent (see --max-age)",
-			units_bytes(aged.bytes).text, units_count(aged.files).text, plural(aged.files), limit.text);
+			units_bytes(aged.bytes).text, units_count(aged.files).text, units_plural(aged.files), limit.text);
 	}
 	if (losses.aged_samples) {
 		message_warning("%s sample%s older than %s aged out and will not be sent (see --max-age)",
-			units_count(losses.aged_samples).text, plural(losses.aged_samples), limit.text);
+			units_count(losses.aged_samples).text, units_plural(losses.aged_samples), limit.text);
 	}
 	if (losses.merged_detail && !spool->told_of_detail) {
 		spool->told_of_detail = true;

@@ -9,6 +9,7 @@
 #include "util/intern.h"
 #include "util/message.h"
 #include "util/options.h"
+#include "util/units.h"
 
 typedef struct {
 	const char *php, *fpm, *fpm_config, *spool;
@@ -103,7 +104,7 @@ static int run(int argc, char **argv)
 
 	size_t problems = finding_problems();
 	if (problems) {
-		finding_heading("%zu problem%s.", problems, problems == 1 ? "" : "s");
+		finding_heading("%zu problem%s.", problems, units_plural((int64_t) problems));
 	} else {
 		finding_heading("No problems.");
 	}

@@ -170,7 +170,7 @@ static void check_data(const char *spool, gid_t gid, bool expected)
 		int64_t now = units_now() / NS_PER_SECOND;
 		int64_t age = (found.newest < now ? now - found.newest : 0) * NS_PER_SECOND;
 		finding(age < RECENT ? FINDING_OK : FINDING_NOTE, "%s in %s file%s, last written %s ago",
-			units_bytes(found.bytes).text, units_count(found.files).text, found.files == 1 ? "" : "s",
+			units_bytes(found.bytes).text, units_count(found.files).text, units_plural(found.files),
 			age ? units_duration(age).text : "a moment");
 		if (age >= RECENT) {
 			finding_remedy("idle workers write nothing; if there were requests since, see PHP's error log");

@@ -202,7 +202,7 @@ void html_source_write(
 	if (unreadable > 0) {
 		message_warning("cannot read the source of %zu function%s, as in %s; if the code is elsewhere now, give "
 						"--map FROM=TO",
-			unreadable, unreadable == 1 ? "" : "s", example);
+			unreadable, units_plural((int64_t) unreadable), example);
 	}
 	free(functions);
 	map_free(&sampled);

@@ -91,8 +91,8 @@ void summary_print(const catalog *recorded, const char *path)
 	message_note("recorded %zu PHP process%s in %s", t.processes, t.processes == 1 ? "" : "es", path);
 	fprintf(stderr, "  %s (%s on the CPU) in %s sample%s; %s allocated; %s exception%s\n",
 		units_duration(totals[TYPE_WALL]).text, units_duration(totals[TYPE_CPU]).text, units_count(samples).text,
-		samples == 1 ? "" : "s", units_bytes(totals[TYPE_ALLOC]).text, units_count(totals[TYPE_EXCEPTIONS]).text,
-		totals[TYPE_EXCEPTIONS] == 1 ? "" : "s");
+		units_plural(samples), units_bytes(totals[TYPE_ALLOC]).text, units_count(totals[TYPE_EXCEPTIONS]).text,
+		units_plural(totals[TYPE_EXCEPTIONS]));
 	print_hottest(&t);
 	print_caveats(&t);
 

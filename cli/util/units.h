@@ -18,6 +18,7 @@ units_text units_count(int64_t count); /* 12,345 */
 units_text units_bytes(int64_t bytes); /* 1.50 MiB */
 units_text units_duration(int64_t duration); /* 12.3 ms, 4m 05s */
 units_text units_time(int64_t time); /* 2026-03-01 14:30:05, local */
+const char *units_plural(int64_t count); /* "s", or nothing for 1 */
 
 int64_t units_now(void); /* since 1970 */
 int64_t units_monotonic(void);

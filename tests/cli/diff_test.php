@@ -4,8 +4,6 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
-require_once root('tests/support/Recording.php');
-
 // Samples a program that spends $costs milliseconds in each of its functions, as a sampler would: which function a
 // tick finds is chance, but the ticks add up to the true time. $speed stretches the whole run, as a busy machine does.
 $sampled = function (string $name, array $costs, float $speed = 1, int $ticks = 1500): string {

@@ -4,8 +4,6 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
-require_once root('tests/support/Recording.php');
-
 // Twenty snapshots, a hundred jobs apart. $heapAfter gives the entries after so many jobs.
 $worker = function (callable $heapAfter, int $kind = Recording::JOB): string {
     $recording = new Recording();

@@ -4,8 +4,6 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
-require_once root('tests/support/Recording.php');
-
 $save = fn (Recording $recording) => $recording->save(scratch('a.sonde'));
 $json = fn (Recording $recording, string ...$options) =>
     sonde('report', '--json', $save($recording), ...$options)->json();
