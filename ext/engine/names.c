@@ -31,8 +31,10 @@ static inline uint64_t hash_of(
 
 static inline bool owns(const zend_function *function, const zend_op *opline)
 {
-	uintptr_t offset = (uintptr_t) opline - (uintptr_t) function->op_array.opcodes;
-	return offset < (uintptr_t) function->op_array.last * sizeof(zend_op) && offset % sizeof(zend_op) == 0;
+	_Static_assert(sizeof(zend_op) == 1 << 5, "the rotation divides by an opline's size");
+	uint64_t offset = (uintptr_t) opline - (uintptr_t) function->op_array.opcodes;
+	/* A remainder lands in the top bits, so one comparison also refuses a pointer into the middle of an opline. */
+	return (offset >> 5 | offset << (64 - 5)) < function->op_array.last;
 }
 
 static inline const zend_op *find_opline(sonde_vm *vm, const zend_function *function, const zend_op *opline)
@@ -48,11 +50,12 @@ static inline const zend_op *find_opline(sonde_vm *vm, const zend_function *func
 	return owns(function, opline) ? opline : NULL;
 }
 
-/* The class's address only tells apart what name, file and line do not. `file` is 0 for a built-in. */
+/* The class's address only tells apart what name, file and line do not. `file` is 0 for a built-in. Most keys are only
+ * compared, so whoever needs their bits mixed does that. */
 static inline uint64_t key_of(const zend_function *function, uint64_t name, uint64_t file)
 {
 	uint64_t key = name * 0xd6e8feb86659fd93ULL + (uintptr_t) function->common.scope;
-	return sonde_mix(file ? key + ((uint64_t) function->op_array.line_start << 40) : key, file);
+	return file ? (key + ((uint64_t) function->op_array.line_start << 40)) ^ file : key;
 }
 
 #if SONDE_HAS_FRAMELESS_CALLS
@@ -114,7 +117,7 @@ static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walke
 		key = key_of(function, name, file);
 		/* A trait's method is named by its class alone, whose address is good for one request. */
 		if (UNEXPECTED(function->common.fn_flags & ZEND_ACC_TRAIT_CLONE)) {
-			key = sonde_mix(key, SONDE_LOAD(peeker->vm->generation));
+			key = sonde_mix(sonde_mix(0, key), SONDE_LOAD(peeker->vm->generation));
 		}
 		line = parts.op ? parts.op->lineno : function->op_array.line_start;
 #if SONDE_HAS_FRAMELESS_CALLS

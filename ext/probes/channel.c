@@ -53,7 +53,7 @@ bool sonde_channel_put_stack(sonde_channel *channel)
 
 	while (frame > leaf) {
 		frame--;
-		uint32_t slot = frame->key % SONDE_FUNCTION_SLOTS;
+		uint32_t slot = sonde_mix(0, frame->key) % SONDE_FUNCTION_SLOTS;
 		if (UNEXPECTED(channel->slots[slot] != frame->key)) {
 			size_t size = sonde_names_read(&channel->names, &channel->walker, frame, &channel->definition);
 			if (size == 0) {
