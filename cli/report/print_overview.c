@@ -66,7 +66,7 @@ static void print_program(screen *out, const analysis *a)
 	}
 	if (line.length && *analysis_meta(a, "opcache")) {
 		buffer_printf(&line, ", opcache %s%s", strcmp(analysis_meta(a, "opcache"), "1") == 0 ? "on" : "off",
-			strcmp(analysis_meta(a, "jit"), "1") == 0 ? ", JIT on" : "");
+			strcmp(analysis_meta(a, "jit"), "1") == 0 ? ", JIT available" : "");
 	}
 	print_line(out, "Program", &line);
 }

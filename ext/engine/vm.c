@@ -98,7 +98,7 @@ bool sonde_vm_can_jit(void)
 const char *sonde_vm_interrupt_hazard(void)
 {
 	if (can_jit) {
-		return "the JIT can run, and interrupts make it compute wrong results";
+		return "the JIT can run unless opcache.jit=disable, and interrupts make it compute wrong results";
 	}
 	return is_tailcall_vm() ? "the tail-call VM mishandles interrupts" : NULL;
 }

@@ -55,7 +55,7 @@ foreach ($jits as $name => [$first, $jit, $ini]) {
         same(['raised' => false, 'on' => true, 'sums' => 1], $seen);
         same(['signal'], array_column($triggers, 'trigger'));
         same([signal_hz(), 10000], [$triggers[0]['hz'], $triggers[0]['hz_asked']], 'the rate, and the one asked for');
-        contains('JIT', $triggers[0]['reason']);
+        contains('the JIT can run unless opcache.jit=disable', $triggers[0]['reason']);
     });
 }
 
