@@ -136,8 +136,8 @@ static void judge(const comparison *c, difference *of)
 		variance *= fmax(0, 1 - (of->before + of->after) / (c->whole.before + c->whole.after));
 	}
 	double excess = fabs(of->after - of->expected);
-	of->real = excess > DIFF_THRESHOLD * sqrt(variance) &&
-		excess > (c->noise + ROUNDING) * fmin(of->expected, of->after);
+	of->real =
+		excess > DIFF_THRESHOLD * sqrt(variance) && excess > (c->noise + ROUNDING) * fmin(of->expected, of->after);
 }
 
 static void judge_whole(comparison *c)

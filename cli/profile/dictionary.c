@@ -1,5 +1,6 @@
 #include "profile/dictionary.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* `first` is well mixed already, so one round will do. */
@@ -17,10 +18,12 @@ void dictionary_reset(dictionary *d, profile *p)
 	}
 	buffer_truncate(&d->text, 0);
 	d->strings.count = d->functions.count = d->locations.count = d->stacks.count = d->labels.count = 0;
-	d->pairs.count = 0;
+	d->function_hashes.count = d->location_hashes.count = d->pairs.count = 0;
 	ARRAY_PUSH(d->strings, (local_string){0});
 	ARRAY_PUSH(d->functions, (local_function){0});
 	ARRAY_PUSH(d->locations, (local_location){0});
+	ARRAY_PUSH(d->function_hashes, 0);
+	ARRAY_PUSH(d->location_hashes, 0);
 	ARRAY_PUSH(d->stacks, (local_stack){0});
 	ARRAY_PUSH(d->labels, (local_labels){0});
 }
@@ -28,10 +31,13 @@ void dictionary_reset(dictionary *d, profile *p)
 void dictionary_free(dictionary *d)
 {
 	map_free(&d->stacks_by_hash);
+	map_free(&d->frames_by_hash);
 	buffer_free(&d->text);
 	ARRAY_FREE(d->strings);
 	ARRAY_FREE(d->functions);
 	ARRAY_FREE(d->locations);
+	ARRAY_FREE(d->function_hashes);
+	ARRAY_FREE(d->location_hashes);
 	ARRAY_FREE(d->stacks);
 	ARRAY_FREE(d->labels);
 	ARRAY_FREE(d->pairs);
@@ -44,8 +50,17 @@ static void define_string(dictionary *d, cursor *body)
 		cursor_fail(body);
 		return;
 	}
-	ARRAY_PUSH(d->strings, (local_string){XXH3_64bits(body->at, length), d->text.length, (uint32_t) length, 0});
+	ARRAY_PUSH(d->strings, (local_string){.offset = d->text.length, .length = (uint32_t) length});
 	buffer_add(&d->text, body->at, length);
+}
+
+static uint64_t string_hash(dictionary *d, uint32_t local)
+{
+	local_string *string = &d->strings.items[local];
+	if (!string->hash && string->length) {
+		string->hash = XXH3_64bits(d->text.data + string->offset, string->length);
+	}
+	return string->hash;
 }
 
 static void define_function(dictionary *d, cursor *body)
@@ -58,34 +73,47 @@ static void define_function(dictionary *d, cursor *body)
 	fields.file = DICTIONARY_REFERENCE(body, d->strings);
 	fields.line = (uint32_t) cursor_at_most(body, UINT32_MAX);
 	fields.extension = DICTIONARY_REFERENCE(body, d->strings);
-	const local_string *strings = d->strings.items;
-	uint64_t content[] = {strings[fields.class_name].hash, strings[fields.short_name].hash, strings[fields.file].hash,
-		strings[fields.extension].hash, fields.line, fields.kind};
-	ARRAY_PUSH(d->functions, (local_function){XXH3_64bits(content, sizeof(content)), fields, 0});
+	uint64_t content[] = {string_hash(d, fields.class_name), string_hash(d, fields.short_name),
+		string_hash(d, fields.file), string_hash(d, fields.extension), fields.line, fields.kind};
+	ARRAY_PUSH(d->functions, (local_function){fields, 0});
+	ARRAY_PUSH(d->function_hashes, XXH3_64bits(content, sizeof(content)));
 }
 
 static void define_location(dictionary *d, cursor *body)
 {
 	local_location location = {.function = DICTIONARY_REFERENCE(body, d->functions)};
 	location.line = (uint32_t) cursor_at_most(body, UINT32_MAX);
-	location.hash = combine(d->functions.items[location.function].hash, location.line);
 	ARRAY_PUSH(d->locations, location);
+	ARRAY_PUSH(d->location_hashes, combine(d->function_hashes.items[location.function], location.line));
 }
 
+/* Most of a recording's bytes come through here. The parent is seldom in the cache, so it is read last. */
 static void define_stacks(dictionary *d, cursor *body)
 {
 	uint32_t parent = DICTIONARY_REFERENCE(body, d->stacks);
-	uint64_t hash = d->stacks.items[parent].hash;
-	for (uint32_t depth = d->stacks.items[parent].depth + 1; cursor_left(body); depth++) {
-		if (depth > SONDE_DEPTH_MAX || d->stacks.count == UINT32_MAX) {
-			cursor_fail(body);
-			return;
-		}
-		uint32_t location = DICTIONARY_REFERENCE(body, d->locations);
-		hash = combine(hash, d->locations.items[location].hash);
-		ARRAY_PUSH(d->stacks, (local_stack){hash, parent, location, depth, 0});
-		parent = (uint32_t) d->stacks.count - 1;
+	__builtin_prefetch(&d->stacks.items[parent].hash);
+	__builtin_prefetch(&d->stacks.items[parent].depth);
+	uint32_t locations[SONDE_DEPTH_MAX];
+	size_t count = 0;
+	cursor rest = *body; /* a local copy can stay in registers */
+	for (; cursor_left(&rest) && count < SONDE_DEPTH_MAX; count++) {
+		locations[count] = DICTIONARY_REFERENCE(&rest, d->locations);
+		__builtin_prefetch(&d->location_hashes.items[locations[count]]);
 	}
+	size_t next = d->stacks.count;
+	uint64_t hash = d->stacks.items[parent].hash;
+	uint32_t depth = d->stacks.items[parent].depth;
+	if (rest.bad || cursor_left(&rest) || depth + count > SONDE_DEPTH_MAX || next + count > UINT32_MAX) {
+		cursor_fail(body);
+		return;
+	}
+	ARRAY_RESERVE(d->stacks, next + count);
+	for (size_t i = 0; i < count; i++) {
+		hash = combine(hash, d->location_hashes.items[locations[i]]);
+		d->stacks.items[next] = (local_stack){hash, parent, locations[i], ++depth, 0};
+		parent = (uint32_t) next++;
+	}
+	d->stacks.count = next;
 	map_prefetch(&d->stacks_by_hash, hash); /* A stack is defined just before its first use. */
 }
 
@@ -166,11 +194,12 @@ static function_id resolve_function(dictionary *d, uint32_t local)
 
 static frame_id resolve_location(dictionary *d, uint32_t local)
 {
-	local_location *location = &d->locations.items[local];
-	if (!location->id) {
-		location->id = profile_add_frame(d->profile, resolve_function(d, location->function), location->line);
+	uint64_t *known = map_at(&d->frames_by_hash, d->location_hashes.items[local]);
+	if (!*known) {
+		local_location location = d->locations.items[local];
+		*known = profile_add_frame(d->profile, resolve_function(d, location.function), location.line);
 	}
-	return location->id;
+	return (frame_id) *known;
 }
 
 static stack_id resolve_stack(dictionary *d, uint32_t local)

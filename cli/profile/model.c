@@ -13,18 +13,22 @@ void model_finish(model *of)
 	of->batched = 0;
 }
 
+static void add_value(model *into, const profile_sample *sample, profile_type type, unsigned types)
+{
+	into->batch[into->batched].type = type;
+	into->batch[into->batched].stack = sample->stack;
+	into->batch[into->batched].value = sample->values[type];
+	into->batched += (sample->values[type] != 0) & (types >> type);
+}
+
 void model_add(model *into, const profile_sample *sample, unsigned types)
 {
-	if (into->batched + TYPE_COUNT > MODEL_BATCH_SIZE) {
+	if (into->batched + 2 > MODEL_BATCH_SIZE) {
 		model_finish(into);
 	}
-	for (profile_type type = 0; type < TYPE_COUNT; type++) {
-		if (sample->values[type] && (types & MODEL_TYPE(type))) {
-			into->batch[into->batched].type = type;
-			into->batch[into->batched].stack = sample->stack;
-			into->batch[into->batched++].value = sample->values[type];
-		}
-	}
+	profile_type_pair own = sample_types(sample->kind);
+	add_value(into, sample, own.first, types);
+	add_value(into, sample, own.second, types & ~MODEL_TYPE(own.first));
 }
 
 static void on_sample(void *context, const profile_sample *sample)

@@ -49,14 +49,26 @@ typedef struct {
 	bool in_range; /* of the survey or the delivery; else only definitions count */
 } reading;
 
+/* Both give NULL if the process has no record of the request. */
+static inline const known_request *reading_known(const reading *r, uint64_t id)
+{
+	uint64_t place = map_get(&r->request_places, id);
+	return place ? &r->requests.items[place - 1] : NULL;
+}
+
+static inline const profile_request *reading_request(const reading *r, uint64_t id)
+{
+	const known_request *known = reading_known(r, id);
+	return known ? &known->request : NULL;
+}
+
 /* These mark the body as bad if the record is. */
 void survey_record(reading *r, uint64_t kind, cursor *body);
 void deliver_record(reading *r, uint64_t kind, cursor *body);
+void samples_deliver(reading *r, cursor *body);
 
 /* Gives the segment its meta and labels. */
 void survey_apply_meta(reading *r);
-/* Counts a sample that has passed the filters, and hands it out. Returns false if a total would overflow. */
-bool deliver_sample(reading *r, const profile_sample *sample);
 
 void threads_note_sleep(reading *r, const profile_sample *sample);
 void threads_note_heap(reading *r, const profile_heap *heap);

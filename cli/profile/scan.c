@@ -100,12 +100,15 @@ static bool checked_chunk(scanner *s, uint64_t offset, cursor *chunk)
 static uint64_t extend_segment(scanner *s)
 {
 	catalog_segment *segment = &s->file->segments.items[s->file->segments.count - 1];
-	uint64_t offset = segment->file_offset + segment->length;
+	uint64_t offset = segment->file_offset + segment->length, last = 0;
 	cursor chunk;
 	while (offset < (uint64_t) s->input.status.st_size && !at_magic(s, offset) && checked_chunk(s, offset, &chunk)) {
-		segment->ended = has_end(chunk);
+		last = offset;
 		offset += SONDE_CHUNK_HEADER_SIZE + cursor_left(&chunk);
 		segment->length = offset - segment->file_offset;
+	}
+	if (last && source_chunk(&s->input, last, false, &chunk) == CHUNK_WHOLE) {
+		segment->ended = has_end(chunk);
 	}
 	return source_find_magic(&s->input, offset);
 }

@@ -51,22 +51,6 @@ void selection_free(selection *s)
 	ARRAY_FREE(s->stack_verdicts);
 }
 
-bool selection_time(selection *s, int64_t start, int64_t end)
-{
-	s->first_seen = start < s->first_seen ? start : s->first_seen;
-	s->last_seen = end > s->last_seen ? end : s->last_seen;
-	bool passes = selection_has_time(s, start, end);
-	s->passed_time |= passes;
-	return passes;
-}
-
-bool selection_request(selection *s, const profile_request *request)
-{
-	bool passes = !s->filter.slower_than || (request && request->duration > s->filter.slower_than);
-	s->passed_request |= passes;
-	return passes;
-}
-
 static bool has_a_wanted_value(const selection *s, labels_id labels, string_id key)
 {
 	string_id value = profile_label_value(s->profile, labels, profile_string(s->profile, key));
@@ -78,11 +62,8 @@ static bool has_a_wanted_value(const selection *s, labels_id labels, string_id k
 	return false;
 }
 
-bool selection_labels(selection *s, labels_id labels)
+bool selection_judge_labels(selection *s, labels_id labels)
 {
-	if (!s->labels.count) {
-		return true;
-	}
 	uint8_t *verdict = ARRAY_AT(s->label_verdicts, labels);
 	if (!*verdict) {
 		bool passes = true;
@@ -136,11 +117,8 @@ static selection_verdict judge_stack(selection *s, stack_id stack)
 	return verdict;
 }
 
-stack_id selection_stack(selection *s, stack_id stack)
+stack_id selection_judge_stack(selection *s, stack_id stack)
 {
-	if (!s->rules.count) {
-		return stack;
-	}
 	s->tried_stack = true;
 	selection_verdict verdict = judge_stack(s, stack);
 	if ((verdict.marks & IGNORED) || (s->filter.focus.count && !(verdict.marks & FOCUSED))) {

@@ -1,5 +1,5 @@
 /* What the reader derives for each thread: waits, and the snapshots that stand for `heap` and `heap-peak`. */
-#include "profile/reading.h"
+#include "profile/admit.h"
 
 static thread_state *state_of(reading *r, uint64_t thread)
 {
@@ -86,7 +86,7 @@ static void deliver_heap(reading *r, kept_heap *kept, profile_sample_kind kind, 
 		sample.stack = kept->entries.items[i].stack;
 		sample.values[type] = kept->entries.items[i].bytes;
 		sample.blocks = kept->entries.items[i].blocks;
-		deliver_sample(r, &sample);
+		admit_sample(r, &sample);
 	}
 	ARRAY_FREE(kept->entries);
 }

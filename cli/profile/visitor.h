@@ -40,6 +40,25 @@ typedef enum {
 } profile_sample_kind;
 
 typedef struct {
+	uint8_t first, second;
+} profile_type_pair;
+
+/* The types that a kind of sample has values for. Both are the same if it has only one. */
+static inline profile_type_pair sample_types(profile_sample_kind kind)
+{
+	static const profile_type_pair types[] = {
+		[SAMPLE_CPU] = {TYPE_WALL, TYPE_CPU},
+		[SAMPLE_SLEEP] = {TYPE_WALL, TYPE_WAIT},
+		[SAMPLE_QUEUE] = {TYPE_WALL, TYPE_WAIT},
+		[SAMPLE_ALLOC] = {TYPE_ALLOC, TYPE_ALLOC_COUNT},
+		[SAMPLE_EXCEPTION] = {TYPE_EXCEPTIONS, TYPE_EXCEPTIONS},
+		[SAMPLE_HEAP] = {TYPE_HEAP, TYPE_HEAP},
+		[SAMPLE_HEAP_PEAK] = {TYPE_HEAP_PEAK, TYPE_HEAP_PEAK},
+	};
+	return types[kind];
+}
+
+typedef struct {
 	const profile_segment *segment;
 	const profile_request *request; /* NULL outside requests, or if its record is missing */
 	uint64_t request_id, thread;
