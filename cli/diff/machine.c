@@ -12,6 +12,7 @@
 /* Of the CPU time: what a yardstick needs, and what an explanation may leave unexplained. */
 #define YARDSTICK_MIN 0.1
 #define MISFIT_MAX 0.03
+#define REFUTING_SHARE 0.5
 /* The largest function's share, for a program to show whether shares have held, and to be called broad. */
 #define WITNESS_SHARE_MAX 0.8
 #define BROAD_SHARE_MAX 0.3
@@ -97,6 +98,25 @@ static double choose_factor(const evidence *e, double overall)
 	return overall * ratio_without((part){e->risen.before + e->fallen.before, e->risen.after + e->fallen.after});
 }
 
+/* The share of BEFORE in functions, each with its built-ins, whose share clearly did not change by `ratio`. */
+static double share_against(const evidence *e, const costs cpu[SIDES], double ratio)
+{
+	ranking sums[SIDES] = {costs_by_line(&cpu[BEFORE]), costs_by_line(&cpu[AFTER])};
+	double against = 0;
+	for (size_t i = 0; i < sums[BEFORE].rows.count; i++) {
+		ranking_row old = sums[BEFORE].rows.items[i], new = ranking_get(&sums[AFTER], old.key);
+		double share = (double) old.self / (double) cpu[BEFORE].total[0];
+		part scaled = {ratio * share, (double) new.self / (double) cpu[AFTER].total[0]};
+		if (share > 0 && fabs(significance(e, scaled)) > 1 &&
+			distance_from_one(scaled.after / scaled.before) > 1 + UNEVENNESS) {
+			against += share;
+		}
+	}
+	ranking_free(&sums[BEFORE]);
+	ranking_free(&sums[AFTER]);
+	return against;
+}
+
 /* Of one function with the built-ins that it calls. */
 static double largest_share(const costs *of)
 {
@@ -141,9 +161,12 @@ machine_speed machine_estimate(
 	ranking_free(&sums[AFTER]);
 
 	double factor = choose_factor(&e, overall), largest = largest_share(&cpu[BEFORE]);
+	/* Where several functions changed, the yardstick can be a mean of unlike changes, which fits none of them. */
+	double against = share_against(&e, cpu, factor / overall);
+	bool refuted = against > REFUTING_SHARE && share_against(&e, cpu, 1 / overall) < against;
 	bool witnessed = largest <= WITNESS_SHARE_MAX && fewest >= WITNESS_SAMPLES_MIN;
 	bool uniform = e.risen.after <= 0 && e.fallen.before <= 0;
-	if (distance_from_one(factor) > 1 + (witnessed ? bounds.witnessed : bounds.blind) ||
+	if (refuted || distance_from_one(factor) > 1 + (witnessed ? bounds.witnessed : bounds.blind) ||
 		(uniform && work_followed(sides, divisors, factor))) {
 		return steady;
 	}

@@ -69,6 +69,23 @@ test('a slow machine is told from slow code, and trade-offs pass', function () u
     $gate($sampled('b', ['parse' => 1000, 'log' => 3500] + $program))->ok();
 });
 
+test('changes in both directions are not put down to the machine', function () use ($realRows) {
+    $run = function (string $name, array $samples): string {
+        $recording = new Recording();
+        foreach ($samples as $function => $count) {
+            array_map(fn () => $recording->cpu(["$function /a.php:1", 'md5'], 10_000), range(1, $count));
+        }
+        return $recording->save(scratch("$name.sonde"));
+    };
+    $before = $run('a', ['slower' => 1000, 'steady' => 2000, 'faster' => 1000]);
+    foreach ([['faster' => 100], ['added' => 500]] as $more) {
+        $output = sonde('diff', $before, $run('b', ['slower' => 3000, 'steady' => 2010] + $more))->ok()->stdout;
+        lacks('put down to the machine', $output);
+        same([], preg_grep('/steady$/', $realRows($output)));
+        check((bool) preg_grep('/slower$/', $realRows($output)), 'the slowdown is shown as real');
+    }
+});
+
 test('a slowdown of everything is real if it is asleep, or allocates more too', function () use ($exact) {
     $run = function (string $name, int $cpu, int $sleep, int $allocations) use ($exact): string {
         $recording = $exact(new Recording(), array_map(fn ($f) => [["$f /a.php:1"], $cpu], ['a', 'b', 'c', 'd']))
