@@ -117,11 +117,12 @@ static bool find_rise(const snapshot *first, const snapshot *end, const snapshot
 
 static void judge_heap(growth *to, const snapshot *oldest, const snapshot *end)
 {
-	const snapshot *first = oldest + (end - oldest) / WARM_UP_PARTS, *last = end - 1, *low, *high;
-	/* A worker's first request loads its code. */
-	while (last->requests > oldest->requests && !first->requests) {
-		first++;
+	const snapshot *started = oldest, *last = end - 1, *low, *high;
+	/* A worker's start-up and first request load its code and fill its tables. */
+	while (last->requests > oldest->requests && !started->requests) {
+		started++;
 	}
+	const snapshot *warm = oldest + (end - oldest) / WARM_UP_PARTS, *first = warm > started ? warm : started;
 	if (end - first < SNAPSHOTS_MIN || (last->web_request && last->time - oldest->time < WEB_REQUEST_MIN)) {
 		return;
 	}
@@ -146,7 +147,7 @@ static void judge_heap(growth *to, const snapshot *oldest, const snapshot *end)
 	add_sites(trend, low, -1);
 	for (size_t i = 0; i < high->sites.rows.count; i++) {
 		ranking_row row = high->sites.rows.items[i];
-		site_at(trend, row.key)->container |= is_container(oldest, high, row);
+		site_at(trend, row.key)->container |= is_container(started, high, row);
 	}
 }
 

@@ -34,6 +34,14 @@ test('a leak shows both the line that allocates and the array that keeps', funct
     lacks('warm_up', $report);
 });
 
+test('an array that grew only during start-up is not named as the keeper', function () use ($worker, $growth) {
+    $trend = $growth($worker(fn (int $jobs) => [
+        [['load /a.php:1'], $jobs ? 64 << 10 : 16 << 10],
+        [['leak /a.php:2'], 1000 * $jobs, $jobs],
+    ]))['per_request'];
+    same(['leak'], array_column($trend['sites'], 'function'));
+});
+
 test('a cache that has filled, a sawtooth and web requests are no leaks', function () use ($worker, $growth) {
     $heap = fn (callable $kilobytes) => fn (int $jobs) => [[['f /a.php:1'], (int) $kilobytes($jobs) << 10]];
     $nothing = ['heaps' => 1, 'per_request' => null, 'per_second' => null];
