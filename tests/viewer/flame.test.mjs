@@ -161,11 +161,11 @@ test("the function table sorts by any column, and counts recursion once", async 
 test("the deepest stack can be scrolled to its leaf", async () => {
   const page = await open(html("report", "deep.sonde"));
   await graph(page).element.hover();
-  await page.mouse.wheel(0, 100_000);
-  await eventually(
-    () => graph(page).element.evaluate((view) => view.scrollHeight - view.clientHeight - view.scrollTop < 1),
-    true,
-  );
+  // Chromium drops a turn of the wheel that comes before its first frame.
+  await eventually(async () => {
+    await page.mouse.wheel(0, 100_000);
+    return graph(page).element.evaluate((view) => view.scrollHeight - view.clientHeight - view.scrollTop < 1);
+  }, true);
   await graph(page).has(-1, 0.5, /^md5/);
   await shows(page, ".notices", /Only 1 sample: shares are rough/);
 });
