@@ -9,6 +9,8 @@ require_once __DIR__ . '/measure.php';
 require_once __DIR__ . '/../tests/servers/support/servers.php';
 
 const ARTICLE = '/index.php?title=Sample';
+const BUSY_SHARE = 0.08;
+const PAGES_A_TURN = 5;
 
 /** The mean of the fourth to the ninth page of one php-cgi, by when opcache is warm. */
 function instructions_per_page(Setup $setup): float
@@ -38,11 +40,20 @@ function instructions_per_page(Setup $setup): float
     return array_sum($pages) / count($pages);
 }
 
-/** Seconds of CPU that the worker's threads have used. */
+/** @return array<string, float> The seconds of CPU that the worker's threads have used, by their names. */
+function thread_cpu(Site $site): array
+{
+    $seconds = [];
+    foreach (glob('/proc/' . $site->workers()[0] . '/task/*') as $task) {
+        $name = trim(file_get_contents("$task/comm"));
+        $seconds[str_starts_with($name, 'sonde') ? $name : 'php'] = (int) file_get_contents("$task/schedstat") / 1e9;
+    }
+    return $seconds;
+}
+
 function worker_cpu(Site $site): float
 {
-    $tasks = glob('/proc/' . $site->workers()[0] . '/task/*/schedstat');
-    return array_sum(array_map(fn (string $file): int => (int) file_get_contents($file), $tasks)) / 1e9;
+    return array_sum(thread_cpu($site));
 }
 
 function private_megabytes(Site $site): float
@@ -51,18 +62,20 @@ function private_megabytes(Site $site): float
 }
 
 /**
- * Loads the sites at the same time, so that they meet the same noise.
+ * Asks each site for a few pages in turn, so that both meet the same noise and neither competes with the other.
  *
  * @param list<Site> $sites
- * @return list<float> CPU time per page.
+ * @return list<float> The CPU time that each used.
  */
-function load_together(array $sites, int $seconds): array
+function load_in_turn(array $sites, int $turns): array
 {
     $before = array_map(worker_cpu(...), $sites);
-    $wrk = [program('wrk'), '-t1', '-c1', "-d$seconds"];
-    $loads = array_map(fn (Site $site) => start([...$wrk, $site->url(ARTICLE)]), $sites);
-    $pages = array_map(fn ($load) => matches('/(\d+) requests in/', $load->wait()->ok()->stdout)[1], $loads);
-    return array_map(fn (int $i): float => (worker_cpu($sites[$i]) - $before[$i]) / $pages[$i], array_keys($sites));
+    for ($turn = 0; $turn < $turns; $turn++) {
+        foreach ($sites as $site) {
+            array_map($site->get(...), array_fill(0, PAGES_A_TURN, ARTICLE));
+        }
+    }
+    return array_map(fn (Site $site, float $cpu): float => worker_cpu($site) - $cpu, $sites, $before);
 }
 
 // Under callgrind there are too few pages for a random share to settle, so both kinds of page are counted and mixed.
@@ -77,7 +90,7 @@ test('instructions of a MediaWiki page', function (): void {
         );
         row('defaults, not hooked', overhead($unhooked = $page('defaults', 0), $base));
         row('defaults, hooked', overhead($hooked = $page('defaults', 1), $base));
-        row('defaults, 8% hooked', overhead(0.92 * $unhooked + 0.08 * $hooked, $base));
+        row('defaults, 8% hooked', overhead((1 - BUSY_SHARE) * $unhooked + BUSY_SHARE * $hooked, $base));
         foreach ($others as $profiler) {
             row($profiler, overhead($page($profiler, 1), $base));
         }
@@ -86,16 +99,39 @@ test('instructions of a MediaWiki page', function (): void {
 
 test('CPU of a MediaWiki worker, all threads', function (): void {
     heading('Rate', 'CPU per page');
-    foreach ([100 => 9, 1000 => 3, 10000 => 3] as $hz => $rounds) {
+    // Taking turns, a worker is only half busy, so it is told the share that an always busy one chooses.
+    $at = fn (int $hz): array => ['hz' => $hz, 'alloc_share' => BUSY_SHARE];
+    $runs = ['no Sonde in either' => [null, 15], '100 Hz' => [$at(100), 41], '1,000 Hz' => [$at(1000), 9]];
+    foreach ($runs + ['10,000 Hz' => [$at(10000), 9]] as $name => [$settings, $rounds]) {
         // New workers each round: where a process's memory lies can cost more than Sonde does.
         for ($percents = [], $round = 0; $round < $rounds; $round++) {
-            $sites = [mediawiki(['hz' => $hz]), mediawiki(null)];
-            load_together($sites, 5);
-            [$with, $without] = load_together($sites, 5);
+            $order = fn (array $pair): array => $round % 2 ? array_reverse($pair) : $pair;
+            $sites = array_map(mediawiki(...), $order([$settings, null]));
+            load_in_turn($sites, 2);
+            [$with, $without] = $order(load_in_turn($sites, 10));
             $percents[] = ($with / $without - 1) * 100;
             array_map(fn (Site $site) => $site->stop(), $sites);
         }
-        row("$hz Hz", median_with_interval($percents, '%+.1f%%'));
+        row($name, median_with_interval($percents, '%+.1f%%'));
+    }
+});
+
+// Shares of one process at one time are far less noisy than a comparison of two.
+test("CPU of Sonde's threads in a busy MediaWiki worker", function (): void {
+    $site = mediawiki();
+    $site->load(ARTICLE, 10, 2);
+    for ($percents = [], $round = 0; $round < 5; $round++) {
+        $before = thread_cpu($site);
+        $site->load(ARTICLE, 10, 2);
+        $after = thread_cpu($site);
+        foreach (array_diff(array_keys($after), ['php']) as $name) {
+            $percents[$name][] = 100 * ($after[$name] - $before[$name]) / ($after['php'] - $before['php']);
+        }
+    }
+    $site->stop();
+    heading('Thread', "Of the PHP thread's CPU");
+    foreach ($percents as $name => $all) {
+        row($name, median_with_interval($all, '%.2f%%'));
     }
 });
 
