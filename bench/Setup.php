@@ -48,6 +48,7 @@ final class Setup
     {
         $directory = $this->config('--extension-dir');
         $ini = [
+            'max_execution_time=0',
             'opcache.enable_cli=1',
             'opcache.file_update_protection=0',
             'opcache.jit=' . ($this->jit ? 'tracing' : 'disable'),
