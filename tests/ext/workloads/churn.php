@@ -9,7 +9,8 @@ class ChurnMagic
 {
     public function __call(string $name, array $arguments): int
     {
-        return strlen($name);
+        // Long enough that chance cannot leave it without a sample.
+        return strlen($name) + churn_deep(40);
     }
 
     public static function __callStatic(string $name, array $arguments): int
