@@ -116,7 +116,7 @@ test('requests of 1 and 3 ms get their true shares', function () {
         for ($end = hrtime(true) + 1e6 * $_GET["ms"]; hrtime(true) < $end;) { for ($i = 0; $i < 1000; $i++); }
         echo cpu_ns() - $start;');
     $site = fpm(pools: ['www' => ['pm.max_children' => 2]]);
-    // At the default 100 Hz, 30 s on the CPU give 2,500 samples, although the timer skips some ticks.
+    // At the default 100 Hz, 30 s on the CPU give over 2,500 samples.
     for ($truth = [1 => 0, 3 => 0], $sent = 0; array_sum($truth) < 30e9; $sent += 2) {
         $connections = [1 => $site->send('/short?ms=1'), 3 => $site->send('/long?ms=3')];
         foreach ($connections as $ms => $connection) {
