@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "report/site.h"
-
 /* Less than DIFF_THRESHOLD will do for the few large functions, once the whole has changed enough to want a cause. */
 #define THRESHOLD_SUSPICIOUS 2.5
 #define LARGE_SHARE 0.1
@@ -99,9 +97,8 @@ static double choose_factor(const evidence *e, double overall)
 }
 
 /* The share of BEFORE in functions, each with its built-ins, whose share clearly did not change by `ratio`. */
-static double share_against(const evidence *e, const costs cpu[SIDES], double ratio)
+static double share_against(const evidence *e, const costs cpu[SIDES], const ranking sums[SIDES], double ratio)
 {
-	ranking sums[SIDES] = {costs_by_line(&cpu[BEFORE]), costs_by_line(&cpu[AFTER])};
 	double against = 0;
 	for (size_t i = 0; i < sums[BEFORE].rows.count; i++) {
 		ranking_row old = sums[BEFORE].rows.items[i], new = ranking_get(&sums[AFTER], old.key);
@@ -112,25 +109,7 @@ static double share_against(const evidence *e, const costs cpu[SIDES], double ra
 			against += share;
 		}
 	}
-	ranking_free(&sums[BEFORE]);
-	ranking_free(&sums[AFTER]);
 	return against;
-}
-
-/* Of one function with the built-ins that it calls. */
-static double largest_share(const costs *of)
-{
-	map sums = {0};
-	uint64_t largest = 0;
-	for (stack_id stack = 1; stack < of->count; stack++) {
-		if (of->self[stack]) {
-			uint64_t *sum = map_at(&sums, site_of(of->p, stack));
-			*sum += (uint64_t) of->self[stack];
-			largest = *sum > largest ? *sum : largest;
-		}
-	}
-	map_free(&sums);
-	return (double) largest / (double) of->total[0];
 }
 
 /* Allocation does not depend on the machine: if it went at least half the way of the time, the work has changed. */
@@ -160,10 +139,16 @@ machine_speed machine_estimate(
 	ranking_free(&sums[BEFORE]);
 	ranking_free(&sums[AFTER]);
 
-	double factor = choose_factor(&e, overall), largest = largest_share(&cpu[BEFORE]);
+	/* These names have no lines, so a row is a function with the built-ins that it calls. The largest comes first. */
+	ranking sites[SIDES] = {costs_by_line(&cpu[BEFORE]), costs_by_line(&cpu[AFTER])};
+	double factor = choose_factor(&e, overall);
+	double largest = (double) sites[BEFORE].rows.items[0].self / (double) cpu[BEFORE].total[0];
 	/* Where several functions changed, the yardstick can be a mean of unlike changes, which fits none of them. */
-	double against = share_against(&e, cpu, factor / overall);
-	bool refuted = against > REFUTING_SHARE && share_against(&e, cpu, 1 / overall) < against;
+	double against = share_against(&e, cpu, sites, factor / overall);
+	bool refuted = against > REFUTING_SHARE && share_against(&e, cpu, sites, 1 / overall) < against;
+	ranking_free(&sites[BEFORE]);
+	ranking_free(&sites[AFTER]);
+
 	bool witnessed = largest <= WITNESS_SHARE_MAX && fewest >= WITNESS_SAMPLES_MIN;
 	bool uniform = e.risen.after <= 0 && e.fallen.before <= 0;
 	if (refuted || distance_from_one(factor) > 1 + (witnessed ? bounds.witnessed : bounds.blind) ||
