@@ -11,6 +11,7 @@
 #define PASSED_ON 0x5d
 
 static sonde_writer *_Atomic threads;
+static _Atomic int64_t timer_period;
 static bool taken;
 /* Two, so that the handler never reads one that is half written. */
 static struct sigaction others[2];
@@ -18,18 +19,23 @@ static struct sigaction *_Atomic other = &others[0];
 static SONDE_THREAD_LOCAL void *signal_stack;
 
 /* Signal handler. */
-static void sample(sonde_thread *thread, const void *context)
+static void sample(sonde_thread *thread, int overruns, const void *context)
 {
-	sonde_feed *feed = &thread->feed;
 	sonde_channel *channel = &thread->channels[SONDE_FROM_SIGNAL];
 
 	/* The timer runs on between requests, so that short ones get their share. */
 	sonde_stamp stamp = sonde_thread_stamp(thread);
-	if (!atomic_load(&feed->request) || stamp.time < SONDE_LOAD(thread->rest_until)) {
+	if (!atomic_load(&thread->feed.request)) {
 		return;
 	}
+	/* Overruns come of a long system call, at whose end the signal arrives. */
+	thread->signalled_cpu += SONDE_LOAD(timer_period) * (1 + (int64_t) SONDE_MAX(overruns, 0));
+	if (stamp.time < SONDE_LOAD(thread->rest_until)) {
+		return;
+	}
+	sonde_time_message message = {stamp, thread->signalled_cpu};
+	thread->signalled_cpu = 0;
 	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
-	sonde_time_message message = {stamp, sonde_feed_take_cpu(feed, cpu - SONDE_LOAD(feed->cpu_offset))};
 
 	sonde_walk(&channel->walker, true);
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
@@ -37,6 +43,7 @@ static void sample(sonde_thread *thread, const void *context)
 #ifndef SONDE_STRESS
 	sonde_thread_rest(thread, channel, cpu);
 #else
+	(void) cpu;
 	/* However long this took, the program gets its turn. */
 	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);
 	timer_settime(thread->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
@@ -70,7 +77,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 				int saved = errno;
 				if (atomic_load(&thread->feed.state) == SONDE_FEED_LIVE &&
 					pthread_equal(thread->owner, pthread_self())) {
-					sample(thread, context);
+					sample(thread, info->si_overrun, context);
 				}
 				errno = saved;
 				return;
@@ -166,10 +173,18 @@ void sonde_cpu_release_thread(void)
 	signal_stack = NULL;
 }
 
+/* The kernel looks at a CPU timer only at its ticks. On the exact clock, the first tick after a pause is less likely to
+ * find it expired than a later one, so the start of every burst of work would lose to its end. CPUCLOCK_PROF counts the
+ * ticks themselves, and gives each the same chance. Its id differs from the exact clock's in the two low bits. */
+static clockid_t tick_clock(clockid_t exact)
+{
+	return exact & ~3;
+}
+
 bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 {
 	sonde_timer_state *timer = &thread->timer;
-	clockid_t clock = thread->feed.cpu_clock;
+	clockid_t clock = tick_clock(thread->feed.cpu_clock);
 
 	if (period == 0) {
 		if (timer->exists) {
@@ -190,6 +205,7 @@ bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 		/* gVisor has answered with a positive number for success. */
 		timer->exists = timer_create(clock, &event, &timer->id) >= 0;
 	}
+	SONDE_STORE(timer_period, period);
 	timer->rest = (struct itimerspec){sonde_timespec(period), sonde_timespec(1 + (int64_t) ((double) period * phase))};
 	return timer->exists && (timer->paused || timer_settime(timer->id, 0, &timer->rest, NULL) == 0);
 }

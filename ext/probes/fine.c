@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #define PATIENCE (5 * SONDE_MS)
-#define CATCH_UP_SAMPLES 8
+#define SMOOTHING 8
 
 /* The sampler takes a note from FREE to NOTED, and to COPIED unless the handler has made it TAKEN first. The handler
  * frees it. Only the sampler writes a note's content, and the handler reads the copy only if it found COPIED. */
@@ -15,14 +15,15 @@ enum {
 	TAKEN,
 };
 
-/* A sampler that was kept waiting tends to get its turn where the thread gives way, as in a system call. So the CPU
- * time that it missed is shared among the next samples, not charged to that place. */
-static int64_t take_cpu(sonde_feed *feed, int64_t cpu)
+/* The CPU time since the last sample is shared among the next ones. Given to this one alone, it would slight the code
+ * after a sleep, and favour system calls, where a sampler that was kept waiting tends to get its turn. */
+int64_t sonde_fine_weigh(sonde_fine_state *fine, int64_t cpu)
 {
-	int64_t charged = SONDE_LOAD(feed->cpu_charged), period = SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
-	int64_t most = SONDE_MAX(period + period / 2, (cpu - charged) / CATCH_UP_SAMPLES);
+	int64_t period = SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
+	int64_t weight = SONDE_MAX(period + (cpu - fine->weighed - period) / SMOOTHING, period / SMOOTHING);
 
-	return sonde_feed_take_cpu(feed, SONDE_MIN(cpu, charged + most));
+	fine->weighed = SONDE_MIN(fine->weighed + weight, cpu + SMOOTHING * period);
+	return weight;
 }
 
 sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu)
@@ -46,7 +47,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 		return SONDE_FINE_UNANSWERED;
 	}
 	fine->next_to_write++;
-	entry->sample = (sonde_time_message){stamp, take_cpu(&thread->feed, cpu)};
+	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(fine, cpu)};
 
 	/* Note, then raise the flag, then copy: from the flag on, no user frame can be entered unseen. */
 	sonde_peeker *peeker = &thread->channels[SONDE_FROM_SAMPLER].walker.peeker;

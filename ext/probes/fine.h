@@ -12,6 +12,8 @@ typedef enum {
 
 /* Sampler thread. `cpu` is the thread's total inside requests. */
 sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu);
+/* The same. The provisional weight of a CPU sample that is taken now. */
+int64_t sonde_fine_weigh(sonde_fine_state *fine, int64_t cpu);
 /* PHP thread: the interrupt handler, also called when a request ends. Does nothing unless a note is waiting. */
 void sonde_fine_answer(void);
 

@@ -29,6 +29,7 @@ typedef struct {
 		sonde_note note;
 		sonde_note_copy copy;
 	} notes[SONDE_NOTES];
+	int64_t weighed; /* sampler: how far its samples' weights reach on the clock of CPU time inside requests */
 	uint32_t next_to_write; /* sampler */
 	_Atomic uint32_t next_to_answer; /* written by the PHP thread */
 	_Atomic bool answering;
@@ -125,6 +126,7 @@ typedef struct sonde_thread {
 	_Atomic uint64_t labels_hash;
 
 	_Atomic int64_t rest_until; /* no CPU sample is taken before this */
+	int64_t signalled_cpu; /* signal handler: what its next sample stands for */
 	sonde_timer_state timer;
 	sonde_request_state request;
 	sonde_alloc_state alloc;

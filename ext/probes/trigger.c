@@ -117,8 +117,7 @@ static void apply(void)
 {
 	sonde_mode mode = choose();
 	bool by_signal = strcmp(mode.trigger, "signal") == 0, accepted = true;
-	/* A little under the tick, so that at the highest rate every tick finds the timer expired. */
-	int64_t period = !by_signal ? 0 : SONDE_SECOND / mode.hz - (mode.hz == state.tick_hz ? 100 * SONDE_US : 0);
+	int64_t period = by_signal ? SONDE_SECOND / mode.hz : 0;
 
 	if (by_signal) {
 		accepted = sonde_cpu_take_signal(state.writer);

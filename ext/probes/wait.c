@@ -122,16 +122,20 @@ static void post(const visit *at, int64_t duration, uint32_t flags)
 		SONDE_DROPPED_SAMPLES);
 }
 
+static int64_t cpu_in_requests(const visit *at)
+{
+	return at->cpu - SONDE_LOAD(at->thread->feed.cpu_offset);
+}
+
 static void sample_cpu(const visit *at, bool was_standing)
 {
-	sonde_feed *feed = &at->thread->feed;
-	int64_t used = at->cpu - SONDE_LOAD(feed->cpu_offset);
+	int64_t used = cpu_in_requests(at);
 
 	if (sonde_fine_tick(at->thread, at->stamp, used) == SONDE_FINE_UNANSWERED) {
 		bool same =
 			was_standing && at->last->kind == SONDE_SAMPLE_CPU && at->last->top && stands_still(at, SONDE_SAMPLE_CPU);
 		if ((at->last->standing = same || read_stack(at, SONDE_SAMPLE_CPU))) {
-			post(at, sonde_feed_take_cpu(feed, used), 0);
+			post(at, sonde_fine_weigh(&at->thread->fine, used), 0);
 		}
 	}
 }
@@ -167,8 +171,9 @@ static void look(const visit *at, int64_t elapsed)
 
 	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
 	bool runnable = running || is_runnable(at->thread, !held_up);
-	if (runnable && used > 0 && SONDE_LOAD(sonde_pace.by_interrupt) &&
-		(running || !held_up || used < WAKING_CPU_MAX || !seems_just_woken(at))) {
+	if (!SONDE_LOAD(sonde_pace.by_interrupt)) {
+		at->thread->fine.weighed = cpu_in_requests(at);
+	} else if (runnable && used > 0 && (running || !held_up || used < WAKING_CPU_MAX || !seems_just_woken(at))) {
 		sample_cpu(at, was_standing);
 	}
 	if (!running && (!runnable || held_up) &&

@@ -45,7 +45,6 @@ void sonde_feed_reset(sonde_feed *feed)
 	SONDE_STORE(feed->cpu_finished, 0);
 	SONDE_STORE(feed->wait_finished, 0);
 	SONDE_STORE(feed->sleeps_finished, 0);
-	SONDE_STORE(feed->cpu_charged, 0);
 }
 
 sonde_times sonde_feed_times(sonde_feed *feed)

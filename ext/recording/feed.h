@@ -55,8 +55,6 @@ typedef struct sonde_feed {
 	_Atomic int64_t cpu_finished;
 	_Atomic int64_t wait_finished;
 	_Atomic int64_t sleeps_finished;
-	/* How much of the CPU time inside requests has been given to samples. */
-	_Atomic int64_t cpu_charged;
 	/* The CPU time that one sleep has lately cost the sampler, at ticks that found this thread asleep. */
 	_Atomic int64_t sleep_cost;
 	/* How long the sampler has kept it from running code, since the writer last took this. */
@@ -81,14 +79,5 @@ void sonde_feed_reset(sonde_feed *feed);
 sonde_times sonde_feed_times(sonde_feed *feed);
 /* How often it has gone to sleep inside requests; less if /proc does not tell. Writer thread. */
 int64_t sonde_feed_sleeps(sonde_feed *feed);
-
-/* Takes the CPU time that no sample stands for yet, given the total inside requests. Async-signal-safe. */
-static inline int64_t sonde_feed_take_cpu(sonde_feed *feed, int64_t total)
-{
-	int64_t charged = SONDE_LOAD(feed->cpu_charged);
-	while (charged < total && !atomic_compare_exchange_weak(&feed->cpu_charged, &charged, total)) {
-	}
-	return SONDE_MAX(total - charged, 0);
-}
 
 #endif

@@ -33,7 +33,8 @@ typedef struct {
 
 typedef struct {
 	sonde_buffer samples; /* of sonde_sample, with provisional values: those since the last settling */
-	int64_t charged; /* of the time off the CPU inside requests */
+	int64_t cpu_charged; /* of the time on the CPU inside requests */
+	int64_t wait_charged; /* and of the time off it */
 	int64_t run_delay; /* the kernel's total, when last read */
 	int64_t sleeps; /* inside requests, when last read */
 	int64_t queued; /* runnable time that is not charged yet */

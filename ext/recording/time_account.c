@@ -5,6 +5,10 @@
 
 /* Sleep that this many ticks in a row have missed is more likely time that a hypervisor took. */
 #define PLAUSIBLY_MISSED 8
+/* So many CPU samples can stand for all the CPU time that is due. */
+#define ENOUGH_SAMPLES 16
+/* In periods: what fewer samples leave uncharged, so that one in a short request finds its weight waiting. */
+#define CPU_RESERVE 3
 
 /* Provisional kinds. */
 enum {
@@ -92,38 +96,57 @@ static int64_t take_unseen_cpu(sonde_stream *stream)
 	return (stream->time.sleeps - before) * SONDE_LOAD(stream->feed->sleep_cost) / 2;
 }
 
-static void write_cpu_samples(sonde_stream *stream, const int64_t *seen)
+/* The CPU time that chance alone may leave uncharged. */
+static int64_t most_left_over(int64_t period)
 {
-	int64_t sampled = seen[SONDE_SAMPLE_CPU];
-	int64_t unseen = sampled && seen[FELL_ASLEEP] ? take_unseen_cpu(stream) : 0;
-
-	unseen = SONDE_MIN(unseen, sampled / 2) / SONDE_US * SONDE_US;
-	if (sampled) {
-		spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, sampled - unseen, sampled, 0);
-	}
-	if (unseen) {
-		spread(stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP],
-			stream->output->period / 4);
-	}
+	return (CPU_RESERVE + PLAUSIBLY_MISSED) * SONDE_MAX(period, SONDE_MS);
 }
 
-static void settle_cpu(sonde_stream *stream, int64_t total, bool closing)
+/* How much of `due` the CPU samples get, whose provisional values add up to `sampled`. A few samples keep near those
+ * values: scaled to the clock at once, one in a lone 1 ms request would weigh 1 ms, though nine like it had none. */
+static int64_t cpu_for_samples(int64_t sampled, int64_t due, int64_t period, bool closing)
 {
-	sonde_feed *feed = stream->feed;
-	int64_t period = stream->output->period, backlog = total - SONDE_LOAD(feed->cpu_charged);
+	int64_t enough = ENOUGH_SAMPLES * period, excess = due - sampled;
 
-	/* A backlog of a second means that the trigger is blocked. */
-	if (closing || !stream->output->cpu_sampled || backlog > SONDE_SECOND + 2 * period) {
-		bool recent = stream->output->cpu_sampled && backlog <= PLAUSIBLY_MISSED * SONDE_MAX(period, SONDE_MS);
-		fill(stream, SONDE_SAMPLE_CPU, sonde_feed_take_cpu(feed, total),
-			recent ? &stream->time.last[SONDE_SAMPLE_CPU] : NULL);
+	/* Chance and the unseen cost of sleeping do not explain more than this. */
+	if (closing && excess > 2 * sampled + most_left_over(period)) {
+		return sampled;
+	}
+	if (excess <= 0 || (closing && sampled) || sampled >= enough) {
+		return due;
+	}
+	return sampled +
+		(int64_t) ((double) SONDE_MAX(excess - CPU_RESERVE * period, 0) * (double) sampled / (double) enough);
+}
+
+static void settle_cpu(sonde_stream *stream, const int64_t *seen, int64_t total, bool closing)
+{
+	sonde_time_account *account = &stream->time;
+	int64_t period = stream->output->period, sampled = seen[SONDE_SAMPLE_CPU];
+	int64_t due = SONDE_MAX(total - account->cpu_charged, 0);
+	bool blind = !stream->output->cpu_sampled || SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]);
+
+	int64_t unseen = sampled && seen[FELL_ASLEEP] ? take_unseen_cpu(stream) : 0;
+	unseen = SONDE_MIN(unseen, due / 2);
+	due -= unseen;
+	int64_t given = blind ? SONDE_MIN(sampled, due) : cpu_for_samples(sampled, due, period, closing);
+	spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, given, sampled, 0);
+	spread(stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP], period / 4);
+	account->cpu_charged += unseen + given;
+	due -= given;
+
+	/* A backlog of a second means that the trigger is blocked, or that the thread runs only between ticks. */
+	if (closing || blind || due > SONDE_SECOND + CPU_RESERVE * period) {
+		bool recent = closing && !blind && due <= most_left_over(period);
+		fill(stream, SONDE_SAMPLE_CPU, due, recent ? &account->last[SONDE_SAMPLE_CPU] : NULL);
+		account->cpu_charged += due;
 	}
 }
 
 static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t total, bool closing)
 {
 	sonde_time_account *account = &stream->time;
-	int64_t period = stream->output->period, due = SONDE_MAX(total - account->charged, 0);
+	int64_t period = stream->output->period, due = SONDE_MAX(total - account->wait_charged, 0);
 
 	/* The kernel's count of runnable time includes time between requests, so there the samples bound it. */
 	int64_t delay = take_run_delay(stream);
@@ -143,7 +166,7 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 		if (SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]) ||
 			excess > seen[SONDE_SAMPLE_CPU] + seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN]) {
 			fill(stream, SONDE_SAMPLE_SLEEP, excess, NULL);
-			account->charged += excess;
+			account->wait_charged += excess;
 		} else {
 			queued += excess;
 		}
@@ -166,7 +189,7 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 	if (seen[WOKEN]) {
 		int64_t woken = seen[SONDE_SAMPLE_QUEUE] ? SONDE_MIN(seen[WOKEN], SONDE_MAX(queued - pushed_aside, 0)) : queued;
 		spread(stream, WOKEN, SONDE_SAMPLE_QUEUE, woken, seen[WOKEN], 0);
-		account->charged += woken;
+		account->wait_charged += woken;
 		queued -= woken;
 	}
 	account->queued = 0;
@@ -180,7 +203,7 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 	} else {
 		account->queued = queued;
 	}
-	account->charged += asleep + queued - account->queued;
+	account->wait_charged += asleep + queued - account->queued;
 }
 
 void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
@@ -191,13 +214,12 @@ void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
 	for (size_t i = 0; i < stream->time.samples.length / sizeof(*samples); i++) {
 		seen[samples[i].kind] += (int64_t) samples[i].values[0] * SONDE_US;
 	}
-	write_cpu_samples(stream, seen);
 	if (stream->output->period) {
 		sonde_times times = sonde_feed_times(stream->feed);
 		bool closing = how == SONDE_DRAIN_LAST;
 
-		settle_cpu(stream, times.cpu, closing);
-		if (closing || stream->time.samples.length || times.wait > stream->time.charged) {
+		settle_cpu(stream, seen, times.cpu, closing);
+		if (closing || stream->time.samples.length || times.wait > stream->time.wait_charged) {
 			settle_waits(stream, seen, times.wait, closing);
 		}
 	}
