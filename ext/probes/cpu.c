@@ -28,14 +28,14 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 	if (!atomic_load(&thread->feed.request)) {
 		return;
 	}
-	/* Overruns come of a long system call, at whose end the signal arrives. */
+	/* The timer overruns in a long system call and while its signal is blocked. */
 	thread->signalled_cpu += SONDE_LOAD(timer_period) * (1 + (int64_t) SONDE_MAX(overruns, 0));
 	if (stamp.time < SONDE_LOAD(thread->rest_until)) {
 		return;
 	}
-	sonde_time_message message = {stamp, thread->signalled_cpu};
-	thread->signalled_cpu = 0;
 	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
+	sonde_time_message message = {stamp, thread->signalled_cpu, cpu - SONDE_LOAD(thread->feed.cpu_offset)};
+	thread->signalled_cpu = 0;
 
 	sonde_walk(&channel->walker, true);
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
@@ -43,7 +43,6 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 #ifndef SONDE_STRESS
 	sonde_thread_rest(thread, channel, cpu);
 #else
-	(void) cpu;
 	/* However long this took, the program gets its turn. */
 	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);
 	timer_settime(thread->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
@@ -175,7 +174,8 @@ void sonde_cpu_release_thread(void)
 
 /* The kernel looks at a CPU timer only at its ticks. On the exact clock, the first tick after a pause is less likely to
  * find it expired than a later one, so the start of every burst of work would lose to its end. CPUCLOCK_PROF counts the
- * ticks themselves, and gives each the same chance. Its id differs from the exact clock's in the two low bits. */
+ * ticks themselves, except on a CPU set aside with nohz_full. Its id differs from the exact clock's in the two low
+ * bits. */
 static clockid_t tick_clock(clockid_t exact)
 {
 	return exact & ~3;

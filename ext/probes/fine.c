@@ -47,7 +47,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 		return SONDE_FINE_UNANSWERED;
 	}
 	fine->next_to_write++;
-	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(fine, cpu)};
+	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(fine, cpu), cpu};
 
 	/* Note, then raise the flag, then copy: from the flag on, no user frame can be entered unseen. */
 	sonde_peeker *peeker = &thread->channels[SONDE_FROM_SAMPLER].walker.peeker;

@@ -173,7 +173,7 @@ static inline uint32_t sonde_thread_epoch(sonde_thread *thread)
 }
 
 /* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. Very deep stacks lower the rate rather than
- * halt the program; the next sample stands for the time between. */
+ * halt the program; later samples stand for the time between. */
 static inline void sonde_thread_rest(sonde_thread *thread, const sonde_channel *channel, int64_t cpu)
 {
 	if (sonde_channel_is_deep(channel)) {

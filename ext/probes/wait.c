@@ -113,18 +113,18 @@ static bool read_stack(const visit *at, sonde_sample_kind kind)
 	return fits || sonde_channel_commit(channel, false, SONDE_DROPPED_SAMPLES);
 }
 
+static int64_t cpu_in_requests(const visit *at)
+{
+	return at->cpu - SONDE_LOAD(at->thread->feed.cpu_offset);
+}
+
 static void post(const visit *at, int64_t duration, uint32_t flags)
 {
-	sonde_time_message message = {at->stamp, duration};
+	sonde_time_message message = {at->stamp, duration, cpu_in_requests(at)};
 
 	sonde_channel_commit(at->channel,
 		sonde_channel_put(at->channel, SONDE_OP_TIME, at->last->kind | flags, &message, sizeof(message), SONDE_NO_TEXT),
 		SONDE_DROPPED_SAMPLES);
-}
-
-static int64_t cpu_in_requests(const visit *at)
-{
-	return at->cpu - SONDE_LOAD(at->thread->feed.cpu_offset);
 }
 
 static void sample_cpu(const visit *at, bool was_standing)

@@ -82,6 +82,7 @@ typedef struct {
 typedef struct {
 	sonde_stamp stamp;
 	int64_t duration;
+	int64_t cpu; /* the thread's total inside requests so far */
 } sonde_time_message;
 
 typedef struct {

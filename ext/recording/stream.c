@@ -200,7 +200,7 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			replace(&state->labels, message->payload.words, message->value);
 			break;
 		case SONDE_OP_TIME:
-			sonde_time_account_add(stream, message->argument, message->payload.time.duration, &here);
+			sonde_time_account_add(stream, message->argument, &message->payload.time, &here);
 			break;
 		case SONDE_OP_ALLOC:
 			on_alloc(stream, message, &here);
@@ -256,6 +256,7 @@ static void drain_ring(sonde_stream *stream, sonde_source source)
 
 void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counters)
 {
+	sonde_time_account_open(stream);
 	for (int source = 0; source < SONDE_SOURCES; source++) {
 		drain_ring(stream, source);
 	}

@@ -33,6 +33,9 @@ typedef struct {
 
 typedef struct {
 	sonde_buffer samples; /* of sonde_sample, with provisional values: those since the last settling */
+	int64_t period; /* at the last settling */
+	int64_t cpu_total; /* inside requests, at the last settling */
+	int64_t cpu_sampled; /* the same, at the last CPU sample */
 	int64_t cpu_charged; /* of the time on the CPU inside requests */
 	int64_t wait_charged; /* and of the time off it */
 	int64_t run_delay; /* the kernel's total, when last read */

@@ -7,8 +7,7 @@
 #define PLAUSIBLY_MISSED 8
 /* So many CPU samples can stand for all the CPU time that is due. */
 #define ENOUGH_SAMPLES 16
-/* In periods: what fewer samples leave uncharged, so that one in a short request finds its weight waiting. */
-#define CPU_RESERVE 3
+#define CPU_RESERVE_MAX (50 * SONDE_MS)
 
 /* Provisional kinds. */
 enum {
@@ -17,15 +16,22 @@ enum {
 	KINDS,
 };
 
-void sonde_time_account_add(sonde_stream *stream, uint32_t kind, int64_t duration, const sonde_place *place)
+void sonde_time_account_add(
+	sonde_stream *stream, uint32_t kind, const sonde_time_message *message, const sonde_place *place)
 {
 	bool repeats = kind & SONDE_TIME_REPEATS;
+	int64_t duration = message->duration;
 	sonde_sample sample = sonde_stream_sample_at(stream, FELL_ASLEEP, place);
 
 	kind &= ~SONDE_TIME_REPEATS;
 	if (kind == SONDE_SAMPLE_SLEEP && !repeats) {
 		sample.values[0] = 1;
 		sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
+	}
+	if (kind == SONDE_SAMPLE_CPU) {
+		/* Part of a long delay in the signal may have been written off already. */
+		duration = SONDE_MIN(duration, SONDE_MAX(message->cpu - stream->time.cpu_charged, stream->time.period));
+		stream->time.cpu_sampled = SONDE_MAX(stream->time.cpu_sampled, message->cpu);
 	}
 	sample.kind = (int) kind;
 	sample.values[0] = sonde_microseconds(duration);
@@ -96,50 +102,85 @@ static int64_t take_unseen_cpu(sonde_stream *stream)
 	return (stream->time.sleeps - before) * SONDE_LOAD(stream->feed->sleep_cost) / 2;
 }
 
-/* The CPU time that chance alone may leave uncharged. */
-static int64_t most_left_over(int64_t period)
+/* CPU time that may stay uncharged, so that a sample in a short request finds its weight waiting. */
+static int64_t cpu_reserve(int64_t period)
 {
-	return (CPU_RESERVE + PLAUSIBLY_MISSED) * SONDE_MAX(period, SONDE_MS);
+	return SONDE_MIN(3 * period, CPU_RESERVE_MAX);
+}
+
+/* Whether chance explains that there is no sample for the CPU time up to `total`. */
+static bool is_near_last_sample(const sonde_time_account *account, int64_t total)
+{
+	return total - account->cpu_sampled <= PLAUSIBLY_MISSED * SONDE_MAX(account->period, SONDE_MS);
+}
+
+static void write_off_cpu(sonde_stream *stream, int64_t total, bool at_last_sample)
+{
+	sonde_time_account *account = &stream->time;
+
+	if (total > account->cpu_charged) {
+		fill(stream, SONDE_SAMPLE_CPU, total - account->cpu_charged,
+			at_last_sample ? &account->last[SONDE_SAMPLE_CPU] : NULL);
+		account->cpu_charged = total;
+	}
+}
+
+void sonde_time_account_open(sonde_stream *stream)
+{
+	sonde_time_account *account = &stream->time;
+
+	/* What a coarse rate has left over would swamp the first request of a boost. */
+	if (stream->output->period < account->period) {
+		write_off_cpu(stream, account->cpu_total, is_near_last_sample(account, account->cpu_total));
+	}
+	account->period = stream->output->period;
 }
 
 /* How much of `due` the CPU samples get, whose provisional values add up to `sampled`. A few samples keep near those
  * values: scaled to the clock at once, one in a lone 1 ms request would weigh 1 ms, though nine like it had none. */
-static int64_t cpu_for_samples(int64_t sampled, int64_t due, int64_t period, bool closing)
+static int64_t cpu_for_samples(int64_t sampled, int64_t due, int64_t period)
 {
-	int64_t enough = ENOUGH_SAMPLES * period, excess = due - sampled;
+	double part = SONDE_MIN((double) sampled / (double) (ENOUGH_SAMPLES * period), 1);
+	int64_t excess = SONDE_MAX(due - sampled - cpu_reserve(period), 0);
 
-	/* Chance and the unseen cost of sleeping do not explain more than this. */
-	if (closing && excess > 2 * sampled + most_left_over(period)) {
-		return sampled;
+	return SONDE_MIN(due, sampled + (int64_t) (part * (double) excess));
+}
+
+/* The CPU time after the last sample waits for the next, which may be held up by a long system call. */
+static void write_cpu_samples(sonde_stream *stream, const int64_t *seen, bool closing, bool blind)
+{
+	sonde_time_account *account = &stream->time;
+	bool to_the_end = closing && is_near_last_sample(account, account->cpu_total);
+	int64_t until = to_the_end ? account->cpu_total : SONDE_MIN(account->cpu_sampled, account->cpu_total);
+	int64_t due = SONDE_MAX(until - account->cpu_charged, 0), sampled = seen[SONDE_SAMPLE_CPU];
+	int64_t unseen = seen[FELL_ASLEEP] ? take_unseen_cpu(stream) : 0;
+
+	unseen = SONDE_MIN(unseen, due / 2);
+	due -= unseen;
+	if (blind) {
+		due = SONDE_MIN(due, sampled);
+	} else if (!closing) {
+		due = cpu_for_samples(sampled, due, account->period);
 	}
-	if (excess <= 0 || (closing && sampled) || sampled >= enough) {
-		return due;
-	}
-	return sampled +
-		(int64_t) ((double) SONDE_MAX(excess - CPU_RESERVE * period, 0) * (double) sampled / (double) enough);
+	spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, due, sampled, 0);
+	spread(stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP], account->period / 4);
+	account->cpu_charged += due + unseen;
 }
 
 static void settle_cpu(sonde_stream *stream, const int64_t *seen, int64_t total, bool closing)
 {
 	sonde_time_account *account = &stream->time;
-	int64_t period = stream->output->period, sampled = seen[SONDE_SAMPLE_CPU];
-	int64_t due = SONDE_MAX(total - account->cpu_charged, 0);
 	bool blind = !stream->output->cpu_sampled || SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]);
 
-	int64_t unseen = sampled && seen[FELL_ASLEEP] ? take_unseen_cpu(stream) : 0;
-	unseen = SONDE_MIN(unseen, due / 2);
-	due -= unseen;
-	int64_t given = blind ? SONDE_MIN(sampled, due) : cpu_for_samples(sampled, due, period, closing);
-	spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, given, sampled, 0);
-	spread(stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP], period / 4);
-	account->cpu_charged += unseen + given;
-	due -= given;
-
+	account->cpu_total = total;
+	if (seen[SONDE_SAMPLE_CPU]) {
+		write_cpu_samples(stream, seen, closing, blind);
+	}
 	/* A backlog of a second means that the trigger is blocked, or that the thread runs only between ticks. */
-	if (closing || blind || due > SONDE_SECOND + CPU_RESERVE * period) {
-		bool recent = closing && !blind && due <= most_left_over(period);
-		fill(stream, SONDE_SAMPLE_CPU, due, recent ? &account->last[SONDE_SAMPLE_CPU] : NULL);
-		account->cpu_charged += due;
+	if (blind || total - account->cpu_charged > SONDE_SECOND + 2 * account->period) {
+		write_off_cpu(stream, total, false);
+	} else if (closing) {
+		write_off_cpu(stream, total, is_near_last_sample(account, total));
 	}
 }
 

@@ -4,8 +4,11 @@
 
 #include "stream.h"
 
+/* Before each round of additions. */
+void sonde_time_account_open(sonde_stream *stream);
 /* `kind` is the argument of SONDE_OP_TIME. */
-void sonde_time_account_add(sonde_stream *stream, uint32_t kind, int64_t duration, const sonde_place *place);
+void sonde_time_account_add(
+	sonde_stream *stream, uint32_t kind, const sonde_time_message *message, const sonde_place *place);
 /* Weights and writes the samples that were added since the last call. */
 void sonde_time_account_settle(sonde_stream *stream, sonde_drain how);
 

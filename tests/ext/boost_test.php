@@ -35,6 +35,18 @@ test('a boost changes the rate of a running worker, ends by itself, and totals s
     }
 });
 
+test('the first boosted request is not charged the CPU time that the old rate left over', function () {
+    $worker = new CgiWorker('burn($_GET["ms"]); while (!Sonde\flush()); echo Sonde\stats()["hz"];', ['hz' => 1]);
+    $worker->get('/before?ms=100');
+    sonde('boost', '--hz', 1000, $worker->spool->path)->ok();
+    same('1000', $worker->get('/noticing?ms=0'));
+    $worker->get('/boosted?ms=40');
+    $worker->spool->await(3);
+    $cpu = fn (string ...$filter) => $worker->spool->report('cpu', ...$filter)['totals']['cpu'] / 1e6;
+    within(40, $cpu('--label', 'endpoint=GET /boosted'), 25, 'its milliseconds');
+    check($cpu() > 110, 'the time before it is kept');
+});
+
 test('a damaged request for a boost is ignored', function () {
     $request = function (string $path, int $hz = 5000, int $seconds = 60, int $mode = 0600) {
         file_put_contents($path, str_repeat(' ', $hz));

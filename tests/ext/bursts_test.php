@@ -30,17 +30,25 @@ test('bursts almost in step with the tick are sampled evenly', function () use (
     $halves([], long_form() ? 10 : 1.2, intdiv($tick, 4), $tick + intdiv($tick, 40));
 });
 
-test('short requests get their share where each is written out alone, as on a quiet server', function () {
+// Jobs of the given lengths in milliseconds, in turn. Each is written out alone, as on a quiet server.
+$jobs = function (array $lengths, float $seconds, array $settings): array {
     $code = 'require $argv[1];
         function work($ms) { for ($end = hrtime(true) + $ms * 1e6; hrtime(true) < $end;) { md5("x"); } }
-        for ($truth = ["short" => 0, "long" => 0], $i = 0; array_sum($truth) < $argv[2] * 1e9; $i++) {
-            Sonde\begin_request($name = $i % 6 ? "short" : "long");
-            $truth[$name] += cpu_time_of("work", $i % 6 ? 1 : 15);
-            Sonde\end_request();
-            Sonde\flush();
+        for ($truth = ["short" => 0, "long" => 0]; array_sum($truth) < $argv[2] * 1e9;) {
+            foreach (array_slice($argv, 3) as $ms) {
+                Sonde\begin_request($name = $ms > 1 ? "long" : "short");
+                $truth[$name] += cpu_time_of("work", $ms);
+                Sonde\end_request();
+                Sonde\flush();
+                usleep(mt_rand(0, 1000));
+            }
         }
         echo json_encode($truth);';
-    [$profile, $runs] = profile_pair(php_script($code), [workload('clock'), long_form() ? 10 : 1.5], []);
+    return profile_pair(php_script($code), [workload('clock'), $seconds / 2, ...$lengths], $settings);
+};
+
+test('short requests get their share on a quiet server', function () use ($jobs) {
+    [$profile, $runs] = $jobs([15, 1, 1, 1, 1, 1], long_form() ? 20 : 3, []);
     $report = $profile->report('cpu');
 
     $expected = percent(array_sum(array_column($runs, 'short')), array_sum(array_map('array_sum', $runs)));
@@ -49,20 +57,29 @@ test('short requests get their share where each is written out alone, as on a qu
     within($expected, $share, tolerance($expected, $report['samples']['cpu']), 'their share of CPU time');
 });
 
-test('a system call of many periods weighs them all', function () {
-    $code = 'require $argv[1];
-        function kernel() { random_bytes(32 << 20); }
-        function user($ns) { for ($end = cpu_clock() + $ns; cpu_clock() < $end;) { for ($i = 0; $i < 99999; $i++); } }
-        for ($kernel = $user = 0; $kernel < 5e8;) {
-            $kernel += $took = cpu_time_of("kernel");
-            $user += cpu_time_of("user", $took);
-        }
-        echo json_encode(compact("kernel", "user"));';
-    $profile = profile(php_script($code), [workload('clock')], TRIGGERS['signal']);
-    [$truth, $stacks] = [$profile->json(), $profile->stacks('cpu', '--focus', '^(kernel|user)$')];
+test("a short request's sample keeps its weight between long requests", function () use ($jobs) {
+    $tick = 1000 / signal_hz();
+    [$profile] = $jobs([20 * $tick, 1, 1], 2000 * $tick / 1000, TRIGGERS['signal']);
+    $short = $profile->report('cpu', '--label', 'endpoint=short');
 
-    $expected = percent($truth['kernel'], array_sum($truth));
-    $share = percent(folded_total($stacks, 'kernel'), array_sum($stacks));
-    figure('truth %.1f, system call %.1f', $expected, $share);
-    within($expected, $share, 10, 'its share of CPU time');
+    $weight = percent($short['totals']['cpu'] / 1e6, $short['samples']['cpu'] * $tick);
+    figure('%d samples weigh %.0f%% of a period', $short['samples']['cpu'], $weight);
+    within(100, $weight, 35, 'the mean weight as a percentage of the period');
+});
+
+test('a long system call gets all its time, though the writer flushes in the middle of it', function () {
+    $code = 'require $argv[1];
+        function kernel($file, $bytes) { fread($file, $bytes); }
+        function user($until) { while (hrtime(true) < $until) { for ($i = 0; $i < 9999; $i++); } }
+        $start = hrtime(true);
+        stream_set_read_buffer($file = fopen("/dev/urandom", "r"), 0);
+        $bytes = intdiv(200000000 << 22, cpu_time_of("fread", $file, 1 << 22));
+        user($start + 4e8);
+        echo cpu_time_of("kernel", $file, $bytes);
+        user(hrtime(true) + 5e7);';
+    $profile = profile(php_script($code), [workload('clock')], TRIGGERS['signal'], ini: ['memory_limit' => -1]);
+
+    $share = percent(folded_total($profile->stacks('cpu'), 'kernel'), $profile->json());
+    figure('%.1f%% of %.0f ms', $share, $profile->json() / 1e6);
+    within(100, $share, 15, "its CPU time as a percentage of the clock's");
 });
