@@ -5,8 +5,9 @@
 
 /* Sleep that this many ticks in a row have missed is more likely time that a hypervisor took. */
 #define PLAUSIBLY_MISSED 8
-/* So many CPU samples can stand for all the CPU time that is due. */
+/* CPU samples that are so many, or stand for so many ticks, can be scaled to the clock without slant. */
 #define ENOUGH_SAMPLES 16
+#define ENOUGH_CPU (160 * SONDE_MS)
 #define CPU_RESERVE_MAX (50 * SONDE_MS)
 
 /* Provisional kinds. */
@@ -137,10 +138,10 @@ void sonde_time_account_open(sonde_stream *stream)
 }
 
 /* How much of `due` the CPU samples get, whose provisional values add up to `sampled`. A few samples keep near those
- * values: scaled to the clock at once, one in a lone 1 ms request would weigh 1 ms, though nine like it had none. */
+ * values: scaled to the clock at once, a lone one would weigh more the later in its request it came. */
 static int64_t cpu_for_samples(int64_t sampled, int64_t due, int64_t period)
 {
-	double part = SONDE_MIN((double) sampled / (double) (ENOUGH_SAMPLES * period), 1);
+	double part = SONDE_MIN((double) sampled / (double) SONDE_MIN(ENOUGH_SAMPLES * period, ENOUGH_CPU), 1);
 	int64_t excess = SONDE_MAX(due - sampled - cpu_reserve(period), 0);
 
 	return SONDE_MIN(due, sampled + (int64_t) (part * (double) excess));

@@ -2,6 +2,7 @@
 
 declare(strict_types=1);
 
+require_once __DIR__ . '/../ext/support/accuracy.php';
 require_once __DIR__ . '/support/servers.php';
 
 const BLOCK_PAGE = 'function block() { return str_repeat("x", 1500000); } $block = block(); burn($_GET["ms"] ?? 0);';
@@ -131,6 +132,8 @@ test('requests of 1 and 3 ms get their true shares', function () {
     $script = scratch('www/index.php');
     $share = fn ($type) => $site->spool->total($script, $type, '--label', 'endpoint=GET /short')
         / $site->spool->total($script, $type);
+    $figures = [100 * $truth[1] / array_sum($truth), 100 * $share('cpu'), $report['samples']['cpu']];
+    figure('truth %.1f, short endpoint %.1f, %d samples', ...$figures);
     within($truth[1] / array_sum($truth), $share('cpu'), 0.05, "the short endpoint's share of CPU time");
     $durations = array_column($report['endpoints'], 'duration', 'name');
     $short = $site->spool->report('wall', '--label', 'endpoint=GET /short')['totals']['wall'];
