@@ -11,8 +11,9 @@ foreach (array_slice($argv, 2) as $argument) {
     [$name, $seconds] = explode('=', $argument);
     $input = "input_$name"();
     // Blocks of a few milliseconds are long against the clock's cost, and short against the machine's moods.
+    // One timing could be of the JIT compiling the loop.
     $rounds = 1;
-    while (cpu_time_of("loop_$name", $rounds, $input) < 2e6 || $rounds < 16) {
+    while (min(array_map(fn () => cpu_time_of("loop_$name", $rounds, $input), [1, 2, 3])) < 2e6 || $rounds < 16) {
         "twin_$name"($rounds *= 2, $input);
     }
     for ($loop = $twin = 0; $loop < $seconds * 1e9;) {
