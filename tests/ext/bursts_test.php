@@ -12,7 +12,8 @@ $halves = function (array $settings, float $seconds, int ...$rhythm): void {
     $stacks = $profile->stacks('cpu', '--focus', '^(early|late)$');
     $samples = $profile->report('cpu', '--focus', '^(early|late)$')['samples']['cpu'];
 
-    [$expected, $share] = [percent($early, $early + $late), percent(folded_total($stacks, 'early'), array_sum($stacks))];
+    $expected = percent($early, $early + $late);
+    $share = percent(folded_total($stacks, 'early'), array_sum($stacks));
     figure('truth %.1f, early half %.1f, %d samples', $expected, $share, $samples);
     within($expected, $share, tolerance($expected, $samples), "the early half's share");
 };
