@@ -1,4 +1,5 @@
 #include "cpu.h"
+#include "trigger.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -11,7 +12,6 @@
 #define PASSED_ON 0x5d
 
 static sonde_writer *_Atomic threads;
-static _Atomic int64_t timer_period;
 static bool taken;
 /* Two, so that the handler never reads one that is half written. */
 static struct sigaction others[2];
@@ -29,7 +29,7 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 		return;
 	}
 	/* The timer overruns in a long system call and while its signal is blocked. */
-	thread->signalled_cpu += SONDE_LOAD(timer_period) * (1 + (int64_t) SONDE_MAX(overruns, 0));
+	thread->signalled_cpu += sonde_pace_period() * (1 + (int64_t) SONDE_MAX(overruns, 0));
 	if (stamp.time < SONDE_LOAD(thread->rest_until)) {
 		return;
 	}
@@ -205,7 +205,6 @@ bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 		/* gVisor has answered with a positive number for success. */
 		timer->exists = timer_create(clock, &event, &timer->id) >= 0;
 	}
-	SONDE_STORE(timer_period, period);
 	timer->rest = (struct itimerspec){sonde_timespec(period), sonde_timespec(1 + (int64_t) ((double) period * phase))};
 	return timer->exists && (timer->paused || timer_settime(timer->id, 0, &timer->rest, NULL) == 0);
 }

@@ -19,7 +19,7 @@ enum {
  * after a sleep, and favour system calls, where a sampler that was kept waiting tends to get its turn. */
 int64_t sonde_fine_weigh(sonde_fine_state *fine, int64_t cpu)
 {
-	int64_t period = SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
+	int64_t period = sonde_pace_period();
 	int64_t weight = SONDE_MAX(period + (cpu - fine->weighed - period) / SMOOTHING, period / SMOOTHING);
 
 	fine->weighed = SONDE_MIN(fine->weighed + weight, cpu + SMOOTHING * period);

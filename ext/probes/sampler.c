@@ -74,7 +74,7 @@ static void run(void *argument)
 	ask_for_short_slice();
 
 	while (!atomic_load(&sampler->thread.stopping)) {
-		int64_t period = SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
+		int64_t period = sonde_pace_period();
 		int64_t jitter = (int64_t) ((double) period * sonde_random_unit(&random));
 
 		/* Jitter keeps the ticks out of step with the program. A fresh start has a random phase, for short requests. */

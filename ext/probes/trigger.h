@@ -12,6 +12,12 @@ extern struct sonde_pace {
 	_Atomic bool boosted;
 } sonde_pace;
 
+/* Async-signal-safe. */
+static inline int64_t sonde_pace_period(void)
+{
+	return SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
+}
+
 /* Before Sonde's threads start. `sampler` is woken when the rate changes. */
 void sonde_trigger_start(sonde_writer *writer, sonde_background *sampler);
 void sonde_trigger_stop(void);
