@@ -11,6 +11,7 @@
 #include "probes/sampler.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
+#include "recording/arena.h"
 #include "recording/log.h"
 #include "request.h"
 
@@ -121,6 +122,7 @@ static void after_fork_in_child(void)
 		return;
 	}
 	sonde_trigger_forget();
+	sonde_arena_forget();
 	sonde_current = NULL;
 	atomic_store(&process.writer, NULL);
 	atomic_store(&process.complete, false);
@@ -146,6 +148,7 @@ static void after_fork_in_child(void)
 		}
 	}
 	sonde_thread_unmap_all(atomic_load(&inherited->feeds));
+	sonde_writer_free(inherited);
 	errno = saved;
 }
 

@@ -1,7 +1,7 @@
 #include "buffer.h"
+#include "arena.h"
 
 #include <endian.h>
-#include <stdlib.h>
 
 #define NUMBER_MAX 10
 #define KEPT_CAPACITY (32 << 10)
@@ -12,10 +12,14 @@ static bool reserve(sonde_buffer *buffer, size_t length)
 		return true;
 	}
 	size_t capacity = SONDE_MAX(2 * (buffer->length + length), 1024);
-	uint8_t *bytes = realloc(buffer->bytes, capacity);
+	uint8_t *bytes = sonde_arena_allocate(capacity);
 	if (!bytes) {
 		buffer->failed = true;
 		return false;
+	}
+	if (buffer->bytes) {
+		memcpy(bytes, buffer->bytes, buffer->length);
+		sonde_arena_free(buffer->bytes);
 	}
 	buffer->bytes = bytes;
 	buffer->capacity = capacity;
@@ -99,6 +103,6 @@ void sonde_buffer_clear(sonde_buffer *buffer)
 
 void sonde_buffer_free(sonde_buffer *buffer)
 {
-	free(buffer->bytes);
+	sonde_arena_free(buffer->bytes);
 	*buffer = (sonde_buffer){0};
 }

@@ -1,6 +1,6 @@
 #include "live_heap.h"
-
-#include <stdlib.h>
+#include "arena.h"
+#include "sort.h"
 
 #define SNAPSHOT_GAP_MIN (100 * SONDE_MS)
 #define SNAPSHOT_GAP_MAX (15 * SONDE_SECOND)
@@ -71,7 +71,7 @@ static void write_snapshot(sonde_stream *stream, sonde_heap_kind kind)
 	if (untracked) {
 		entries[count++] = (entry){sonde_segment_stack(segment, stream->output->untracked), (double) untracked, 0};
 	}
-	qsort(entries, count, sizeof(*entries), by_stack);
+	sonde_sort(entries, count, sizeof(*entries), by_stack);
 
 	size_t distinct = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -137,11 +137,9 @@ static void observe(sonde_stream *stream, sonde_stamp stamp, uint64_t used)
 void sonde_live_heap_mark(sonde_stream *stream, sonde_heap_mark mark, const sonde_heap_message *message)
 {
 	if (!stream->heap) {
-		if (!(stream->heap = malloc(sizeof(live_heap)))) {
+		if (!(stream->heap = sonde_arena_allocate(sizeof(live_heap)))) {
 			return;
 		}
-		/* The tables stay untouched until they are used. */
-		memset(stream->heap, 0, offsetof(live_heap, slots));
 		stream->heap->born = message->stamp.time;
 	}
 	live_heap *heap = stream->heap;
@@ -257,6 +255,6 @@ void sonde_live_heap_free(sonde_stream *stream)
 	if (stream->heap) {
 		sonde_live_heap_end(stream);
 		drop_peak(stream);
-		free(stream->heap);
+		sonde_arena_free(stream->heap);
 	}
 }

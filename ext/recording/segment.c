@@ -1,6 +1,5 @@
 #include "segment.h"
-
-#include <sys/mman.h>
+#include "arena.h"
 
 #define WAYS 4
 #define ID_BITS 24 /* a segment is too small to hold more entries */
@@ -268,14 +267,10 @@ bool sonde_segment_seal(sonde_segment *segment)
 bool sonde_segment_begin(sonde_segment *segment, const sonde_segment_header *header)
 {
 	static const uint8_t version[4] = {SONDE_FORMAT_VERSION};
-	/* Mapped, so that a short run pays only for the pages it touches. */
-	void *memory =
-		mmap(NULL, sizeof(struct sonde_dictionaries), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (memory == MAP_FAILED) {
+	if (!(segment->dictionaries = sonde_arena_allocate(sizeof(struct sonde_dictionaries)))) {
 		return false;
 	}
-	segment->dictionaries = memory;
 	segment->header = *header;
 	memset(segment->last_ids, 0, sizeof(segment->last_ids));
 
@@ -291,10 +286,8 @@ bool sonde_segment_begin(sonde_segment *segment, const sonde_segment_header *hea
 
 void sonde_segment_end(sonde_segment *segment)
 {
-	if (segment->dictionaries) {
-		munmap(segment->dictionaries, sizeof(struct sonde_dictionaries));
-		segment->dictionaries = NULL;
-	}
+	sonde_arena_free(segment->dictionaries);
+	segment->dictionaries = NULL;
 	sonde_buffer_free(&segment->chunk);
 	sonde_buffer_free(&segment->definition);
 	sonde_buffer_free(&segment->body);

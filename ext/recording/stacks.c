@@ -1,7 +1,7 @@
 #include "stacks.h"
+#include "arena.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static sonde_shared **find(sonde_stacks *stacks, uint64_t hash)
 {
@@ -18,7 +18,7 @@ static void *acquire(sonde_stacks *stacks, uint64_t hash, uint32_t line, size_t 
 	sonde_shared **link = find(stacks, hash);
 	if (*link) {
 		(*link)->references++;
-	} else if ((*link = malloc(size))) {
+	} else if ((*link = sonde_arena_allocate(size))) {
 		**link = (sonde_shared){.hash = hash, .references = 1, .line = line};
 	}
 	return *link;
@@ -101,7 +101,7 @@ sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function
 void sonde_function_release(sonde_stacks *stacks, sonde_function *function)
 {
 	if (function && release(stacks, &function->shared)) {
-		free(function);
+		sonde_arena_free(function);
 	}
 }
 
@@ -155,7 +155,7 @@ void sonde_node_assign(sonde_stacks *stacks, sonde_node **holder, sonde_node *no
 	while (old && release(stacks, &old->shared)) {
 		sonde_node *parent = old->parent;
 		sonde_function_release(stacks, old->function);
-		free(old);
+		sonde_arena_free(old);
 		old = parent;
 	}
 }

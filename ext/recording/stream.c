@@ -1,8 +1,7 @@
 #include "stream.h"
+#include "arena.h"
 #include "live_heap.h"
 #include "time_account.h"
-
-#include <stdlib.h>
 
 typedef struct {
 	sonde_op op;
@@ -272,7 +271,7 @@ void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counter
 
 sonde_stream *sonde_stream_create(sonde_output *output, sonde_feed *feed)
 {
-	sonde_stream *stream = calloc(1, sizeof(*stream));
+	sonde_stream *stream = sonde_arena_allocate(sizeof(*stream));
 	if (stream) {
 		stream->output = output;
 		stream->feed = feed;
@@ -303,5 +302,5 @@ void sonde_stream_free(sonde_stream *stream)
 	sonde_buffer_free(&stream->time.samples);
 	sonde_buffer_free(&stream->endpoint);
 	sonde_buffer_free(&stream->request_labels);
-	free(stream);
+	sonde_arena_free(stream);
 }

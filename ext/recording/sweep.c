@@ -2,12 +2,13 @@
  * whose size is the directory's size in units. Each appends to it what it adds, which the kernel makes atomic. Whoever
  * finds it over the limit, or a sweep overdue, lists the directory, deletes, and sets the tally right. */
 #include "sweep.h"
+#include "sort.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define TALLY ".tally"
@@ -50,33 +51,45 @@ static int oldest_first(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
+/* The kernel's linux_dirent64. */
+typedef struct {
+	uint64_t inode;
+	int64_t offset;
+	uint16_t size;
+	uint8_t type;
+	char name[];
+} directory_entry;
+
+static void add_if_recording(const sonde_spool *spool, const char *name, sonde_buffer *files)
+{
+	size_t length = strlen(name), suffix = strlen(SONDE_FILE_SUFFIX);
+	struct stat status;
+	found_file file;
+
+	if (length > suffix && length < sizeof(file.name) && strcmp(name + length - suffix, SONDE_FILE_SUFFIX) == 0 &&
+		strcmp(name, spool->name) != 0 && fstatat(spool->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		S_ISREG(status.st_mode)) {
+		file = (found_file){modified(&status), units_of(spool, status.st_size), ""};
+		memcpy(file.name, name, length);
+		sonde_buffer_add(files, &file, sizeof(file));
+	}
+}
+
 /* Every recording but our own, as found_file. */
 static void list(const sonde_spool *spool, sonde_buffer *files)
 {
 	int fd = openat(spool->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-	const size_t suffix = strlen(SONDE_FILE_SUFFIX);
+	_Alignas(directory_entry) char entries[16 << 10];
 
-	if (!directory) {
-		if (fd >= 0) {
-			close(fd);
-		}
+	if (fd < 0) {
 		return;
 	}
-	for (struct dirent *entry; (entry = readdir(directory));) {
-		size_t length = strlen(entry->d_name);
-		struct stat status;
-		found_file file;
-		if (length > suffix && length < sizeof(file.name) &&
-			strcmp(entry->d_name + length - suffix, SONDE_FILE_SUFFIX) == 0 &&
-			strcmp(entry->d_name, spool->name) != 0 && fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-			S_ISREG(status.st_mode)) {
-			file = (found_file){modified(&status), units_of(spool, status.st_size), ""};
-			memcpy(file.name, entry->d_name, length);
-			sonde_buffer_add(files, &file, sizeof(file));
+	for (long length; (length = syscall(SYS_getdents64, fd, entries, sizeof(entries))) > 0;) {
+		for (const char *at = entries; at < entries + length; at += ((const directory_entry *) at)->size) {
+			add_if_recording(spool, ((const directory_entry *) at)->name, files);
 		}
 	}
-	closedir(directory);
+	close(fd);
 }
 
 /* Returns the units that are left, our own file's included. */
@@ -91,9 +104,7 @@ static uint64_t sweep(const sonde_spool *spool, uint64_t own_units, int64_t now)
 	for (size_t i = 0; i < count; i++) {
 		total += files[i].units;
 	}
-	if (count > 0) {
-		qsort(files, count, sizeof(*files), oldest_first);
-	}
+	sonde_sort(files, count, sizeof(*files), oldest_first);
 
 	/* Going a tenth below the limit puts off the next sweep. */
 	uint64_t target = limit && total > limit - limit / 20 ? limit - limit / 10 : UINT64_MAX;

@@ -1,4 +1,5 @@
 #include "writer.h"
+#include "arena.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,12 +164,25 @@ static sonde_mode review(sonde_writer *writer)
 	return writer->options.review(sonde_spool_boost(&writer->spool));
 }
 
+static void free_output(sonde_writer *writer)
+{
+	for (sonde_feed *feed = atomic_load(&writer->feeds); feed; feed = feed->next) {
+		if (feed->stream) {
+			sonde_stream_free(feed->stream);
+		}
+	}
+	sonde_node_assign(&writer->output.stacks, &writer->output.unsampled, NULL);
+	sonde_node_assign(&writer->output.stacks, &writer->output.untracked, NULL);
+	sonde_arena_close();
+}
+
 static void run(void *argument)
 {
 	sonde_writer *writer = argument;
 	sonde_background *thread = &writer->thread;
 	int64_t deadline = sonde_now() + FLUSH_GAP;
 
+	sonde_arena_open();
 	sonde_random_seed(&writer->output.random);
 	random_id(&writer->output.random, writer->header.process_id);
 	writer->output.unsampled = sonde_node_marker(&writer->output.stacks, SONDE_MARKER_UNSAMPLED);
@@ -212,6 +226,7 @@ static void run(void *argument)
 			deadline = sonde_now() + FLUSH_GAP;
 		}
 	}
+	free_output(writer);
 }
 
 sonde_writer *sonde_writer_create(const sonde_writer_options *options)
@@ -261,13 +276,6 @@ bool sonde_writer_flush(sonde_writer *writer)
 
 void sonde_writer_free(sonde_writer *writer)
 {
-	for (sonde_feed *feed = atomic_load(&writer->feeds); feed; feed = feed->next) {
-		if (feed->stream) {
-			sonde_stream_free(feed->stream);
-		}
-	}
-	sonde_node_assign(&writer->output.stacks, &writer->output.unsampled, NULL);
-	sonde_node_assign(&writer->output.stacks, &writer->output.untracked, NULL);
 	free(writer);
 }
 

@@ -56,7 +56,7 @@ void sonde_writer_add_feed(sonde_writer *writer, sonde_feed *feed);
 bool sonde_writer_flush(sonde_writer *writer);
 /* Any thread. The total so far; it may read low while the writer moves a count. */
 uint64_t sonde_writer_count(sonde_writer *writer, sonde_counter counter);
-/* After the thread has ended. */
+/* After the thread has ended, or in a forked child. */
 void sonde_writer_free(sonde_writer *writer);
 
 #endif

@@ -1,0 +1,21 @@
+# make test-unit  runs tests/unit/*_test.c, which test with cmocka the extension's code that needs no PHP.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+TEST_NEEDS += $(UNIT_TESTS)
+TEST_TARGETS += test-unit
+
+.PHONY: test-unit
+
+test-unit: $(UNIT_TESTS)
+	@for test in $^; do $$test >$$test.log 2>&1 || { cat $$test.log; exit 1; }; done
+	@echo "$$(cat $(^:=.log) | grep -c '^\[       OK \]') unit tests passed"
+
+# An archive, so that a test links only what it uses.
+$(BUILD)/tests/unit/sonde.a: $(EXT_OBJECTS)
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/tests/unit/%_test: tests/unit/%_test.c $(BUILD)/tests/unit/sonde.a
+	$(CC) $(COMMON_FLAGS) -Iext $(CFLAGS) $(LDFLAGS) -MMD -MP -o $@ $< $(word 2,$^) -lcmocka -pthread -lm
+
+-include $(UNIT_TESTS:=.d)
