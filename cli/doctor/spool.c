@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "recording/format.h"
+#include "profile/problems.h"
+#include "profile/reader.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -151,6 +152,26 @@ static void check_space(const char *spool)
 	}
 }
 
+/* Notes and not problems, since the cause may have been mended after they were written. */
+static void check_problems(const char *spool, int64_t since)
+{
+	catalog recent = {.quiet = true, .modified_since = since};
+	profile *p = profile_new();
+
+	if (catalog_scan(&recent, (char *const *) &spool, 1)) {
+		reader_read(p, &recent, NULL, &(profile_visitor){0}, 0);
+	}
+	char **problems = problems_describe(p);
+	for (char **text = problems; *text; text++) {
+		finding(FINDING_NOTE, "%s", *text);
+		finding_remedy("mend the cause and restart PHP; this is from the last ten minutes that were recorded");
+		free(*text);
+	}
+	free(problems);
+	profile_free(p);
+	catalog_free(&recent);
+}
+
 static void check_data(const char *spool, gid_t gid, bool expected)
 {
 	contents found = {0};
@@ -175,6 +196,7 @@ static void check_data(const char *spool, gid_t gid, bool expected)
 		if (age >= RECENT) {
 			finding_remedy("idle workers write nothing; if there were requests since, see PHP's error log");
 		}
+		check_problems(spool, now * NS_PER_SECOND - age - RECENT);
 	} else if (!found.closed) {
 		finding(expected ? FINDING_PROBLEM : FINDING_NOTE, "there are no recordings");
 		finding_remedy("restart PHP after changing its settings, make a request, and see its error log");

@@ -1,5 +1,7 @@
 #include "html/facts.h"
 
+#include "profile/problems.h"
+
 #define VALUES_SHOWN 3
 
 static void add_fact(buffer *json, const char *name, const char *value)
@@ -80,6 +82,13 @@ static void write_warnings(const profile *p, buffer *json)
 	if (p->summary.damaged > 0) {
 		buffer_printf(json, "\"Damaged files, skipped wholly or in part: %zu.\",", p->summary.damaged);
 	}
+	char **problems = problems_describe(p);
+	for (char **text = problems; *text; text++) {
+		html_json_text(json, *text);
+		buffer_add_byte(json, ',');
+		free(*text);
+	}
+	free(problems);
 	html_json_close(json, ']');
 }
 

@@ -32,6 +32,7 @@ void profile_free(profile *p)
 	}
 	ARRAY_FREE(p->segments);
 	ARRAY_FREE(p->summary.counters);
+	map_free(&p->summary.problems);
 	free(p);
 }
 

@@ -72,6 +72,7 @@ typedef struct {
 	int64_t requests, events, processes;
 	int64_t first_time, last_time; /* both 0 if there was nothing */
 	ARRAY(profile_counter) counters;
+	map problems; /* a sentence's string_id to the processes that said it */
 	size_t damaged; /* files that were skipped, wholly or in part */
 } profile_summary;
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "profile/problems.h"
 #include "profile/reading.h"
 #include "profile/source.h"
 #include "util/message.h"
@@ -175,6 +176,9 @@ static void read_process(reader *job, const catalog_segment *entries, size_t cou
 		r->visitor->process_end(r->visitor->context, r->segment);
 	}
 	r->profile->summary.processes += r->has_data;
+	if (r->has_data || !filter_is_set(&r->selection.filter)) {
+		problems_count(r->profile, r->profile->segments.count - count);
+	}
 	job->process++;
 	r->requests.count = 0;
 	map_free(&r->request_places);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "profile/problems.h"
 #include "util/buffer.h"
 #include "util/text.h"
 
@@ -40,6 +41,11 @@ static void check_losses(caveats *to, const analysis *a)
 	if (summary->damaged) {
 		add(to, "damaged", memory_printf("Damaged files, skipped wholly or in part: %zu.", summary->damaged));
 	}
+	char **problems = problems_describe(a->p);
+	for (char **text = problems; *text; text++) {
+		add(to, "problem", *text);
+	}
+	free(problems);
 }
 
 static void check_samples(caveats *to, const analysis *a)

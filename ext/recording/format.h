@@ -20,6 +20,8 @@
 #define SONDE_LABELS_MAX 16
 #define SONDE_HZ_MAX 10000
 
+#define SONDE_META_PROBLEM "problem." /* then an id for the kind of problem */
+
 #define SONDE_FILE_SUFFIX ".sonde"
 #define SONDE_BOOST_FILE "boost"
 #define SONDE_BOOST_MAX_SECONDS 3600
