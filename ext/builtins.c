@@ -1,16 +1,18 @@
 #include "builtins.h"
+#include "engine/fatal_signals.h"
 #include "engine/hooks.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
 #include "process.h"
 #include "request.h"
+#include "usage.h"
 
 static zif_handler ffi_free, compact_heap, set_handler, set_async, set_mask, replace_process, finish_request,
-	reset_opcache;
+	reset_opcache, get_usage, get_times;
 
 /* What the request has told pcntl, whose own globals are private. */
 static SONDE_THREAD_LOCAL struct {
-	bool has_handlers, async;
+	bool has_actions, has_handlers, async;
 } pcntl;
 
 /* With custom handlers set, FFI takes PHP's memory for libc's, and aborts in free(). */
@@ -60,6 +62,8 @@ static ZEND_NAMED_FUNCTION(around_set_handler)
 	pcntl.has_handlers |= ZEND_NUM_ARGS() >= 2 && Z_TYPE_P(ZEND_CALL_ARG(execute_data, 2)) != IS_LONG;
 	tell_trigger();
 	with_timer_paused(set_handler, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	pcntl.has_actions = true;
+	sonde_fatal_signals_renew();
 }
 
 static ZEND_NAMED_FUNCTION(around_set_mask)
@@ -90,6 +94,16 @@ static ZEND_NAMED_FUNCTION(around_reset_opcache)
 	}
 }
 
+static ZEND_NAMED_FUNCTION(around_get_usage)
+{
+	sonde_usage_call_getrusage(get_usage, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+}
+
+static ZEND_NAMED_FUNCTION(around_get_times)
+{
+	sonde_usage_call_times(get_times, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+}
+
 static const struct {
 	const char *class, *function;
 	zif_handler wrapper, *original;
@@ -102,6 +116,8 @@ static const struct {
 	{NULL, "pcntl_exec", around_replace_process, &replace_process},
 	{NULL, "fastcgi_finish_request", around_finish_request, &finish_request},
 	{NULL, "opcache_reset", around_reset_opcache, &reset_opcache},
+	{NULL, "getrusage", around_get_usage, &get_usage},
+	{NULL, "posix_times", around_get_times, &get_times},
 };
 
 void sonde_builtins_wrap(void)
@@ -122,7 +138,11 @@ void sonde_builtins_end_request(void)
 {
 	bool had_handlers = pcntl.has_handlers;
 
-	pcntl.has_handlers = pcntl.async = false;
+	/* pcntl has reset the signals that the request had set. */
+	if (pcntl.has_actions) {
+		sonde_fatal_signals_renew();
+	}
+	pcntl.has_actions = pcntl.has_handlers = pcntl.async = false;
 	if (had_handlers) {
 		tell_trigger();
 	}

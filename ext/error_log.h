@@ -1,4 +1,4 @@
-/* Where Sonde's few messages go: PHP's error log. PHP thread. */
+/* Where Sonde's few messages go: PHP's error log, or nowhere. PHP thread. */
 #ifndef SONDE_ERROR_LOG_H
 #define SONDE_ERROR_LOG_H
 

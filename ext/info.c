@@ -19,9 +19,13 @@ static void row(const char *name, const char *format, ...)
 	php_info_print_table_row(2, name, value);
 }
 
-static void print_problem(const char *message)
+static void print_problems(void)
 {
-	row("Problems", "%s", message);
+	uint32_t taken = 0;
+
+	for (const char *message; (message = sonde_log_next(&taken));) {
+		row("Problems", "%s", message);
+	}
 }
 
 static void print_setting(const char *name, const char *value, const char *origin)
@@ -66,7 +70,7 @@ void sonde_info_print(void)
 #ifdef SONDE_DEBUG_STATS
 	row("Exact counters", "on");
 #endif
-	sonde_log_list(print_problem);
+	print_problems();
 	php_info_print_table_end();
 
 	php_info_print_table_start();

@@ -1,9 +1,11 @@
 #include "process.h"
 #include "builtins.h"
 #include "describe.h"
+#include "engine/fatal_signals.h"
 #include "engine/hooks.h"
 #include "engine/small_blocks.h"
 #include "error_log.h"
+#include "fpm_stop.h"
 #include "labels.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
@@ -13,6 +15,7 @@
 #include "probes/trigger.h"
 #include "recording/arena.h"
 #include "recording/log.h"
+#include "recording/time_limit.h"
 #include "request.h"
 
 #include "SAPI.h"
@@ -31,7 +34,9 @@ static struct {
 	pthread_key_t thread_key; /* for its destructor */
 	_Atomic bool configured; /* the settings are final */
 	_Atomic bool complete; /* the threads run */
+	_Atomic bool dying; /* some thread has the writer in hand, and will end the process */
 	int64_t retry_at;
+	pid_t pid; /* of the writer; a child of vfork() or clone() has had no fork handler */
 	sonde_writer *_Atomic writer;
 	sonde_sampler sampler;
 } process;
@@ -41,7 +46,7 @@ static bool is_wanted(void)
 	return sonde_settings.dir && sonde_settings.dir[0];
 }
 
-static void start_threads(void)
+static sonde_writer *make_writer(void)
 {
 	sonde_writer *writer = atomic_load(&process.writer);
 
@@ -54,12 +59,20 @@ static void start_threads(void)
 			.review = sonde_trigger_review,
 		};
 		if (!(writer = sonde_writer_create(&options))) {
-			return;
+			return NULL;
 		}
+		process.pid = getpid();
 		sonde_trigger_start(writer, &process.sampler.thread);
 		atomic_store(&process.writer, writer);
 	}
-	if (sonde_now() >= process.retry_at) {
+	return writer;
+}
+
+static void start_threads(void)
+{
+	sonde_writer *writer = make_writer();
+
+	if (writer && sonde_now() >= process.retry_at) {
 		bool writes = writer->thread.running || sonde_writer_start(writer);
 		bool samples = !(sonde_settings.probes & SONDE_PROBE_TIME) || process.sampler.thread.running ||
 			sonde_sampler_start(&process.sampler, writer);
@@ -94,19 +107,37 @@ static void detach(void *argument)
 	atomic_store(&thread->feed.request, 0);
 	if (USING_ZTS) {
 		sonde_timeline_event(thread, SONDE_EVENT_THREAD_STOP, 0, 0, SONDE_NO_TEXT);
-		sonde_thread_await_sampler(thread);
+		sonde_thread_await_sampler(thread, SONDE_FOREVER);
 	}
 	sonde_trigger_remove_thread(thread);
 	sonde_thread_detach(thread);
 	sonde_background_unpark(&writer->thread);
 }
 
-static bool is_about_to_exec(void)
+/* The built-in that is running, or an empty text. */
+static sonde_text forking_builtin(void)
 {
 	const zend_execute_data *top = EG(current_execute_data);
-	const zend_string *name = top && top->func ? top->func->common.function_name : NULL;
+	bool is_builtin = top && top->func && top->func->type == ZEND_INTERNAL_FUNCTION;
 
-	return name && top->func->type == ZEND_INTERNAL_FUNCTION && zend_string_equals_literal(name, "proc_open");
+	return sonde_text_from(is_builtin ? top->func->common.function_name : NULL);
+}
+
+/* A child of pcntl_fork() and its like goes on in PHP, and may never reach a hook. Any other may be a library's, about
+ * to execute a program, so its threads wait for a sign that PHP runs. Until then, its rings keep what is sampled. */
+static void go_on_in_child(sonde_thread *parent)
+{
+	sonde_text forker = forking_builtin(), fork = sonde_text_of("fork");
+
+	if (sonde_text_equals(forker, sonde_text_of("proc_open")) || !make_writer() || !attach(true)) {
+		return;
+	}
+	sonde_request_inherit(sonde_current, parent);
+	if (forker.length >= fork.length && strcasecmp(forker.bytes + forker.length - fork.length, fork.bytes) == 0) {
+		start_threads();
+	} else {
+		sonde_heap_hook_notice_next(sonde_process_start);
+	}
 }
 
 /* The child has none of our threads, and what they owned may be half changed, so it is left behind. No lock is held
@@ -123,16 +154,19 @@ static void after_fork_in_child(void)
 	}
 	sonde_trigger_forget();
 	sonde_arena_forget();
+	sonde_time_limit_forget();
 	sonde_current = NULL;
 	atomic_store(&process.writer, NULL);
 	atomic_store(&process.complete, false);
+	atomic_store(&process.dying, false);
 	process.retry_at = 0;
 	memset(&process.sampler, 0, sizeof(process.sampler));
 	if (process.has_key) {
 		pthread_setspecific(process.thread_key, NULL);
 	}
-	/* Another extension's own thread forked; the PHP thread is gone, perhaps from the middle of the hook. */
-	if (parent && !pthread_equal(parent->owner, pthread_self())) {
+	/* A thread that is not PHP's forked. It may have no engine, and PHP's is gone, perhaps from the middle of a hook.
+	 */
+	if (!parent || !pthread_equal(parent->owner, pthread_self())) {
 		return;
 	}
 	sonde_heap_hook_remove();
@@ -140,16 +174,26 @@ static void after_fork_in_child(void)
 	sonde_heap_hook_take_totals(&(uint64_t){0}, &(uint64_t){0});
 #endif
 
-	/* Between PHP's requests, the next one starts the threads. Inside one, no later moment is sure to come. */
-	if (parent && parent->request.in_php_request && !is_about_to_exec()) {
-		start_threads();
-		if (attach(true)) {
-			sonde_request_inherit(sonde_current, parent);
-		}
+	/* Between PHP's requests, the next one starts the threads. */
+	if (parent->request.in_php_request) {
+		go_on_in_child(parent);
 	}
 	sonde_thread_unmap_all(atomic_load(&inherited->feeds));
 	sonde_writer_free(inherited);
 	errno = saved;
+}
+
+/* For a process that a signal ends, or C code with exit(), past PHP's shutdown. The engine may be in any state. */
+__attribute__((destructor)) static void finish_writing(void)
+{
+	sonde_writer *writer = atomic_load(&process.writer);
+
+	if (writer && process.pid == getpid()) {
+		atomic_store(&process.dying, true);
+		if (atomic_load(&process.writer) == writer) {
+			sonde_writer_finish(writer);
+		}
+	}
 }
 
 static void install_hooks(void)
@@ -173,6 +217,7 @@ static void install_hooks(void)
 	if (!process.hooked) {
 		sonde_builtins_wrap();
 		sonde_small_blocks_check();
+		sonde_fatal_signals_prepare(finish_writing);
 		process.has_key = USING_ZTS && pthread_key_create(&process.thread_key, detach) == 0;
 	}
 	process.hooked = true;
@@ -189,6 +234,9 @@ void sonde_process_prepare(void)
 	if (!sonde_vm_is_command_line()) {
 		sonde_share_prepare();
 		process.many_users = geteuid() == 0 && strcmp(sapi_module.name, "cli-server") != 0;
+	}
+	if (strcmp(sapi_module.name, "fpm-fcgi") == 0) {
+		sonde_fpm_stop_prepare();
 	}
 	if (is_wanted()) {
 		install_hooks();
@@ -215,6 +263,7 @@ static void configure(void)
 	if (is_wanted()) {
 		sonde_describe_prepare();
 	}
+	sonde_fpm_stop_enter_worker(is_wanted());
 	atomic_store(&process.configured, true);
 }
 
@@ -241,6 +290,7 @@ void sonde_process_enter(void)
 	sonde_process_start();
 	if (sonde_current || attach(false)) {
 		sonde_request_start_up(sonde_current, &process.sampler.thread);
+		sonde_fatal_signals_start_request();
 	}
 }
 
@@ -263,19 +313,9 @@ bool sonde_process_flush(void)
 	return sonde_writer_flush(sonde_own_channel(thread)->writer);
 }
 
-/* For a process that C code ends with exit(), past PHP's shutdown. The engine may be in any state. */
-__attribute__((destructor)) static void flush_at_exit(void)
-{
-	sonde_writer *writer = atomic_load(&process.writer);
-
-	if (writer && writer->header.pid == getpid()) {
-		sonde_writer_flush(writer);
-	}
-}
-
 static bool stop_threads(sonde_writer *writer)
 {
-	int64_t deadline = sonde_now() + SONDE_WRITER_PATIENCE - 5 * SONDE_MS;
+	int64_t deadline = sonde_writer_deadline();
 
 	sonde_background_ask_to_stop(&process.sampler.thread);
 	if (sonde_current) {
@@ -297,6 +337,8 @@ static bool stop_threads(sonde_writer *writer)
 		sonde_log_note(SONDE_LOG_ERROR, NULL, "%s did not take the last data in time", sonde_settings.dir);
 		stopped = false;
 	}
+	atomic_store(&process.writer, NULL);
+	stopped &= !atomic_load(&process.dying);
 	if (stopped) {
 		sonde_feed *feeds = atomic_load(&writer->feeds);
 		sonde_writer_free(writer);
@@ -308,14 +350,20 @@ static bool stop_threads(sonde_writer *writer)
 bool sonde_process_stop(void)
 {
 	sonde_writer *writer = atomic_load(&process.writer);
+	sigset_t mask;
 
 	if (process.has_key) {
 		pthread_key_delete(process.thread_key);
 	}
+	/* FPM sends SIGTERM on the heels of the SIGQUIT that brings a worker here. */
+	sonde_fatal_signals_hold(&mask);
 	bool stopped = !writer || stop_threads(writer);
+	sonde_fatal_signals_unwatch();
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	sonde_hooks_remove();
 	sonde_builtins_unwrap();
 	sonde_share_release();
+	sonde_fpm_stop_release();
 	if (atomic_load(&process.configured)) {
 		sonde_log_deliver(sonde_settings.log_level, sonde_error_log_write_late);
 	}
@@ -325,7 +373,6 @@ bool sonde_process_stop(void)
 		memset(&process, 0, sizeof(process));
 	} else {
 		process.prepared = false;
-		atomic_store(&process.writer, NULL);
 	}
 	return stopped;
 }
@@ -339,6 +386,13 @@ const char *sonde_process_why_off(void)
 		return "sonde.dir is not set";
 	}
 	return sonde_current ? NULL : "the engine is still starting, or memory ran out";
+}
+
+int64_t sonde_process_own_cpu(void)
+{
+	sonde_writer *writer = atomic_load(&process.writer);
+
+	return writer ? sonde_background_cpu(&writer->thread) + sonde_background_cpu(&process.sampler.thread) : 0;
 }
 
 sonde_writer *sonde_process_writer(void)

@@ -18,6 +18,8 @@ bool sonde_process_flush(void);
 /* PHP thread, where PHP's own log may be used. */
 void sonde_process_report_problems(void);
 
+/* The CPU time of Sonde's threads. */
+int64_t sonde_process_own_cpu(void);
 /* NULL, or why nothing is recorded. */
 const char *sonde_process_why_off(void);
 /* NULL when nothing is recorded. */

@@ -179,10 +179,6 @@ void sonde_request_deactivate(sonde_thread *thread)
 	request->outer_labels = NULL;
 	request->in_php_request = false;
 	sonde_labels_clear(thread);
-#ifdef ZTS
-	/* The thread's engine may be freed next. */
-	sonde_thread_await_sampler(thread);
-#endif
 }
 
 void sonde_request_inherit(sonde_thread *thread, sonde_thread *parent)

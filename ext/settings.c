@@ -35,6 +35,7 @@ PHP_INI_END()
 static struct {
 	char *text;
 	char origin[48];
+	bool given;
 } chosen[SONDE_COUNT(settings)];
 
 /* Our variables as they were at start-up, since FPM clears its workers' environment. */
@@ -131,6 +132,7 @@ static bool try_value(size_t index, const char *text, const char *origin)
 	const setting *entry = &settings[index];
 	const char *name = strcmp(origin, "ini") == 0 ? entry->ini_name : origin;
 
+	chosen[index].given |= strcmp(origin, "default") != 0;
 	if (name != origin && strstr(text, " # ")) {
 		sonde_log_note(SONDE_LOG_WARNING, name,
 			"%s is ignored: it is \"%.80s\", and a comment starts with ; in php.ini", name, text);
@@ -228,6 +230,16 @@ void sonde_settings_load(void)
 			try_value(i, end > list ? list : "none", "DD_PROFILING_*");
 		}
 	}
+}
+
+bool sonde_settings_is_given(const void *value)
+{
+	size_t i = 0;
+
+	while (settings[i].value != value) {
+		i++;
+	}
+	return chosen[i].given;
 }
 
 void sonde_settings_list(void (*visit)(const char *name, const char *value, const char *origin))

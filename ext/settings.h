@@ -40,6 +40,8 @@ void sonde_settings_register(int module_number);
 void sonde_settings_load(void);
 void sonde_settings_unregister(int module_number);
 
+/* Whether a member of sonde_settings was set by the user, even to its default or to a bad value. */
+bool sonde_settings_is_given(const void *value);
 /* `origin` is "default", "ini" or a variable's name. */
 void sonde_settings_list(void (*visit)(const char *name, const char *value, const char *origin));
 

@@ -62,6 +62,7 @@ static PHP_RINIT_FUNCTION(sonde)
 static PHP_RSHUTDOWN_FUNCTION(sonde)
 {
 	if (sonde_current) {
+		sonde_process_start();
 		sonde_request_shut_down(sonde_current);
 		sonde_error_log_prepare_late();
 	}
@@ -76,6 +77,17 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(sonde)
 	}
 	sonde_builtins_end_request();
 	return SUCCESS;
+}
+
+/* The module has no globals, but their destructor is the only notice that a thread's engine is about to be freed. */
+typedef char zend_sonde_globals;
+static ZEND_DECLARE_MODULE_GLOBALS(sonde)
+
+	static void before_engine_is_freed(void *globals)
+{
+	if (USING_ZTS && sonde_current) {
+		sonde_thread_await_sampler(sonde_current, SONDE_FOREVER);
+	}
 }
 
 static PHP_MINFO_FUNCTION(sonde)
@@ -93,7 +105,9 @@ zend_module_entry sonde_module_entry = {
 	PHP_RSHUTDOWN(sonde),
 	PHP_MINFO(sonde),
 	SONDE_VERSION,
-	NO_MODULE_GLOBALS,
+	PHP_MODULE_GLOBALS(sonde),
+	NULL,
+	before_engine_is_freed,
 	ZEND_MODULE_POST_ZEND_DEACTIVATE_N(sonde),
 	STANDARD_MODULE_PROPERTIES_EX,
 };

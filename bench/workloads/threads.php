@@ -9,8 +9,15 @@ function other_threads(): float
     usleep(1);
     $own = (int) file_get_contents('/proc/thread-self/schedstat');
     $usage = getrusage();
+    // Sonde takes its own threads out of getrusage().
+    $sonde = 0;
+    foreach (glob('/proc/self/task/*') ?: [] as $task) {
+        if (str_starts_with((string) @file_get_contents("$task/comm"), 'sonde-')) {
+            $sonde += (int) file_get_contents("$task/schedstat");
+        }
+    }
     return ($usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']) * 1e3
-        + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e3 - $own / 1e6;
+        + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e3 + ($sonde - $own) / 1e6;
 }
 
 function live(int $depth, string $manner, int $until): void

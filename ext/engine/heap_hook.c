@@ -1,6 +1,8 @@
 #include "heap_hook.h"
 #include "small_blocks.h"
 
+#include <errno.h>
+
 #if SONDE_HAS_HEAP_GC_HANDLER
 #define HANDLER_PARAMETERS ZEND_FILE_LINE_DC ZEND_FILE_LINE_ORIG_DC
 #define HANDLER_ARGUMENTS ZEND_FILE_LINE_RELAY_CC ZEND_FILE_LINE_ORIG_RELAY_CC
@@ -231,6 +233,43 @@ void sonde_heap_hook_remove(void)
 	} else if (hook.installed && !hook.heap->is_custom) {
 		hook.installed = NULL;
 	}
+}
+
+/* What the hook goes back to after its one notice. */
+static SONDE_THREAD_LOCAL struct {
+	void (*notice)(void);
+	const sonde_heap_watcher *watcher;
+	size_t left;
+} interrupted;
+
+static size_t give_notice(void *block, size_t size, size_t fresh, size_t left)
+{
+	int saved = errno;
+
+	hook.left = interrupted.left;
+	if ((hook.watcher = interrupted.watcher)) {
+		count_down(block, size, fresh);
+	} else {
+		sonde_heap_hook_remove();
+	}
+	interrupted.notice();
+	errno = saved;
+	return hook.left;
+}
+
+static void pass_on_freeing(void *block)
+{
+	interrupted.watcher->freeing(block);
+}
+
+void sonde_heap_hook_notice_next(void (*notice)(void))
+{
+	static const sonde_heap_watcher waiting = {give_notice, pass_on_freeing};
+
+	interrupted.notice = notice;
+	interrupted.watcher = hook.watcher;
+	interrupted.left = hook.left;
+	sonde_heap_hook_install(&waiting, hook.watcher ? hook.filter : empty_filter, 0);
 }
 
 void sonde_heap_hook_call_unhooked(zif_handler builtin, INTERNAL_FUNCTION_PARAMETERS)

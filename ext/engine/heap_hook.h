@@ -26,6 +26,9 @@ void sonde_heap_hook_install(const sonde_heap_watcher *watcher, const uint8_t *f
  * heap since, the handlers stay and only pass calls on; calling again later tries again. */
 void sonde_heap_hook_remove(void);
 
+/* Calls `notice` once, at the next allocation, whether a watcher is installed or not. */
+void sonde_heap_hook_notice_next(void (*notice)(void));
+
 /* Calls a built-in that must see the heap as it is without Sonde. */
 void sonde_heap_hook_call_unhooked(zif_handler builtin, INTERNAL_FUNCTION_PARAMETERS);
 /* The same for FFI::free(), whose block the watcher is told about. */

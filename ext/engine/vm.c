@@ -21,7 +21,7 @@ void sonde_vm_prepare(sonde_vm *vm)
 	SONDE_STORE(vm->compiler, &compiler_globals);
 #endif
 	/* PHP's own heap lives in its first chunk. */
-	SONDE_STORE(vm->first_chunk, is_zend_mm() ? chunk : 0);
+	SONDE_STORE(vm->first_chunk, is_zend_mm() && !SONDE_FREES_HEAP_UNANNOUNCED ? chunk : 0);
 	SONDE_STORE(vm->generation, SONDE_LOAD(vm->generation) + 1);
 	SONDE_STORE(vm->collecting, false);
 }

@@ -1,4 +1,5 @@
 #include "sampler.h"
+#include "recording/time_limit.h"
 #include "trigger.h"
 #include "wait.h"
 
@@ -12,6 +13,7 @@
 #define CATCH_UP (500 * SONDE_US)
 /* One in so many, since reading the clock is a system call. */
 #define MEASURED_SLEEPS 4
+#define TICKS_BETWEEN_REFUNDS 16
 /* A shorter one may be over before the thread has left its CPU. */
 #define SHORTEST_MEASURED_SLEEP (25 * SONDE_US)
 
@@ -66,6 +68,7 @@ static void run(void *argument)
 	sonde_sampler *sampler = argument;
 	sonde_random random;
 	int64_t deadline = 0, previous = 0; /* 0 when the ticks start afresh */
+	int64_t refunded = 0;
 	int empty_ticks = 0;
 	uint32_t ticks = 0;
 
@@ -80,6 +83,9 @@ static void run(void *argument)
 		/* Jitter keeps the ticks out of step with the program. A fresh start has a random phase, for short requests. */
 		deadline = deadline ? deadline + period / 2 + jitter : sonde_now() + jitter;
 		int64_t sleep_cost = sleep_until(sampler, deadline, ticks++), now = sonde_now();
+		if (ticks % TICKS_BETWEEN_REFUNDS == 0) {
+			sonde_time_limit_refund(&refunded);
+		}
 		if (now < deadline) {
 			deadline = previous = 0;
 			continue;

@@ -1,6 +1,5 @@
 #include "thread.h"
 
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -102,11 +101,10 @@ sonde_thread *sonde_thread_attach(sonde_writer *writer)
 	return sonde_current = thread;
 }
 
-void sonde_thread_await_sampler(sonde_thread *thread)
+void sonde_thread_await_sampler(sonde_thread *thread, int64_t deadline)
 {
 	/* The sampler sets this before it looks for a request, and the request has ended before this looks. */
-	while (atomic_load(&thread->visited)) {
-		sched_yield();
+	while (atomic_load(&thread->visited) && sonde_pause_before(deadline)) {
 	}
 }
 

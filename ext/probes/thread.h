@@ -148,8 +148,8 @@ sonde_thread *sonde_thread_attach(sonde_writer *writer);
 void sonde_thread_detach(sonde_thread *thread);
 /* When no thread of Sonde's runs: at shutdown, or in a forked child. */
 void sonde_thread_unmap_all(sonde_feed *feeds);
-/* After this, the sampler does not look at the engine before the next request. */
-void sonde_thread_await_sampler(sonde_thread *thread);
+/* Lets the sampler finish a visit that it is in the middle of. */
+void sonde_thread_await_sampler(sonde_thread *thread, int64_t deadline);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `thread` is a name to declare */
 #define SONDE_EACH_THREAD(thread, writer) \

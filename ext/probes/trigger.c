@@ -264,7 +264,7 @@ void sonde_trigger_defer_signals(sonde_thread *thread, bool deferred)
 	/* The sampler may be about to raise the flag once more. */
 	if (deferred && interrupted) {
 		atomic_thread_fence(memory_order_seq_cst);
-		sonde_thread_await_sampler(thread);
+		sonde_thread_await_sampler(thread, sonde_writer_deadline());
 	}
 }
 

@@ -36,6 +36,14 @@ bool sonde_bell_wait(sonde_bell *bell, int64_t deadline)
 	return atomic_exchange(&bell->rung, 0);
 }
 
+bool sonde_pause_before(int64_t deadline)
+{
+	struct timespec pause = sonde_timespec(100 * SONDE_US);
+
+	nanosleep(&pause, NULL);
+	return sonde_now() < deadline;
+}
+
 static void *enter(void *argument)
 {
 	sonde_background *thread = argument;
@@ -87,6 +95,12 @@ bool sonde_background_join(sonde_background *thread, int64_t deadline)
 		thread->running = pthread_timedjoin_np(thread->id, NULL, &until) != 0;
 	}
 	return !thread->running;
+}
+
+int64_t sonde_background_cpu(sonde_background *thread)
+{
+	clockid_t clock;
+	return thread->running && pthread_getcpuclockid(thread->id, &clock) == 0 ? sonde_clock(clock) : 0;
 }
 
 int sonde_task_open(pid_t tid, const char *name)

@@ -19,6 +19,9 @@ void sonde_bell_ring(sonde_bell *bell);
 /* Until the bell rings (true) or the monotonic clock reaches the deadline. */
 bool sonde_bell_wait(sonde_bell *bell, int64_t deadline);
 
+/* For a rare wait that polls. False once the deadline has passed. Async-signal-safe. */
+bool sonde_pause_before(int64_t deadline);
+
 typedef struct {
 	pthread_t id;
 	const char *name;
@@ -36,6 +39,13 @@ bool sonde_background_start(sonde_background *thread, const char *name, void (*r
 void sonde_background_ask_to_stop(sonde_background *thread);
 /* False if it still runs at the deadline. */
 bool sonde_background_join(sonde_background *thread, int64_t deadline);
+/* The CPU time that it has used. Any thread. */
+int64_t sonde_background_cpu(sonde_background *thread);
+
+static inline clockid_t sonde_tick_clock(clockid_t exact)
+{
+	return exact & ~3;
+}
 
 static inline void sonde_background_unpark(sonde_background *thread)
 {

@@ -24,7 +24,7 @@ void sonde_log_note(sonde_log_level level, const char *subject, const char *form
 		uint64_t found = 0;
 		if (atomic_compare_exchange_strong(&entries[i].topic, &found, topic)) {
 			char *message = entries[i].message;
-			int prefix = snprintf(message, sizeof(entries[i].message), "sonde: ");
+			int prefix = snprintf(message, sizeof(entries[i].message), SONDE_LOG_PREFIX);
 			va_list arguments;
 			va_start(arguments, format);
 			vsnprintf(message + prefix, sizeof(entries[i].message) - prefix, format, arguments);
@@ -54,13 +54,27 @@ void sonde_log_deliver(sonde_log_level level, void (*deliver)(const char *messag
 	}
 }
 
-void sonde_log_list(void (*deliver)(const char *message))
+static uint32_t bits_up_to(sonde_log_level level)
 {
-	for (size_t i = 0; i < SONDE_COUNT(entries); i++) {
-		if (atomic_load(&entries[i].state) != UNWRITTEN && entries[i].level <= SONDE_LOG_WARNING) {
-			deliver(entries[i].message);
-		}
+	uint32_t bits = 0;
+
+	for (size_t i = 0; i < SONDE_COUNT(entries) && SONDE_LOAD(entries[i].topic); i++) {
+		bits |= (uint32_t) (atomic_load(&entries[i].state) != UNWRITTEN && entries[i].level <= level) << i;
 	}
+	return bits;
+}
+
+const char *sonde_log_next(uint32_t *taken)
+{
+	uint32_t left = bits_up_to(SONDE_LOG_WARNING) & ~*taken;
+
+	*taken |= left & -left;
+	return left ? entries[__builtin_ctz(left)].message : NULL;
+}
+
+uint32_t sonde_log_errors(void)
+{
+	return bits_up_to(SONDE_LOG_ERROR);
 }
 
 void sonde_log_reset(void)

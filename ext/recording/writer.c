@@ -1,5 +1,7 @@
 #include "writer.h"
 #include "arena.h"
+#include "log.h"
+#include "time_limit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +37,7 @@ static bool begin_segment(sonde_writer *writer)
 	header->sequence++;
 	writer->options.describe(&writer->output.segment);
 	writer->mode = (sonde_mode){0};
+	writer->problems = writer->problems_stored & sonde_log_errors();
 	return true;
 }
 
@@ -49,7 +52,8 @@ static void write_mode(sonde_writer *writer, sonde_mode mode)
 {
 	sonde_segment *segment = &writer->output.segment;
 
-	if (mode.reason != writer->mode.reason || mode.hz != writer->mode.hz || mode.hz_asked != writer->mode.hz_asked) {
+	if (mode.trigger != writer->mode.trigger || mode.reason != writer->mode.reason || mode.hz != writer->mode.hz ||
+		mode.hz_asked != writer->mode.hz_asked) {
 		sonde_segment_meta(segment, sonde_text_of("trigger"), sonde_text_of(mode.trigger));
 		sonde_segment_meta(segment, sonde_text_of("trigger_reason"), sonde_text_of(mode.reason));
 		write_rate(segment, "hz", mode.hz);
@@ -58,6 +62,17 @@ static void write_mode(sonde_writer *writer, sonde_mode mode)
 	writer->mode = mode;
 	writer->output.period = mode.hz ? SONDE_SECOND / mode.hz : 0;
 	writer->output.cpu_sampled = mode.cpu_sampled;
+}
+
+/* Each segment has the warnings. An error is stored once, since it may be long over. */
+static void write_problems(sonde_writer *writer)
+{
+	for (const char *message; (message = sonde_log_next(&writer->problems));) {
+		sonde_text text = sonde_text_of(message + strlen(SONDE_LOG_PREFIX));
+		char key[32];
+		snprintf(key, sizeof(key), "problem.%08x", (uint32_t) sonde_hash(0, text));
+		sonde_segment_meta(&writer->output.segment, sonde_text_of(key), text);
+	}
 }
 
 static void drain_feeds(sonde_writer *writer, sonde_drain how)
@@ -104,6 +119,7 @@ static void write_chunk(sonde_writer *writer)
 	SONDE_STORE(writer->failing, !written);
 	if (written) {
 		memset(writer->unwritten, 0, sizeof(writer->unwritten));
+		writer->problems_stored = writer->problems;
 		sonde_segment_next_chunk(segment);
 		return;
 	}
@@ -114,7 +130,7 @@ static void write_chunk(sonde_writer *writer)
 	end_segment(writer);
 }
 
-static void flush(sonde_writer *writer, sonde_mode mode, sonde_drain how)
+static void flush(sonde_writer *writer, sonde_drain how)
 {
 	const sonde_spool_options *limits = &writer->options.spool;
 	int64_t span = limits->max_age ? SONDE_MIN(limits->max_age / 4, SEGMENT_SPAN_MAX) : SEGMENT_SPAN_MAX;
@@ -129,7 +145,8 @@ static void flush(sonde_writer *writer, sonde_mode mode, sonde_drain how)
 		bool full = writer->spool.size >= size || sonde_now() - segment->header.start >= span;
 		bool last = how == SONDE_DRAIN_LAST;
 
-		write_mode(writer, mode);
+		write_mode(writer, writer->reviewed);
+		write_problems(writer);
 		drain_feeds(writer, full && !last ? SONDE_DRAIN_ALL : how);
 		if (full || last) {
 			sonde_buffer_number(&segment->body, last ? SONDE_END_EXITED : SONDE_END_ROTATED);
@@ -159,9 +176,12 @@ static bool has_work(sonde_writer *writer)
 	return false;
 }
 
-static sonde_mode review(sonde_writer *writer)
+/* A thread that a fatal signal has stopped may hold the trigger's lock. */
+static void review(sonde_writer *writer)
 {
-	return writer->options.review(sonde_spool_boost(&writer->spool));
+	if (!writer->reviewed.trigger || !atomic_load(&writer->dying)) {
+		writer->reviewed = writer->options.review(sonde_spool_boost(&writer->spool));
+	}
 }
 
 static void free_output(sonde_writer *writer)
@@ -180,7 +200,7 @@ static void run(void *argument)
 {
 	sonde_writer *writer = argument;
 	sonde_background *thread = &writer->thread;
-	int64_t deadline = sonde_now() + FLUSH_GAP;
+	int64_t deadline = sonde_now() + FLUSH_GAP, refunded = 0;
 
 	sonde_arena_open();
 	sonde_random_seed(&writer->output.random);
@@ -206,13 +226,14 @@ static void run(void *argument)
 			deadline = sonde_now() + FLUSH_GAP;
 			SONDE_ADD(writer->epoch, 1);
 		}
+		review(writer);
 		if (stopping) {
-			flush(writer, review(writer), SONDE_DRAIN_LAST);
+			flush(writer, SONDE_DRAIN_LAST);
 		} else {
-			bool all = idle || asked != SONDE_LOAD(writer->flushes_done);
-			flush(writer, review(writer), all ? SONDE_DRAIN_ALL : SONDE_DRAIN_ROUTINE);
+			flush(writer, idle || asked != SONDE_LOAD(writer->flushes_done) ? SONDE_DRAIN_ALL : SONDE_DRAIN_ROUTINE);
 		}
 		atomic_store(&writer->flushes_done, asked);
+		sonde_time_limit_refund(&refunded);
 
 		if (idle && !stopping) {
 			atomic_store(&thread->parked, true);
@@ -226,6 +247,7 @@ static void run(void *argument)
 			deadline = sonde_now() + FLUSH_GAP;
 		}
 	}
+	atomic_store(&writer->finished, true);
 	free_output(writer);
 }
 
@@ -260,18 +282,23 @@ bool sonde_writer_flush(sonde_writer *writer)
 		return false;
 	}
 	uint32_t ticket = atomic_fetch_add(&writer->flushes_asked, 1) + 1;
-	int64_t deadline = sonde_now() + SONDE_WRITER_PATIENCE - 5 * SONDE_MS;
+	int64_t deadline = sonde_writer_deadline();
+	bool done;
 
 	sonde_bell_ring(&writer->thread.bell);
-	/* Several PHP threads may wait at once, and rarely do, so they poll. */
-	while ((int32_t) (atomic_load(&writer->flushes_done) - ticket) < 0) {
-		if (sonde_now() >= deadline) {
-			return false;
-		}
-		struct timespec pause = sonde_timespec(100 * SONDE_US);
-		nanosleep(&pause, NULL);
+	while (!(done = (int32_t) (atomic_load(&writer->flushes_done) - ticket) >= 0) && sonde_pause_before(deadline)) {
 	}
-	return !SONDE_LOAD(writer->failing);
+	return done && !SONDE_LOAD(writer->failing);
+}
+
+void sonde_writer_finish(sonde_writer *writer)
+{
+	int64_t deadline = sonde_writer_deadline();
+
+	atomic_store(&writer->dying, true);
+	sonde_background_ask_to_stop(&writer->thread);
+	while (writer->thread.running && !atomic_load(&writer->finished) && sonde_pause_before(deadline)) {
+	}
 }
 
 void sonde_writer_free(sonde_writer *writer)

@@ -12,6 +12,11 @@
 #define SONDE_WRITER_PATIENCE (200 * SONDE_MS)
 #endif
 
+static inline int64_t sonde_writer_deadline(void)
+{
+	return sonde_now() + SONDE_WRITER_PATIENCE - 5 * SONDE_MS;
+}
+
 /* How time is being sampled. The strings are constants. */
 typedef struct {
 	const char *trigger;
@@ -38,12 +43,15 @@ typedef struct {
 	_Atomic uint64_t totals[SONDE_COUNTERS];
 	_Atomic uint32_t flushes_asked, flushes_done;
 	_Atomic bool failing; /* the last chunk was lost */
+	_Atomic bool dying, finished;
 
 	/* The rest belongs to the writer thread. */
 	sonde_writer_options options;
 	sonde_segment_header header;
 	sonde_spool spool;
+	sonde_mode reviewed;
 	sonde_mode mode; /* as the segment last said */
+	uint32_t problems, problems_stored; /* bits of the log: not to be written to this segment, and in the spool */
 	uint64_t unwritten[SONDE_COUNTERS];
 	sonde_output output;
 } sonde_writer;
@@ -54,6 +62,8 @@ bool sonde_writer_start(sonde_writer *writer);
 void sonde_writer_add_feed(sonde_writer *writer, sonde_feed *feed);
 /* A PHP thread. True if all that was recorded so far is in the spool. */
 bool sonde_writer_flush(sonde_writer *writer);
+/* For a process that is about to end: writes all that there is, and stops the thread. Async-signal-safe. */
+void sonde_writer_finish(sonde_writer *writer);
 /* Any thread. The total so far; it may read low while the writer moves a count. */
 uint64_t sonde_writer_count(sonde_writer *writer, sonde_counter counter);
 /* After the thread has ended, or in a forked child. */

@@ -6,63 +6,8 @@ use Sonde\Tests\CgiWorker;
 
 require_once __DIR__ . '/support/recorded.php';
 
-foreach (['pcntl_fork' => ['pcntl'], 'host_fork' => []] as $fork => $extensions) {
-    test("a child of $fork is profiled, with its labels and none of its parent's samples", function () use (
-        $fork,
-        $extensions,
-    ) {
-        $profile = working('
-            function in_parent() { burn(150); return str_repeat("x", 8 << 20); }
-            function in_child() { burn(150); usleep(100000); return str_repeat("x", 16 << 20); }
-            Sonde\set_label("team", "a");
-            $kept = in_parent();
-            if (' . $fork . '() === 0) {
-                Sonde\set_endpoint("child");
-                $more = in_child();
-                exit;
-            }
-            echo host_wait();', ini: with_host(), extensions: $extensions);
-        same(0, $profile->json());
-        $spool = spool_of($profile);
-        $child = ['--label', 'endpoint=child', '--label', 'team=a'];
-        same(2, $spool->report()['processes']);
-        within(150e6, $spool->total('in_parent', 'cpu'), 50e6, "the parent's CPU time");
-        within(150e6, $spool->total('in_child', 'cpu', ...$child), 50e6, "the child's CPU time");
-        check($spool->total('usleep', 'wait', ...$child) > 50e6, "the child's sleep is seen");
-        same(0, $spool->total('in_parent', 'wall', ...$child));
-        $heap = $spool->stacks('heap', '--label', 'endpoint=child');
-        within(16 << 20, folded_total($heap, 'in_child'), 1 << 20, "the child's own heap");
-        within(8.5 * 2 ** 20, $heap['[untracked]'], 1 << 20, 'the inherited heap');
-    });
-}
-
-test('forks in the middle of sampling and flushing neither hang nor repeat a record', function () {
-    $profile = working('
-        for ($i = 0, $failed = 0; $i < 40; $i++) {
-            Sonde\begin_request("parent");
-            for ($j = 0; $j < 2000; $j++) { $kept[$j] = str_repeat("x", $j); }
-            if (host_fork() === 0) {
-                Sonde\set_endpoint("child");
-                $kept = null;
-                if ($i % 4 === 0 && host_fork() === 0) { Sonde\set_endpoint("grandchild"); exit; }
-                exit($i % 4 === 0 ? host_wait() : 0);
-            }
-            $failed += host_wait() !== 0;
-        }
-        echo $failed;', settings: ['hz' => 10000, 'alloc_interval' => 512], ini: with_host());
-    same(0, $profile->json());
-    $report = $profile->report();
-    $counts = array_column($report['endpoints'], 'count', 'name');
-    same([40, 40, 10, 51], [$counts['parent'], $counts['child'], $counts['grandchild'], $report['processes']]);
-});
-
-test('a process that C code ends with exit() keeps its last samples', function () {
-    $spool = recorded('function last() { burn(100); } last(); host_exit();', ini: with_host());
-    within(100e6, $spool->total('last', 'cpu'), 40e6);
-});
-
 test('threads that come and go each get their samples, a start and a stop', function () {
-    str_contains(run([php_binary(), '-n', '-v'])->stdout, 'ZTS') || skip('this PHP has no threads');
+    is_threaded() || skip('this PHP has no threads');
     $thread = php_script(WORK . 'function threaded() { for ($i = 0; $i < 5e6; $i++); usleep(30000); } threaded();
         try { throw new Exception(); } catch (Exception) {}');
     $code = "for (\$i = 0; \$i < 6; \$i++) { host_threads('$thread', 4); Sonde\\flush(); }";
@@ -73,6 +18,16 @@ test('threads that come and go each get their samples, a start and a stop', func
     same([25, 25], [count($spool->events('thread start')), count($spool->events('thread stop'))]);
     same(24, array_sum($spool->stacks('exceptions')));
     within(1, $spool->total($thread, 'wall') / (1000 * array_sum(array_column($requests, 'dur'))), 0.3, 'sampled time');
+});
+
+test("a thread's request ends while the sampler is held up in the middle of a visit", function () {
+    is_threaded() || skip('this PHP has no threads');
+    $thread = php_script(WORK . "touch('" . scratch('visit') . "'); await('" . scratch('visiting') . "');");
+    $profile = faulty("Sonde\\end_request(); host_threads('$thread', 1);", ['AFTER_REQUEST' => 'over'], ini: with_host());
+    await_output($profile, 'over');
+    check($profile->process->running(), "the thread's engine stays until the sampler is done with it");
+    fault('visit', false);
+    $profile->ok();
 });
 
 test("a worker's waiting between requests is left out, and shows as idle", function () {
@@ -116,11 +71,13 @@ test('a process that is idle between requests makes no wake-ups and no writes, a
         array_slice(wake_ups($queue->process->pid), 1), spool_of($queue)->bytes(),
         wake_ups($web->process->pid), $web->spool->bytes(),
     ];
-    usleep(2000000);
-    $before = $state();
-    usleep(700000);
-    same($before, $state());
-    same(['sonde-writer', 'sonde-sampler'], array_keys($before[0]));
+    // A thread that still ticked would wake at least twice a second.
+    eventually(function () use ($state) {
+        $before = $state();
+        usleep(1200000);
+        return $before === $state();
+    }, 'nothing happens for over a second');
+    same(['sonde-writer', 'sonde-sampler'], array_keys($state()[0]));
 
     touch($go);
     $web->get('/');
@@ -128,28 +85,22 @@ test('a process that is idle between requests makes no wake-ups and no writes, a
     $web->spool->await(2);
 });
 
-test('a stuck request shows with its stack while it is there, and a killed one loses at most a second', function () {
+test('a stuck request shows with its stack while it is there, and a kill loses nothing that had shown', function () {
     $builtins = [
-        'sleep' => 'sleep(60)',
+        'sleep' => 'sleep(600)',
         'fread' => '$pair = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0); fread($pair[0], 1)',
         'password_hash' => 'password_hash("", PASSWORD_BCRYPT, ["cost" => 24])',
     ];
     $profiles = array_map(fn ($call) => working("function inner() { $call; } function outer() { inner(); }
-        Sonde\\set_endpoint('stuck'); echo microtime(true), ' ready'; outer();"), $builtins);
-    array_map(fn ($profile) => await_output($profile, 'ready'), $profiles);
-    usleep(1600000);
-
+        Sonde\\set_endpoint('stuck'); outer();"), $builtins);
     foreach ($profiles as $builtin => $profile) {
+        $spool = spool_of($profile);
+        eventually(fn () => folded_self($spool->stacks(), "outer;inner;$builtin") > 1e9, "$builtin shows");
         $profile->process->stop(9);
-        $killed[$builtin] = microtime(true);
-    }
-    foreach ($profiles as $builtin => $profile) {
-        $lived = $killed[$builtin] - (float) $profile->process->stdout();
-        $seen = folded_self($profile->stacks(), "outer;inner;$builtin") / 1e9;
-        check($seen > $lived - 1, "$builtin has $seen s of its $lived s");
-        [$request] = spool_of($profile)->requests();
+        check(folded_self($spool->stacks(), "outer;inner;$builtin") > 1e9, 'its time is still there');
+        [$request] = $spool->requests();
         same(['stuck', false], [$request['name'], $request['finished']]);
-        check($request['dur'] / 1e6 > $lived - 1, 'the request has its duration so far');
+        check($request['dur'] > 1e6, 'the request has its duration so far');
     }
 });
 

@@ -6,10 +6,12 @@ use Sonde\Tests\Result;
 
 require_once __DIR__ . '/support/extension.php';
 
+const HZ = 'echo Sonde\stats()["hz"];';
+
 /** Runs PHP with this text as its php.ini. */
 function configured(string $ini, array $env, string ...$arguments): Result
 {
-    $php = array_diff(php_command(), ['-n']);
+    $php = array_diff(php_command(['log_level' => null]), ['-n']);
     $env += ['PHP_INI_SCAN_DIR' => '', 'DD_SERVICE' => null, 'DD_TAGS' => null];
     return run([...$php, '-c', scratch('php.ini', $ini), ...$arguments], $env, cwd: scratch())->ok();
 }
@@ -76,7 +78,7 @@ test('each bad value gets one message that names it, and the program runs with t
         'HZ=100' => 'sonde.HZ is ignored: there is no such setting',
     ];
     foreach ($cases as $line => $message) {
-        $result = configured("sonde.dir=spool\nsonde.$line", [], '-r', 'echo Sonde\stats()["hz"];');
+        $result = configured("sonde.dir=spool\nsonde.log_level=warning\nsonde.$line", [], '-r', HZ);
         same('100', $result->stdout);
         matches('/^sonde: sonde\.' . strtok($line, '=') . ' is ignored: .*\n$/D', $result->stderr);
         contains($message, $result->stderr);
@@ -84,7 +86,8 @@ test('each bad value gets one message that names it, and the program runs with t
 });
 
 test('a bad variable gives way to php.ini, and its text cannot reach the terminal', function () {
-    $result = configured("sonde.dir=spool\nsonde.hz=50", ['SONDE_HZ' => "\e[2J\n9"], '-r', 'echo Sonde\stats()["hz"];');
+    $env = ['SONDE_HZ' => "\e[2J\n9", 'SONDE_LOG_LEVEL' => 'warning'];
+    $result = configured("sonde.dir=spool\nsonde.hz=50", $env, '-r', HZ);
     same('50', $result->stdout);
     same("sonde: SONDE_HZ is ignored: it is \"?[2J?9\", and must be a number from 1 to 10000\n", $result->stderr);
 });

@@ -5,7 +5,7 @@ declare(strict_types=1);
 require_once __DIR__ . '/support/servers.php';
 
 // With or without Sonde, Zend's signal handling makes a child of the event MPM die by SIGTERM whenever it is to end.
-// So there a restart is a kill, which may lose the last second, and recycling would fail requests.
+// So there recycling would fail requests.
 const MPMS = [
     'prefork' => ['StartServers 2', 'MinSpareServers 1', 'MaxSpareServers 4', 'MaxRequestWorkers 4'],
     'event' => ['StartServers 1', 'ServerLimit 4', 'ThreadsPerChild 4', 'MaxRequestWorkers 4', 'MinSpareThreads 1'],
@@ -27,7 +27,6 @@ foreach (MPMS as $mpm => $directives) {
                 $send = fn ($n) => $site->send("/w$n/$i?n=$n", ["traceparent: 00-$trace-00f067aa0ba902b7-01"]);
                 same(array_fill(0, 4, [200, '1']), array_map($site->receive(...), array_map($send, range(1, 4))));
             }
-            $mpm === 'event' && $site->spool->await(20 * $round);
             $site->master->signal(SIGUSR1);
             eventually(fn () => substr_count($site->log(), 'resuming normal') > $round, 'Apache has restarted');
         }
@@ -47,6 +46,17 @@ foreach (MPMS as $mpm => $directives) {
         check($slept > 1.45e9 - 0.05 * $report['totals']['wall'], "1.6 s of sleep are seen, not $slept ns");
         check(count(array_unique(array_column($requests, 'tid'))) >= 8, 'many threads served');
         same($mpm === 'event' ? '1' : '0', $report['meta']['zts']);
+    });
+
+    test("Apache $mpm loses no finished request at a hard restart or a stop", function () use ($mpm, $directives) {
+        page('index.php', 'burn(5);');
+        $site = apache($mpm, $directives);
+        array_map(fn () => $site->get('/'), range(1, 20));
+        $site->master->signal(SIGHUP);
+        eventually(fn () => substr_count($site->log(), 'resuming normal') > 1, 'Apache has restarted');
+        array_map(fn () => $site->get('/'), range(1, 20));
+        $site->stop();
+        same(array_fill(0, 40, true), array_column($site->spool->requests(), 'finished'));
     });
 
     test("Apache $mpm at 10,000 Hz fails no request, and can be stopped in one", function () use ($mpm, $directives) {

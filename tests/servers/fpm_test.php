@@ -72,6 +72,47 @@ test('no request is lost over recycling, reloads and a graceful stop, with prelo
     same(0, $site->spool->total($preload));
 });
 
+foreach (['a reload' => SIGUSR2, 'a graceful stop' => SIGQUIT, 'a stop' => SIGTERM] as $end => $signal) {
+    test("with FPM's defaults, $end loses no request that has finished", function () use ($signal) {
+        page('index.php', 'function work() { burn(20); } work();');
+        page('slow.php', 'touch($_GET["file"]); sleep(60);');
+        mkdir(scratch('open'));
+        chmod(scratch('open'), 0777);
+        // SIGTERM races with the worker's own shutdown, and every other time finds it in a request.
+        for ($round = 0; $round < 6; $round++) {
+            $site = fpm(controlTimeout: 0);
+            array_map(fn () => $site->get('/'), range(1, 10));
+            if ($round % 2) {
+                $connection = $site->send('/slow.php?file=' . scratch("open/$round"));
+                eventually(fn () => is_file(scratch("open/$round")), 'the slow request runs');
+            }
+            $workers = $site->workers();
+            $site->master->signal($signal);
+            eventually(fn () => !file_exists("/proc/$workers[0]"), 'the worker has ended');
+            $requests = $site->spool->requests();
+            same(array_pad(array_fill(0, 10, true), 10 + $round % 2, false), array_column($requests, 'finished'));
+            within(200e6, $site->spool->total('work', 'cpu'), 80e6, 'CPU time');
+            $signal === SIGUSR2
+                ? eventually(fn () => substr_count($site->log(), 'ready to handle') > 1, 'FPM has reloaded')
+                : $site->master->wait();
+            $site->stop();
+            lacks('WARNING', $site->log());
+        }
+    });
+}
+
+test('a stop reaches a pool that alone records, and no other child of the master', function () {
+    page('index.php', '');
+    mkdir($spool = scratch('spool'));
+    chmod($spool, 01777);
+    $wrapper = ['sh', '-c', 'sleep 60 & echo $!; exec "$@"', 'sh'];
+    $site = fpm(['dir' => ''], [], ['www' => ['php_admin_value[sonde.dir]' => $spool]], null, $wrapper, 0);
+    $site->get('/');
+    $site->stop(SIGINT);
+    same([true], array_column((new Sonde\Tests\Spool($spool))->requests(), 'finished'));
+    contains('(sleep) S', file_get_contents('/proc/' . (int) $site->master->stdout() . '/stat'));
+});
+
 test('preloading in a master that is not root starts nothing there', function () {
     page('index.php', 'preloaded();');
     $ini = ['opcache.preload' => scratch('preload.php', '<?php function preloaded() { burn(100); }')];

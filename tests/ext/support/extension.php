@@ -43,7 +43,8 @@ function php_extensions(string ...$names): array
 /**
  * The start of a command line for the PHP under test.
  *
- * @param array $settings Sonde's, without the prefix. With null, the extension is not loaded.
+ * @param array $settings Sonde's, without the prefix. With null, the extension is not loaded. Its messages are
+ *     asked for, so that tests notice them, unless log_level is null.
  * @param ?string $jit A value of opcache.jit. 'off' is opcache with no JIT buffer, and null is no opcache.
  * @param string $variant 'debug-stats' or 'stress' for those builds.
  */
@@ -66,7 +67,7 @@ function php_command(
     }
     if ($settings !== null) {
         $ini['extension'] = built(ltrim("$variant/sonde.so", '/'));
-        foreach ($settings as $name => $value) {
+        foreach (array_diff_key($settings + ['log_level' => 'warning'], array_filter($settings, 'is_null')) as $name => $value) {
             $ini["sonde.$name"] = $value;
         }
     }

@@ -1,6 +1,7 @@
 /* Linked into the extension, it makes calls fail or hang while a file of that name is in the directory $FAULTS. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -12,7 +13,7 @@
 
 #define REAL(name) ((__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
 /* The extension's own calls then bind to these. */
-__asm__(".hidden pwrite, pthread_create, timer_create");
+__asm__(".hidden pread, pwrite, pthread_create, timer_create");
 
 static const char *directory;
 
@@ -27,6 +28,18 @@ static bool is_on(const char *fault)
 
 	snprintf(path, sizeof(path), "%s/%s", directory, fault);
 	return access(path, F_OK) == 0;
+}
+
+/* Only the sampler reads so, in the middle of a visit. It leaves a file to say that it is there. */
+ssize_t pread(int fd, void *bytes, size_t count, off_t offset)
+{
+	while (is_on("visit")) {
+		char path[PATH_MAX];
+		snprintf(path, sizeof(path), "%s/visiting", directory);
+		close(open(path, O_CREAT | O_WRONLY | O_CLOEXEC, 0600));
+		usleep(10000);
+	}
+	return REAL(pread)(fd, bytes, count, offset);
 }
 
 /* A full disk takes part of the data first. */

@@ -27,7 +27,7 @@ function busy_script(string $code): string
         function burn($ms) {
             // TSan halts the sampler while it looks up the symbols of its first, deliberate race.
             $ms *= getenv("TEST_SANITIZER") === "thread" ? 20 : 1;
-            // The clock counts other threads too, so there is also a least amount of work.
+            // The clock counts the signal handler too, so there is also a least amount of work.
             for ($end = cpu_ms() + $ms, $rounds = 10 * $ms; $rounds-- > 0 | cpu_ms() < $end;) {
                 for ($i = 0; $i < 20000; $i++);
             }

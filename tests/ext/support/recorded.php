@@ -63,6 +63,11 @@ function private_memory(int $pid): int
     return 1024 * (int) matches('/^RssAnon:\s*(\d+)/m', file_get_contents("/proc/$pid/status"))[1];
 }
 
+function is_threaded(): bool
+{
+    return str_contains(run([php_binary(), '-n', '-v'])->stdout, 'ZTS');
+}
+
 function need_root(): void
 {
     fileowner(scratch()) === 0 || skip('only root can act as other users');
@@ -76,9 +81,9 @@ function with_host(): array
 }
 
 /** Starts code with the build that has faults.c in it, which fault() then drives. */
-function faulty(string $code): Profile
+function faulty(string $code, array $env = [], mixed ...$options): Profile
 {
-    return working($code, variant: 'faults', env: ['FAULTS' => scratch()]);
+    return working($code, ...$options, variant: 'faults', env: $env + ['FAULTS' => scratch()]);
 }
 
 function fault(string $name, bool $on = true): void

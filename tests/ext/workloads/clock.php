@@ -1,6 +1,6 @@
 <?php
 
-/** This thread's CPU time in nanoseconds. getrusage() counts all threads, but brings the count up to date. */
+/** This thread's CPU time in nanoseconds. getrusage() brings the count up to date. */
 function cpu_clock(): int
 {
     static $file;

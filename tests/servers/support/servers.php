@@ -67,6 +67,7 @@ function server_files(?array $settings, array $ini, string $extension): array
  * @param ?array $settings Sonde's, for php.ini and without the prefix. With null, the extension is not loaded.
  * @param array $pools Directives by pool name.
  * @param array $wrapper A command that goes before FPM's.
+ * @param int $controlTimeout Seconds that a reload gives a worker to end by itself. FPM's default is 0.
  */
 function fpm(
     ?array $settings = [],
@@ -74,11 +75,13 @@ function fpm(
     array $pools = ['www' => []],
     ?string $root = null,
     array $wrapper = [],
+    int $controlTimeout = 10,
 ): Site {
     [$directory, $spool] = server_files($settings, $ini, built('sonde.so'));
     $root ??= scratch('www');
     $user = fileowner($directory) === 0 ? ['user' => NOBODY, 'group' => NOBODY] : [];
-    $config = "[global]\n" . ini_text(['error_log' => "$directory/server.log", 'process_control_timeout' => 10]);
+    $config = "[global]\n" . ini_text(['error_log' => "$directory/server.log"])
+        . ini_text(['process_control_timeout' => $controlTimeout]);
     $servers = '';
     $ports = [];
     foreach ($pools as $name => $directives) {

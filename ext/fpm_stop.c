@@ -1,0 +1,99 @@
+#include "fpm_stop.h"
+#include "recording/writer.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SLOTS 4096
+
+static const int stopping[] = {SIGTERM, SIGINT};
+static void (*masters_handlers[SONDE_COUNT(stopping)])(int);
+
+/* Shared with workers of any user, and never tidied: a pid counts only if it is that of the master's own child. */
+static _Atomic pid_t *workers;
+static bool is_worker;
+
+static bool is_running_child(pid_t pid)
+{
+	siginfo_t ended = {0};
+	return pid > 0 && waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid;
+}
+
+/* Signal handler. The master reaps the workers as ever, and learns of its own signal before theirs. */
+static void on_stop(int number)
+{
+	int64_t deadline = sonde_writer_deadline();
+	int saved = errno;
+
+	for (size_t i = 0; i < SLOTS; i++) {
+		pid_t pid = SONDE_LOAD(workers[i]);
+		if (is_running_child(pid)) {
+			kill(pid, SIGTERM);
+		}
+	}
+	for (size_t i = 0; i < SLOTS; i++) {
+		while (is_running_child(SONDE_LOAD(workers[i])) && sonde_pause_before(deadline)) {
+		}
+	}
+	errno = saved;
+	masters_handlers[number != stopping[0]](number);
+}
+
+/* The master sets its handlers after any extension's start-up, and before it forks a worker. */
+static void before_fork(void)
+{
+	for (size_t i = 0; workers && !is_worker && i < SONDE_COUNT(stopping); i++) {
+		struct sigaction action;
+		if (sigaction(stopping[i], NULL, &action) == 0 && !(action.sa_flags & SA_SIGINFO) &&
+			action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && action.sa_handler != on_stop) {
+			masters_handlers[i] = action.sa_handler;
+			action.sa_handler = on_stop;
+			sigaction(stopping[i], &action, NULL);
+		}
+	}
+}
+
+void sonde_fpm_stop_prepare(void)
+{
+	void *memory = mmap(NULL, SLOTS * sizeof(*workers), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory != MAP_FAILED) {
+		workers = memory;
+		pthread_atfork(before_fork, NULL, NULL);
+	}
+}
+
+void sonde_fpm_stop_enter_worker(bool records)
+{
+	is_worker = true;
+	if (!workers || !records) {
+		return;
+	}
+	pid_t own = getpid();
+	for (size_t i = 0; i < SLOTS; i++) {
+		_Atomic pid_t *slot = &workers[(own + i) % SLOTS];
+		pid_t found = SONDE_LOAD(*slot);
+		bool vacant = found <= 0 || found == own || (kill(found, 0) != 0 && errno == ESRCH);
+		if (vacant && atomic_compare_exchange_strong(slot, &found, own)) {
+			return;
+		}
+	}
+}
+
+void sonde_fpm_stop_release(void)
+{
+	for (size_t i = 0; workers && i < SONDE_COUNT(stopping); i++) {
+		struct sigaction action;
+		if (sigaction(stopping[i], NULL, &action) == 0 && action.sa_handler == on_stop) {
+			action.sa_handler = masters_handlers[i];
+			sigaction(stopping[i], &action, NULL);
+		}
+	}
+	if (workers) {
+		munmap((void *) workers, SLOTS * sizeof(*workers));
+	}
+	workers = NULL;
+}

@@ -1,0 +1,14 @@
+/* Told to stop by SIGTERM or SIGINT, FPM's master sends its workers SIGTERM and, by default, SIGKILL microseconds
+ * later. So Sonde sends that SIGTERM first to those that record, and holds the master back until they have ended. */
+#ifndef SONDE_FPM_STOP_H
+#define SONDE_FPM_STOP_H
+
+#include <stdbool.h>
+
+/* In FPM's master, at start-up. Without it the others do nothing. */
+void sonde_fpm_stop_prepare(void);
+/* In a worker, at its first request. */
+void sonde_fpm_stop_enter_worker(bool records);
+void sonde_fpm_stop_release(void);
+
+#endif
