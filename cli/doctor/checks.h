@@ -26,6 +26,9 @@ void check_command_line(const char *binary, spool_list *spools);
 /* fpm.c. `config` may be NULL. `expected` tells that the user wants this FPM to record. */
 void check_fpm(const char *binary, const char *config, bool expected, spool_list *spools);
 
+/* limits.c. Those of one process, and of the workers that it may start. The counts are 0 if unknown. */
+void check_limits(pid_t pid, long long workers, long long workers_of_one_user);
+
 /* spool.c. `user` and `group` are names or numbers; a NULL user is the one who runs the command. */
 void check_spool_access(const char *who, const char *spool, const char *user, const char *group);
 void check_spool(const char *spool, bool expected);

@@ -1,5 +1,6 @@
 /* Command-line PHP, which needs no setting up for `sonde run`, and some for workers that always record. */
 #include <string.h>
+#include <unistd.h>
 
 #include "doctor/checks.h"
 #include "util/text.h"
@@ -49,6 +50,7 @@ void check_command_line(const char *binary, spool_list *spools)
 			check_run(binary);
 			check_missing_extension(&info, "cli", FINDING_NOTE);
 		}
+		check_limits(getpid(), 0, 0);
 	}
 	php_info_free(&info);
 }

@@ -10,6 +10,8 @@
 typedef struct {
 	const char *name, *user, *group, *chroot;
 	const char *dir, *dir_variable;
+	long long workers;
+	bool records;
 } pool;
 
 static void note_setting(pool *to, char *line)
@@ -26,6 +28,8 @@ static void note_setting(pool *to, char *line)
 		to->group = value;
 	} else if (strcmp(line, "chroot") == 0) {
 		to->chroot = value;
+	} else if (strcmp(line, "pm.max_children") == 0) {
+		to->workers = strtoll(value, NULL, 10);
 	} else if (strcmp(line, "env[SONDE_DIR]") == 0) {
 		to->dir_variable = value;
 	} else if (text_starts_with(line, "php_") && text_ends_with(line, "value[sonde.dir]")) {
@@ -94,8 +98,28 @@ static void check_master(const char *process)
 	free(mapping);
 }
 
+static bool have_same_user(const pool *a, const pool *b)
+{
+	return strcmp(a->user ? a->user : "", b->user ? b->user : "") == 0;
+}
+
+static void check_room_for_workers(const char *process, const pool *pools, size_t count)
+{
+	long long all = 0, most_of_one_user = 0;
+
+	for (const pool *it = pools; it < pools + count; it++) {
+		long long of_user = 0;
+		for (const pool *other = pools; other < pools + count; other++) {
+			of_user += other->records && have_same_user(it, other) ? other->workers : 0;
+		}
+		all += it->records ? it->workers : 0;
+		most_of_one_user = of_user > most_of_one_user ? of_user : most_of_one_user;
+	}
+	check_limits((pid_t) strtol(strrchr(process, '/') + 1, NULL, 10), all, most_of_one_user);
+}
+
 /* A master's title names its configuration file. */
-static void check_masters(const char *config)
+static void check_masters(const char *config, const pool *pools, size_t count)
 {
 	char *title = memory_printf("master process (%s)", config);
 	bool running = false, readable;
@@ -107,6 +131,7 @@ static void check_masters(const char *config)
 		if (line) {
 			running = true;
 			check_master(processes.gl_pathv[i]);
+			check_room_for_workers(processes.gl_pathv[i], pools, count);
 		}
 		free(line);
 	}
@@ -154,10 +179,12 @@ static void check_pools(const php_info *info, const char *config, bool expected,
 	}
 	bool records = false;
 	for (size_t i = 0; i < pools.count; i++) {
-		records |= check_pool(&pools.items[i], info, expected && !any ? FINDING_PROBLEM : FINDING_NOTE, spools);
+		pool *it = &pools.items[i];
+		it->records = check_pool(it, info, expected && !any ? FINDING_PROBLEM : FINDING_NOTE, spools);
+		records |= it->records;
 	}
 	if (records && config) {
-		check_masters(config);
+		check_masters(config, pools.items, pools.count);
 	}
 	ARRAY_FREE(pools);
 	capture_free(&dump);

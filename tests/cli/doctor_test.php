@@ -5,12 +5,12 @@ declare(strict_types=1);
 use Sonde\Tests\Result;
 
 /** Runs the doctor with $ini as PHP's only settings, and a back end of the test's own. */
-function doctor(string $ini, array $arguments = [], array $env = [], ?string $sonde = null): Result
+function doctor(string $ini, array $arguments = [], array $env = [], ?string $sonde = null, array $under = []): Result
 {
     $server = stream_socket_server('tcp://127.0.0.1:0');
     $env += ['SONDE_AGENT_TO' => 'pyroscope', 'SONDE_AGENT_URL' => 'http://' . stream_socket_get_name($server, false)];
     $arguments = $arguments && $arguments[0] === '--fpm' ? $arguments : ['--php', php_binary(), ...$arguments];
-    return run([$sonde ?? built('sonde'), 'doctor', ...$arguments], $env + doctorIni($ini), cwd: scratch());
+    return run([...$under, $sonde ?? built('sonde'), 'doctor', ...$arguments], $env + doctorIni($ini), cwd: scratch());
 }
 
 function doctorIni(string $ini): array
@@ -97,6 +97,24 @@ test('the doctor names Xdebug only while it is on', function () {
     lacks('xdebug', doctor(doctorLoads("zend_extension=xdebug\nxdebug.mode=off"))->ok()->stdout);
 });
 
+test("the doctor names the limits that Sonde's threads and memory bring near, and no others", function () {
+    $tight = [program('prlimit'), '--as=900000000', '--cpu=600'];
+    doctorSays(doctor('', under: $tight), 0, 'note +the address space is limited to 858 MiB', 'note +CPU time .* 600 s');
+    lacks('address space', doctor('', under: ['prlimit', '--as=9000000000'])->ok()->stdout);
+
+    // In a namespace of its own, a user has no other processes, and can stand in for the control groups.
+    $alone = [program('unshare'), '--map-root-user', '--mount'];
+    run([...$alone, 'true'])->status === 0 || skip('there are no user namespaces');
+    $group = fn (int $max, int $used) => [...$alone, 'sh', '-c', "mount -t tmpfs none /sys/fs/cgroup
+        mkdir /sys/fs/cgroup/pids
+        for root in /sys/fs/cgroup /sys/fs/cgroup/pids; do echo $max >\$root/pids.max; echo $used >\$root/pids.current; done
+        exec \"\$@\"", 'sh'];
+    doctorSays(doctor('', under: [...$alone, 'prlimit', '--nproc=30']), 0, 'ulimit -u.* is 30, .* allows 10 processes');
+    doctorSays(doctor('', under: $group(100, 1)), 0, 'note +pids.max .* is 100, .* allows 33 processes');
+    doctorSays(doctor('', under: $group(9000, 8500)), 0, 'note +pids.max .* is 9000');
+    lacks('pids.max', doctor('', under: $group(9000, 100))->ok()->stdout);
+});
+
 test('the doctor checks the back end without showing its password', function () {
     doctorSays(doctor(''), 0, 'ok +pyroscope at http://127.0.0.1', 'ok +it takes connections');
     $closed = doctor('', env: ['SONDE_AGENT_URL' => 'http://me:hunter2@127.0.0.1:' . free_port()]);
@@ -115,13 +133,13 @@ test('the doctor checks each FPM pool, and sees an FPM that was not restarted', 
     mkdir("$directory/closed", 0555);
     $config = "[global]\nerror_log = $directory/log\ndaemonize = no\n";
     foreach (['open', 'closed', 'off'] as $pool) {
-        $config .= "[$pool]\nuser = nobody\nlisten = $directory/$pool.sock\npm = ondemand\npm.max_children = 1\n"
+        $config .= "[$pool]\nuser = nobody\nlisten = $directory/$pool.sock\npm = ondemand\npm.max_children = 900\n"
             . ($pool === 'off' ? '' : "php_admin_value[sonde.dir] = $directory/$pool\n");
     }
     $arguments = ['--fpm', $fpm, '--fpm-config', scratch('fpm.conf', $config)];
     doctorSays(doctor('', $arguments), 1, 'PROBLEM +the extension is not loaded\n.*conf.d/sonde.ini, and restart FPM');
 
-    start([$fpm, '-y', scratch('fpm.conf')], doctorIni(''));
+    start([program('prlimit'), '--nproc=5000', $fpm, '-y', scratch('fpm.conf')], doctorIni(''));
     eventually(fn () => str_contains((string) @file_get_contents("$directory/log"), 'ready to handle'), 'FPM runs');
     doctorSays(
         doctor(doctorLoads(), $arguments),
@@ -130,5 +148,6 @@ test('the doctor checks each FPM pool, and sees an FPM that was not restarted', 
         'PROBLEM +pool closed cannot record .*Permission denied',
         'note +pool off does not record',
         'PROBLEM +the running FPM .* started without the extension',
+        'PROBLEM +the limit on a user.s processes .* is 5000.*\n +-> raise it well above 5400, .* 1800 workers',
     );
 });

@@ -85,7 +85,7 @@ test('a process that is idle between requests makes no wake-ups and no writes, a
     $web->spool->await(2);
 });
 
-test('a stuck request shows with its stack while it is there, and a kill loses nothing that had shown', function () {
+test('a stuck request shows with its stack while it is there, and a kill loses at most a second', function () {
     $builtins = [
         'sleep' => 'sleep(600)',
         'fread' => '$pair = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0); fread($pair[0], 1)',
@@ -96,6 +96,14 @@ test('a stuck request shows with its stack while it is there, and a kill loses n
     foreach ($profiles as $builtin => $profile) {
         $spool = spool_of($profile);
         eventually(fn () => folded_self($spool->stacks(), "outer;inner;$builtin") > 1e9, "$builtin shows");
+        // A slow machine can stretch one gap between writes, but not every one.
+        eventually(function () use ($spool) {
+            $before = $spool->bytes();
+            eventually(fn () => $spool->bytes() > $before, 'the spool grows');
+            $before = $spool->bytes();
+            usleep(700000);
+            return $spool->bytes() > $before;
+        }, 'it is written more than once a second');
         $profile->process->stop(9);
         check(folded_self($spool->stacks(), "outer;inner;$builtin") > 1e9, 'its time is still there');
         [$request] = $spool->requests();
