@@ -3,48 +3,114 @@
 
 #include <errno.h>
 
-/* This many in a row are all recorded. */
+/* This many of a class in a row are all recorded. */
 #define BURST 1024
+/* All classes together get the samples of so many. */
+#define CLASSES_AT_FULL_PACE 8
+/* Even when they have had those, so many classes in an epoch get a stack for their first throw. */
+#define FIRSTS 64
+/* The classes that find the table full take turns in its last slot, until the next epoch empties it. */
+#define SPARE_SLOT (SONDE_EXCEPTION_SLOTS - 1)
 
-static void send_remainder(sonde_thread *thread, uint32_t index)
+typedef struct sonde_throw_slot throw_slot;
+
+static bool put_count(sonde_thread *thread, const throw_slot *slot, sonde_op op, sonde_text class)
 {
-	struct sonde_throw_slot *slot = &thread->exceptions.slots[index];
-	sonde_channel *channel = sonde_own_channel(thread);
+	sonde_throw_message message = {sonde_thread_stamp(thread), slot->seen};
 
+	return sonde_channel_put(
+		sonde_own_channel(thread), op, slot - thread->exceptions.slots, &message, sizeof(message), class);
+}
+
+static void send_remainder(sonde_thread *thread, throw_slot *slot)
+{
 	if (slot->seen > 0) {
-		sonde_throw_message message = {sonde_thread_stamp(thread), slot->seen};
-		sonde_channel_commit(channel,
-			sonde_channel_put(channel, SONDE_OP_THROW_MORE, index, &message, sizeof(message), SONDE_NO_TEXT),
-			SONDE_DROPPED_SAMPLES);
+		sonde_channel_commit(sonde_own_channel(thread),
+			slot->named && put_count(thread, slot, SONDE_OP_THROW_MORE, SONDE_NO_TEXT), SONDE_DROPPED_SAMPLES);
 		slot->seen = 0;
 	}
 }
 
-static zend_never_inline void sample(sonde_thread *thread, uint32_t index, const zend_class_entry *class)
+static throw_slot *slot_of(sonde_thread *thread, uint64_t class)
 {
-	struct sonde_throw_slot *slot = &thread->exceptions.slots[index];
+	sonde_exceptions_state *state = &thread->exceptions;
+	uint32_t at = (class >> 32) % SONDE_COUNT(state->buckets);
+
+	for (; state->buckets[at]; at = (at + 1) % SONDE_COUNT(state->buckets)) {
+		throw_slot *slot = &state->slots[state->buckets[at] - 1];
+		if (slot->class == class) {
+			return slot;
+		}
+	}
+	throw_slot *slot = &state->slots[SONDE_MIN(state->used, SPARE_SLOT)];
+	if (state->used < SPARE_SLOT) {
+		state->buckets[at] = ++state->used;
+	} else if (state->used == SPARE_SLOT) {
+		state->used++;
+	} else if (slot->class == class) {
+		return slot;
+	} else {
+		send_remainder(thread, slot);
+	}
+	*slot = (throw_slot){.class = class};
+	return slot;
+}
+
+static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
+{
+	sonde_exceptions_state *state = &thread->exceptions;
+
+	sonde_pacer_refill(
+		&state->all, epoch, CLASSES_AT_FULL_PACE * SONDE_LOAD(sonde_pace.budget), CLASSES_AT_FULL_PACE * BURST);
+	state->firsts = 0;
+	if (state->used > SPARE_SLOT && !sonde_channel_is_pressed(sonde_own_channel(thread))) {
+		sonde_exceptions_settle(thread);
+		memset(state->buckets, 0, sizeof(state->buckets));
+		state->used = 0;
+	}
+}
+
+/* Sends what the slot has seen, or leaves it there if the ring is full. */
+static void send_throws(sonde_thread *thread, throw_slot *slot, const zend_string *class, bool with_stack)
+{
 	sonde_channel *channel = sonde_own_channel(thread);
-	uint32_t epoch = sonde_thread_epoch(thread);
+
+	if ((with_stack ? sonde_thread_put_place(thread) : sonde_channel_put_labels(channel, SONDE_LOAD(thread->labels))) &&
+		put_count(thread, slot, with_stack ? SONDE_OP_THROW : SONDE_OP_THROW_UNSAMPLED, sonde_text_from(class))) {
+		slot->named = true;
+		slot->seen = 0;
+	}
+	sonde_channel_commit(channel, true, SONDE_DROPPED_SAMPLES);
+}
+
+static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, const zend_string *class)
+{
+	sonde_exceptions_state *state = &thread->exceptions;
+	sonde_channel *channel = sonde_own_channel(thread);
+	/* Stacks leave half of the ring to the counts. */
+	bool with_stack = !sonde_channel_is_pressed(channel);
 	int saved = errno;
 
-	/* After a pause, this throw may have nothing to do with the flood before it. */
-	if (slot->pacer.epoch != epoch || !slot->pacer.refilled) {
-		slot->seen--;
-		send_remainder(thread, index);
-		slot->seen = 1;
-		sonde_pacer_refill(&slot->pacer, epoch, SONDE_LOAD(sonde_pace.budget), BURST);
+	if (slot->pacer.epoch != state->all.epoch || !slot->pacer.refilled) {
+		sonde_pacer_refill(&slot->pacer, state->all.epoch, SONDE_LOAD(sonde_pace.budget), BURST);
+		with_stack = with_stack && (state->all.shift == 0 || state->firsts++ < FIRSTS);
+		/* After a pause, this throw may have nothing to do with the flood before it. */
+		if (with_stack && slot->named) {
+			slot->seen--;
+			send_remainder(thread, slot);
+			slot->seen = 1;
+		}
 	}
-	sonde_throw_message message = {sonde_thread_stamp(thread), slot->seen};
-	sonde_channel_commit(channel,
-		sonde_thread_put_place(thread) &&
-			sonde_channel_put(channel, SONDE_OP_THROW, index, &message, sizeof(message), sonde_text_from(class->name)),
-		SONDE_DROPPED_SAMPLES);
-	sonde_pacer_spend(&slot->pacer, sonde_channel_is_pressed(channel));
-
+	if (with_stack || !slot->named) {
+		send_throws(thread, slot, class, with_stack);
+	}
+	if (with_stack) {
+		sonde_pacer_spend(&slot->pacer, sonde_channel_is_pressed(channel));
+		sonde_pacer_spend(&state->all, false);
+	}
 	/* A random gap cannot fall into step with a loop. */
-	slot->seen = 0;
-	slot->gap = 1 + sonde_random_next(&thread->random) % ((2U << slot->pacer.shift) - 1);
-	thread->exceptions.has_remainders |= slot->gap > 1;
+	uint32_t shift = SONDE_MAX(slot->pacer.shift, state->all.shift);
+	slot->due = slot->seen + 1 + (slot->named ? sonde_random_next(&thread->random) % ((2U << shift) - 1) : 0);
 	errno = saved;
 }
 
@@ -57,21 +123,26 @@ void sonde_exceptions_thrown(zend_class_entry *class)
 #ifdef SONDE_DEBUG_STATS
 	SONDE_ADD(thread->feed.counters[SONDE_EXACT_EXCEPTIONS], 1);
 #endif
-	/* Classes are paced apart, as far as the slots go, so that a flood of one does not hide another. */
-	uint32_t index = ZSTR_H(class->name) % SONDE_EXCEPTION_SLOTS;
-	struct sonde_throw_slot *slot = &thread->exceptions.slots[index];
-	if (++slot->seen >= slot->gap || slot->pacer.epoch != sonde_thread_epoch(thread)) {
-		sample(thread, index, class);
+	sonde_exceptions_state *state = &thread->exceptions;
+	uint32_t epoch = sonde_thread_epoch(thread);
+
+	if (state->all.epoch != epoch || !state->all.refilled) {
+		begin_epoch(thread, epoch);
 	}
+	/* Not PHP's own hash of the name, which "Ez" and "FY" share. */
+	throw_slot *slot = slot_of(thread, sonde_hash(0, sonde_text_from(class->name)));
+	if (++slot->seen >= slot->due || slot->pacer.epoch != epoch) {
+		sample(thread, slot, class->name);
+	}
+	state->has_remainders |= slot->seen > 0;
 }
 
 void sonde_exceptions_settle(sonde_thread *thread)
 {
-	if (thread->exceptions.has_remainders) {
-		thread->exceptions.has_remainders = false;
-		for (uint32_t index = 0; index < SONDE_EXCEPTION_SLOTS; index++) {
-			send_remainder(thread, index);
-			thread->exceptions.has_remainders |= thread->exceptions.slots[index].gap > 1;
-		}
+	sonde_exceptions_state *state = &thread->exceptions;
+
+	for (uint32_t index = 0; state->has_remainders && index < state->used; index++) {
+		send_remainder(thread, &state->slots[index]);
 	}
+	state->has_remainders = false;
 }

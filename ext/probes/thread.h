@@ -95,10 +95,17 @@ typedef struct {
 
 typedef struct {
 	bool has_remainders;
+	uint32_t used; /* slots */
+	uint32_t firsts; /* in this epoch */
+	sonde_pacer all;
+	uint16_t buckets[2 * SONDE_EXCEPTION_SLOTS]; /* open-addressed; a slot plus one */
+	/* Each class is counted and paced apart, so that a flood of one does not hide another. */
 	struct sonde_throw_slot {
-		uint32_t seen; /* since the last sample */
-		uint32_t gap;
+		uint64_t class; /* the hash of its name */
+		uint32_t seen; /* and not yet sent */
+		uint32_t due; /* a sample is, when so many are seen */
 		sonde_pacer pacer;
+		bool named; /* the writer knows whose slot it is */
 	} slots[SONDE_EXCEPTION_SLOTS];
 } sonde_exceptions_state;
 

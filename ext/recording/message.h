@@ -12,7 +12,7 @@
 #define SONDE_FUNCTION_SLOTS 1024
 #define SONDE_HEAP_SLOTS 2048
 #define SONDE_NO_HEAP_SLOT SONDE_HEAP_SLOTS
-#define SONDE_EXCEPTION_SLOTS 64
+#define SONDE_EXCEPTION_SLOTS 2048
 #define SONDE_LABEL_TEXT_MAX 255
 #define SONDE_PAYLOAD_MAX (9 << 10)
 
@@ -27,6 +27,7 @@ typedef enum {
 	SONDE_OP_TIME, /* argument: sonde_sample_kind, perhaps with SONDE_TIME_REPEATS; sonde_time_message */
 	SONDE_OP_ALLOC, /* argument: heap slot; sonde_alloc_message */
 	SONDE_OP_THROW, /* argument: exception slot; sonde_throw_message and the class */
+	SONDE_OP_THROW_UNSAMPLED, /* the same with no stack */
 	SONDE_OP_THROW_MORE, /* the same with no class: more like the slot's last one */
 	SONDE_OP_REQUEST, /* sonde_request_message and the endpoint */
 	SONDE_OP_EVENT, /* argument: sonde_event_kind; sonde_event_message and the text */

@@ -21,6 +21,12 @@ typedef struct {
 	} payload;
 } received;
 
+typedef struct sonde_last_throw {
+	sonde_place place;
+	size_t length;
+	char class_name[];
+} last_throw;
+
 static void replace(sonde_buffer *buffer, const void *bytes, size_t length)
 {
 	sonde_buffer_clear(buffer);
@@ -129,24 +135,49 @@ static void on_event(sonde_stream *stream, const received *message, const sonde_
 	segment->at_stake[SONDE_DROPPED_EVENTS]++;
 }
 
+static void forget_throw(sonde_stream *stream, uint32_t slot)
+{
+	if (stream->throws[slot]) {
+		forget_place(stream, &stream->throws[slot]->place);
+		sonde_arena_free(stream->throws[slot]);
+		stream->throws[slot] = NULL;
+	}
+}
+
+static void keep_throw(sonde_stream *stream, const received *message, const sonde_place *place)
+{
+	char buffer[SONDE_STRING_MAX];
+	sonde_text name = sonde_class_name(text_after(message, sizeof(sonde_throw_message)), buffer);
+	last_throw **last = &stream->throws[message->argument];
+
+	if (*last && (*last)->length != name.length) {
+		forget_throw(stream, message->argument);
+	}
+	if (*last || (*last = sonde_arena_allocate(sizeof(**last) + name.length))) {
+		(*last)->length = name.length;
+		memcpy((*last)->class_name, name.bytes, name.length);
+		sonde_place_keep(stream, &(*last)->place, place);
+		stream->throw_slots_used = SONDE_MAX(stream->throw_slots_used, message->argument + 1);
+	}
+}
+
 static void on_throw(sonde_stream *stream, const received *message, const sonde_place *here)
 {
-	sonde_place *place = &stream->throws[message->argument].place;
-	sonde_buffer *class_name = &stream->throws[message->argument].class_name;
-	int kind = SONDE_SAMPLE_EXCEPTION;
+	bool sampled = message->op == SONDE_OP_THROW;
 
-	if (message->op == SONDE_OP_THROW) {
-		char buffer[SONDE_STRING_MAX];
-		sonde_text name = sonde_class_name(text_after(message, sizeof(sonde_throw_message)), buffer);
-		replace(class_name, name.bytes, name.length);
-		sonde_place_keep(stream, place, here);
-	} else {
-		kind |= SONDE_SAMPLE_FILLER;
-		place->stamp = here->stamp;
+	if (message->op != SONDE_OP_THROW_MORE) {
+		keep_throw(stream, message, sampled ? here : &(sonde_place){.labels = here->labels});
 	}
-	sonde_sample sample = sonde_stream_sample_at(stream, kind, place);
+	last_throw *last = stream->throws[message->argument];
+	if (!last) {
+		SONDE_ADD(stream->feed->counters[SONDE_DROPPED_SAMPLES], 1);
+		return;
+	}
+	last->place.stamp = here->stamp;
+	sonde_sample sample =
+		sonde_stream_sample_at(stream, SONDE_SAMPLE_EXCEPTION | (sampled ? 0 : SONDE_SAMPLE_FILLER), &last->place);
 	sample.values[0] = message->payload.thrown.count;
-	sample.values[1] = sonde_segment_string(&stream->output->segment, text_in(class_name));
+	sample.values[1] = sonde_segment_string(&stream->output->segment, (sonde_text){last->class_name, last->length});
 	sonde_stream_write(stream, &sample);
 }
 
@@ -205,6 +236,7 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			on_alloc(stream, message, &here);
 			break;
 		case SONDE_OP_THROW:
+		case SONDE_OP_THROW_UNSAMPLED:
 		case SONDE_OP_THROW_MORE:
 			on_throw(stream, message, &here);
 			break;
@@ -291,9 +323,8 @@ void sonde_stream_free(sonde_stream *stream)
 		sonde_node_assign(stacks, &state->stack, NULL);
 		sonde_buffer_free(&state->labels);
 	}
-	for (int slot = 0; slot < SONDE_EXCEPTION_SLOTS; slot++) {
-		forget_place(stream, &stream->throws[slot].place);
-		sonde_buffer_free(&stream->throws[slot].class_name);
+	for (uint32_t slot = 0; slot < stream->throw_slots_used; slot++) {
+		forget_throw(stream, slot);
 	}
 	for (size_t i = 0; i < SONDE_COUNT(stream->time.last); i++) {
 		forget_place(stream, &stream->time.last[i]);

@@ -56,10 +56,8 @@ typedef struct sonde_stream {
 	sonde_buffer request_labels;
 	uint64_t requests_finished;
 
-	struct {
-		sonde_place place;
-		sonde_buffer class_name;
-	} throws[SONDE_EXCEPTION_SLOTS];
+	struct sonde_last_throw *throws[SONDE_EXCEPTION_SLOTS];
+	uint32_t throw_slots_used;
 	sonde_time_account time;
 	struct sonde_live_heap *heap;
 } sonde_stream;

@@ -74,3 +74,36 @@ test('a flood keeps its total and its shares, and does not hide a rare class', f
     check($report['samples']['exceptions'] < 20000, 'the flood is sampled');
     within(25, percent(folded_self($profile->stacks('exceptions'), 'seldom'), 400000), 10, 'the share of one site');
 });
+
+// Throws each class as often as the plan says, in a mixed order, and compares the totals.
+$throwAll = function (array $plan, string $between = '') use ($byClass): array {
+    $code = '$order = [];
+        foreach (json_decode(file_get_contents($argv[1])) as $class => $count) {
+            eval("class $class extends Exception {}");
+            array_push($order, ...array_fill(0, $count, $class));
+        }
+        mt_srand(1);
+        shuffle($order);
+        foreach ($order as $i => $class) { try { throw new $class(); } catch (Exception) { ' . $between . ' } }';
+    $profile = profile(php_script($code), [scratch('plan.json', json_encode($plan))])->ok();
+    $report = $profile->report('exceptions');
+    ksort($plan);
+    same($plan, $byClass($report));
+    return $report;
+};
+
+test('classes whose names have the same hash in PHP are counted apart', function () use ($throwAll) {
+    $throwAll(['EzEz' => 5000, 'EzFY' => 10000, 'FYEz' => 20000, 'FYFY' => 3]);
+});
+
+test('hundreds of classes are counted exactly, with few samples', function () use ($throwAll) {
+    $plan = array_combine(array_map(fn ($n) => "Failure$n", range(1, 600)), range(1, 600));
+    check($throwAll($plan)['samples']['exceptions'] < array_sum($plan) / 4, 'the flood is sampled');
+});
+
+test('more classes than there are slots are counted exactly', function () use ($throwAll) {
+    $counts = array_map(fn ($n) => 1 + $n % 50, range(1, 5000));
+    $plan = array_combine(array_map(fn ($n) => "Failure$n", range(1, 5000)), $counts);
+    // Each throw of a class without a slot is a message, so the writer is waited for. The sleep ends an epoch.
+    $throwAll($plan, '$i % 1000 || Sonde\flush(); $i === 60000 && usleep(600000);');
+});
