@@ -74,6 +74,19 @@ test('an extension that is loaded anyway causes no warning', function () use ($s
     }
 });
 
+test("the extension's problems are shown, unless the user has chosen a level", function () use ($profile) {
+    $shown = fn (array $options, array $env = []) => str_contains(
+        $profile([php_binary(), ...$options, '-r', ''], $env + ['SONDE_MAX_DEPTH' => 'deep'])->ok()->stderr,
+        'SONDE_MAX_DEPTH is ignored',
+    );
+    same([true, true], [$shown([]), $shown(['-d', 'extension=' . built('sonde.so')])]);
+    same('warning', $profile([php_binary(), '-r', 'echo get_cfg_var("sonde.log_level");'])->ok()->stdout);
+    same(false, $shown(['-d', 'sonde.log_level=error']));
+    same(false, $shown(['-c', scratch('php.ini', 'sonde.log_level=error')]));
+    same(false, $shown([], ['SONDE_LOG_LEVEL' => 'off']));
+    same(false, $shown([], ['DD_PROFILING_LOG_LEVEL' => 'off']));
+});
+
 test('a PHP of another ABI runs as usual, and is named once', function () use ($profile, $loudPhp) {
     $other = preg_replace('/API20(?=\d{6},N?TS)/', 'API19', file_get_contents(built('sonde.so')));
     $command = ['sh', '-c', '"$@"; "$@"', 'sh', ...$loudPhp(), '-r', 'echo "out"; exit(5);'];

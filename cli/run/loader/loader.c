@@ -2,7 +2,7 @@
  * of another ABI or one that is loaded twice. This one fits every PHP: it hands over sonde.so where that is safe, and
  * else an empty module with the host's own ABI, leaving a note that says why.
  *
- * So it includes no PHP header, and relies only on the layout below, which is the same in all of PHP 7 and 8. */
+ * So it includes no PHP header, and relies only on the layouts below, which are the same in all of PHP 7 and 8. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -22,6 +22,13 @@ typedef struct {
 	const void *ini_entry, *dependencies;
 	const char *name;
 } module_entry;
+
+typedef struct {
+	void *pointer;
+	unsigned int type, extra;
+} zval;
+
+#define IS_STRING 6
 
 static char directory[PATH_MAX];
 static char note[2 * PATH_MAX];
@@ -171,6 +178,21 @@ static module_entry *empty_module(module_entry *core)
 	return &empty.entry;
 }
 
+/* Whoever runs `sonde run` wants to hear of problems, which takes an explicit level. An ini file of ours would overrule
+ * the user's php.ini, and a variable -d as well, so the level is added to PHP's settings only if they lack it. */
+static void ask_for_messages(void)
+{
+	static const char name[] = "sonde.log_level", level[] = "warning";
+	void *(*settings)(void) = dlsym(RTLD_DEFAULT, "php_ini_get_configuration_hash");
+	void *(**intern)(const char *, size_t, bool) = dlsym(RTLD_DEFAULT, "zend_string_init_interned");
+	void *(*add)(void *, const char *, size_t, zval *) = dlsym(RTLD_DEFAULT, "zend_hash_str_add");
+	const char *datadog = getenv("DD_PROFILING_LOG_LEVEL");
+
+	if (settings && intern && add && !(datadog && *datadog)) {
+		add(settings(), name, strlen(name), &(zval){(*intern)(level, strlen(level), true), IS_STRING, 0});
+	}
+}
+
 __attribute__((visibility("default"))) module_entry *get_module(void)
 {
 	Dl_info self;
@@ -184,12 +206,15 @@ __attribute__((visibility("default"))) module_entry *get_module(void)
 		return empty_module(NULL);
 	}
 	if (find_module("sonde") || is_on_command_line()) {
+		ask_for_messages();
 		leave_note(RUN_NOTE_LOADED);
 		return empty_module(core);
 	}
 
 	module_entry *sonde = find_in_words(open_own(RUN_CANDIDATES_FILE, O_RDONLY), try_candidate, core);
-	if (!sonde && !*note) {
+	if (sonde) {
+		ask_for_messages();
+	} else if (!*note) {
 		snprintf(note, sizeof(note),
 			"PHP %s was not profiled: there is no sonde.so beside the command, in ../lib/sonde or in PHP's extension "
 			"directory; name one in SONDE_EXTENSION",
