@@ -5,6 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define CALL_EFFORT 1500
+#define PART_EFFORT 150
+
 void sonde_peek_later(sonde_peeker *peeker, void *to, const void *from, size_t size)
 {
 	if (sonde_peek_is_free(peeker, from, size)) {
@@ -49,6 +52,7 @@ bool sonde_peek_now(sonde_peeker *peeker)
 	if (peeker->use_pipe) {
 		copied = copy_through_pipe(peeker);
 	}
+	peeker->effort += (peeker->use_pipe ? 4 : 1) * CALL_EFFORT + count * PART_EFFORT;
 	peeker->count = 0;
 	peeker->bytes = 0;
 	return copied == wanted;

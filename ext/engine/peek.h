@@ -14,6 +14,9 @@ typedef struct {
 	sonde_vm *vm;
 	pid_t pid;
 	bool use_pipe; /* process_vm_readv() is forbidden */
+	/* Roughly the nanoseconds spent since the last walk began. It is counted, since a clock would include any time for
+	 * which the thread was held up. */
+	int64_t effort;
 	int count;
 	size_t bytes;
 	struct iovec to[SONDE_PEEK_BATCH];

@@ -4,8 +4,13 @@
 
 /* Past this many frames beyond max_depth, the walk tries to jump to the root end. */
 #define SKIP_BEFORE_JUMP 1024
+/* After a jump nothing is proven, and checked reads of the root end cost as much as walking this many proven frames. */
+#define PROVEN_WORTH_A_JUMP 16384
 #define ANCHOR_USES 32
 #define STEPS_MAX (1 << 22)
+#define STEP_EFFORT 4
+/* A frame that is kept is then named, sent, and read by the writer. */
+#define KEPT_FRAME_EFFORT 32
 
 /* A stack over max_depth keeps its leaf end, a marker, and the last frames seen, which go round in the rest. */
 typedef struct {
@@ -88,11 +93,12 @@ static bool on_vm_stack(const zend_executor_globals *executor, const zend_execut
 	return page && (const void *) frame > page && (const void *) (frame + 1) <= top;
 }
 
-/* Most of most stacks: proven plain calls, collected in a tight loop while there is room. The last frame is left to the
- * caller, so that its loop goes on as if it had taken every step itself. */
-static zend_never_inline const zend_execute_data *collect_plain_calls(collector *into, const zend_execute_data *frame)
+/* Most of most stacks: proven plain calls, collected in a tight loop, at most `most` and as far as there is room. The
+ * last frame is left to the caller, so that its loop goes on as if it had taken every step itself. */
+static zend_never_inline const zend_execute_data *collect_plain_calls(
+	collector *into, const zend_execute_data *frame, uint32_t most)
 {
-	sonde_link *first = into->links + into->next, *link = first, *end = into->links + into->end;
+	sonde_link *first = into->links + into->next, *link = first, *end = first + SONDE_MIN(into->end - into->next, most);
 
 	for (; link < end && frame->prev_execute_data && frame->func && !(ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR);
 		 frame = frame->prev_execute_data) {
@@ -101,6 +107,20 @@ static zend_never_inline const zend_execute_data *collect_plain_calls(collector 
 	into->next += link - first;
 	into->seen += link - first;
 	return frame;
+}
+
+/* A fiber's bottom frame has no opline and no name. A built-in's opline is whatever was there before, often none. */
+static bool may_be_fiber_bottom(sonde_walker *walker, const zend_execute_data *view, bool proven)
+{
+	const zend_string *name;
+
+	if (view->opline) {
+		return false;
+	}
+	if (proven) {
+		return !view->func->common.function_name;
+	}
+	return !sonde_peek(&walker->peeker, &name, &view->func->common.function_name, sizeof(void *)) || !name;
 }
 
 /* The top frame may be half built and its function freed, so it is never proven. Its caller is, if the top is a plain
@@ -118,9 +138,9 @@ static bool follow(sonde_walker *walker, collector *into, bool on_php_thread, bo
 	walker->activity = sonde_vm_activity(walker->peeker.vm, frame);
 	walker->window_end = 0;
 	for (uint32_t step = 1; frame; step++) {
-		if (proven && !in_fiber && into->seen < into->end) {
+		if (proven && !in_fiber) {
 			step -= into->seen;
-			frame = collect_plain_calls(into, frame);
+			frame = collect_plain_calls(into, frame, jump_at - (step + into->seen));
 			step += into->seen;
 		}
 		const zend_execute_data *view = frame;
@@ -143,8 +163,8 @@ static bool follow(sonde_walker *walker, collector *into, bool on_php_thread, bo
 		if (EXPECTED(view->func != NULL)) {
 			collect(
 				into, (sonde_link){.frame = frame, .function = view->func, .opline = view->opline, .proven = proven});
-			/* A fiber's bottom frame has no opline. */
-			if (UNEXPECTED(ZEND_CALL_INFO(view) & ZEND_CALL_GENERATOR) || (UNEXPECTED(in_fiber) && !view->opline)) {
+			if (UNEXPECTED(ZEND_CALL_INFO(view) & ZEND_CALL_GENERATOR) ||
+				(UNEXPECTED(in_fiber) && callers_proven && may_be_fiber_bottom(walker, view, proven))) {
 				callers_proven = false;
 			}
 		} else if (Z_TYPE(view->This) == IS_OBJECT) {
@@ -169,14 +189,15 @@ void sonde_walk(sonde_walker *walker, bool on_php_thread)
 	bool may_jump = walker->anchor.uses > 0 && walker->anchor.fiber == fiber && walker->anchor.generation == generation;
 	collector into;
 
-	for (;; may_jump = false) {
+	walker->peeker.effort = 0;
+	for (bool done = false; !done; may_jump = may_jump && done) {
 		into = empty;
 		walker->doubtful = false;
-		if (follow(walker, &into, on_php_thread, may_jump)) {
-			break;
-		}
+		done = follow(walker, &into, on_php_thread, may_jump);
+		walker->peeker.effort += (int64_t) into.seen * STEP_EFFORT;
 	}
 	walker->count = SONDE_MIN(into.seen, into.end);
+	walker->peeker.effort += (int64_t) walker->count * KEPT_FRAME_EFFORT;
 	if (into.seen <= into.end) {
 		walker->anchor.uses = 0;
 		return;
@@ -187,6 +208,10 @@ void sonde_walk(sonde_walker *walker, bool on_php_thread)
 	reverse(links + into.root_part, links + into.end);
 	links[into.root_part - 1] = (sonde_link){.marker = SONDE_TRUNCATED};
 
+	if (links[into.end - 1].proven && into.seen < PROVEN_WORTH_A_JUMP) {
+		walker->anchor.uses = 0;
+		return;
+	}
 	walker->anchor.uses = may_jump ? walker->anchor.uses - 1 : ANCHOR_USES;
 	walker->anchor.frame = links[into.root_part].frame;
 	walker->anchor.root = links[into.end - 1].frame;

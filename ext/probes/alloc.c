@@ -43,9 +43,10 @@ static void refill(sonde_thread *thread)
 {
 	uint32_t rate = samples_per_second();
 	uint32_t epoch = sonde_thread_epoch(thread), burst = SONDE_MAX(rate, SONDE_PACER_RUN);
+	int64_t now = sonde_now();
 
-	sonde_pacer_refill(&thread->alloc.small, epoch, rate, burst);
-	sonde_pacer_refill(&thread->alloc.large, epoch, rate, burst);
+	sonde_pacer_refill(&thread->alloc.small, epoch, rate, burst, now);
+	sonde_pacer_refill(&thread->alloc.large, epoch, rate, burst, now);
 	sonde_alloc_count(thread);
 }
 
@@ -87,12 +88,7 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 		sonde_heap_track(thread, slot, block, message.live_bytes);
 	}
 	sonde_channel_commit(channel, sent, SONDE_DROPPED_SAMPLES);
-	/* A very deep stack is paid for by its time, so that such samples take about a quarter of the program's at most. */
-	if (sonde_channel_is_deep(channel)) {
-		int64_t spent = SONDE_MIN(sonde_now() - message.stamp.time, 10 * SONDE_MS);
-		pacer->credit -= 4 * spent * samples_per_second() / SONDE_SECOND;
-	}
-	sonde_pacer_spend(pacer, sonde_channel_is_pressed(channel));
+	sonde_channel_pay(channel, pacer, samples_per_second());
 	errno = saved;
 }
 

@@ -4,6 +4,7 @@
 #define SONDE_CHANNEL_H
 
 #include "engine/names.h"
+#include "pacer.h"
 #include "recording/writer.h"
 
 /* Immutable once published, and allocated only as far as `size` reaches into `message`. */
@@ -58,12 +59,18 @@ bool sonde_channel_send_time(
 /* Whether the last walk can have cost enough that its time must be watched. */
 static inline bool sonde_channel_is_deep(const sonde_channel *channel)
 {
-	return channel->walker.count >= SONDE_MIN(128, channel->walker.max_depth);
+	return channel->walker.peeker.effort >= SONDE_PACER_EFFORT;
 }
 
 static inline bool sonde_channel_is_pressed(sonde_channel *channel)
 {
 	return sonde_ring_used(channel->ring) > channel->room / 2;
+}
+
+/* Charges a pacer of `rate` samples a second for the sample that was just sent. */
+static inline void sonde_channel_pay(sonde_channel *channel, sonde_pacer *pacer, uint32_t rate)
+{
+	sonde_pacer_spend(pacer, sonde_pacer_price(channel->walker.peeker.effort, rate), sonde_channel_is_pressed(channel));
 }
 
 #define SONDE_NO_TEXT ((sonde_text){"", 0})

@@ -60,8 +60,8 @@ static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
 {
 	sonde_exceptions_state *state = &thread->exceptions;
 
-	sonde_pacer_refill(
-		&state->all, epoch, CLASSES_AT_FULL_PACE * SONDE_LOAD(sonde_pace.budget), CLASSES_AT_FULL_PACE * BURST);
+	sonde_pacer_refill(&state->all, epoch, CLASSES_AT_FULL_PACE * SONDE_LOAD(sonde_pace.budget),
+		CLASSES_AT_FULL_PACE * BURST, sonde_now());
 	state->firsts = 0;
 	if (state->used > SPARE_SLOT && !sonde_channel_is_pressed(sonde_own_channel(thread))) {
 		sonde_exceptions_settle(thread);
@@ -89,10 +89,11 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 	sonde_channel *channel = sonde_own_channel(thread);
 	/* Stacks leave half of the ring to the counts. */
 	bool with_stack = !sonde_channel_is_pressed(channel);
+	uint32_t rate = SONDE_LOAD(sonde_pace.budget);
 	int saved = errno;
 
 	if (slot->pacer.epoch != state->all.epoch || !slot->pacer.refilled) {
-		sonde_pacer_refill(&slot->pacer, state->all.epoch, SONDE_LOAD(sonde_pace.budget), BURST);
+		sonde_pacer_refill(&slot->pacer, state->all.epoch, rate, BURST, sonde_now());
 		with_stack = with_stack && (state->all.shift == 0 || state->firsts++ < FIRSTS);
 		/* After a pause, this throw may have nothing to do with the flood before it. */
 		if (with_stack && slot->named) {
@@ -105,8 +106,8 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 		send_throws(thread, slot, class, with_stack);
 	}
 	if (with_stack) {
-		sonde_pacer_spend(&slot->pacer, sonde_channel_is_pressed(channel));
-		sonde_pacer_spend(&state->all, false);
+		sonde_channel_pay(channel, &slot->pacer, rate);
+		sonde_channel_pay(channel, &state->all, rate);
 	}
 	/* A random gap cannot fall into step with a loop. */
 	uint32_t shift = SONDE_MAX(slot->pacer.shift, state->all.shift);

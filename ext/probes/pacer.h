@@ -7,6 +7,10 @@
 
 #define SONDE_PACER_RUN 256
 #define SONDE_PACER_SHIFT_MAX 30
+/* What a sample may cost and still count as one. */
+#define SONDE_PACER_EFFORT (16 * SONDE_US)
+/* A run holds at least this many costly samples, or totals would be left to chance. */
+#define SONDE_PACER_LEAST_RUN 16
 
 typedef struct {
 	uint32_t shift; /* the interval is stretched by 2 to this power */
@@ -16,9 +20,9 @@ typedef struct {
 } sonde_pacer;
 
 /* Call when the writer's epoch has changed. `burst` samples can be saved up. */
-static inline void sonde_pacer_refill(sonde_pacer *pacer, uint32_t epoch, uint32_t rate, uint32_t burst)
+static inline void sonde_pacer_refill(sonde_pacer *pacer, uint32_t epoch, uint32_t rate, uint32_t burst, int64_t now)
 {
-	int64_t now = sonde_now(), elapsed = SONDE_MIN(now - pacer->refilled, 3600 * SONDE_SECOND);
+	int64_t elapsed = SONDE_MIN(now - pacer->refilled, 3600 * SONDE_SECOND);
 
 	pacer->credit += pacer->refilled ? elapsed / SONDE_MS * rate / 1000 : burst;
 	for (; pacer->shift > 0 && pacer->credit >= SONDE_PACER_RUN + rate / 2; pacer->shift--) {
@@ -29,11 +33,22 @@ static inline void sonde_pacer_refill(sonde_pacer *pacer, uint32_t epoch, uint32
 	pacer->refilled = now;
 }
 
-/* Call for each sample. `pressed` says that the writer is falling behind. */
-static inline void sonde_pacer_spend(sonde_pacer *pacer, bool pressed)
+/* How many samples one counts as, whose stack took `effort` to read. However high the rate and however deep the stack,
+ * costly samples then take about a quarter of the program's time at most. */
+static inline int64_t sonde_pacer_price(int64_t effort, uint32_t rate)
 {
-	pacer->credit--;
-	for (pressed = pressed && pacer->credit % 64 == 0; pacer->credit <= 0 || pressed; pressed = false) {
+	if (effort < SONDE_PACER_EFFORT) {
+		return 1;
+	}
+	int64_t price = SONDE_MIN(1 + effort / SONDE_PACER_EFFORT, SONDE_PACER_RUN / SONDE_PACER_LEAST_RUN);
+	return SONDE_MAX(price, 4 * SONDE_MIN(effort, 10 * SONDE_MS) * rate / SONDE_SECOND);
+}
+
+/* Call for each sample. `pressed` says that the writer is falling behind. */
+static inline void sonde_pacer_spend(sonde_pacer *pacer, int64_t price, bool pressed)
+{
+	pacer->credit -= price;
+	for (pressed = pressed && pacer->credit % 64 < price; pacer->credit <= 0 || pressed; pressed = false) {
 		pacer->shift += pacer->shift < SONDE_PACER_SHIFT_MAX;
 		pacer->credit += SONDE_PACER_RUN;
 	}

@@ -179,12 +179,13 @@ static inline uint32_t sonde_thread_epoch(sonde_thread *thread)
 	return SONDE_LOAD(sonde_own_channel(thread)->writer->epoch);
 }
 
-/* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. Very deep stacks lower the rate rather than
- * halt the program; later samples stand for the time between. */
-static inline void sonde_thread_rest(sonde_thread *thread, const sonde_channel *channel, int64_t cpu)
+/* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. Costly stacks lower the rate, so that they
+ * take 3% of the program's time at the usual rate and 20% at a fine one; later samples stand for the time between. */
+static inline void sonde_thread_rest(sonde_thread *thread, const sonde_channel *channel, int64_t cpu, int64_t period)
 {
 	if (sonde_channel_is_deep(channel)) {
-		SONDE_STORE(thread->rest_until, sonde_now() + 4 * (sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
+		int64_t times = SONDE_MIN(SONDE_MAX(period / (300 * SONDE_US), 4), 32);
+		SONDE_STORE(thread->rest_until, sonde_now() + times * (sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
 	}
 }
 

@@ -112,3 +112,47 @@ test('the exact counters agree with what a script knows that it allocates', func
 test('the usual build has no exact counters', function () {
     same([], preg_grep('/^exact/', array_keys(profile(php_script('str_repeat("x", 99999);'))->report()['counters'])));
 });
+
+$callbacks = 'function down($n) { return $n ? array_map("down", [$n - 1])[0] + strlen(str_repeat("x", 200)) : 0; }';
+
+// On a zeroed VM stack, as a fiber's is at first, a built-in's frame looks much like the fiber's bottom.
+$deep = [
+    'callbacks' => 'for ($i = 0; $i < 100; $i++) { down(1000); }',
+    'callbacks in a fiber' => '(new Fiber(function () { for ($i = 0; $i < 1000; $i++) { down(100); } }))->start();',
+];
+foreach ($deep as $name => $code) {
+    test("a deep stack of $name costs no more system calls than a shallow one", function () use ($callbacks, $code) {
+        $strace = [program('strace'), '-o', scratch('calls'), '-e', 'trace=process_vm_readv,writev'];
+        run([...$strace, 'true'])->status === 0 || skip('strace cannot trace here');
+        $profile = profile(php_script("$callbacks $code"), settings: ['probes' => 'alloc'], wrapper: $strace)->ok();
+
+        $samples = $profile->report('alloc')['samples']['alloc'];
+        $calls = count(file(scratch('calls')));
+        figure('%d calls for %d samples', $calls, $samples);
+        check($samples > 50 && $calls < 5 * $samples, "there are $calls calls for $samples samples");
+    });
+}
+
+test('costly stacks get fewer samples, and keep their share', function () use ($run) {
+    // Nothing beyond a generator is proven, so there the built-ins take checked reads.
+    $code = 'function costly() { for ($i = 0; $i < 500; $i++) { $t = str_repeat("x", 3968); } }
+        function cheap() { for ($i = 0; $i < 500; $i++) { $t = str_repeat("x", 3968); } }
+        function generate() { yield costly(); }
+        function down($n) { $n ? array_map("down", [$n - 1]) : generate()->current(); }
+        for ($i = 0; $i < 100; $i++) { down(250); cheap(); }';
+    $totals = ['costly' => 0, 'cheap' => 0];
+    for ($runs = 0, $samples = 0; $runs < 8; $runs++) {
+        $profile = $run($code);
+        $samples += $profile->report('alloc')['samples']['alloc'];
+        $stacks = $profile->stacks('alloc');
+        foreach ($totals as $name => $_) {
+            $totals[$name] += folded_total($stacks, $name);
+        }
+    }
+    $shares = array_map(fn ($total) => percent($total, $runs * 100 * 500 * 4000), $totals);
+    figure('%d samples a run, costly %.0f%%, cheap %.0f%%', $samples / $runs, ...array_values($shares));
+    // At no price there are about 900. The estimates' standard error is 6 points.
+    check($samples / $runs < 400, "a run has $samples / $runs samples");
+    within(100, $shares['costly'], 30, 'the costly bytes as a percentage of the true number');
+    within(100, $shares['cheap'], 30, 'the cheap bytes as a percentage of the true number');
+});

@@ -107,3 +107,15 @@ test('more classes than there are slots are counted exactly', function () use ($
     // Each throw of a class without a slot is a message, so the writer is waited for. The sleep ends an epoch.
     $throwAll($plan, '$i % 1000 || Sonde\flush(); $i === 60000 && usleep(600000);');
 });
+
+test('throws on a costly stack get fewer samples, and keep their total', function () use ($byClass) {
+    $code = 'function generate($thrown) {
+            for ($i = 0; $i < 20000; $i++) { try { throw $thrown; } catch (Exception) { } }
+            yield;
+        }
+        function down($n) { $n ? array_map("down", [$n - 1]) : generate(new Exception())->current(); }
+        down(250);';
+    $report = profile(php_script($code))->ok()->report();
+    same(['Exception' => 20000], $byClass($report));
+    check($report['samples']['exceptions'] < 1024, "there are {$report['samples']['exceptions']} samples");
+});
