@@ -1,5 +1,6 @@
 #include "timeline.h"
 #include "heap.h"
+#include "recording/file_name.h"
 
 #include <errno.h>
 
@@ -79,7 +80,10 @@ void sonde_timeline_collected(int64_t start, bool induced, int count)
 
 void sonde_timeline_compiled(int64_t start, const zend_string *path)
 {
-	sonde_timeline_event(sonde_current, path ? SONDE_EVENT_COMPILE : SONDE_EVENT_EVAL, start, 0, sonde_text_from(path));
+	char buffer[SONDE_STRING_MAX];
+	sonde_text name = sonde_file_name(sonde_text_from(path), buffer);
+
+	sonde_timeline_event(sonde_current, path ? SONDE_EVENT_COMPILE : SONDE_EVENT_EVAL, start, 0, name);
 }
 
 static bool starts_with(const char *text, const char *start)

@@ -1,5 +1,6 @@
 #include "stacks.h"
 #include "arena.h"
+#include "file_name.h"
 
 #include <stdio.h>
 
@@ -34,12 +35,6 @@ static bool release(sonde_stacks *stacks, sonde_shared *shared)
 	return true;
 }
 
-static sonde_text after_last(sonde_text text, char separator)
-{
-	const char *found = memrchr(text.bytes, separator, text.length);
-	return found ? (sonde_text){found + 1, text.length - (found + 1 - text.bytes)} : text;
-}
-
 static sonde_text formatted(const char *buffer, int length)
 {
 	return (sonde_text){buffer, SONDE_MIN(length, SONDE_STRING_MAX - 1)};
@@ -48,13 +43,21 @@ static sonde_text formatted(const char *buffer, int length)
 sonde_text sonde_class_name(sonde_text name, char *buffer)
 {
 	/* The engine calls an anonymous class "Parent@anonymous\0/path/File.php:30$serial". */
-	if (!memchr(name.bytes, 0, name.length)) {
+	const char *zero = memchr(name.bytes, 0, name.length), *end = name.bytes + name.length;
+	if (!zero) {
 		return name;
 	}
-	sonde_text place = after_last(after_last(name, 0), '/');
-	const char *serial = memrchr(place.bytes, '$', place.length);
-	int length = (int) (serial ? (size_t) (serial - place.bytes) : place.length);
-	return formatted(buffer, snprintf(buffer, SONDE_STRING_MAX, "class@%.*s", length, place.bytes));
+	char cleaned[SONDE_STRING_MAX];
+	bool cut = name.length >= SONDE_STRING_MAX;
+	const char *line = cut ? NULL : memrchr(zero, ':', end - zero);
+	line = line ? line : end;
+	const char *serial = memchr(line, '$', end - line);
+	sonde_text path = {zero + 1, line - zero - 1};
+	sonde_text file = sonde_base_name(cut ? sonde_cut_file_name(path, cleaned) : sonde_file_name(path, cleaned));
+
+	return formatted(buffer,
+		snprintf(buffer, SONDE_STRING_MAX, "class@%.*s%.*s", (int) file.length, file.bytes,
+			(int) ((serial ? serial : end) - line), line));
 }
 
 static sonde_function *intern(sonde_stacks *stacks, uint32_t kind, uint32_t line, const sonde_text *parts)
@@ -80,7 +83,7 @@ static sonde_function *intern(sonde_stacks *stacks, uint32_t kind, uint32_t line
 
 sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function_message *message)
 {
-	char buffer[SONDE_STRING_MAX];
+	char buffer[SONDE_STRING_MAX], path[SONDE_STRING_MAX];
 	sonde_text parts[SONDE_PARTS];
 	const char *text = message->text;
 
@@ -88,8 +91,9 @@ sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function
 		parts[i] = (sonde_text){text, message->lengths[i]};
 		text += message->lengths[i];
 	}
+	parts[SONDE_PART_FILE] = sonde_file_name(parts[SONDE_PART_FILE], path);
 	if (message->kind == SONDE_FUNCTION_CLOSURE) {
-		sonde_text file = after_last(parts[SONDE_PART_FILE], '/');
+		sonde_text file = sonde_base_name(parts[SONDE_PART_FILE]);
 		parts[SONDE_PART_NAME] = formatted(buffer,
 			snprintf(buffer, sizeof(buffer), "{closure:%.*s:%u}", (int) file.length, file.bytes, message->line));
 	} else {
