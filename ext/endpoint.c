@@ -1,126 +1,35 @@
 #include "endpoint.h"
+#include "recording/escapes.h"
+#include "recording/file_name.h"
+#include "recording/token.h"
+#include "recording/url.h"
 #include "settings.h"
 
-#include <strings.h>
+#define METHOD_MAX 16
+#define SUBCOMMAND_MAX 40
 
-static void append(sonde_endpoint *endpoint, sonde_text text)
+static sonde_draft begin(sonde_endpoint *endpoint)
 {
-	size_t length = SONDE_MIN(text.length, sizeof(endpoint->bytes) - endpoint->length);
-
-	memcpy(endpoint->bytes + endpoint->length, text.bytes, length);
-	endpoint->length += length;
+	return (sonde_draft){endpoint->bytes, endpoint->bytes + sizeof(endpoint->bytes)};
 }
 
 void sonde_endpoint_set(sonde_endpoint *endpoint, sonde_text text)
 {
-	endpoint->length = 0;
-	append(endpoint, text);
+	sonde_draft draft = begin(endpoint);
+
+	sonde_draft_add(&draft, text);
+	endpoint->length = draft.at - endpoint->bytes;
 }
 
-typedef struct {
-	size_t digits, hex_letters, others, capitals, dashes;
-	size_t word, longest_word; /* runs of letters and digits */
-	size_t changes; /* between digits and letters */
-	bool address;
-} census;
-
-static census count_characters(sonde_text part)
+/* A client may send anything as its method. */
+static sonde_text public_method(const char *method)
 {
-	census found = {0};
-	bool was_digit = false;
+	sonde_text word = {method, 0};
 
-	for (size_t i = 0; i < part.length; i++) {
-		char c = part.bytes[i], lower = (char) (c | 0x20);
-		bool digit = c >= '0' && c <= '9', letter = lower >= 'a' && lower <= 'z', capital = letter && c != lower;
-
-		if (c == '%' && i + 2 < part.length) {
-			found.address |= part.bytes[i + 1] == '4' && part.bytes[i + 2] == '0';
-			i += 2;
-		}
-		found.digits += digit;
-		found.capitals += capital;
-		found.hex_letters += letter && lower <= 'f';
-		found.dashes += c == '-';
-		found.others += !digit && c != '-' && !(letter && lower <= 'f');
-		found.address |= c == '@' && i > 0;
-		found.changes += found.word > 0 && (digit || letter) && digit != was_digit;
-		found.word = digit || letter ? found.word + 1 : 0;
-		found.longest_word = SONDE_MAX(found.longest_word, found.word);
-		was_digit = digit;
+	while (sonde_is_letter(method[word.length]) || method[word.length] == '-') {
+		word.length++;
 	}
-	return found;
-}
-
-/* NULL if it looks like a name. */
-static const char *placeholder(sonde_text part)
-{
-	census found = count_characters(part);
-
-	if (found.address || (found.digits > 0 && found.hex_letters + found.others == 0)) {
-		return "{id}";
-	}
-	if (found.others == 0 && found.dashes == 4 && part.length == 36) {
-		return "{id}";
-	}
-	if (found.others + found.dashes == 0 && part.length >= (found.digits > 0 ? 7 : 16)) {
-		return "{hash}";
-	}
-	/* Random tokens, such as ULIDs and signed links, switch between letters and digits more often than words do. */
-	if ((found.longest_word >= 16 && found.changes >= 3) || (part.length >= 20 && found.changes >= 6) ||
-		(found.longest_word >= 24 && found.capitals * 3 > found.longest_word)) {
-		return "{hash}";
-	}
-	return NULL;
-}
-
-/* A name, with any long number that dashes or underscores set apart folded, as in "18274-a-title". */
-static void append_name(sonde_endpoint *endpoint, sonde_text name)
-{
-	for (size_t start = 0, end; start < name.length; start = end + 1) {
-		for (end = start; end < name.length && name.bytes[end] != '-' && name.bytes[end] != '_'; end++) {
-		}
-		sonde_text word = {name.bytes + start, end - start};
-		append(
-			endpoint, word.length >= 4 && count_characters(word).digits == word.length ? sonde_text_of("{id}") : word);
-		append(endpoint, (sonde_text){name.bytes + end, end < name.length});
-	}
-}
-
-/* Folds a path's segment whole, or else each part between its dots, as in "app.3f9a1c2e.js". */
-static void append_folded_segment(sonde_endpoint *endpoint, sonde_text segment)
-{
-	const char *at = segment.bytes, *end = at + segment.length;
-
-	if (count_characters(segment).address) {
-		append(endpoint, sonde_text_of("{id}"));
-		return;
-	}
-	for (bool first = true; at < end; first = false) {
-		const char *dot = memchr(at, '.', end - at);
-		sonde_text part = {at, (dot ? dot : end) - at};
-		/* The end of a version, as in "v1.2", is no id. */
-		const char *folded = first || part.length > 2 ? placeholder(part) : NULL;
-		append_name(endpoint, folded ? sonde_text_of(folded) : part);
-		append(endpoint, (sonde_text){".", dot != NULL});
-		at += part.length + 1;
-	}
-}
-
-static void append_folded_path(sonde_endpoint *endpoint, const char *at, const char *end)
-{
-	const char *start = at;
-
-	while (at < end && endpoint->length < sizeof(endpoint->bytes)) {
-		size_t slash = *at == '/' ? 1 : end - at >= 3 && strncasecmp(at, "%2f", 3) == 0 ? 3 : 0;
-		if (!slash) {
-			at++;
-			continue;
-		}
-		append_folded_segment(endpoint, (sonde_text){start, at - start});
-		append(endpoint, sonde_text_of("/"));
-		start = at += slash;
-	}
-	append_folded_segment(endpoint, (sonde_text){start, at - start});
+	return method[word.length] || word.length > METHOD_MAX || sonde_is_token(word) ? sonde_text_of(SONDE_HIDDEN) : word;
 }
 
 /* The last value wins, as in $_GET. */
@@ -138,49 +47,73 @@ static const char *find_value(const char *query, sonde_text key)
 
 void sonde_endpoint_from_url(sonde_endpoint *endpoint, const char *method, const char *url, const char *keys)
 {
-	/* A request meant for a proxy names a host, and perhaps a password, first. */
-	if (strncasecmp(url, "http://", 7) == 0 || strncasecmp(url, "https://", 8) == 0) {
-		url = strchr(url, '/') + 2;
-		url += strcspn(url, "/?#");
-	}
-	const char *query = url + strcspn(url, "?#"), *separator = "?";
+	sonde_draft draft = begin(endpoint);
+	sonde_text rest = sonde_text_of(url);
+	const char *end = url + rest.length, *separator = "?";
+	size_t scheme = sonde_url_scheme(rest);
+	bool clear = true;
 
-	sonde_endpoint_set(endpoint, (sonde_text){method, strnlen(method, 16)});
-	append(endpoint, sonde_text_of(query > url ? " " : " /"));
-	append_folded_path(endpoint, url, url + strcspn(url, "?#;"));
+	/* A request meant for a proxy names a host, and perhaps a password, first. */
+	if (scheme) {
+		rest = sonde_text_between(url + scheme, end);
+		clear = sonde_url_skip_credentials(&rest, false);
+		url = rest.bytes + strcspn(rest.bytes, "/?#");
+	}
+	const char *query = url + strcspn(url, "?#");
+
+	sonde_draft_add(&draft, public_method(method));
+	sonde_draft_add(&draft, (sonde_text){" /", query > url && clear ? 1 : 2});
+	if (!clear) {
+		sonde_draft_add(&draft, sonde_text_of(SONDE_HIDDEN));
+	}
+	sonde_url_add_path(&draft, sonde_text_between(url, end), false, SONDE_FOLD_IDS);
 
 	for (sonde_text key; sonde_settings_next_item(&keys, &key);) {
 		const char *value = find_value(query, key);
 		if (value) {
-			append(endpoint, sonde_text_of(separator));
-			append(endpoint, key);
-			append(endpoint, sonde_text_of("="));
-			append_folded_path(endpoint, value, value + strcspn(value, "&#"));
+			sonde_draft_add(&draft, sonde_text_of(separator));
+			sonde_draft_add(&draft, key);
+			sonde_draft_add(&draft, sonde_text_of("="));
+			sonde_url_add_path(&draft, (sonde_text){value, strcspn(value, "&#")}, false, SONDE_FOLD_IDS);
 			separator = "&";
 		}
 	}
+	endpoint->length = draft.at - endpoint->bytes;
 }
 
-/* Arguments are private, so only a plain lower-case word counts. */
+/* Arguments are private, so only a plain lower-case word counts, with no token in it. */
 static bool is_subcommand(const char *argument)
 {
-	size_t length = strspn(argument, "abcdefghijklmnopqrstuvwxyz:_-");
-	return *argument >= 'a' && *argument <= 'z' && argument[length] == 0 && length <= 40;
+	sonde_text word = {argument, strspn(argument, "abcdefghijklmnopqrstuvwxyz:_-")};
+	char folded[SUBCOMMAND_MAX];
+	sonde_draft draft = {folded, folded + sizeof(folded)};
+
+	if (!sonde_is_lower(*argument) || argument[word.length] != 0 || word.length > SUBCOMMAND_MAX) {
+		return false;
+	}
+	sonde_fold_segment(&draft, word, SONDE_FOLD_SECRETS);
+	return sonde_text_equals(word, sonde_text_between(folded, draft.at));
 }
 
 void sonde_endpoint_from_command(sonde_endpoint *endpoint, int count, char *const *arguments)
 {
-	const char *script = count > 0 && strcmp(arguments[0], "Standard input code") != 0 ? arguments[0] : "php";
-	const char *slash = strrchr(script, '/');
+	char buffer[SONDE_STRING_MAX];
+	sonde_draft draft = begin(endpoint);
 	int next = 1;
 
-	sonde_endpoint_set(endpoint, sonde_text_of(slash ? slash + 1 : script));
+	/* Code that is in no file has no subcommands either. */
+	if (count == 0 || strcmp(arguments[0], "Standard input code") == 0) {
+		sonde_endpoint_set(endpoint, sonde_text_of("php"));
+		return;
+	}
+	sonde_draft_add(&draft, sonde_base_name(sonde_file_name(sonde_text_of(arguments[0]), buffer)));
 	/* A word after any other option may be that option's value. */
 	while (next < count && strncmp(arguments[next], "--", 2) == 0 && strchr(arguments[next], '=')) {
 		next++;
 	}
 	if (next < count && is_subcommand(arguments[next])) {
-		append(endpoint, sonde_text_of(" "));
-		append(endpoint, sonde_text_of(arguments[next]));
+		sonde_draft_add(&draft, sonde_text_of(" "));
+		sonde_draft_add(&draft, sonde_text_of(arguments[next]));
 	}
+	endpoint->length = draft.at - endpoint->bytes;
 }
