@@ -238,7 +238,7 @@ void follow_collect(follower *spool, store *into)
 	ARRAY_FREE(old_heaps.segments);
 	ARRAY_FREE(ranges.segments);
 
-	storing_sink sink = {{store_request, &config->to.settings}, into};
+	storing_sink sink = {{store_request, &config->to.settings, &known->dates}, into};
 	report_losses(spool, batch_finish(merged, &sink.sink), aged);
 	report_eviction(evicted);
 }

@@ -10,6 +10,9 @@
 #define MEMORY_OF_ENDED (3600 * NS_PER_SECOND)
 #define MEMORY_OF_OTHERS (MEMORY_OF_ENDED * 24 * 7)
 
+/* Dates meet when batches cover the same moments, and those follow each other closely. */
+#define DATES_KEPT 1024
+
 #define ID_DIGITS ((size_t) SONDE_ID_SIZE * 2)
 #define HEAD_FORMAT "{si ss sI sI sI sI so so}"
 #define REQUEST_FORMAT "{sI sI ss ss sb sI sI sI sI sI}"
@@ -104,6 +107,15 @@ static void add_line(buffer *to, json_t *value)
 	json_decref(value);
 }
 
+static json_t *encode_dates(const dates *of)
+{
+	json_t *given = json_array();
+	for (size_t i = of->given.count > DATES_KEPT ? of->given.count - DATES_KEPT : 0; i < of->given.count; i++) {
+		json_array_append_new(given, json_integer(of->given.items[i]));
+	}
+	return json_pack("{sI so}", "phase", (json_int_t) of->phase, "given", given);
+}
+
 void state_encode(const state *of, buffer *to)
 {
 	json_t *requests = json_array(), *ranges = json_object();
@@ -118,10 +130,13 @@ void state_encode(const state *of, buffer *to)
 			json_object_set(ranges, batch.text, json_object_get(of->ranges, batch.text));
 		}
 	}
-	add_line(to,
-		json_pack(HEAD_FORMAT, "version", STATE_VERSION, "to", of->backend, "batches", of->batches, "delivered",
-			of->delivered, "scanned", of->scanned, "not_before", of->not_before, "requests", requests, "ranges",
-			ranges));
+	json_t *head = json_pack(HEAD_FORMAT, "version", STATE_VERSION, "to", of->backend, "batches", of->batches,
+		"delivered", of->delivered, "scanned", of->scanned, "not_before", of->not_before, "requests", requests,
+		"ranges", ranges);
+	if (of->dates.phase) {
+		json_object_set_new(head, "dates", encode_dates(&of->dates));
+	}
+	add_line(to, head);
 
 	/* A line for each, because a spool of short-lived processes has too many for one tree in memory. */
 	size_t lines = 0;
@@ -170,6 +185,20 @@ static bool decode_cursor(state *into, json_t *value)
 	return true;
 }
 
+static bool decode_dates(dates *into, json_t *value)
+{
+	json_int_t phase = 0;
+	json_t *given = NULL;
+	if (value && json_unpack(value, "{sI so}", "phase", &phase, "given", &given)) {
+		return false;
+	}
+	into->phase = phase;
+	for (size_t i = 0; i < json_array_size(given); i++) {
+		dates_note(into, json_integer_value(json_array_get(given, i)));
+	}
+	return phase >= 0 && phase <= DATES_PHASES;
+}
+
 static const char damaged[] = "is damaged; without it, all that the spool still holds is sent again";
 
 static const char *decode_head(state *into, json_t *head)
@@ -183,7 +212,8 @@ static const char *decode_head(state *into, json_t *head)
 	if (json_unpack(head, HEAD_FORMAT, "version", &version, "to", &backend, "batches", &into->batches, "delivered",
 			&into->delivered, "scanned", &into->scanned, "not_before", &into->not_before, "requests", &requests,
 			"ranges", &ranges) ||
-		version != STATE_VERSION || !json_is_array(requests) || !json_is_object(ranges)) {
+		version != STATE_VERSION || !json_is_array(requests) || !json_is_object(ranges) ||
+		!decode_dates(&into->dates, json_object_get(head, "dates"))) {
 		return damaged;
 	}
 	if (strcmp(backend, into->backend) != 0) {
@@ -229,5 +259,6 @@ void state_free(state *of)
 	ARRAY_FREE(of->cursor_places);
 	intern_free(&of->cursor_ids);
 	json_decref(of->ranges);
+	dates_free(&of->dates);
 	*of = (state){0};
 }

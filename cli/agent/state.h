@@ -9,6 +9,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "backends/dates.h"
 #include "recording/format.h"
 #include "util/buffer.h"
 #include "util/intern.h"
@@ -46,6 +47,7 @@ typedef struct {
 	json_int_t batches, delivered; /* counts, ever */
 	json_int_t scanned; /* when the spool was last listed */
 	json_int_t not_before; /* from Retry-After */
+	dates dates;
 } state;
 
 /* NULL if the segment is unknown. The pointer holds until a cursor is added. */

@@ -2,6 +2,7 @@
 #ifndef SONDE_BACKENDS_BACKEND_H
 #define SONDE_BACKENDS_BACKEND_H
 
+#include "backends/dates.h"
 #include "backends/settings.h"
 #include "formats/tally.h"
 #include "util/buffer.h"
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct backend_sink {
 	void (*take)(struct backend_sink *sink, const backend_sheet *sheet, const backend_request *request);
 	const settings *settings;
+	dates *dates;
 } backend_sink;
 
 typedef struct {

@@ -107,11 +107,13 @@ static void write_push(buffer *to, const push *job, const profile_kind *kind, co
 	protobuf_end(to, series);
 }
 
-/* One profile a request: those of a batch fail separately behind one status, so a retry would count some twice. */
+/* One profile a request, because those of a batch fail separately behind one status. Each part of a split profile has
+ * a time of its own. The kinds can share those times, since they share no series. */
 static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
 {
 	const tally *from = &sheet->tally;
 	push job = {p, from, series_labels(p, from), settings_flag(settings_get(sink->settings, SETTING_TRACE_IDS), false)};
+	ARRAY(int64_t) times = {0};
 	for (const profile_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
 		size_t column_count = kind->columns[1].name ? 2 : 1;
 		pprof_layout layout = {
@@ -127,7 +129,11 @@ static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
 			.labels = write_sample_labels,
 			.context = &job,
 		};
-		for (size_t next = 0; next < from->rows.count;) {
+		for (size_t next = 0, part = 0; next < from->rows.count; part++) {
+			if (part == times.count) {
+				ARRAY_PUSH(times, dates_take(sink->dates, from->start, from->end - tally_period(from, p)));
+			}
+			layout.time = times.items[part];
 			buffer pprof = {0}, body = {0};
 			if (pprof_write(&pprof, p, from, &next, &layout)) {
 				write_push(&body, &job, kind, &pprof);
@@ -137,6 +143,7 @@ static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
 			buffer_free(&body);
 		}
 	}
+	ARRAY_FREE(times);
 }
 
 static backend_address address(void)

@@ -161,7 +161,7 @@ size_t pprof_write(buffer *to, profile *p, const tally *from, size_t *next, cons
 			pack(&writer, to, layout, false);
 		}
 	}
-	protobuf_integer(out, PROFILE_TIME, (uint64_t) from->start);
+	protobuf_integer(out, PROFILE_TIME, (uint64_t) (layout->time ? layout->time : from->start));
 	protobuf_integer(out, PROFILE_DURATION, (uint64_t) from->end - (uint64_t) from->start);
 	symbols_write_value_type(table, out, PROFILE_PERIOD_TYPE, layout->period_type, layout->period_unit);
 	protobuf_integer(out, PROFILE_PERIOD, (uint64_t) layout->period);

@@ -14,6 +14,7 @@ typedef struct {
 	size_t column_count, default_column;
 	const char *period_type, *period_unit;
 	int64_t period;
+	int64_t time; /* 0 for the tally's start */
 	symbols_style style;
 	size_t max_samples, max_size; /* where a profile ends; 0 for no limit. The size is before compression. */
 	/* Calls pprof_add_label and pprof_add_number for the row. */

@@ -37,7 +37,7 @@ foreach (BACKENDS as $backend) {
         await_totals($server);
         contains('takes data again', $agent->stop()->ok()->stderr);
         // On a busy machine the short time-out can also lose an answer, which is the one duplicate allowed.
-        same_totals($server, requests: array_column($server->taken(), null, 'body'));
+        same_totals($server, requests: array_column(array_reverse($server->taken()), null, 'body'));
     });
 }
 
@@ -56,13 +56,14 @@ test('Retry-After is honoured, in seconds or as a date, and by the next run too'
     same(3, count($server->requests()));
 });
 
-test('only the request whose answer was lost comes twice', function () {
+test('only the request whose answer was lost comes twice, and Pyroscope counts it once', function () {
     $server = (new Server('pyroscope'))->plan(answers: [200, 'lose']);
     spool(serve_request(worker(1)));
     ship($server)->ok();
     $taken = $server->taken();
     same(5, count($taken));
-    same_totals($server, requests: array_filter($taken, fn ($request) => $request['status'] === 200));
+    same(4, count(array_unique(array_column($taken, 'body'))));
+    same_totals($server);
 });
 
 test('a batch is on disk with its ranges before it is sent, and a kill then loses nothing', function () {

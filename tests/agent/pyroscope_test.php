@@ -2,6 +2,7 @@
 
 declare(strict_types=1);
 
+use Sonde\Tests\Recording;
 use Sonde\Tests\Server;
 
 require_once __DIR__ . '/support/agent.php';
@@ -114,4 +115,37 @@ test('a profile is split below the limits on samples and on size', function () {
     same(['names' => 40_000, 'spans' => 136_000], $server->totals('alloc', 'service_name'));
     same(17_001, count($server->totals('alloc', 'span_id')));
     same(4, count($server->requests()));
+});
+
+test('batches that begin in one millisecond are all kept, across restarts and under one default name', function () {
+    $server = new Server('pyroscope');
+    $start = (time() - 20) * 10 ** 9;
+    foreach (range(1, 4) as $run) {
+        spool(serve_request(new Recording($run, $start + $run * 1_000)));
+        spool(serve_request((new Recording(10 + $run, $start))->meta('service', 'php')));
+        ship($server)->ok();
+    }
+    same_totals($server);
+    foreach ($server->profiles() as $profile) {
+        within(0, $profile['time'] - $start, 10_000_000, 'how far a profile has moved');
+    }
+});
+
+test('the spools of one host are dated apart, each at a steady place in its intervals', function () {
+    $server = new Server('pyroscope');
+    $start = (time() - 85) * 10 ** 9;
+    foreach (range(1, 5) as $pid) {
+        $worker = (new Recording($pid, $start))->meta('host', 'web1');
+        foreach ([0, 40_000_000] as $from) {
+            $worker->alloc(["from$from"], 1, time: $from)->alloc(["from$from"], 1, time: $from + 39_000_000);
+            spool($worker, "spool$pid");
+            start_agent(['--to', 'pyroscope', '--url', $server->url, '--interval', '600', '--once', "spool$pid"])
+                ->wait()->ok();
+        }
+        [$first, $second] = array_column(array_slice($server->profiles(), -2), 'time');
+        within(19.5e9, $first - $start, 19.5e9, 'the place in the interval');
+        same(40 * 10 ** 9, $second - $first);
+    }
+    // Two spools meet once in 39,000 times, so one loss is allowed.
+    within(10, $server->totals('alloc')['from0'], 2, 'the bytes that were kept');
 });

@@ -199,3 +199,22 @@ test('a single recording can be shipped, and filters apply', function () {
     start_agent($arguments)->wait()->ok();
     same(['main;md5' => 1_000_000], $server->totals('cpu'));
 });
+
+test('the state of the first release opens whole: what waited is sent, and what was taken is not', function () {
+    $server = (new Server('pyroscope'))->plan(otherwise: 503);
+    $size = filesize(spool($worker = worker(1)->alloc(['waited'], 7)));
+    ship($server, ['--retry-for', '0'])->exits(1);
+    [$id, $process, $now] = [bin2hex($worker->id), bin2hex($worker->processId), time() * 10 ** 9];
+    $length = filesize(state_directory() . '/1-1.request');
+    file_put_contents(state_directory() . '/state.jsonl', implode("\n", [
+        '{"version":1,"to":"pyroscope","batches":1,"delivered":0,"scanned":' . $now . ',"not_before":0,"requests":['
+            . '{"batch":1,"number":1,"content_type":"application/proto","about":"it","gzipped":false,"start":' . $now
+            . ',"size":' . $length . ',"failures":1,"strikes":0,"delivered_then":0}],'
+            . "\"ranges\":{\"1\":{\"$id\":[0,$size]}}}",
+        "[\"$id\",\"$process\",0,$size,$size,0,0,false,true,0]",
+        "{\"cursors\":1}\n",
+    ]));
+    spool($worker->alloc(['new'], 9, time: 1_000_000));
+    ship($server->plan())->ok();
+    same(['new' => 9, 'waited' => 7], $server->totals('alloc'));
+});

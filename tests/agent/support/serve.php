@@ -5,6 +5,7 @@
 
 declare(strict_types=1);
 
+require_once __DIR__ . '/Tenant.php';
 require_once __DIR__ . '/Wire.php';
 
 const API_PATHS = [
@@ -63,6 +64,7 @@ $context = stream_context_create(['ssl' => json_decode($argv[4] ?? '[]', true)])
 $listener = stream_socket_server($address, $code, $text, STREAM_SERVER_BIND | STREAM_SERVER_LISTEN, $context);
 echo stream_socket_get_name($listener, false), "\n";
 
+$tenant = new Sonde\Tests\Tenant();
 $unanswered = [];
 for ($number = 0;;) {
     $client = @stream_socket_accept($listener, 3600);
@@ -74,6 +76,9 @@ for ($number = 0;;) {
     $answer = choose_answer($request, $plan, $number);
     $request['status'] = $status = $answer['status'];
     $request['taken'] = in_array($status, [200, 202, 'lose'], true);
+    if ($request['taken'] && $backend === 'pyroscope') {
+        $request['profiles'] = array_map($tenant->ingest(...), $request['profiles']);
+    }
     file_put_contents("$directory/new", serialize($request));
     rename("$directory/new", "$directory/" . $number++);
     if ($status === 'hang') {
