@@ -85,6 +85,9 @@ static void report_waiting(const agent *self)
 	buffer cause = {0};
 	if (self->sender.failure.length) {
 		buffer_add_text(&cause, self->sender.failure.data);
+	} else if (self->sender.crowded) {
+		buffer_printf(&cause, "the limit on series at %s keeps out %s request%s, wholly or in part",
+			self->config->to.shown, units_count((int64_t) self->waiting).text, units_plural((int64_t) self->waiting));
 	} else if (self->next_try) {
 		buffer_printf(
 			&cause, "%s asked for a pause of another %s", self->config->to.shown, units_duration(self->next_try).text);

@@ -2,6 +2,7 @@
 
 #include <sys/random.h>
 
+#include "agent/crowding.h"
 #include "agent/stop.h"
 #include "util/message.h"
 
@@ -16,8 +17,20 @@
 
 void delivery_init(delivery *sender, const agent_config *config)
 {
-	*sender = (delivery){.last_progress = units_monotonic()};
+	*sender = (delivery){.began = units_now(), .last_progress = units_monotonic()};
 	http_init(&sender->http, config);
+}
+
+/* 0 unless every request that waits has been set aside. */
+static int64_t time_aside(const delivery *sender, const state *known)
+{
+	int64_t least = INT64_MAX;
+	for (size_t i = 0; i < known->requests.count; i++) {
+		const state_request *request = &known->requests.items[i];
+		int64_t delay = request->done ? INT64_MAX : crowding_delay(request, sender->began);
+		least = delay < least ? delay : least;
+	}
+	return least == INT64_MAX ? 0 : least;
 }
 
 int64_t delivery_delay(const delivery *sender, const state *known)
@@ -26,8 +39,8 @@ int64_t delivery_delay(const delivery *sender, const state *known)
 	if (asked > (HTTP_RETRY_AFTER_MAX + 1) * NS_PER_SECOND) { /* the clock was set back */
 		asked = 0;
 	}
-	int64_t delay = own > asked ? own : asked;
-	return delay > 0 ? delay : 0;
+	int64_t delay = own > asked ? own : asked, aside = time_aside(sender, known);
+	return delay > aside ? delay : aside;
 }
 
 /* Doubles up to the interval, and is jittered so that a fleet does not come back all at once. */
@@ -51,14 +64,24 @@ static bool is_untried(const state_request *request, const state *known)
 	return !request->failures || known->delivered > request->delivered_then;
 }
 
-/* The untried first, and then the oldest of those that have failed least, so that none can hold up the others. */
-static state_request *next_request(state *known)
+/* The untried first, and then the oldest of those that have failed least, so that none can hold up the others. Those
+ * that had too many series come last, and there the newest first: they have the fewest, and must not lose their room.
+ */
+static bool goes_before(const state_request *later, const state_request *earlier, const state *known)
+{
+	if (later->refused || earlier->refused) {
+		return earlier->refused != 0;
+	}
+	int order = COMPARE(is_untried(later, known), is_untried(earlier, known));
+	return order > 0 || (order == 0 && later->failures < earlier->failures);
+}
+
+static state_request *next_request(const delivery *sender, state *known)
 {
 	state_request *best = NULL;
 	for (size_t i = 0; i < known->requests.count; i++) {
 		state_request *request = &known->requests.items[i];
-		int order = best ? COMPARE(is_untried(request, known), is_untried(best, known)) : 1;
-		if (!request->done && (order > 0 || (order == 0 && request->failures < best->failures))) {
+		if (!request->done && !crowding_delay(request, sender->began) && (!best || goes_before(request, best, known))) {
 			best = request;
 		}
 	}
@@ -155,6 +178,9 @@ static bool send_request(delivery *sender, store *from, state_request *request)
 		store_finish_request(from, request);
 		note_progress(sender);
 		note_success(sender, from, request, &outcome);
+	} else if (outcome.verdict == HTTP_CROWDED) {
+		crowding_refuse(sender->http.config, &from->state, request, buffer_text(&outcome.text));
+		note_progress(sender);
 	} else if (is_hopeless(request, &from->state, outcome.verdict)) {
 		message_warning("%s was rejected, and is dropped: %s", request->about, buffer_text(&outcome.text));
 		store_finish_request(from, request);
@@ -165,23 +191,30 @@ static bool send_request(delivery *sender, store *from, state_request *request)
 	}
 	buffer_free(&outcome.text);
 	buffer_free(&body);
-	return request->done || (outcome.verdict == HTTP_SUSPECT && !outcome.retry_after);
+	return request->done || outcome.verdict == HTTP_CROWDED ||
+		(outcome.verdict == HTTP_SUSPECT && !outcome.retry_after);
 }
 
-void delivery_run(delivery *sender, store *from)
+static void send_requests(delivery *sender, store *from)
 {
-	drop_aged(sender->http.config, from);
-	if (delivery_delay(sender, &from->state) || !store_waiting(from)) {
-		return;
-	}
 	http_refresh(&sender->http);
 	bool failed = false;
-	for (state_request *request; (request = next_request(&from->state)); failed = !request->done) {
+	for (state_request *request; (request = next_request(sender, &from->state)); failed = sender->failures > 0) {
 		if ((failed && !is_untried(request, &from->state)) || from->problem.length || stop_overdue() ||
 			!send_request(sender, from, request)) {
 			break;
 		}
 	}
+}
+
+void delivery_run(delivery *sender, store *from)
+{
+	drop_aged(sender->http.config, from);
+	if (!delivery_delay(sender, &from->state) && store_waiting(from)) {
+		send_requests(sender, from);
+	}
+	sender->rejected += crowding_make_room(from);
+	sender->crowded = time_aside(sender, &from->state) > 0;
 }
 
 void delivery_free(delivery *sender)

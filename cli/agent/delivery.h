@@ -7,11 +7,13 @@
 
 typedef struct {
 	http_client http;
+	int64_t began; /* since 1970 */
 	int64_t retry_at; /* monotonic */
 	int64_t last_progress; /* monotonic */
 	int failures; /* in a row */
 	buffer failure; /* what the last one was; empty after a success */
 	bool misconfigured;
+	bool crowded; /* all that waits, waits for room for its series */
 	long told; /* the cause that has been reported, or 0 */
 	int64_t delivered, rejected;
 } delivery;

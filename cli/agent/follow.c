@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "agent/batch.h"
+#include "agent/crowding.h"
 #include "util/message.h"
 
 #define WRITTEN_LATELY (5 * NS_PER_SECOND)
@@ -212,8 +213,7 @@ void follow_collect(follower *spool, store *into)
 	catalog ranges = choose_ranges(spool, known, &aged);
 	known->batches += ranges.segments.count > 0;
 
-	spool->limits.max_values = config->max_label_values;
-	series_age(&spool->limits, spool->scanned);
+	series_renew(&spool->limits, crowding_label_values(config, known), spool->scanned);
 	batch *merged = batch_new(config, &spool->limits, spool->scanned);
 	batch_finding *findings = memory_alloc(ranges.segments.count, sizeof(*findings));
 	batch_read(merged, &ranges, findings);

@@ -109,13 +109,16 @@ static void judge_failure(http_outcome *outcome, const destination *to, CURLcode
 		untrusted ? " (--ca-file names the authority to trust)" : "");
 }
 
-static http_verdict verdict_of(long status, const backend *kind)
+static http_verdict verdict_of(long status, const char *answer, const backend *kind)
 {
 	if (status >= 200 && status < 300) {
 		return HTTP_DELIVERED;
 	}
 	if (status < 400 || status == 401 || status == 403 || status == 404 || status == 405 || status == 407) {
 		return HTTP_MISCONFIGURED;
+	}
+	if (status == 429 && kind->series_refusal && strstr(answer, kind->series_refusal)) {
+		return HTTP_CROWDED;
 	}
 	if (status == 429 || status == 502 || status == 503 || status == 504) {
 		return HTTP_OUTAGE;
@@ -155,7 +158,7 @@ static void judge_answer(http_outcome *outcome, const http_client *client, long 
 	curl_off_t seconds = 0;
 	curl_easy_getinfo(client->curl, CURLINFO_CONTENT_TYPE, &type);
 	curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &seconds);
-	outcome->verdict = verdict_of(status, to->backend);
+	outcome->verdict = verdict_of(status, buffer_text(answer), to->backend);
 	outcome->cause = status;
 	if (seconds > 0) {
 		outcome->retry_after = (seconds < HTTP_RETRY_AFTER_MAX ? seconds : HTTP_RETRY_AFTER_MAX) * NS_PER_SECOND;

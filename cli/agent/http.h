@@ -12,6 +12,7 @@
 typedef enum {
 	HTTP_DELIVERED,
 	HTTP_OUTAGE, /* the server cannot take anything now */
+	HTTP_CROWDED, /* it has no room for some series of this request, and may have taken the others */
 	HTTP_SUSPECT, /* the server failed, perhaps because of this very request */
 	HTTP_REJECTED, /* this request will never be taken */
 	HTTP_MISCONFIGURED, /* nothing will be taken until somebody acts */

@@ -16,6 +16,7 @@
 #define ID_DIGITS ((size_t) SONDE_ID_SIZE * 2)
 #define HEAD_FORMAT "{si ss sI sI sI sI so so}"
 #define REQUEST_FORMAT "{sI sI ss ss sb sI sI sI sI sI}"
+#define CROWDING_FORMAT "{sI sI sI}"
 #define CURSOR_FORMAT "[ssIIIIIbbI]"
 
 typedef struct {
@@ -107,6 +108,17 @@ static void add_line(buffer *to, json_t *value)
 	json_decref(value);
 }
 
+static json_t *encode_request(const state_request *r)
+{
+	json_t *value = json_pack(REQUEST_FORMAT, "batch", r->batch, "number", r->number, "content_type", r->content_type,
+		"about", r->about, "gzipped", r->gzipped, "start", r->start, "size", r->size, "failures", r->failures,
+		"strikes", r->strikes, "delivered_then", r->delivered_then);
+	if (r->refused) {
+		json_object_set_new(value, "refused", json_integer(r->refused));
+	}
+	return value;
+}
+
 static json_t *encode_dates(const dates *of)
 {
 	json_t *given = json_array();
@@ -122,10 +134,7 @@ void state_encode(const state *of, buffer *to)
 	for (size_t i = 0; i < of->requests.count; i++) {
 		const state_request *r = &of->requests.items[i];
 		if (!r->done) {
-			json_array_append_new(requests,
-				json_pack(REQUEST_FORMAT, "batch", r->batch, "number", r->number, "content_type", r->content_type,
-					"about", r->about, "gzipped", r->gzipped, "start", r->start, "size", r->size, "failures",
-					r->failures, "strikes", r->strikes, "delivered_then", r->delivered_then));
+			json_array_append_new(requests, encode_request(r));
 			key_text batch = batch_key(r->batch);
 			json_object_set(ranges, batch.text, json_object_get(of->ranges, batch.text));
 		}
@@ -135,6 +144,11 @@ void state_encode(const state *of, buffer *to)
 		"ranges", ranges);
 	if (of->dates.phase) {
 		json_object_set_new(head, "dates", encode_dates(&of->dates));
+	}
+	const state_crowding *cut = &of->crowding;
+	if (cut->cuts) {
+		json_object_set_new(
+			head, "crowding", json_pack(CROWDING_FORMAT, "cuts", cut->cuts, "batch", cut->batch, "time", cut->time));
 	}
 	add_line(to, head);
 
@@ -165,6 +179,7 @@ static bool decode_request(state *into, json_t *value)
 	r.content_type = memory_strdup(content_type);
 	r.about = memory_strdup(about);
 	r.gzipped = gzipped;
+	r.refused = json_integer_value(json_object_get(value, "refused"));
 	ARRAY_PUSH(into->requests, r);
 	return true;
 }
@@ -199,6 +214,12 @@ static bool decode_dates(dates *into, json_t *value)
 	return phase >= 0 && phase <= DATES_PHASES;
 }
 
+static bool decode_crowding(state_crowding *into, json_t *value)
+{
+	return !value ||
+		!json_unpack(value, CROWDING_FORMAT, "cuts", &into->cuts, "batch", &into->batch, "time", &into->time);
+}
+
 static const char damaged[] = "is damaged; without it, all that the spool still holds is sent again";
 
 static const char *decode_head(state *into, json_t *head)
@@ -213,7 +234,8 @@ static const char *decode_head(state *into, json_t *head)
 			&into->delivered, "scanned", &into->scanned, "not_before", &into->not_before, "requests", &requests,
 			"ranges", &ranges) ||
 		version != STATE_VERSION || !json_is_array(requests) || !json_is_object(ranges) ||
-		!decode_dates(&into->dates, json_object_get(head, "dates"))) {
+		!decode_dates(&into->dates, json_object_get(head, "dates")) ||
+		!decode_crowding(&into->crowding, json_object_get(head, "crowding"))) {
 		return damaged;
 	}
 	if (strcmp(backend, into->backend) != 0) {

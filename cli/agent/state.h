@@ -34,8 +34,14 @@ typedef struct {
 	json_int_t failures;
 	json_int_t strikes; /* failures that came although others got through since the one before */
 	json_int_t delivered_then; /* the state's count at the last failure */
+	json_int_t refused; /* when the server last had no room for its series, or 0 */
 	bool done;
 } state_request;
+
+typedef struct {
+	json_int_t cuts; /* how often the number of label values has been cut */
+	json_int_t batch, time; /* the last batch before the last cut, and when that was */
+} state_crowding;
 
 typedef struct {
 	const char *backend;
@@ -48,6 +54,7 @@ typedef struct {
 	json_int_t scanned; /* when the spool was last listed */
 	json_int_t not_before; /* from Retry-After */
 	dates dates;
+	state_crowding crowding;
 } state;
 
 /* NULL if the segment is unknown. The pointer holds until a cursor is added. */

@@ -45,6 +45,7 @@ typedef struct {
 	int64_t max_age; /* of data that the server takes; 0 for any */
 	bool opentelemetry; /* obeys the OTEL_EXPORTER_OTLP_ variables, and OTLP's list of statuses to retry */
 	bool labels_make_series;
+	const char *series_refusal; /* the words of a 429 that is about the number of series, or NULL */
 	bool keeps_threads;
 
 	/* Where to send without --url. A default has no source. */

@@ -156,6 +156,7 @@ const backend backend_pyroscope = {
 	.path = "/push.v1.PusherService/Push",
 	.max_age = 55 * (60 * NS_PER_SECOND), /* it refuses what is an hour old */
 	.labels_make_series = true,
+	.series_refusal = "active series limit",
 	.address = address,
 	.encode = encode,
 };

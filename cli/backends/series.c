@@ -7,8 +7,8 @@
 #include "util/message.h"
 #include "util/text.h"
 
-/* Pyroscope allows 30 labels, with its own and ours; 2,048 bytes in a value; and 5,000 series, which a combination
- * takes one of for each sample type. */
+/* Pyroscope allows 30 labels, with its own and ours; 2,048 bytes in a value; and 5,000 series for all hosts
+ * together, which a combination takes one of for each sample type. */
 #define LABELS_MAX 18
 #define NAME_MAX_LENGTH 200
 #define VALUE_MAX_LENGTH 2048
@@ -135,10 +135,11 @@ labels_id series_fit(series_limits *limits, profile *p, labels_id labels)
 	return profile_add_labels(p, 0, fitted, count);
 }
 
-void series_age(series_limits *limits, int64_t now)
+void series_renew(series_limits *limits, size_t max_values, int64_t now)
 {
-	if (now - limits->since > MEMORY) {
+	if (now - limits->since > MEMORY || max_values != limits->max_values) {
 		series_free(limits);
+		limits->max_values = max_values;
 		limits->since = now;
 		limits->warned = false;
 	}

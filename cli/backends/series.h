@@ -14,8 +14,8 @@ typedef struct {
 
 /* Gives valid names, few enough labels, and `[overflow]` for what is past the limits. */
 labels_id series_fit(series_limits *limits, profile *p, labels_id labels);
-/* Starts afresh once an hour, so that values no longer in use give up their places. */
-void series_age(series_limits *limits, int64_t now);
+/* Starts afresh for another maximum, and once an hour, so that values no longer in use give up their places. */
+void series_renew(series_limits *limits, size_t max_values, int64_t now);
 void series_free(series_limits *limits);
 
 #endif

@@ -39,6 +39,7 @@ final class Server
      *
      * answers: for the next requests. otherwise: for those after. services: by Pyroscope's service_name.
      * require: headers, without which the answer is 401. path: instead of the API's. decode: false saves time.
+     * series: Pyroscope's limit on them.
      */
     public function plan(mixed ...$orders): self
     {
@@ -57,7 +58,7 @@ final class Server
         return $this->requests;
     }
 
-    /** The requests whose data it took. */
+    /** The requests whose data it took, wholly or in part. */
     public function taken(): array
     {
         return array_values(array_filter($this->requests(), fn ($request) => $request['taken']));

@@ -74,11 +74,11 @@ for ($number = 0;;) {
     $plan = unserialize(file_get_contents("$directory/plan"));
     $request += judge($backend, $request, $plan);
     $answer = choose_answer($request, $plan, $number);
-    $request['status'] = $status = $answer['status'];
-    $request['taken'] = in_array($status, [200, 202, 'lose'], true);
-    if ($request['taken'] && $backend === 'pyroscope') {
-        $request['profiles'] = array_map($tenant->ingest(...), $request['profiles']);
+    $request['taken'] = in_array($answer['status'], [200, 202, 'lose'], true);
+    if ($request['taken'] && $backend === 'pyroscope' && $request['profiles']) {
+        $answer = $tenant->ingest($request['profiles'][0], $plan['series'] ?? 5_000) ?? $answer;
     }
+    $request['status'] = $status = $answer['status'];
     file_put_contents("$directory/new", serialize($request));
     rename("$directory/new", "$directory/" . $number++);
     if ($status === 'hang') {
