@@ -1,5 +1,6 @@
 #include "backends/destination.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -56,6 +57,38 @@ static void add_api_path(CURLU *url, const backend *kind)
 	free(path);
 }
 
+/* Connecting to the unspecified address reaches this machine too. */
+static bool is_loopback(struct in_addr address)
+{
+	return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET || address.s_addr == INADDR_ANY;
+}
+
+/* By the host's spelling alone: behind a proxy, names may not resolve here. */
+static bool is_local(CURLU *url)
+{
+	char *whole = url_part(url, CURLUPART_HOST, 0), *rest = whole;
+	if (!whole) {
+		return false;
+	}
+	rest += *rest == '[';
+	const char *host = strsep(&rest, "]");
+	struct in_addr v4;
+	struct in6_addr v6;
+	bool local;
+	if (inet_pton(AF_INET6, host, &v6) == 1) {
+		memcpy(&v4, &v6.s6_addr[sizeof(v6) - sizeof(v4)], sizeof(v4));
+		local =
+			IN6_IS_ADDR_LOOPBACK(&v6) || IN6_IS_ADDR_UNSPECIFIED(&v6) || (IN6_IS_ADDR_V4MAPPED(&v6) && is_loopback(v4));
+	} else if (inet_aton(host, &v4)) {
+		local = is_loopback(v4);
+	} else {
+		const char *dot = strrchr(host, '.');
+		local = strcasecmp(dot ? dot + 1 : host, "localhost") == 0;
+	}
+	free(whole);
+	return local;
+}
+
 static bool resolve_socket(destination *to, setting url, buffer *problem)
 {
 	const char *path = url.text + strlen(UNIX_SCHEME);
@@ -64,6 +97,7 @@ static bool resolve_socket(destination *to, setting url, buffer *problem)
 			problem, url, "a socket takes an absolute path of at most 107 bytes, as in unix:///run/a.sock");
 	}
 	to->socket = memory_strdup(path);
+	to->local = true;
 	to->url = memory_printf("http://localhost%s", to->backend->path);
 	to->shown = memory_printf(UNIX_SCHEME "%s", path);
 	return true;
@@ -89,6 +123,7 @@ static bool resolve_url(destination *to, backend_address address, buffer *proble
 		if (!address.complete) {
 			add_api_path(url, to->backend);
 		}
+		to->local = is_local(url);
 		to->url = url_part(url, CURLUPART_URL, 0);
 		curl_url_set(url, CURLUPART_QUERY, NULL, 0);
 		to->shown = url_part(url, CURLUPART_URL, 0);

@@ -195,3 +195,43 @@ test('addresses are resolved as each back end documents', function () {
         contains($line, show(['--to', strtok($line, ' '), ...$options], $env)->ok()->stdout);
     }
 });
+
+test('a destination on this machine is reached directly, whatever proxy is set', function () {
+    $proxy = (new Server('datadog'))->plan(otherwise: 502);
+    $authority = certificate('local', 'IP:127.0.0.1');
+    [$plain, $secure] = [new Server('datadog'), tls_server('local')];
+    $socket = new Server('datadog', 'unix://' . scratch('apm.socket'));
+    $port = parse_url($plain->url, PHP_URL_PORT);
+    $cases = [
+        [$plain, 'http_proxy', $plain->url], [$plain, 'ALL_PROXY', "http://LocalHost:$port"],
+        [$plain, 'all_proxy', "http://127.1:$port"], [$plain, 'http_proxy', "http://0.0.0.0:$port"],
+        [$secure, 'https_proxy', $secure->url], [$socket, 'all_proxy', $socket->url],
+    ];
+    spool(worker(1)->alloc(['md5'], 1));
+    foreach ($cases as $number => [$server, $variable, $url]) {
+        $options = ['--url', $url, '--state', "state$number", '--ca-file', $authority, '--retry-for', '0'];
+        ship($server, $options, [$variable => $proxy->url])->ok();
+    }
+    same([4, 1, 1], array_map(fn ($server) => count($server->taken()), [$plain, $secure, $socket]));
+    if (@stream_socket_server('tcp://[::1]:0')) {
+        foreach ([(new Server('datadog', 'tcp://[::1]:0'))->url, "http://[::ffff:127.0.0.1]:$port"] as $url) {
+            ship($plain, ['--url', $url, '--retry-for', '0'], ['http_proxy' => $proxy->url])->ok();
+        }
+    }
+    same([], $proxy->requests());
+});
+
+test('any other destination is reached through the proxy, unless no_proxy names it', function () {
+    // No resolver can ask for a name with so long a label, so nothing leaves this machine.
+    $domain = str_repeat('x', 64) . '.invalid';
+    $proxy = new Server('otlp');
+    spool(worker(1)->alloc(['md5'], 1));
+    foreach (["localhost.$domain" => 'http_proxy', "127.0.0.1.$domain" => 'all_proxy'] as $host => $variable) {
+        $proxy->plan(path: "http://$host/v1development/profiles");
+        $options = ['--url', "http://$host", '--retry-for', '0'];
+        $bypassed = ship($proxy, $options, [$variable => $proxy->url, 'no_proxy' => $domain]);
+        contains('Could not resolve host', only_message($bypassed->exits(1)));
+        ship($proxy, $options, [$variable => $proxy->url])->ok();
+    }
+    same(['md5' => 2], $proxy->totals('alloc'));
+});
