@@ -1,21 +1,17 @@
 /* The Datadog Agent's profile upload: a multipart form of event.json and profile.pprof. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "backends/backend.h"
+#include "backends/datadog_container.h"
 #include "backends/datadog_profile.h"
-#include "util/files.h"
 #include "util/text.h"
 
 #define DEFAULT_SOCKET "/var/run/datadog/apm.socket"
-#define CONTAINER_ID_LENGTH 64
-#define HOST_CGROUP_NAMESPACE 0xEFFFFFFBU
 
 static json_t *timestamp(int64_t time)
 {
@@ -199,31 +195,10 @@ static backend_address address(void)
 	return (backend_address){.url = {url, host.text ? host.source : port.source}};
 }
 
-/* The Agent finds a container's tags by its id or, where the cgroup's path is hidden, by the cgroup's inode. */
-static void add_container_headers(buffer *lines, const char *cgroups)
-{
-	for (const char *at = cgroups; *at;) {
-		size_t length = strspn(at, "0123456789abcdef");
-		if (length == CONTAINER_ID_LENGTH) {
-			buffer_printf(lines, "Datadog-Container-ID: %.64s\nDatadog-Entity-ID: ci-%.64s\n", at, at);
-			return;
-		}
-		at += length ? length : 1;
-	}
-	struct stat space, root;
-	if (strcmp(cgroups, "0::/\n") == 0 && stat("/proc/self/ns/cgroup", &space) == 0 &&
-		space.st_ino != HOST_CGROUP_NAMESPACE && stat("/sys/fs/cgroup", &root) == 0) {
-		buffer_printf(lines, "Datadog-Entity-ID: in-%ju\n", (uintmax_t) root.st_ino);
-	}
-}
-
 static void add_headers(buffer *lines)
 {
 	buffer_add_text(lines, "DD-EVP-ORIGIN: sonde\nDD-EVP-ORIGIN-VERSION: " SONDE_VERSION "\nConnection: close\n");
-	buffer cgroups = {0};
-	files_read(open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC), SIZE_MAX, &cgroups);
-	add_container_headers(lines, buffer_text(&cgroups));
-	buffer_free(&cgroups);
+	datadog_container_add_headers(lines);
 	const char *external = settings_variable("DD_EXTERNAL_ENV").text;
 	if (external) {
 		buffer_printf(lines, "Datadog-External-Env: %.*s\n", (int) strcspn(external, "\r\n"), external);

@@ -152,3 +152,37 @@ test('an unnamed service is called as Datadog calls it, at DD_AGENT_HOST and its
     start_agent(['--to', 'datadog', '--once', 'spool'], $env)->wait()->ok();
     same(['console' => 2_000, 'web.request' => 1_000], $server->totals('cpu', 'service'));
 });
+
+test("the container is named as each runtime names it, or else by its cgroup's inode", function () {
+    $unshare = [program('unshare'), '--map-root-user', '--mount', '--cgroup', 'sh', '-ec'];
+    $disguise = 'mount --bind cgroup /proc/$$/cgroup; mount --bind tree /sys/fs/cgroup; exec "$@"';
+    array_map('scratch', ['cgroup', 'tree/memory/tasks', 'tree/app/tasks'], ['', '', '']);
+    run([...$unshare, $disguise, 'sh', 'true'], cwd: scratch())->status === 0 || skip('no namespaces here');
+    [$docker, $outer, $task] = [hash('sha256', 'inner'), hash('sha256', 'outer'), md5('task')];
+    [$uuid, $garden] = ['0a1b2c3d-1111-2222-3333-444455556666', '0a1b2c3d-1111-2222-3333-4444'];
+    $cases = [
+        "2:cpu:/\n1:memory:/docker/$docker" => "ci-$docker",
+        "0::/kubepods.slice/pod$uuid.slice/cri-containerd-$docker.scope" => "ci-$docker",
+        "0::/machine.slice/libpod-$docker.scope/container" => "ci-$docker",
+        "0::/docker/$docker/system.slice/php.service" => "ci-$docker",
+        "1:cpu:/docker/$outer/docker/$docker" => "ci-$docker",
+        "1:cpu:/ecs/$uuid/$docker" => "ci-$docker",
+        "1:cpu:/ecs/$task/$task-2570323110\n0::/" => "ci-$task-2570323110",
+        "1:cpu:/jobs/$uuid" => "ci-$uuid",
+        "1:cpu:/garden/$garden" => "ci-$garden",
+        '0::/' => 'in-' . fileinode(scratch('tree')),
+        '0::/app' => 'in-' . fileinode(scratch('tree/app')),
+        "2:cpu:/\n1:memory:/\n0::/" => 'in-' . fileinode(scratch('tree/memory')),
+        "0::/kubepods/pod$uuid/absent" => null,
+    ];
+    $server = new Server('datadog');
+    $worker = worker(1);
+    foreach (array_keys($cases) as $cgroups) {
+        scratch('cgroup', "$cgroups\n");
+        spool($worker->alloc(['md5'], 1));
+        $agent = [built('sonde'), 'agent', '--to', 'datadog', '--url', $server->url, '--once', 'spool'];
+        run([...$unshare, $disguise, 'sh', ...$agent], agent_environment(), cwd: scratch())->ok();
+    }
+    $entities = array_map(fn ($request) => $request['headers']['datadog-entity-id'] ?? null, $server->requests());
+    same($cases, array_combine(array_keys($cases), $entities));
+});

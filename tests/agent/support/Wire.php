@@ -50,6 +50,9 @@ final class Wire
         self::rule(preg_match('~^multipart/form-data; boundary=(\w{1,70})$~D', $type, $found) === 1, 'a form');
         self::rule(isset($headers['dd-evp-origin'], $headers['dd-evp-origin-version']), 'the origin headers');
         self::rule(!isset($headers['content-encoding']), 'only the attachment is compressed');
+        $container = isset($headers['datadog-container-id']) ? "ci-{$headers['datadog-container-id']}" : null;
+        $entity = $headers['datadog-entity-id'] ?? null;
+        self::rule($entity === $container || (!$container && preg_match('/^in-\d+$/D', $entity)), 'one container');
         $parts = explode("\r\n--$found[1]", "\r\n$body");
         self::rule(count($parts) === 4 && $parts[0] === '' && $parts[3] === "--\r\n", 'two parts');
         [$eventHead, $json] = explode("\r\n\r\n", $parts[1], 2);
