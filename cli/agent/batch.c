@@ -31,6 +31,7 @@ struct batch {
 	int64_t now, window_width, oldest;
 	labels_id defaults;
 	ARRAY(labels_id) completed; /* by a recording's label set: what is sent for it, + 1 */
+	map sample_labels; /* the back end's cache */
 	ARRAY(backend_sheet *) sheets;
 	map sheet_places; /* service and window to an index + 1 */
 	intern_table snapshot_keys;
@@ -151,6 +152,9 @@ static void take_sample(void *context, const profile_sample *sample)
 	}
 	backend_sheet *sheet = sheet_at(in, sample->time);
 	tally_key key = {.stack = sample->stack, .labels = complete_labels(in, sample->labels)};
+	if (in->backend->sample_labels) {
+		key.labels = in->backend->sample_labels(in->profile, &in->sample_labels, sample, key.labels);
+	}
 	bool detailed = (sample->span->has_span || in->backend->keeps_threads) && has_room_for_detail(in, sheet);
 	if (detailed) {
 		key.span = tally_add_span(&sheet->tally, sample);
@@ -327,6 +331,7 @@ batch_losses batch_finish(batch *of, backend_sink *sink)
 	ARRAY_FREE(of->completed);
 	ARRAY_FREE(of->sheets);
 	ARRAY_FREE(of->snapshots);
+	map_free(&of->sample_labels);
 	map_free(&of->sheet_places);
 	intern_free(&of->snapshot_keys);
 	profile_free(of->profile);

@@ -55,6 +55,7 @@ typedef struct {
 	/* The rest may be NULL. */
 	void (*add_headers)(buffer *lines);
 	const char *(*unnamed_service)(const profile *p, const profile_segment *segment);
+	labels_id (*sample_labels)(profile *p, map *cache, const profile_sample *sample, labels_id labels);
 	bool (*wants_timeline)(const profile *p, const profile_segment *segment);
 	void (*add_event)(profile *p, backend_sheet *sheet, const profile_event *event, labels_id labels);
 } backend;

@@ -5,6 +5,7 @@
 
 #include "backends/backend.h"
 #include "formats/gzip.h"
+#include "formats/otlp_route.h"
 
 #define SIZE_MAX_PLAIN (3 << 20) /* under the 4 MiB of a gRPC hop behind the collector */
 
@@ -49,4 +50,5 @@ const backend backend_otlp = {
 	.opentelemetry = true,
 	.address = address,
 	.encode = encode,
+	.sample_labels = otlp_route_labels,
 };

@@ -29,7 +29,6 @@ static const convention conventions[] = {
 	{"service", "service.name"},
 	{"version", "service.version"},
 	{"env", "deployment.environment.name"},
-	{"endpoint", "http.route"},
 	{"exception", "exception.type"},
 };
 

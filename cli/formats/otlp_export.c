@@ -1,11 +1,13 @@
 /* `sonde export -f otlp`: the body of an OTLP/HTTP request, with a resource for each service. */
 #include "formats/export_format.h"
 #include "formats/otlp.h"
+#include "formats/otlp_route.h"
 
 typedef struct {
 	profile *profile;
 	ARRAY(tally) services;
 	map by_labels; /* to an index + 1 */
+	map routes;
 } otlp_export;
 
 static tally *service_of(otlp_export *job, const profile_segment *segment)
@@ -26,8 +28,10 @@ static void take_segment(void *context, const profile_segment *segment)
 
 static void take_sample(void *context, const profile_sample *sample)
 {
-	tally *to = service_of(context, sample->segment);
-	tally_key key = {.stack = sample->stack, .labels = sample->labels, .span = tally_add_span(to, sample)};
+	otlp_export *job = context;
+	tally *to = service_of(job, sample->segment);
+	labels_id labels = otlp_route_labels(job->profile, &job->routes, sample, sample->labels);
+	tally_key key = {.stack = sample->stack, .labels = labels, .span = tally_add_span(to, sample)};
 	tally_add_sample(to, key, sample);
 }
 
@@ -52,6 +56,7 @@ static bool write_otlp(profile *into, const query *what, FILE *to)
 	buffer_free(&file);
 	ARRAY_FREE(job.services);
 	map_free(&job.by_labels);
+	map_free(&job.routes);
 	return read;
 }
 

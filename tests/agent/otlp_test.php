@@ -2,6 +2,7 @@
 
 declare(strict_types=1);
 
+use Sonde\Tests\Recording;
 use Sonde\Tests\Server;
 use Sonde\Tests\Wire;
 
@@ -31,6 +32,39 @@ test('OTLP gets conventional attributes, lines and trace links', function () {
     same(['LogicException' => 1], $server->totals('exceptions', 'exception.type'));
     same(null, $server->samples('exceptions')[0]['link']);
     same('gzip', $server->requests()[0]['headers']['content-encoding']);
+});
+
+test('http.route is the path template of a web request, and no endpoint is lost', function () {
+    $cases = [
+        ['GET /cart/{id}', Recording::WEB, [], '/cart/{id}', 'GET'],
+        ['POST /index.php?action=edit&page=a/b', Recording::WEB, [], '/index.php', 'POST'],
+        ['PROPFIND /dav', Recording::WEB, [], '/dav', '_OTHER'],
+        ['GET /users/{id?}/:tab?', Recording::WEB, [], '/users/{id?}/:tab?', 'GET'],
+        ['GET /p/one', Recording::WEB, ['http.route' => '/p/{slug}'], '/p/{slug}', 'GET'],
+        ['CartController::show', Recording::WEB, [], null, null],
+        ['artisan queue:work', Recording::SCRIPT, [], null, null],
+        ['App\SendMail', Recording::JOB, [], null, null],
+        ['GET /cart/{id}', Recording::JOB, [], null, null],
+    ];
+    $worker = worker(1);
+    $expected = [];
+    foreach ($cases as $i => [$endpoint, $kind, $labels, $route, $method]) {
+        $worker->cpu(["f$i"], 1, request: $i + 1, labels: $labels)->request($i + 1, $endpoint, kind: $kind);
+        $attributes = ['endpoint' => $endpoint, 'http.request.method' => $method, 'http.route' => $route];
+        $expected["f$i"] = array_filter($attributes);
+    }
+    spool($worker);
+    ship($server = new Server('otlp'))->ok();
+    $file = sonde('export', '-f', 'otlp', '-t', 'cpu', 'spool')->ok()->stdout;
+    foreach ([$server->profiles('cpu'), Wire::otlp(['content-type' => 'application/x-protobuf'], $file)] as [$cpu]) {
+        $found = [];
+        foreach ($cpu['samples'] as $sample) {
+            ksort($sample['labels']);
+            $found[$sample['stack'][0]] = $sample['labels'];
+        }
+        ksort($found);
+        same($expected, $found);
+    }
 });
 
 test('the OTEL_ variables give the address, headers, compression and resource', function () {

@@ -139,10 +139,14 @@ final class Wire
         self::rule(count($sample['value']) === 1, 'one value a sample');
         $link = isset($sample['link']) ? $tables['link'][$sample['link'][0]] : null;
         self::rule(!$link || [strlen($link['trace'][0]), strlen($link['span'][0])] === [16, 8], 'the sizes of ids');
+        $labels = $attributes($sample);
+        self::rule(preg_match('~^/(?!.*\?\w+=)~', $labels['http.route'] ?? '/') === 1, 'http.route is a path template');
+        $methods = '/^(CONNECT|DELETE|GET|HEAD|OPTIONS|PATCH|POST|PUT|QUERY|TRACE|_OTHER)$/D';
+        self::rule(preg_match($methods, $labels['http.request.method'] ?? 'GET') === 1, 'a known method');
         return [
             'stack' => $stack,
             'places' => $places,
-            'labels' => $attributes($sample),
+            'labels' => $labels,
             'values' => [$type => $sample['value'][0]],
             'link' => $link ? bin2hex($link['trace'][0]) . '/' . bin2hex($link['span'][0]) : null,
         ];
