@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/export_format.h"
+#include "formats/trace_tracks.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -24,50 +25,28 @@ typedef struct {
 typedef struct {
 	profile *profile;
 	profile_type type;
-	FILE *to;
-	buffer text;
-	uint64_t written;
+	trace_output out;
+	trace_tracks tracks;
 	map pids;
 	ARRAY(char *) quoted_names; /* by function */
 
 	/* Of the process. */
-	uint64_t pid;
 	bool process_named;
 	ARRAY(moment) moments;
 	ARRAY(slice) slices; /* in the order of opening, which is how readers nest equal ones */
 	size_t open[SONDE_DEPTH_MAX], depth;
 } tracer;
 
-static const char prologue[] = "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[";
-
-/* Leaves the event's object open, for more fields. */
-static void begin_event(tracer *t, char phase, const char *category, const char *name, uint64_t thread, int64_t time)
-{
-	buffer_printf(&t->text,
-		"%s\n{\"ph\":\"%c\",\"cat\":\"%s\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"ts\":%" PRId64 ",\"name\":",
-		t->written++ ? "," : prologue, phase, category, t->pid, thread, time);
-	if (name) {
-		text_add_json(&t->text, name);
-	}
-}
-
-static void end_event(tracer *t)
-{
-	buffer_add_byte(&t->text, '}');
-	fwrite(t->text.data, 1, t->text.length, t->to);
-	buffer_truncate(&t->text, 0);
-}
-
 static void write_interval(tracer *t, const char *category, const char *name, uint64_t thread, int64_t start,
 	int64_t duration, const char *arguments)
 {
-	uint64_t id = t->written;
-	begin_event(t, 'b', category, name, thread, start / NS_PER_US);
-	buffer_printf(&t->text, ",\"id\":\"0x%" PRIx64 "\",\"args\":{%s}", id, arguments);
-	end_event(t);
-	begin_event(t, 'e', category, name, thread, (start + duration) / NS_PER_US);
-	buffer_printf(&t->text, ",\"id\":\"0x%" PRIx64 "\"", id);
-	end_event(t);
+	uint64_t id = t->out.written;
+	trace_event_begin(&t->out, 'b', category, name, thread, start / NS_PER_US);
+	buffer_printf(&t->out.text, ",\"id\":\"0x%" PRIx64 "\",\"args\":{%s}", id, arguments);
+	trace_event_end(&t->out);
+	trace_event_begin(&t->out, 'e', category, name, thread, (start + duration) / NS_PER_US);
+	buffer_printf(&t->out.text, ",\"id\":\"0x%" PRIx64 "\"", id);
+	trace_event_end(&t->out);
 }
 
 static void on_segment(void *context, const profile_segment *segment)
@@ -78,15 +57,11 @@ static void on_segment(void *context, const profile_segment *segment)
 	}
 	t->process_named = true;
 	/* Containers, and time, give different processes one pid. */
-	t->pid = (*map_at(&t->pids, segment->pid))++ ? (uint64_t) PID_LIMIT + segment->process : segment->pid;
+	t->out.pid = (*map_at(&t->pids, segment->pid))++ ? (uint64_t) PID_LIMIT + segment->process : segment->pid;
 	const char *label = profile_meta(t->profile, segment, "command");
 	label = *label ? label : profile_meta(t->profile, segment, "sapi");
 	char *name = memory_printf("php %s%s(%" PRIu64 ")", label, *label ? " " : "", segment->pid);
-	begin_event(t, 'M', "__metadata", "process_name", segment->pid, 0);
-	buffer_add_text(&t->text, ",\"args\":{\"name\":");
-	text_add_json(&t->text, name);
-	buffer_add_byte(&t->text, '}');
-	end_event(t);
+	trace_event_name(&t->out, "process_name", segment->pid, name);
 	free(name);
 }
 
@@ -123,7 +98,9 @@ static void on_request(void *context, const profile_request *request)
 	}
 	const char *name = request->endpoint ? profile_string(t->profile, request->endpoint) : "request";
 	write_interval(t, "request", name, request->thread, request->start, request->duration, arguments.data);
-	buffer_free(&arguments);
+	int64_t start = request->start / NS_PER_US, end = (request->start + request->duration) / NS_PER_US;
+	ARRAY_PUSH(
+		t->tracks.activities, (track_activity){TRACK_REQUESTS, request->thread, start, end, name, arguments.data});
 }
 
 static void on_event(void *context, const profile_event *event)
@@ -148,11 +125,13 @@ static void on_event(void *context, const profile_event *event)
 	if (event->duration) {
 		write_interval(t, "engine", names[event->kind], event->thread, event->start, event->duration, arguments.data);
 	} else {
-		begin_event(t, 'i', "engine", names[event->kind], event->thread, event->start / NS_PER_US);
-		buffer_printf(&t->text, ",\"s\":\"t\",\"args\":{%s}", arguments.data);
-		end_event(t);
+		trace_event_begin(&t->out, 'i', "engine", names[event->kind], event->thread, event->start / NS_PER_US);
+		buffer_printf(&t->out.text, ",\"s\":\"t\",\"args\":{%s}", arguments.data);
+		trace_event_end(&t->out);
 	}
-	buffer_free(&arguments);
+	int64_t start = event->start / NS_PER_US, end = (event->start + event->duration) / NS_PER_US;
+	ARRAY_PUSH(t->tracks.activities,
+		(track_activity){TRACK_ENGINE, event->thread, start, end, names[event->kind], arguments.data});
 }
 
 static void on_heap(void *context, const profile_heap *heap)
@@ -160,9 +139,9 @@ static void on_heap(void *context, const profile_heap *heap)
 	tracer *t = context;
 	char name[48];
 	snprintf(name, sizeof(name), "heap of thread %" PRIu64, heap->thread);
-	begin_event(t, 'C', "memory", name, heap->thread, heap->time / NS_PER_US);
-	buffer_printf(&t->text, ",\"args\":{\"bytes\":%" PRId64 "}", heap->used);
-	end_event(t);
+	trace_event_begin(&t->out, 'C', "memory", name, heap->thread, heap->time / NS_PER_US);
+	buffer_printf(&t->out.text, ",\"args\":{\"bytes\":%" PRId64 "}", heap->used);
+	trace_event_end(&t->out);
 }
 
 static const char *quoted_name(tracer *t, function_id function)
@@ -186,11 +165,11 @@ static void close_slices(tracer *t, size_t depth, int64_t time)
 static void write_slices(tracer *t, uint64_t thread, int64_t time)
 {
 	close_slices(t, 0, time);
-	for (size_t i = 0; i < t->slices.count && !ferror(t->to); i++) {
+	for (size_t i = 0; i < t->slices.count && !ferror(t->out.to); i++) {
 		const slice *item = &t->slices.items[i];
-		begin_event(t, 'X', "php", NULL, thread, item->start);
-		buffer_printf(&t->text, "%s,\"dur\":%" PRId64, quoted_name(t, item->function), item->end - item->start);
-		end_event(t);
+		trace_event_begin(&t->out, 'X', "php", NULL, thread, item->start);
+		buffer_printf(&t->out.text, "%s,\"dur\":%" PRId64, quoted_name(t, item->function), item->end - item->start);
+		trace_event_end(&t->out);
 	}
 	t->slices.count = 0;
 }
@@ -223,6 +202,7 @@ static int compare_moments(const void *left, const void *right)
 static void on_process_end(void *context, const profile_segment *last)
 {
 	tracer *t = context;
+	trace_tracks_write(&t->tracks, &t->out);
 	ARRAY_SORT(t->moments, compare_moments);
 	int64_t time = 0;
 	for (size_t i = 0; i < t->moments.count; i++) {
@@ -249,7 +229,7 @@ static bool write_trace(profile *p, const query *what, FILE *to)
 		message_usage(
 			"a trace shows time, so its type is wall, cpu or wait; export %s in another format", type_name(what->type));
 	}
-	tracer t = {.profile = p, .type = what->type, .to = to};
+	tracer t = {.profile = p, .type = what->type, .out.to = to};
 	profile_visitor visitor = {
 		.context = &t,
 		.segment = on_segment,
@@ -261,12 +241,12 @@ static bool write_trace(profile *p, const query *what, FILE *to)
 	};
 	bool read = query_read(what, p, &visitor);
 	if (read) {
-		fprintf(to, "%s\n]}\n", t.written ? "" : prologue);
+		trace_event_finish(&t.out);
 	}
-	if (t.written > LARGE_TRACE_EVENTS) {
+	if (t.out.written > LARGE_TRACE_EVENTS) {
 		message_warning("the trace has %s events, which a viewer may not open; narrow it with --since, --label or "
 						"--slower-than",
-			units_count((int64_t) t.written).text);
+			units_count((int64_t) t.out.written).text);
 	}
 	for (size_t i = 0; i < t.quoted_names.count; i++) {
 		free(t.quoted_names.items[i]);
@@ -275,7 +255,7 @@ static bool write_trace(profile *p, const query *what, FILE *to)
 	ARRAY_FREE(t.moments);
 	ARRAY_FREE(t.slices);
 	map_free(&t.pids);
-	buffer_free(&t.text);
+	buffer_free(&t.out.text);
 	return read;
 }
 

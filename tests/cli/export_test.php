@@ -54,6 +54,39 @@ test('the slices of a trace nest, and have the stacks of folded', function () us
     contains('wall, cpu or wait', sonde('export', '-f', 'trace', '-t', 'alloc', 'a.sonde')->exits(2)->stderr);
 });
 
+test('requests and events are slices of named threads too, which is all that DevTools draws', function () {
+    $file = (new Recording(7))->cpu(['md5'], 100)
+        ->request(2, '/b', 100, 50)->request(1, '/a', 0, 100, status: 404)->request(3, '/c', 10, 20, thread: 8)
+        ->event(Recording::COMPILE, 10, 30, text: '/app/a.php')->event(Recording::GC, 20, 40)
+        ->event(Recording::EVAL, 40, 5)->event(Recording::FATAL, 149)->event(Recording::IDLE, 150, 9)
+        ->save(scratch('a.sonde'));
+    $other = (new Recording(9))->request(1, '/d', 0, 5)->save(scratch('b.sonde'));
+    $events = sonde('export', '-f', 'trace', $file, $other)->json()['traceEvents'];
+    $tracks = $arguments = [];
+    foreach ($events as $i => $event) {
+        if ($event['name'] === 'thread_name') {
+            check(!isset($tracks[$event['tid']]) && $event['tid'] > 9, 'a track has an id of its own');
+            $tracks[$event['tid']] = "{$event['args']['name']} in {$event['pid']}:";
+        } elseif ($event['ph'] === 'B') {
+            // DevTools keeps one stack of open slices for all threads.
+            $end = $events[$i + 1];
+            same(['E', $event['name'], $event['tid']], [$end['ph'], $end['name'], $end['tid']]);
+            $times = array_map(fn ($edge) => $edge['ts'] - intdiv(Recording::START, 1000), [$event, $end]);
+            $tracks[$event['tid']] .= " {$event['name']} " . implode('-', $times);
+            $arguments[$event['name']] = $event['args'];
+        }
+    }
+    sort($tracks);
+    same([
+        'engine of thread 7 in 7: compile 10-40 compile eval 40-45 fatal error 149-150',
+        'engine of thread 7 in 7: garbage collection 20-60',
+        'requests of thread 7 in 7: /a 0-100 /b 100-150',
+        'requests of thread 8 in 7: /c 10-30',
+        'requests of thread 9 in 9: /d 0-5',
+    ], $tracks);
+    same([404, '/app/a.php'], [$arguments['/a']['status'], $arguments['compile']['text']]);
+});
+
 test('a trace says which requests had their heap hooked', function () {
     (new Recording())->request(1, '/a', 0, 5)->request(2, '/b', 10, 5, hooked: false)->save(scratch('a.sonde'));
     $events = sonde('export', '-f', 'trace', 'a.sonde')->json()['traceEvents'];
