@@ -130,7 +130,9 @@ static bool resolve_url(destination *to, backend_address address, buffer *proble
 	}
 	curl_url_cleanup(url);
 	if (code != CURLUE_OK || !to->url || !to->shown) {
-		return refuse_url(problem, given, curl_url_strerror(code));
+		return refuse_url(problem, given,
+			code == CURLUE_BAD_PORT_NUMBER ? "its port must be a number from 1 to 65535"
+										   : "it has no valid host, or a character that needs percent-encoding");
 	}
 	if ((to->url_user || to->url_password) && to->settings.given[SETTING_URL]) {
 		buffer_add_text(problem,

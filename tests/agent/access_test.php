@@ -141,7 +141,7 @@ test('wrong settings get one message that names the cause and no secret', functi
         [2, "takes pyroscope, datadog or otlp, not 'parca'", ['--to', 'parca'], []],
         [2, "--url is a bad URL ('host:4040'): it must start with http://", ['--to', 'otlp', '--url', 'host:4040'], []],
         [2, '--url is a bad URL', ['--to', 'otlp', '--url', 'http://a b/'], []],
-        [2, '--url is a bad URL', ['--to', 'otlp', '--url', 'http://me:' . SECRET . '@a:99999'], []],
+        [2, '--url is a bad URL: its port', ['--to', 'otlp', '--url', 'http://me:' . SECRET . '@a:99999'], []],
         [2, '--url is empty', ['--to', 'otlp', '--url', ''], []],
         [2, 'absolute path', ['--to', 'datadog', '--url', 'unix://apm.socket'], []],
         [2, 'DD_TRACE_AGENT_URL is a bad URL', ['--to', 'datadog'], ['DD_TRACE_AGENT_URL' => 'ftp://a']],
