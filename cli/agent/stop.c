@@ -3,12 +3,14 @@
 #include <signal.h>
 #include <time.h>
 
+#include "util/message.h"
 #include "util/units.h"
 
 #define GRACE (7 * NS_PER_SECOND) /* Docker kills after 10 s */
 
 static sigset_t signals;
 static int64_t deadline; /* monotonic; 0 until a signal comes */
+static bool hurried;
 
 void stop_watch(void)
 {
@@ -34,8 +36,10 @@ void stop_sleep(int64_t duration)
 		int64_t now = units_monotonic();
 		if (!deadline) {
 			deadline = now + GRACE;
-		} else if (now > deadline - GRACE + NS_PER_SECOND / 4) {
+		} else if (!hurried && now > deadline - GRACE + NS_PER_SECOND / 4) {
+			hurried = true;
 			deadline = now;
+			message_note("stopping at once, on a second signal");
 		}
 	}
 }

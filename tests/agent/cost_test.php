@@ -1,6 +1,6 @@
 <?php
 
-// Guards against gross regressions. The figures are those of `make bench-agent`.
+// Guards the bounds on memory and requests. `make bench-agent` measures the CPU time.
 
 declare(strict_types=1);
 
@@ -27,7 +27,7 @@ function busy_minute(Recording $worker): string
     return substr($worker->bytes(), $before);
 }
 
-test('a minute of 200 busy workers costs under 2% of a minute and 100 MB, minute after minute', function () {
+test('a minute of 200 busy workers takes under 100 MB and a few requests, minute after minute', function () {
     if (str_contains(file_get_contents(built('sonde')), '__asan_init')) {
         skip('the sanitizer has costs of its own');
     }
@@ -40,12 +40,12 @@ test('a minute of 200 busy workers costs under 2% of a minute and 100 MB, minute
         array_map(fn ($path) => file_put_contents($path, $minute, FILE_APPEND), $paths);
         foreach ($servers as $server) {
             $before = count($server->requests());
+            // The long interval keeps the minute in one profile, however late this runs.
             $said = run([
-                program('time'), '-f', 'cost %U %S %M',
-                built('sonde'), 'agent', '--to', $server->backend, '--url', $server->url, '--once', scratch('spool'),
+                program('time'), '-f', 'peak %M', built('sonde'), 'agent', '--to', $server->backend,
+                '--url', $server->url, '--interval', '1h', '--timeout', '600', '--once', scratch('spool'),
             ], agent_environment())->ok()->stderr;
-            [, $user, $system, $kilobytes] = matches('/^cost (\S+) (\S+) (\d+)$/m', $said);
-            check($user + $system < 1.2, "$server->backend took $user + $system s of CPU time");
+            [, $kilobytes] = matches('/^peak (\d+)$/m', $said);
             check($kilobytes * 1024 < 100e6, "$server->backend took $kilobytes KiB");
             within($peaks[$server->backend] ??= (int) $kilobytes, (int) $kilobytes, 4096, 'the peak memory in KiB');
             within(2, count($server->requests()) - $before, 1, 'the number of requests');

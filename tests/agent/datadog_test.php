@@ -62,7 +62,9 @@ test('Datadog gets its sample types, frame names, labels and metadata, which go 
     same('it-false,cn-php', $server->requests()[0]['headers']['datadog-external-env']);
 
     $file = scratch('profile.pprof', $profile['pprof']);
-    $top = run([program('go'), 'tool', 'pprof', '-top', '-sample_index=cpu-time', $file], ['HOME' => scratch()])->ok();
+    // Go compiles pprof unless its cache has it.
+    $env = ['HOME' => scratch(), 'GOCACHE' => trim(run([program('go'), 'env', 'GOCACHE'])->ok()->stdout)];
+    $top = run([program('go'), 'tool', 'pprof', '-top', '-sample_index=cpu-time', $file], $env, timeout: 900)->ok();
     matches('/^ +10ms +100% .* standard\|md5$/m', $top->stdout . $top->stderr);
     same('', $top->stderr);
 

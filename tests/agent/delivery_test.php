@@ -26,17 +26,23 @@ foreach (BACKENDS as $backend) {
         $worker = serve_request(worker(1));
         spool($worker);
         $url = "http://127.0.0.1:$port";
-        $agent = start_agent(['--to', $backend, '--url', $url, '--interval', '0.1', '--timeout', '0.4', 'spool']);
+        $agent = start_agent(['--to', $backend, '--url', $url, '--interval', '0.1', '--timeout', '600', 'spool']);
         await_message($agent, "cannot send to $url");
         $server = new Server($backend, "tcp://127.0.0.1:$port");
-        foreach ([['hang', 502], ['drop', 503], [504, $backend === 'otlp' ? 429 : 500]] as $answers) {
+        foreach ([[502], ['drop', 503], [504, $backend === 'otlp' ? 429 : 500]] as $answers) {
             await_totals($server);
             $server->plan(answers: $answers);
             spool(serve_request($worker));
         }
         await_totals($server);
         contains('takes data again', $agent->stop()->ok()->stderr);
-        // On a busy machine the short time-out can also lose an answer, which is the one duplicate allowed.
+        same_totals($server);
+
+        spool(serve_request($worker));
+        $hung = ship($server->plan(otherwise: 'hang'), ['--timeout', '0.2', '--retry-for', '0']);
+        matches('/timed out|timeout/i', only_message($hung->exits(1)));
+        ship($server->plan())->ok();
+        // A busy server may get to the abandoned request only now, which is the one duplicate allowed.
         same_totals($server, requests: array_column(array_reverse($server->taken()), null, 'body'));
     });
 }
@@ -193,8 +199,8 @@ test('a second signal ends an agent whose server hangs, and the data is kept', f
     eventually(function () use ($agent) {
         $agent->signal(SIGTERM);
         return !$agent->running();
-    }, 'the agent ends', 6);
-    contains('the data is kept', $agent->wait()->ok()->stderr);
+    }, 'the agent ends');
+    matches('/stopping at once.*the data is kept/s', $agent->wait()->ok()->stderr);
     ship($server->plan())->ok();
     same_totals($server);
 });

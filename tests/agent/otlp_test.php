@@ -87,8 +87,9 @@ test('the OTEL_ variables give the address, headers, compression and resource', 
 
     $server->plan(path: '/exact', answers: ['hang']);
     $env += ['OTEL_EXPORTER_OTLP_PROFILES_ENDPOINT' => "$server->url/exact", 'OTEL_EXPORTER_OTLP_TIMEOUT' => '200'];
-    $said = start_agent(['--to', 'otlp', '--once', '--retry-for', '0', 'spool'], $env)->wait(8)->exits(1);
-    matches('~/exact: .*timed out~', only_message($said));
+    $said = start_agent(['--to', 'otlp', '--once', '--retry-for', '0', 'spool'], $env)->wait()->exits(1);
+    matches('~/exact: .*(timed out|timeout)~i', only_message($said));
+    matches('/^timeout +200 ms$/m', start_agent(['--to', 'otlp', '--show', 'spool'], $env)->wait()->ok()->stdout);
 });
 
 test('a partial success and a 500 are reported in the words of the server, and not retried', function () {

@@ -62,7 +62,7 @@ test('a copied or renamed recording is not sent again', function () {
 test('eviction is reported once when it cost data, and not when all had been sent', function () {
     $server = new Server('otlp');
     $sent = spool(serve_request(worker(1))->end());
-    $growing = spool(serve_request(worker(2)));
+    touch($growing = spool(serve_request(worker(2))), time() + 3600); // just written, however late the scan is
     spool($rotating = serve_request(worker(3))->end(false));
     ship($server)->ok();
 

@@ -28,7 +28,9 @@ function start_agent(array $arguments, array $env = []): Process
 
 function follow(Server $to, array $options = [], array $env = []): Process
 {
-    return start_agent(['--to', $to->backend, '--url', $to->url, '--interval', '0.1', ...$options, 'spool'], $env);
+    // The stand-in decodes before it answers, and a time-out on a slow machine would repeat the request.
+    $usual = ['--to', $to->backend, '--url', $to->url, '--interval', '0.1', '--timeout', '600'];
+    return start_agent([...$usual, ...$options, 'spool'], $env);
 }
 
 function ship(Server $to, array $options = [], array $env = []): Result
