@@ -44,11 +44,14 @@ static inline bool sonde_text_equals(sonde_text a, sonde_text b)
 	return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
 }
 
+/* Weak, so that a unit test can bring a clock of its own and leave out base.c, which makes this libc's. */
+__attribute__((weak)) int (*sonde_read_clock)(clockid_t, struct timespec *) = clock_gettime;
+
 /* Nanoseconds, or 0 for the clock of a thread that is gone. */
 static inline int64_t sonde_clock(clockid_t clock)
 {
 	struct timespec now;
-	return clock_gettime(clock, &now) == 0 ? now.tv_sec * SONDE_SECOND + now.tv_nsec : 0;
+	return sonde_read_clock(clock, &now) == 0 ? now.tv_sec * SONDE_SECOND + now.tv_nsec : 0;
 }
 
 static inline int64_t sonde_now(void)

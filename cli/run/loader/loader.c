@@ -70,20 +70,26 @@ static void leave_note(const char *text)
 	}
 }
 
-/* Calls `visit` with each NUL-ended word of a file, until it returns something. */
+/* Calls `visit` with the start of each NUL-ended word of a file, until it returns something. Not getdelim(): under
+ * RTLD_DEEPBIND our free() is libc's, while libc's own malloc() is that of a preloaded allocator. */
 static void *find_in_words(int descriptor, void *(*visit)(const char *word, void *context), void *context)
 {
 	FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
 	if (!file) {
 		return NULL;
 	}
-	char *word = NULL;
-	size_t capacity = 0;
+	char word[PATH_MAX + 32];
+	size_t length = 0;
 	void *found = NULL;
-	while (!found && getdelim(&word, &capacity, '\0', file) > 0) {
-		found = visit(word, context);
+	for (int byte; !found && (byte = getc(file)) != EOF;) {
+		if (byte == '\0') {
+			word[length] = '\0';
+			found = visit(word, context);
+			length = 0;
+		} else if (length < sizeof(word) - 1) {
+			word[length++] = (char) byte;
+		}
 	}
-	free(word);
 	fclose(file);
 	return found;
 }
@@ -143,6 +149,7 @@ static void *try_candidate(const char *path, void *context)
 		return NULL;
 	}
 
+	/* Without RTLD_DEEPBIND, which sanitizers refuse, and which would give it another allocator than PHP's. */
 	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 	module_entry *(*get)(void) = library ? dlsym(library, "get_module") : NULL;
 	module_entry *module = get ? get() : NULL;
