@@ -114,6 +114,7 @@ typedef struct {
 	char *stem;
 	output file;
 	workspace place;
+	strays unreached;
 } session;
 
 /* Returns false if there is a recording, and it could not be saved. */
@@ -122,7 +123,9 @@ static bool collect(session *s, child_result result)
 	size_t loaded, reasons = workspace_report_notes(&s->place, &loaded);
 	catalog recorded = {.quiet = true};
 	bool saved = true;
-	if (catalog_scan(&recorded, &s->place.spool, 1) && recorded.segments.count) {
+	bool scanned = catalog_scan(&recorded, &s->place.spool, 1);
+	reasons += strays_report(&s->unreached, &recorded);
+	if (scanned && recorded.segments.count) {
 		char *path = s->path ? memory_strdup(s->path) : claim_new_name(s->stem);
 		saved = save(&recorded, &s->file, path);
 		if (saved) {
@@ -168,7 +171,8 @@ static int record(session *s, int hz)
 	if (!workspace_create(&s->place, hz)) {
 		return STATUS_FAILURE;
 	}
-	child_result result = child_run(s->argv);
+	s->unreached.workspace = s->place.path;
+	child_result result = child_run(s->argv, &s->unreached);
 	if (!result.started || collect(s, result)) {
 		workspace_remove(&s->place, result.survivors);
 	} else {

@@ -66,12 +66,14 @@ static bool should_pass_on(const siginfo_t *signal, pid_t child)
 	return signal->si_pid != child && signal->si_pid != getpid();
 }
 
-static child_result wait_for(pid_t child)
+static child_result wait_for(pid_t child, strays *seen)
 {
 	child_result result = {0};
+	struct timespec gap = {0, STRAYS_GAP};
 	for (bool ended = false; !ended;) {
 		siginfo_t signal;
-		if (sigwaitinfo(&held, &signal) < 0) {
+		if (sigtimedwait(&held, &signal, &gap) < 0) {
+			gap = strays_look(seen);
 			continue;
 		}
 		if (signal.si_signo != SIGCHLD) {
@@ -93,7 +95,7 @@ static child_result wait_for(pid_t child)
 	return result;
 }
 
-child_result child_run(char *const *argv)
+child_result child_run(char *const *argv, strays *seen)
 {
 	/* Orphans become children of this process, which is how it knows of any that outlive the command. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -113,7 +115,7 @@ child_result child_run(char *const *argv)
 	if (!started) {
 		explain_failure(argv[0], error);
 	}
-	child_result result = wait_for(child);
+	child_result result = wait_for(child, seen);
 	result.started = started;
 	return result;
 }

@@ -112,6 +112,57 @@ test('an installed command finds the extension that fits', function () use ($scr
     check($recorded('work'), 'it is recorded');
 });
 
+test('a faked clock does not reach the recording', function () use ($profile) {
+    $library = glob('/usr/lib/*/faketime/libfaketime.so.1')[0] ?? skip('libfaketime is not installed');
+    $code = 'for ($i = 0; $i < 3e6; $i++); usleep(100000); echo time();';
+    foreach (['+10d', '-10d', '2020-01-01 00:00:00'] as $fake) {
+        $start = hrtime(true);
+        $result = $profile(['env', "LD_PRELOAD=$library", "FAKETIME=$fake", php_binary(), '-r', $code])->ok();
+        $elapsed = hrtime(true) - $start;
+        check(abs($result->stdout - time()) > 86400, 'the script has the faked date');
+
+        $totals = sonde('report', '--json', '--since', '1h', '--until', '0s', 'out.sonde')->json()['totals'];
+        check($totals['cpu'] > 0 && $totals['wall'] >= 1e8 && $totals['wall'] < $elapsed, "$fake: " . shown($totals));
+    }
+});
+
+test('a preloaded allocator is given only its own blocks, and libc none of them', function () use ($script, $recorded) {
+    // Its blocks begin inside libc's, so that libc's free() aborts on one.
+    $source = scratch('allocator.c', '#include <string.h>
+        void *__libc_malloc(size_t), __libc_free(void *);
+        void *malloc(size_t size) { size_t *at = __libc_malloc(size + 16); at[0] = size; at[1] = 0; return at + 2; }
+        void free(void *block) { __libc_free(block ? (size_t *) block - 2 : NULL); }
+        void *calloc(size_t count, size_t size) { return memset(malloc(count * size), 0, count * size); }
+        void *realloc(void *old, size_t size) {
+            size_t kept = old ? ((size_t *) old)[-2] : 0;
+            void *block = memcpy(malloc(size), old, kept < size ? kept : size);
+            free(old);
+            return block;
+        }');
+    run([program('cc'), '-shared', '-fPIC', '-fno-builtin', '-o', scratch('allocator.so'), $source])->ok();
+    // Some of PHP's own extensions cannot stand it, so none is loaded.
+    $php = ['env', 'LD_PRELOAD=' . scratch('allocator.so'), php_binary(), '-c', '/dev/null', $script('work')];
+    run($php, ['PHP_INI_SCAN_DIR' => ''])->status === 0 || skip('this PHP cannot run with another allocator');
+    run([built('sonde'), 'run', '-o', scratch('out.sonde'), '--', ...$php], ['PHP_INI_SCAN_DIR' => ''])->ok();
+    check($recorded('work'), 'it is recorded');
+});
+
+test('a PHP that the run cannot reach is named, with the reason', function () use ($profile, $script) {
+    // Each lives until sonde, its shell's parent, has woken a few times to look.
+    $waiting = scratch('wait.php', '<?php in_array("title", $argv) && cli_set_process_title(str_repeat("x", 99999));
+        $sleeps = fn () => preg_replace("/.*\nvoluntary\D+(\d+).*/s", "$1", file_get_contents("/proc/$argv[1]/status"));
+        for ($until = $sleeps() + 4; $sleeps() < $until;) { usleep(5000); }');
+    $said = fn (string $shell) =>
+        $profile(['sh', '-c', '"$0" "$2"; ' . $shell, php_binary(), $waiting, $script('work')])->ok()->stderr;
+
+    matches(
+        '/^sonde: 2 PHP processes were not profiled: .*env -i.*\nsonde: recorded 1 PHP process/',
+        $said('env -i "$0" "$1" $PPID; env -u PHP_INI_SCAN_DIR "$0" "$1" $PPID'),
+    );
+    matches('/^sonde: 1 PHP process was not profiled: php -n /', $said('"$0" -d precision=5 -n "$1" $PPID'));
+    matches('/^sonde: recorded 3 PHP processes/', $said('"$0" "$1" $PPID -n; "$0" "$1" $PPID title'));
+});
+
 test('a nested run records into both files', function () use ($script, $profile, $recorded, $loudPhp) {
     $result = $profile([built('sonde'), 'run', '-o', 'inner.sonde', '--', ...$loudPhp(), $script('work')])->ok();
     same('', $result->stdout);
@@ -159,11 +210,11 @@ test('Ctrl-C reaches the command once, also if it has a process group of its own
 });
 
 test('a killed PHP leaves what it had written', function () use ($argv, $recorded) {
-    $code = 'function nap() { usleep(50000); } nap(); Sonde\flush(); echo "ready"; sleep(60);';
+    $code = 'function nap() { usleep(50000); } nap(); Sonde\flush(); echo getmypid(); sleep(60);';
     $process = start($argv(php_binary(), '-r', $code));
-    eventually(fn () => $process->stdout() === 'ready' && usleep(700000) === null, 'PHP runs');
-    $result = $process->stop();
-    same(15, $result->signal);
+    posix_kill((int) eventually(fn () => $process->stdout(), 'PHP runs'), SIGKILL);
+    $result = $process->wait();
+    same(SIGKILL, $result->signal);
     contains('killed', $result->stderr);
     check($recorded('nap'), 'it is recorded');
 });

@@ -34,3 +34,29 @@ test('a job that times out is in the recording, although its worker kills itself
     sonde('run', '-o', 'app.sonde', '--', ...[...$php, __DIR__ . '/apps/laravel.php', 'timeout'])->exits(137);
     same(['broken'], workUnder('endpoint=Stuck'));
 });
+
+test("artisan serve's requests are recorded, or the summary says how they can be", function () {
+    $serve = function (string ...$options): string {
+        $port = free_port();
+        $artisan = [php_binary(), '-d', 'variables_order=EGPCS', 'artisan', 'serve', "--port=$port", ...$options];
+        $process = start([built('sonde'), 'run', '-o', 'app.sonde', '--', ...$artisan], cwd: scratch());
+        $get = fn (string $path) => @file_get_contents("http://127.0.0.1:$port$path");
+        $server = (int) eventually(fn () => $get('/one'), 'the server answers');
+        same(["$server", "$server"], [$get('/two'), $get('/three')]);
+
+        $sleeps = fn () => matches('/^voluntary\D+(\d+)/m', file_get_contents("/proc/$process->pid/status"))[1];
+        $until = $sleeps() + 4;
+        eventually(fn () => $sleeps() >= $until, 'sonde has looked at its descendants');
+        posix_kill($server, SIGINT);
+        return $process->wait()->stderr;
+    };
+    $endpoints = fn () => array_column(sonde('report', '--json', 'app.sonde')->json()['endpoints'], 'name');
+    scratch('artisan', '<?php require "' . __DIR__ . '/apps/artisan.php";');
+    scratch('server.php', '<?php echo getmypid();');
+    scratch('public/index.php', '');
+    scratch('.env', '');
+
+    matches('/^sonde: 1 PHP process was not profiled: .*--no-reload/m', $serve('--tries=0'));
+    check(!str_contains($serve('--tries=0', '--no-reload'), 'not profiled'), 'every PHP is profiled');
+    same([], array_diff(['GET /one', 'GET /two', 'GET /three'], $endpoints()), 'the list of missing requests');
+});
