@@ -11,6 +11,7 @@ typedef struct {
 	source input;
 	uint64_t wasted; /* bytes of chunks that failed their checksum */
 	char *problem;
+	uint64_t newer_at; /* of the version field, if that is the problem */
 	bool cut; /* the problem is that the file ends too soon */
 } scanner;
 
@@ -24,9 +25,17 @@ static void note_problem(scanner *s, char *text, bool cut)
 	s->cut = cut;
 }
 
+static uint64_t next_magic(scanner *s, uint64_t offset)
+{
+	return source_find_magic(&s->input, offset, UINT64_MAX);
+}
+
 static void note_break(scanner *s, chunk_state state, uint64_t offset)
 {
-	bool resumes = source_find_magic(&s->input, offset + 1) < (uint64_t) s->input.status.st_size;
+	if (s->problem) {
+		return;
+	}
+	bool resumes = next_magic(s, offset + 1) < (uint64_t) s->input.status.st_size;
 	const char *rest = resumes    ? "the rest of that segment is lost"
 		: s->file->segments.count ? "everything before that was read"
 								  : "nothing before that can be read";
@@ -40,7 +49,7 @@ static bool starts_with(cursor bytes, const char *text)
 	return cursor_left(&bytes) >= strlen(text) && memcmp(bytes.at, text, strlen(text)) == 0;
 }
 
-/* NULL if the file starts like a recording. */
+/* NULL if the file starts like a recording, even a slightly damaged one. */
 static const char *foreign_kind(cursor start)
 {
 	if (!cursor_left(&start)) {
@@ -52,7 +61,11 @@ static const char *foreign_kind(cursor start)
 	if (starts_with(start, "\x89SONDE\n") || starts_with(start, "\x89SONDE\r\r")) {
 		return "was copied as text, which changed its line endings; copy it again as binary";
 	}
-	return memcmp(start.at, SONDE_MAGIC, cursor_left(&start)) == 0 ? NULL : "is not a Sonde recording";
+	size_t wrong = 0;
+	for (size_t i = 0; i < cursor_left(&start); i++) {
+		wrong += start.at[i] != (uint8_t) SONDE_MAGIC[i];
+	}
+	return wrong <= cursor_left(&start) / 4 ? NULL : "is not a Sonde recording";
 }
 
 static bool parse_header(cursor chunk, catalog_segment *segment)
@@ -110,7 +123,7 @@ static uint64_t extend_segment(scanner *s)
 	if (last && source_chunk(&s->input, last, false, &chunk) == CHUNK_WHOLE) {
 		segment->ended = has_end(chunk);
 	}
-	return source_find_magic(&s->input, offset);
+	return next_magic(s, offset);
 }
 
 static bool begin_segment(scanner *s, uint64_t offset)
@@ -122,6 +135,9 @@ static bool begin_segment(scanner *s, uint64_t offset)
 	}
 	uint32_t version = source_u32(preamble.at + SONDE_MAGIC_SIZE);
 	if (version > SONDE_FORMAT_VERSION && version <= UINT16_MAX) {
+		if (!s->problem) {
+			s->newer_at = offset + SONDE_MAGIC_SIZE;
+		}
 		note_problem(s,
 			memory_printf("has a newer format (version %" PRIu32 ") than this sonde reads (version %d); upgrade sonde",
 				version, SONDE_FORMAT_VERSION),
@@ -146,21 +162,42 @@ static bool begin_segment(scanner *s, uint64_t offset)
 	return true;
 }
 
+static void replace_problem(scanner *s, char *text, bool cut)
+{
+	free(s->problem);
+	s->problem = NULL;
+	note_problem(s, text, cut);
+}
+
+static uint64_t find_first_segment(scanner *s)
+{
+	uint64_t size = (uint64_t) s->input.status.st_size, offset = source_find_magic(&s->input, 0, SOURCE_SEARCH_MAX);
+	if (offset < size && offset > 0) {
+		note_problem(s, memory_printf("is damaged at its start; the first %" PRIu64 " bytes are lost", offset), false);
+	} else if (offset > 0) {
+		bool cut = size < SONDE_MAGIC_SIZE;
+		note_problem(s, memory_printf("is %s at its start; nothing can be read", cut ? "cut off" : "damaged"), cut);
+	}
+	return offset;
+}
+
 static void scan_segments(scanner *s)
 {
-	uint64_t size = (uint64_t) s->input.status.st_size, offset = 0;
-	if (s->file->segments.count) {
-		offset = extend_segment(s);
-	} else {
-		const char *foreign = foreign_kind(source_bytes(&s->input, 0, SONDE_MAGIC_SIZE));
-		if (foreign) {
-			note_problem(s, memory_strdup(foreign), size == 0);
-			return;
-		}
-	}
+	uint64_t size = (uint64_t) s->input.status.st_size;
+	uint64_t offset = s->file->segments.count ? extend_segment(s) : find_first_segment(s);
 	/* Failed chunks can overlap, so without a bound their checksums could take quadratic time. */
 	while (offset < size && s->wasted <= 4 * size + SONDE_CHUNK_MAX) {
-		offset = begin_segment(s, offset) ? extend_segment(s) : source_find_magic(&s->input, offset + 1);
+		offset = begin_segment(s, offset) ? extend_segment(s) : next_magic(s, offset + 1);
+	}
+	/* Only now, since damage can make a recording's start look like anything. */
+	const char *foreign = s->file->segments.count ? NULL : foreign_kind(source_bytes(&s->input, 0, SONDE_MAGIC_SIZE));
+	if (foreign) {
+		replace_problem(s, memory_strdup(foreign), size == 0);
+	} else if (s->newer_at && s->file->segments.count) {
+		replace_problem(s,
+			memory_printf("is damaged at byte %" PRIu64 ", or has a segment of a newer format there, which is skipped",
+				s->newer_at),
+			false);
 	}
 }
 

@@ -22,12 +22,16 @@ static ARRAY(saved_pipe) saved_pipes;
 static FILE *copy_stream(int descriptor)
 {
 	FILE *copy = tmpfile();
-	char block[16384];
+	char window[SONDE_MAGIC_SIZE + 16384] = "", *block = window + SONDE_MAGIC_SIZE;
 	ssize_t length = 0;
-	for (bool first = true; copy && (length = read(descriptor, block, sizeof(block))) > 0; first = false) {
-		if (!fwrite(block, (size_t) length, 1, copy) || (first && block[0] != SONDE_MAGIC[0])) {
+	bool has_magic = false;
+	for (size_t copied = 0; copy && (has_magic || copied < SOURCE_SEARCH_MAX); copied += (size_t) length) {
+		length = read(descriptor, block, sizeof(window) - SONDE_MAGIC_SIZE);
+		if (length <= 0 || !fwrite(block, (size_t) length, 1, copy)) {
 			break;
 		}
+		has_magic = has_magic || memmem(window, SONDE_MAGIC_SIZE + (size_t) length, SONDE_MAGIC, SONDE_MAGIC_SIZE);
+		memmove(window, window + length, SONDE_MAGIC_SIZE);
 	}
 	if (copy && (length < 0 || fflush(copy) != 0 || ferror(copy))) {
 		fclose(copy);
@@ -129,11 +133,11 @@ chunk_state source_chunk(source *file, uint64_t offset, bool check, cursor *payl
 	return !check || crc32(0, payload->at, length) == checksum ? CHUNK_WHOLE : CHUNK_DAMAGED;
 }
 
-uint64_t source_find_magic(source *file, uint64_t offset)
+uint64_t source_find_magic(source *file, uint64_t offset, uint64_t end)
 {
 	for (;;) {
 		cursor bytes = source_bytes(file, offset, WINDOW_SIZE / 32);
-		if (cursor_left(&bytes) < SONDE_MAGIC_SIZE) {
+		if (cursor_left(&bytes) < SONDE_MAGIC_SIZE || offset >= end) {
 			return (uint64_t) file->status.st_size;
 		}
 		const uint8_t *magic = memmem(bytes.at, cursor_left(&bytes), SONDE_MAGIC, SONDE_MAGIC_SIZE);

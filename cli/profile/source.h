@@ -6,6 +6,9 @@
 
 #include "profile/cursor.h"
 
+/* A file with no magic this near its start is no recording. A writer ends a segment before it is that long. */
+#define SOURCE_SEARCH_MAX (32 << 20)
+
 typedef struct {
 	int descriptor;
 	struct stat status; /* when it was opened */
@@ -29,8 +32,8 @@ void source_close(source *file);
 cursor source_bytes(source *file, uint64_t offset, size_t length);
 /* The payload of the chunk at `offset`. */
 chunk_state source_chunk(source *file, uint64_t offset, bool check, cursor *payload);
-/* Where the first magic at or after `offset` is, or the file's size. */
-uint64_t source_find_magic(source *file, uint64_t offset);
+/* Where the first magic at or after `offset` is, or the file's size. The search gives up at about `end`. */
+uint64_t source_find_magic(source *file, uint64_t offset, uint64_t end);
 
 static inline uint32_t source_u32(const uint8_t *bytes)
 {

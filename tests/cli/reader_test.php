@@ -64,6 +64,7 @@ test('a file that cannot be read gets one message that names the cause', functio
         'line endings' => str_replace("\r\n", "\n", $good),
         'newer format (version 2)' => (new Recording(version: 2))->bytes(),
         'is cut off' => substr($good, 0, 30),
+        'is damaged at its start' => substr_replace($good, '!', 0, 1),
         'is damaged' => substr_replace($good, '!!', -2),
     ];
     foreach ($cases as $cause => $bytes) {
@@ -86,10 +87,42 @@ test('a cut at any byte keeps the chunks before it, and the segments after it', 
         $result = sonde('export', '-f', 'folded', $saved('cut', substr($bytes, 0, $length)))->exits($before ? 0 : 1);
         same($before, folded($result->stdout), "cut at $length");
         same($length === $whole ? 0 : 1, preg_match_all('/cut off.*\n/', $result->stderr), "messages at $length");
-        if ($length >= strlen(Recording::MAGIC)) {
-            $result = sonde('export', '-f', 'folded', $saved('cut', substr($bytes, 0, $length) . $next))->ok();
-            check($before + ['c' => 3000] == folded($result->stdout), "the next segment is read, after $length");
+        $result = sonde('export', '-f', 'folded', $saved('cut', substr($bytes, 0, $length) . $next))->ok();
+        check($before + ['c' => 3000] == folded($result->stdout), "the next segment is read, after $length");
+    }
+});
+
+test('damage to any byte of a segment costs that segment alone, with one warning', function () use ($saved) {
+    $segments = array_map(fn ($name) => (new Recording())->cpu([$name], 1)->bytes(), ['a', 'b', 'c']);
+    $size = strlen($segments[0]);
+    foreach (['a', 'b', 'c'] as $which => $name) {
+        $others = array_diff_key(['a' => 1000, 'b' => 1000, 'c' => 1000], [$name => 0]);
+        foreach ([...range(0, 23), $size - 1] as $at) {
+            $bytes = implode('', $segments);
+            $bytes[$which * $size + $at] = $bytes[$which * $size + $at] ^ "\x07";
+            $result = sonde('export', '-f', 'folded', $saved('bad', $bytes))->ok();
+            check($others == folded($result->stdout), "the others are read, after damage to byte $at of $name");
+            matches('/^sonde: warning: \S+ is (damaged|cut off) at .*\n$/D', $result->stderr);
         }
+    }
+});
+
+test('junk in front of a recording is skipped, in a file and in a pipe', function () use ($saved) {
+    $good = (new Recording())->cpu(['a'], 1)->bytes();
+    foreach (["\n", "\x1f\x8b", "Last login: today\n", str_repeat("\0", 16380), str_repeat('x', 9 << 20)] as $junk) {
+        $file = $saved('bad', $junk . $good);
+        $piped = run(['sh', '-c', 'cat "$1" | "$0" export -f folded -', built('sonde'), $file]);
+        foreach ([sonde('export', '-f', 'folded', $file), $piped] as $result) {
+            same("a 1000\n", $result->ok()->stdout);
+            contains('the first ' . strlen($junk) . ' bytes are lost', $result->stderr);
+        }
+    }
+});
+
+test('a foreign file is refused without reading all of it, even if it holds the magic', function () use ($saved) {
+    ftruncate(fopen(scratch('huge'), 'w'), 1 << 40);
+    foreach (['huge', $saved('program', 'a program with ' . Recording::MAGIC . ' in it')] as $file) {
+        matches('/^[^\n]* is not a Sonde recording\n$/D', sonde('report', $file)->exits(1)->stderr);
     }
 });
 
