@@ -87,6 +87,7 @@ static void parse_options(diff_options *options, int argc, char **argv)
 		message_usage("standard input can be only one side of a diff");
 	}
 	query_finish(&options->what, inputs, argv + optind);
+	options->what.shows_evicted = !options->html;
 	protect_recordings(&options->what, options->html);
 }
 

@@ -77,6 +77,7 @@ static void parse_options(report_options *options, int argc, char **argv)
 	}
 	query_finish(&options->what, argc - optind, argv + optind);
 	check_options(options);
+	options->what.shows_evicted = !options->html;
 	protect_recordings(&options->what, options->html);
 	if (!options->how.rows) {
 		options->how.rows = options->how.grouping || options->function ? ROWS_OF_ONE_TABLE : ROWS_DEFAULT;

@@ -51,6 +51,9 @@ static void print_side(screen *out, const comparison *c, int which, const char *
 	}
 	screen_paragraph(out, which == BEFORE ? "Before" : "After", STYLE_PLAIN, "%s", line.data);
 	buffer_free(&line);
+	if (of->p->summary.evicted) {
+		screen_paragraph(out, "Warning", STYLE_WARNING, "%s", profile_string(of->p, of->p->summary.evicted));
+	}
 }
 
 static screen_style style_of(difference of)

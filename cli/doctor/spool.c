@@ -18,6 +18,7 @@
 #include "util/units.h"
 
 #define RECENT (600 * NS_PER_SECOND)
+#define LATELY (86400 * NS_PER_SECOND)
 #define LITTLE_SPACE (256 << 20) /* the default of sonde.max_size */
 #define NO_SPACE (1 << 20)
 
@@ -152,8 +153,28 @@ static void check_space(const char *spool)
 	}
 }
 
-/* Notes and not problems, since the cause may have been mended after they were written. */
-static void check_problems(const char *spool, int64_t since)
+static void check_turnover(const gap_list *gaps)
+{
+	for (sonde_gap_cause cause = SONDE_GAP_AGE + 1; cause < SONDE_GAP_CAUSES; cause++) {
+		const sonde_gap *last = NULL;
+		for (size_t i = 0; i < gaps->count; i++) {
+			if (gaps->items[i].cause == cause && (!last || gaps->items[i].until > last->until)) {
+				last = &gaps->items[i];
+			}
+		}
+		if (last && last->evicted > units_now() - LATELY) {
+			finding(FINDING_NOTE,
+				"it turns over faster than sonde.max_age: at %s, recordings only %s old were evicted %s",
+				units_time(last->evicted).text,
+				units_duration(last->evicted > last->until ? last->evicted - last->until : 0).text, gaps_cause(cause));
+			finding_remedy(cause == SONDE_GAP_SIZE ? "raise sonde.max_size, or lower sonde.hz"
+												   : "leave sonde.dir empty for short commands that need no profile");
+		}
+	}
+}
+
+/* Problems are only notes, since the cause may have been mended after they were written. */
+static void check_recent(const char *spool, int64_t since)
 {
 	catalog recent = {.quiet = true, .modified_since = since};
 	profile *p = profile_new();
@@ -161,6 +182,7 @@ static void check_problems(const char *spool, int64_t since)
 	if (catalog_scan(&recent, (char *const *) &spool, 1)) {
 		reader_read(p, &recent, NULL, &(profile_visitor){0}, 0);
 	}
+	check_turnover(&recent.gaps);
 	char **problems = problems_describe(p);
 	for (char **text = problems; *text; text++) {
 		finding(FINDING_NOTE, "%s", *text);
@@ -196,7 +218,7 @@ static void check_data(const char *spool, gid_t gid, bool expected)
 		if (age >= RECENT) {
 			finding_remedy("idle workers write nothing; if there were requests since, see PHP's error log");
 		}
-		check_problems(spool, now * NS_PER_SECOND - age - RECENT);
+		check_recent(spool, now * NS_PER_SECOND - age - RECENT);
 	} else if (!found.closed) {
 		finding(expected ? FINDING_PROBLEM : FINDING_NOTE, "there are no recordings");
 		finding_remedy("restart PHP after changing its settings, make a request, and see its error log");

@@ -82,6 +82,10 @@ static void write_warnings(const profile *p, buffer *json)
 	if (p->summary.damaged > 0) {
 		buffer_printf(json, "\"Damaged files, skipped wholly or in part: %zu.\",", p->summary.damaged);
 	}
+	if (p->summary.evicted) {
+		html_json_text(json, profile_string(p, p->summary.evicted));
+		buffer_add_byte(json, ',');
+	}
 	char **problems = problems_describe(p);
 	for (char **text = problems; *text; text++) {
 		html_json_text(json, *text);

@@ -12,52 +12,73 @@ struct catalog_files {
 	ARRAY(scanned_file) list; /* sorted by path */
 };
 
-static void list_directory(struct catalog_files *files, const char *path, bool named)
-{
-	DIR *directory = opendir(path);
-	if (!directory) {
-		int error = errno;
-		ARRAY_PUSH(files->list, (scanned_file){.path = memory_strdup(path), .named = named, .error = error});
-		return;
-	}
-	for (struct dirent *entry; (entry = readdir(directory));) {
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) {
-			continue;
-		}
-		char *child = memory_printf("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", entry->d_name);
-		struct stat status;
-		bool found = lstat(child, &status) == 0;
-		/* Links to directories are not followed, since they can loop. */
-		if (found && S_ISDIR(status.st_mode)) {
-			list_directory(files, child, false);
-		} else if (found && text_ends_with(child, SONDE_FILE_SUFFIX) &&
-			(!S_ISLNK(status.st_mode) || stat(child, &status) == 0) && S_ISREG(status.st_mode)) {
-			ARRAY_PUSH(files->list, (scanned_file){.path = child, .status = status});
-			continue;
-		}
-		free(child);
-	}
-	closedir(directory);
-}
+typedef struct {
+	struct catalog_files *files;
+	const char *suffix;
+	size_t known; /* the files at the start of the list, which are not added again */
+	gap_list *gaps; /* or NULL */
+} listing;
 
 static int compare_paths(const void *a, const void *b)
 {
 	return strcmp(((const scanned_file *) a)->path, ((const scanned_file *) b)->path);
 }
 
-static struct catalog_files *list_inputs(char *const *inputs, size_t count)
+static void add_file(const listing *to, scanned_file file)
 {
-	struct catalog_files *files = memory_alloc(1, sizeof(*files));
+	if (to->known && bsearch(&file, to->files->list.items, to->known, sizeof(file), compare_paths)) {
+		free(file.path);
+	} else {
+		ARRAY_PUSH(to->files->list, file);
+	}
+}
+
+static void list_directory(const listing *to, const char *path, bool named)
+{
+	DIR *directory = opendir(path);
+	if (!directory) {
+		int error = errno;
+		add_file(to, (scanned_file){.path = memory_strdup(path), .named = named, .error = error});
+		return;
+	}
+	for (struct dirent *entry; (entry = readdir(directory));) {
+		const char *name = entry->d_name;
+		bool wanted = text_ends_with(name, to->suffix);
+		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || text_starts_with(name, SONDE_DRAFT) ||
+			(!wanted && entry->d_type == DT_REG)) {
+			continue;
+		}
+		char *child = memory_printf("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", name);
+		struct stat status;
+		bool found = lstat(child, &status) == 0;
+		/* Links to directories are not followed, since they can loop. */
+		if (found && S_ISDIR(status.st_mode)) {
+			list_directory(to, child, false);
+		} else if (found && wanted && (!S_ISLNK(status.st_mode) || stat(child, &status) == 0) &&
+			S_ISREG(status.st_mode)) {
+			add_file(to, (scanned_file){.path = child, .status = status});
+			continue;
+		}
+		free(child);
+	}
+	closedir(directory);
+	if (to->gaps) {
+		char *list = memory_printf("%s/" SONDE_GAPS_FILE, path);
+		gaps_read(to->gaps, list);
+		free(list);
+	}
+}
+
+static void list_inputs(const listing *to, char *const *inputs, size_t count)
+{
 	for (size_t i = 0; i < count; i++) {
 		struct stat status = {0};
 		if (strcmp(inputs[i], "-") != 0 && stat(inputs[i], &status) == 0 && S_ISDIR(status.st_mode)) {
-			list_directory(files, inputs[i], true);
+			list_directory(to, inputs[i], true);
 		} else {
-			ARRAY_PUSH(files->list, (scanned_file){.path = memory_strdup(inputs[i]), .named = true, .status = status});
+			add_file(to, (scanned_file){.path = memory_strdup(inputs[i]), .named = true, .status = status});
 		}
 	}
-	ARRAY_SORT(files->list, compare_paths);
-	return files;
 }
 
 static void free_files(struct catalog_files *files)
@@ -191,12 +212,9 @@ static bool report_problems(catalog *of)
 	return true;
 }
 
-bool catalog_scan(catalog *of, char *const *inputs, size_t count)
+static void scan_listed(catalog *of, size_t first, struct catalog_files *before)
 {
-	struct catalog_files *before = of->files;
-	of->files = list_inputs(inputs, count);
-	of->segments.count = of->damaged = 0;
-	for (size_t i = 0; i < of->files->list.count; i++) {
+	for (size_t i = first; i < of->files->list.count; i++) {
 		scanned_file *file = &of->files->list.items[i];
 		if (of->progress) {
 			message_progress("Checking", (double) i / (double) of->files->list.count);
@@ -207,6 +225,21 @@ bool catalog_scan(catalog *of, char *const *inputs, size_t count)
 		update_file(file, before);
 		add_segments(of, file);
 	}
+	ARRAY_SORT(of->files->list, compare_paths);
+}
+
+bool catalog_scan(catalog *of, char *const *inputs, size_t count)
+{
+	struct catalog_files *before = of->files;
+	of->files = memory_alloc(1, sizeof(*of->files));
+	of->segments.count = of->damaged = of->gaps.count = 0;
+	list_inputs(&(listing){of->files, SONDE_FILE_SUFFIX, 0, NULL}, inputs, count);
+	ARRAY_SORT(of->files->list, compare_paths);
+	scan_listed(of, 0, before);
+	/* A file that went meanwhile is in a pack or among the gaps, and either was there before the file went. */
+	size_t known = of->files->list.count;
+	list_inputs(&(listing){of->files, SONDE_PACK_SUFFIX, known, &of->gaps}, inputs, count);
+	scan_listed(of, known, before);
 	if (of->progress) {
 		message_progress_end();
 	}
@@ -220,4 +253,5 @@ void catalog_free(catalog *of)
 	free_files(of->files);
 	of->files = NULL;
 	ARRAY_FREE(of->segments);
+	ARRAY_FREE(of->gaps);
 }

@@ -5,8 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "recording/format.h"
-#include "util/memory.h"
+#include "profile/gaps.h"
 
 typedef struct {
 	const char *path; /* valid until the next scan */
@@ -31,6 +30,7 @@ typedef struct {
 
 	ARRAY(catalog_segment) segments; /* each id once; a process's segments are together and in order */
 	size_t damaged; /* files, in the last scan */
+	gap_list gaps; /* of the spools among the inputs */
 	struct catalog_files *files; /* private */
 } catalog;
 

@@ -73,6 +73,7 @@ typedef struct {
 	int64_t first_time, last_time; /* both 0 if there was nothing */
 	ARRAY(profile_counter) counters;
 	map problems; /* a sentence's string_id to the processes that said it */
+	string_id evicted; /* a sentence on what the range of time has lost, or 0 */
 	size_t damaged; /* files that were skipped, wholly or in part */
 } profile_summary;
 

@@ -48,6 +48,18 @@ void query_finish(query *what, int count, char *const *inputs)
 	what->input_count = (size_t) count;
 }
 
+static void note_gaps(const query *what, const gap_list *gaps, profile *into)
+{
+	char *text = gaps_describe(gaps, &what->filter);
+	if (text) {
+		into->summary.evicted = profile_add_string(into, text);
+		if (!what->quiet && !(what->shows_evicted && into->summary.last_time)) {
+			message_warning("%s", text);
+		}
+	}
+	free(text);
+}
+
 bool query_read(const query *what, profile *into, const profile_visitor *visitor)
 {
 	catalog found = {.quiet = what->quiet, .progress = !what->quiet};
@@ -67,6 +79,7 @@ bool query_read(const query *what, profile *into, const profile_visitor *visitor
 			message_warning("%zu of %zu segments were deleted during the read", gone, found.segments.count);
 		}
 	}
+	note_gaps(what, &found.gaps, into);
 	catalog_free(&found);
 	return readable;
 }

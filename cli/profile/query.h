@@ -22,6 +22,7 @@ typedef struct {
 	profile_type type;
 	bool type_given;
 	bool quiet; /* no progress and no warnings: for a second pass over the same inputs */
+	bool shows_evicted; /* the verb prints summary.evicted with its results, if there are any */
 	const char *since_text, *until_text; /* query_finish resolves them together */
 } query;
 
@@ -66,9 +67,9 @@ enum {
 bool query_option(query *what, int option, const char *value);
 void query_finish(query *what, int count, char *const *inputs);
 
-/* Reads all inputs, with progress on a terminal. Warns of damaged files, and of a filter that matches nothing (which
- * is no failure: see the summary). Returns false, having said why, if an input is missing or nothing can be read.
- * The input "-" is standard input. */
+/* Reads all inputs, with progress on a terminal. Warns of damaged files, of evicted data, and of a filter that matches
+ * nothing (which is no failure: see the summary). Returns false, having said why, if an input is missing or nothing
+ * can be read. The input "-" is standard input. */
 bool query_read(const query *what, profile *into, const profile_visitor *visitor);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "profile/moved.h"
 #include "profile/problems.h"
 #include "profile/reading.h"
 #include "profile/source.h"
@@ -24,6 +25,7 @@ typedef struct {
 	uint64_t bytes_done, bytes_in_all;
 	size_t gone;
 	map damaged_paths;
+	moved_segments moved;
 	uint32_t process;
 } reader;
 
@@ -71,11 +73,13 @@ static walk_result walk_chunks(reader *job, source *input, const catalog_segment
 static walk_result walk_segment(reader *job, const catalog_segment *entry, pass which)
 {
 	source input;
-	if (!source_open(&input, entry->path)) {
+	catalog_segment place = *entry;
+	if (!source_open(&input, place.path) && !(moved_find(&job->moved, &place) && source_open(&input, place.path))) {
 		return WALK_GONE;
 	}
+	source_end_at(&input, place.file_offset + place.length);
 	dictionary_reset(&job->reading.dictionary, job->reading.profile);
-	walk_result result = walk_chunks(job, &input, entry, which);
+	walk_result result = walk_chunks(job, &input, &place, which);
 	source_close(&input);
 	return result;
 }
@@ -230,5 +234,6 @@ size_t reader_read(profile *into, const catalog *from, const filter *only, const
 	}
 	end_reading(&job.reading);
 	map_free(&job.damaged_paths);
+	moved_free(&job.moved);
 	return job.gone;
 }

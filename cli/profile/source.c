@@ -86,7 +86,8 @@ static void move_window(source *file, uint64_t offset, size_t length)
 	}
 	file->window_offset = offset;
 	file->window_length = 0;
-	size_t wanted = length > WINDOW_SIZE ? length : WINDOW_SIZE;
+	uint64_t left = (uint64_t) file->status.st_size - offset, ahead = left < WINDOW_SIZE ? left : WINDOW_SIZE;
+	size_t wanted = length > ahead ? length : ahead;
 	while (file->window_length < length) {
 		size_t have = file->window_length;
 		ssize_t got = pread(file->descriptor, file->window + have, wanted - have, (off_t) (offset + have));

@@ -28,6 +28,12 @@ typedef enum {
 bool source_open(source *file, const char *path);
 void source_close(source *file);
 
+/* Reads nothing past `end`, so that a short segment in a long file costs no whole window. */
+static inline void source_end_at(source *file, uint64_t end)
+{
+	file->status.st_size = end < (uint64_t) file->status.st_size ? (off_t) end : file->status.st_size;
+}
+
 /* Up to `length` bytes, which hold until the next call. */
 cursor source_bytes(source *file, uint64_t offset, size_t length);
 /* The payload of the chunk at `offset`. */

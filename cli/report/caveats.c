@@ -41,6 +41,9 @@ static void check_losses(caveats *to, const analysis *a)
 	if (summary->damaged) {
 		add(to, "damaged", memory_printf("Damaged files, skipped wholly or in part: %zu.", summary->damaged));
 	}
+	if (summary->evicted) {
+		add(to, "evicted", memory_strdup(profile_string(a->p, summary->evicted)));
+	}
 	char **problems = problems_describe(a->p);
 	for (char **text = problems; *text; text++) {
 		add(to, "problem", *text);

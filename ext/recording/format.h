@@ -3,6 +3,9 @@
 #ifndef SONDE_FORMAT_H
 #define SONDE_FORMAT_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #define SONDE_VERSION "0.1.0"
 
 #define SONDE_MAGIC "\x89SONDE\r\n"
@@ -23,6 +26,10 @@
 #define SONDE_META_PROBLEM "problem." /* then an id for the kind of problem */
 
 #define SONDE_FILE_SUFFIX ".sonde"
+#define SONDE_PACK_SUFFIX ".pack" SONDE_FILE_SUFFIX
+#define SONDE_DRAFT ".draft" /* starts the name of what a writer has not finished making */
+#define SONDE_GAPS_FILE ".evicted"
+#define SONDE_GAPS_MAX 64
 #define SONDE_BOOST_FILE "boost"
 #define SONDE_BOOST_MAX_SECONDS 3600
 
@@ -111,5 +118,26 @@ typedef enum {
 	SONDE_END_ROTATED = 0,
 	SONDE_END_EXITED = 1,
 } sonde_end_reason;
+
+typedef enum {
+	SONDE_GAP_AGE = 0,
+	SONDE_GAP_SIZE = 1,
+	SONDE_GAP_FLOOD = 2,
+	SONDE_GAP_FILES = 3,
+	SONDE_GAP_CAUSES,
+} sonde_gap_cause;
+
+/* An entry of SONDE_GAPS_FILE, as it lies there. Times are nanoseconds since 1970. */
+typedef struct {
+	int64_t cause;
+	int64_t from, until; /* what the recordings covered */
+	int64_t evicted; /* when the last of them went */
+} sonde_gap;
+
+static inline bool sonde_gap_is_valid(const sonde_gap *gap)
+{
+	return gap->cause >= 0 && gap->cause < SONDE_GAP_CAUSES && gap->from >= 0 && gap->from <= gap->until &&
+		gap->evicted >= 0;
+}
 
 #endif

@@ -10,7 +10,7 @@ require __DIR__ . '/../support/Recording.php';
 
 $stack = ['/app/index.php', 'App\Cart::total /app/Cart.php:12', '{closure:Cart.php:3} /app/Cart.php:4', 'md5'];
 $first = (new Recording(processId: str_repeat('p', 16), id: str_repeat('a', 16)))
-    ->meta('service', 'shop')->meta('label.zone', 'a')
+    ->meta('service', 'shop')->meta('label.zone', 'a')->meta('problem.1', 'no timer')
     ->cpu($stack, 1000, request: 1, labels: ['user' => 'x'], trace: str_repeat('ab', 16), span: str_repeat('cd', 8))
     ->sleep(['/app/index.php', 'usleep'], 1000, request: 1)->sleep(['/app/index.php', 'usleep'], 1000, request: 1)
     ->queue($stack, 10, filler: true)->alloc($stack, 4096, 2)->exception($stack, 'Error')
