@@ -1,11 +1,20 @@
 /* One user's directory in the spool, and the segment file being written there. Writer thread only.
  *
  * Nothing stays open between flushes, so a file or directory that was deleted or replaced is noticed before the next
- * chunk is encoded, and its space is really free. */
+ * chunk is encoded, and its space is really free. During a flush the file is locked, which keeps a sweep from packing
+ * it.
+ *
+ * The application may change its user between any two system calls here, and the writer's changes with it. */
 #ifndef SONDE_SPOOL_H
 #define SONDE_SPOOL_H
 
 #include "segment.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define SONDE_CAREFULLY (O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK)
+#define SONDE_NAME_SIZE 96
 
 typedef struct {
 	const char *path;
@@ -18,9 +27,10 @@ typedef struct {
 	sonde_spool_options options;
 	int directory; /* the user's; -1 when closed */
 	int file;
+	uid_t user; /* the directory's owner */
 	gid_t group;
 	int error; /* why `directory` is not open */
-	char name[96]; /* of the segment's file, or empty */
+	char name[SONDE_NAME_SIZE]; /* of the segment's file, or empty */
 	uint64_t size;
 } sonde_spool;
 
@@ -31,6 +41,13 @@ void sonde_spool_leave_file(sonde_spool *spool);
 /* Writes all of the chunk or none. Logs a failure. */
 bool sonde_spool_append(sonde_spool *spool, const sonde_segment_header *header, const sonde_buffer *chunk);
 void sonde_spool_close(sonde_spool *spool);
+
+/* For a sweep: a file that no reader sees yet, or -1. There is one at a time. */
+int sonde_spool_draft(const sonde_spool *spool);
+/* Closes the draft and gives it this name, in one step, or discards it if that is NULL. */
+bool sonde_spool_publish(const sonde_spool *spool, int draft, const char *name);
+/* Closes a locked file. */
+void sonde_spool_release(int fd);
 
 /* The rate that `sonde boost` asks for now, or 0. */
 uint32_t sonde_spool_boost(const sonde_spool *spool);

@@ -4,7 +4,7 @@
 
 #include "spool.h"
 
-/* Call before the current file grows by `length` bytes. It deletes the oldest other files if need be. */
+/* Call before the current file grows by `length` bytes. It packs or deletes other files if need be. */
 void sonde_sweep_make_room(const sonde_spool *spool, size_t length);
 
 #endif

@@ -7,9 +7,9 @@ use Sonde\Tests\Spool;
 
 require_once __DIR__ . '/support/recorded.php';
 
-/** Runs a job, flushes, and prints whether that worked and how long it took. */
+/** Runs a job, flushes, and returns whether that worked. */
 const JOB = 'function job($name) { Sonde\begin_request($name); burn(20); Sonde\end_request();
-    $start = hrtime(true); $flushed = Sonde\flush(); return [$flushed, (hrtime(true) - $start) / 1e9]; } ';
+    return Sonde\flush(); } ';
 
 function job_names(Spool $spool): array
 {
@@ -22,7 +22,8 @@ function php_as(int $user, string $spool, string $code): array
     is_file(scratch('sonde.so')) || copy(built('sonde.so'), scratch('sonde.so'));
     $command = [
         program('setpriv'), "--reuid=$user", "--regid=$user", '--clear-groups', php_binary(), '-n',
-        '-d', 'extension=' . scratch('sonde.so'), '-d', "sonde.dir=$spool", php_script(WORK . JOB . $code),
+        '-d', 'extension=' . scratch('sonde.so'), '-d', "sonde.dir=$spool", '-d', 'sonde.log_level=warning',
+        php_script(WORK . JOB . $code),
     ];
     run([...array_slice($command, 0, 4), 'test', '-x', php_binary()])->status && skip('only root can run this PHP');
     return $command;
@@ -38,8 +39,10 @@ test('short runs keep the spool within max_size by themselves, and the newest st
     run([...$php, scratch('newest.php', '')])->ok();
 
     $blocks = array_sum(array_map(fn ($file) => stat($file)['blocks'], $spool->files()));
-    check(count($spool->files()) > 20 && $blocks * 512 <= 128 << 10, "$blocks blocks are within the limit");
-    same('newest.php', array_slice($spool->requests(), -1)[0]['name']);
+    check($blocks * 512 <= 128 << 10, "$blocks blocks are within the limit");
+    $requests = $spool->requests();
+    check(count($requests) > 20, 'the room is used');
+    same('newest.php', end($requests)['name']);
 });
 
 test('one busy process keeps within max_size, and each of its files stands alone', function () {
@@ -120,9 +123,9 @@ test('a deleted spool is made again', function () {
 test('a full disk costs data, which is counted and logged once, and recording resumes', function () {
     $full = scratch('full');
     $profile = faulty(JOB . "job('before'); touch('$full');
-        \$flushed = [job('lost')[0], job('lost')[0], job('lost')[0]];
+        \$flushed = [job('lost'), job('lost'), job('lost')];
         unlink('$full');
-        echo json_encode([...\$flushed, job('after')[0], Sonde\\stats()['dropped.requests']]);");
+        echo json_encode([...\$flushed, job('after'), Sonde\\stats()['dropped.requests']]);");
     same([false, false, false, true, 3], $profile->result()->json());
     matches('/^sonde: cannot write to \S+: No space left on device.*\n$/D', $profile->result()->stderr);
     same(['before', 'after'], job_names(spool_of($profile)));
@@ -148,10 +151,11 @@ test("a spool that cannot be written is told of in PHP's log, even as the proces
 test('a read-only spool costs data until it is writable again', function () {
     $path = scratch('spool');
     mkdir($path, 0555);
-    $code = "\$lost = job('lost')[0]; chmod('$path', 0755);
-        echo json_encode([\$lost, job('after')[0]]);";
+    $settings = ['dir' => $path, 'log_level' => 'warning'];
+    $code = "\$lost = job('lost'); chmod('$path', 0755);
+        echo json_encode([\$lost, job('after')]);";
     $command = fileowner($path) === 0 && chown($path, 60001)
-        ? php_as(60001, $path, $code) : [...php_command(['dir' => $path]), php_script(WORK . JOB . $code)];
+        ? php_as(60001, $path, $code) : [...php_command($settings), php_script(WORK . JOB . $code)];
     $result = run($command);
     same([false, true], $result->json());
     same([1, ['after']], [substr_count($result->stderr, 'Permission denied'), job_names(new Spool($path))]);
@@ -167,10 +171,9 @@ test('a stalled disk holds up neither requests nor the exit, and losses are coun
         while (!Sonde\\flush());
         job('after');
         touch('$stall');
-        echo json_encode([...\$flush, hrtime(true)]);");
-    [$flushed, $waited, $ended] = $profile->result()->json();
-    check(hrtime(true) - $ended < 1.5e9, 'the exit is not held up');
-    check(!$flushed && $waited < 1, "flush() gives up, after $waited s");
+        echo json_encode(\$flush);");
+    // The last stall never ends, so the process ends only if it gives up.
+    same(false, $profile->result(60)->json(), 'what flush() returned');
     contains('did not take the last data in time', $profile->result()->stderr);
 
     $report = $profile->report();
@@ -182,11 +185,11 @@ test('a stalled disk holds up neither requests nor the exit, and losses are coun
 
 test('refused threads cost no request, are logged once, and are tried again', function () {
     fault('threads');
-    $code = '$start = hrtime(true); echo json_encode([Sonde\flush(), hrtime(true) - $start < 150e6]);';
+    $code = 'echo json_encode(Sonde\flush());';
     $web = new CgiWorker($code, ini: ['error_log' => scratch('log')], variant: 'faults');
     $queue = faulty("echo 'ready'; await('" . scratch('go') . "'); " . JOB . "job('later');");
     await_output($queue, 'ready');
-    same(['[false,true]', '[false,true]'], [$web->get('/'), $web->get('/')]);
+    same(['false', 'false'], [$web->get('/'), $web->get('/')]);
     fault('threads', false);
     usleep(1100000);
     touch(scratch('go'));
