@@ -1,10 +1,10 @@
 #include "fine.h"
+#include "recording/time_account.h"
 #include "trigger.h"
 
 #include <errno.h>
 
 #define PATIENCE (5 * SONDE_MS)
-#define SMOOTHING 8
 
 /* The sampler takes a note from FREE to NOTED, and to COPIED unless the handler has made it TAKEN first. The handler
  * frees it. Only the sampler writes a note's content, and the handler reads the copy only if it found COPIED. */
@@ -15,15 +15,9 @@ enum {
 	TAKEN,
 };
 
-/* The CPU time since the last sample is shared among the next ones. Given to this one alone, it would slight the code
- * after a sleep, and favour system calls, where a sampler that was kept waiting tends to get its turn. */
 int64_t sonde_fine_weigh(sonde_fine_state *fine, int64_t cpu)
 {
-	int64_t period = sonde_pace_period();
-	int64_t weight = SONDE_MAX(period + (cpu - fine->weighed - period) / SMOOTHING, period / SMOOTHING);
-
-	fine->weighed = SONDE_MIN(fine->weighed + weight, cpu + SMOOTHING * period);
-	return weight;
+	return sonde_time_account_weigh(&fine->weighed, cpu, sonde_pace_period());
 }
 
 sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu)

@@ -9,6 +9,7 @@
 #define ENOUGH_SAMPLES 16
 #define ENOUGH_CPU (160 * SONDE_MS)
 #define CPU_RESERVE_MAX (50 * SONDE_MS)
+#define SMOOTHING 8
 
 /* Provisional kinds. */
 enum {
@@ -16,6 +17,16 @@ enum {
 	FELL_ASLEEP, /* stands beside the first sample of a sleep */
 	KINDS,
 };
+
+/* The CPU time since the last sample is shared among the next ones. Given to this one alone, it would slight the code
+ * after a sleep, and favour system calls, where a sampler that was kept waiting tends to get its turn. */
+int64_t sonde_time_account_weigh(int64_t *weighed, int64_t cpu, int64_t period)
+{
+	int64_t weight = SONDE_MAX(period + (cpu - *weighed - period) / SMOOTHING, period / SMOOTHING);
+
+	*weighed = SONDE_MIN(*weighed + weight, cpu + SMOOTHING * period);
+	return weight;
+}
 
 void sonde_time_account_add(
 	sonde_stream *stream, uint32_t kind, const sonde_time_message *message, const sonde_place *place)

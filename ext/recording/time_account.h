@@ -4,6 +4,10 @@
 
 #include "stream.h"
 
+/* Sampler thread. The provisional weight of a CPU sample that it takes when the thread's total is `cpu`. The weights so
+ * far reach up to `*weighed` on that clock. */
+int64_t sonde_time_account_weigh(int64_t *weighed, int64_t cpu, int64_t period);
+
 /* Before each round of additions. */
 void sonde_time_account_open(sonde_stream *stream);
 /* `kind` is the argument of SONDE_OP_TIME. */

@@ -1,0 +1,255 @@
+/* The signal's handler and timer, the interrupt's weights and the time account together, under a model of the kernel's
+ * tick. Seeded, and with so many samples that a bias of two points stands out. */
+#include "recording/writer.h"
+#include "simulated_thread.h"
+
+#include <signal.h>
+
+#define TICK (4 * SONDE_MS)
+#define FLUSH_GAP (500 * SONDE_MS)
+#define POINTS 2
+
+/* What cpu.c takes from the headers that need PHP's. */
+#define SONDE_THREAD_H
+#define SONDE_TRIGGER_H
+#define SONDE_THREAD_LOCAL
+#define SONDE_EACH_THREAD(name, writer) for (sonde_thread * (name) = &php; (name); (name) = NULL)
+#define sonde_pace_period() simulation.output.period
+#define sonde_thread_stamp(thread) ((sonde_stamp){machine.now, simulation.requests})
+#define sonde_thread_rest(...) (void) 0
+#define sonde_walk(...) (void) 0
+#define sonde_names_resolve(...) (void) 0
+#define sonde_vm_is_command_line() true
+#define sonde_channel_send_time(channel, kind, message, labels) post_message(kind, (channel)->place, *(message))
+
+typedef struct {
+	timer_t id;
+	bool exists, paused;
+	struct itimerspec rest;
+} sonde_timer_state;
+
+typedef struct {
+	int place;
+} sonde_channel;
+
+typedef struct {
+	sonde_feed feed;
+	pthread_t owner;
+	_Atomic int64_t rest_until;
+	int64_t signalled_cpu;
+	sonde_timer_state timer;
+	sonde_channel channels[SONDE_SOURCES];
+} sonde_thread;
+
+static sonde_thread php;
+
+#include "probes/cpu.c" /* NOLINT(bugprone-suspicious-include) */
+
+static struct {
+	sonde_random random;
+	int64_t ticked; /* the clock that counts the ticks which found the thread running */
+	clockid_t clock;
+	int64_t expiry, interval; /* the timer's */
+	int64_t next_look, weighed; /* the sampler's, when it takes the CPU samples */
+	int64_t truth[PLACES];
+} model;
+
+static int64_t timer_clock(void)
+{
+	/* CPUCLOCK_SCHED in the kernel's posix-timers.h. */
+	return (model.clock & 3) == 2 ? machine.cpu : model.ticked;
+}
+
+int timer_create(clockid_t clock, struct sigevent *event, timer_t *id)
+{
+	model.clock = clock;
+	return 0;
+}
+
+int timer_settime(timer_t id, int flags, const struct itimerspec *value, struct itimerspec *old)
+{
+	model.interval = value->it_interval.tv_sec * SONDE_SECOND + value->it_interval.tv_nsec;
+	model.expiry = timer_clock() + value->it_value.tv_sec * SONDE_SECOND + value->it_value.tv_nsec;
+	return 0;
+}
+
+static void start(int64_t period, bool by_signal)
+{
+	static sonde_writer writer;
+
+	memset(&php, 0, sizeof(php));
+	memset(&model, 0, sizeof(model));
+	simulate(&php.feed, period);
+	model.random.state = 1;
+	model.next_look = by_signal ? INT64_MAX : machine.now + period;
+	php.owner = pthread_self();
+	SONDE_STORE(php.feed.state, SONDE_FEED_LIVE);
+	assert_true(sonde_cpu_take_signal(&writer) && sonde_cpu_set_timer(&php, by_signal ? period : 0, 0.5));
+}
+
+static void deliver_signal(int place)
+{
+	if (model.interval && timer_clock() >= model.expiry) {
+		siginfo_t info;
+		memset(&info, 0, sizeof(info));
+		info.si_code = SI_TIMER;
+		info.si_value.sival_ptr = &php;
+		info.si_overrun = (int) ((timer_clock() - model.expiry) / model.interval);
+		model.expiry += (1 + info.si_overrun) * model.interval;
+		php.channels[SONDE_FROM_SIGNAL].place = place;
+		on_signal(SONDE_SIGNAL, &info, NULL);
+	}
+}
+
+typedef enum {
+	ASLEEP,
+	IN_PHP,
+	IN_KERNEL
+} activity;
+
+static void spend(activity doing, int place, int64_t duration)
+{
+	for (int64_t end = machine.now + duration; machine.now < end;) {
+		int64_t next = SONDE_MIN(SONDE_MIN(end, model.next_look), (machine.now / TICK + 1) * TICK);
+		machine.cpu += doing == ASLEEP ? 0 : next - machine.now;
+		machine.now = next;
+		if (next % TICK == 0 && doing != ASLEEP) {
+			model.ticked += TICK;
+		}
+		if (next % TICK == 0 && doing == IN_PHP) {
+			deliver_signal(place);
+		}
+		if (next == model.next_look) {
+			int64_t period = simulation.output.period;
+			if (doing != ASLEEP) {
+				post(SONDE_SAMPLE_CPU, place, sonde_time_account_weigh(&model.weighed, cpu_in_requests(), period));
+			}
+			model.next_look += (int64_t) ((double) period * (0.5 + sonde_random_unit(&model.random)));
+		}
+		if (next % FLUSH_GAP == 0) {
+			flush(SONDE_DRAIN_ROUTINE);
+		}
+	}
+	if (doing == IN_KERNEL) {
+		deliver_signal(place);
+	}
+	model.truth[place] += doing == ASLEEP ? 0 : duration;
+}
+
+static void pause_about(int64_t mean)
+{
+	spend(ASLEEP, UNSAMPLED, (int64_t) ((double) mean * 2 * sonde_random_unit(&model.random)));
+}
+
+static void assert_true_shares(void)
+{
+	flush(SONDE_DRAIN_LAST);
+	double whole = (double) cpu_in_requests();
+	assert_float_equal(100, 100 * (double) total(SONDE_SAMPLE_CPU) / whole, 0.01);
+	for (int place = 0; place < PLACES; place++) {
+		double truth = 100 * (double) model.truth[place] / whole;
+		assert_float_equal(truth, 100 * (double) charged(SONDE_SAMPLE_CPU, place) / whole, POINTS);
+	}
+}
+
+/* `rhythm` is from start to start, or 0 for pauses of random length. */
+static void run_bursts(int64_t length, int64_t rhythm)
+{
+	begin_request();
+	for (int i = 0; i < 100000; i++) {
+		spend(IN_PHP, FIRST, length / 2);
+		spend(IN_PHP, SECOND, length / 2);
+		if (rhythm) {
+			spend(ASLEEP, UNSAMPLED, rhythm - length);
+		} else {
+			pause_about(TICK);
+		}
+	}
+	assert_true_shares();
+}
+
+static void the_start_of_a_burst_counts_as_much_as_its_end_by_signal(void **state)
+{
+	for (int64_t period = TICK; period <= 10 * SONDE_MS; period += 6 * SONDE_MS) {
+		start(period, true);
+		run_bursts(3 * SONDE_MS, 0);
+	}
+}
+
+static void the_start_of_a_burst_counts_as_much_as_its_end_by_interrupt(void **state)
+{
+	start(SONDE_MS, false);
+	run_bursts(SONDE_MS, 0);
+}
+
+static void bursts_almost_in_step_with_the_tick_are_sampled_evenly(void **state)
+{
+	start(10 * SONDE_MS, true);
+	run_bursts(SONDE_MS, TICK + TICK / 40 + 7);
+}
+
+static void run_request(int place, int64_t length)
+{
+	begin_request();
+	spend(IN_PHP, place, length);
+	end_request();
+	flush(SONDE_DRAIN_ALL);
+	pause_about(TICK);
+}
+
+static void short_requests_get_their_share_when_each_is_flushed_alone(void **state)
+{
+	static const int64_t longs[] = {15, 80}, shorts[] = {5, 20};
+
+	for (size_t mix = 0; mix < SONDE_COUNT(longs); mix++) {
+		start(10 * SONDE_MS, true);
+		for (int i = 0; i < 10000; i++) {
+			run_request(FIRST, longs[mix] * SONDE_MS);
+			for (int j = 0; j < shorts[mix]; j++) {
+				run_request(SECOND, SONDE_MS);
+			}
+		}
+		assert_true_shares();
+	}
+}
+
+static void work_between_requests_is_not_charged_to_their_start(void **state)
+{
+	start(TICK, true);
+	for (int i = 0; i < 30000; i++) {
+		begin_request();
+		spend(IN_PHP, FIRST, 3 * SONDE_MS);
+		spend(IN_PHP, SECOND, 3 * SONDE_MS);
+		end_request();
+		spend(IN_PHP, THIRD, 5 * SONDE_MS);
+		pause_about(TICK);
+	}
+	model.truth[THIRD] = 0;
+	assert_true_shares();
+}
+
+static void long_system_calls_get_their_time(void **state)
+{
+	start(10 * SONDE_MS, true);
+	begin_request();
+	for (int i = 0; i < 2000; i++) {
+		spend(IN_PHP, FIRST, 200 * SONDE_MS);
+		spend(IN_KERNEL, SECOND, 300 * SONDE_MS);
+		pause_about(50 * SONDE_MS);
+	}
+	assert_true_shares();
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_start_of_a_burst_counts_as_much_as_its_end_by_signal),
+		cmocka_unit_test(the_start_of_a_burst_counts_as_much_as_its_end_by_interrupt),
+		cmocka_unit_test(bursts_almost_in_step_with_the_tick_are_sampled_evenly),
+		cmocka_unit_test(short_requests_get_their_share_when_each_is_flushed_alone),
+		cmocka_unit_test(work_between_requests_is_not_charged_to_their_start),
+		cmocka_unit_test(long_system_calls_get_their_time),
+	};
+	sonde_arena_open();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
