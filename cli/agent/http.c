@@ -88,7 +88,7 @@ static void set_destination(const http_client *client)
 		curl_easy_setopt(curl, CURLOPT_CAINFO, to->ca_file.text);
 		curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
 	}
-	if (to->local) {
+	if (to->direct) {
 		curl_easy_setopt(curl, CURLOPT_PROXY, "");
 	}
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long) (client->config->timeout / NS_PER_MS));

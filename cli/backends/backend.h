@@ -36,6 +36,7 @@ typedef struct backend_sink {
 typedef struct {
 	setting url;
 	bool complete; /* the API's path is not to be added */
+	bool direct; /* no proxy applies, whatever the host */
 } backend_address;
 
 typedef struct {

@@ -176,13 +176,14 @@ static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
 	} while (next < sheet->tally.rows.count);
 }
 
+/* These variables name the Agent of this node or pod, which Datadog's own clients reach without a proxy. */
 static backend_address address(void)
 {
 	static char url[512];
 	setting whole = settings_variable("DD_TRACE_AGENT_URL");
 	setting host = settings_variable("DD_AGENT_HOST"), port = settings_variable("DD_TRACE_AGENT_PORT");
 	if (whole.text || (host.text && text_starts_with(host.text, "unix://"))) {
-		return (backend_address){.url = whole.text ? whole : host};
+		return (backend_address){.url = whole.text ? whole : host, .direct = true};
 	}
 	if (!host.text && !port.text) {
 		bool has_socket = access(DEFAULT_SOCKET, F_OK) == 0;
@@ -192,7 +193,7 @@ static backend_address address(void)
 	bool bare_ipv6 = *name != '[' && strchr(name, ':') != strrchr(name, ':');
 	snprintf(url, sizeof(url), "%s%s%s%s:%s", strstr(name, "://") ? "" : "http://", bare_ipv6 ? "[" : "", name,
 		bare_ipv6 ? "]" : "", port.text ? port.text : "8126");
-	return (backend_address){.url = {url, host.text ? host.source : port.source}};
+	return (backend_address){.url = {url, host.text ? host.source : port.source}, .direct = true};
 }
 
 static void add_headers(buffer *lines)

@@ -97,7 +97,7 @@ static bool resolve_socket(destination *to, setting url, buffer *problem)
 			problem, url, "a socket takes an absolute path of at most 107 bytes, as in unix:///run/a.sock");
 	}
 	to->socket = memory_strdup(path);
-	to->local = true;
+	to->direct = true;
 	to->url = memory_printf("http://localhost%s", to->backend->path);
 	to->shown = memory_printf(UNIX_SCHEME "%s", path);
 	return true;
@@ -123,7 +123,7 @@ static bool resolve_url(destination *to, backend_address address, buffer *proble
 		if (!address.complete) {
 			add_api_path(url, to->backend);
 		}
-		to->local = is_local(url);
+		to->direct = address.direct || is_local(url);
 		to->url = url_part(url, CURLUPART_URL, 0);
 		curl_url_set(url, CURLUPART_QUERY, NULL, 0);
 		to->shown = url_part(url, CURLUPART_URL, 0);

@@ -17,7 +17,7 @@ typedef struct {
 	settings settings;
 	char *url; /* with the API's path and any query, but no user or password */
 	char *socket; /* the Unix socket that it is reached through, or NULL */
-	bool local; /* on this machine, where a proxy could not reach it */
+	bool direct; /* no proxy applies: it could not reach this machine's own addresses */
 	char *shown; /* for messages: holds no secret */
 	const char *source; /* the option or variable that gave the address; NULL for a default */
 	char *url_user, *url_password;

@@ -196,6 +196,9 @@ test('addresses are resolved as each back end documents', function () {
     }
 });
 
+// No resolver can ask for a name with so long a label, so nothing leaves this machine.
+define('NOWHERE', str_repeat('x', 64) . '.invalid');
+
 test('a destination on this machine is reached directly, whatever proxy is set', function () {
     $proxy = (new Server('datadog'))->plan(otherwise: 502);
     $authority = certificate('local', 'IP:127.0.0.1');
@@ -221,9 +224,19 @@ test('a destination on this machine is reached directly, whatever proxy is set',
     same([], $proxy->requests());
 });
 
+test("an Agent that Datadog's variables name is reached directly, wherever it is", function () {
+    $proxy = new Server('datadog');
+    spool(worker(1)->alloc(['md5'], 1));
+    foreach (['DD_AGENT_HOST' => NOWHERE, 'DD_TRACE_AGENT_URL' => 'http://' . NOWHERE] as $variable => $value) {
+        $agent = [built('sonde'), 'agent', '--to', 'datadog', '--once', '--retry-for', '0', scratch('spool')];
+        $env = agent_environment([$variable => $value, 'http_proxy' => $proxy->url]);
+        contains('Could not resolve host', run($agent, $env)->exits(1)->stderr);
+    }
+    same([], $proxy->requests());
+});
+
 test('any other destination is reached through the proxy, unless no_proxy names it', function () {
-    // No resolver can ask for a name with so long a label, so nothing leaves this machine.
-    $domain = str_repeat('x', 64) . '.invalid';
+    $domain = NOWHERE;
     $proxy = new Server('otlp');
     spool(worker(1)->alloc(['md5'], 1));
     foreach (["localhost.$domain" => 'http_proxy', "127.0.0.1.$domain" => 'all_proxy'] as $host => $variable) {
