@@ -1,4 +1,5 @@
 #include "labels.h"
+#include "recording/escapes.h"
 #include "recording/log.h"
 
 #define PAIRS_AT offsetof(sonde_labels_message, pairs)
@@ -93,15 +94,6 @@ void sonde_labels_set(sonde_thread *thread, sonde_text key, sonde_text value)
 	publish(thread, message, end - (uint8_t *) message);
 }
 
-static int hex_digit(char c)
-{
-	if (c >= '0' && c <= '9') {
-		return c - '0';
-	}
-	c |= 0x20;
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
 /* A shorter id is padded with zeros, as tracers with 64-bit ids do. All zeros means none. */
 static bool read_id(sonde_text text, uint8_t *id, size_t size, sonde_labels_message *message, int flag)
 {
@@ -109,7 +101,7 @@ static bool read_id(sonde_text text, uint8_t *id, size_t size, sonde_labels_mess
 		return false;
 	}
 	for (size_t i = 0, place = 2 * size - text.length; i < text.length; i++, place++) {
-		int digit = hex_digit(text.bytes[i]);
+		int digit = sonde_hex_value(text.bytes[i]);
 		if (digit < 0) {
 			return false;
 		}
@@ -145,7 +137,7 @@ void sonde_labels_set_traceparent(sonde_thread *thread, const char *header)
 {
 	/* "version-trace-parent-flags". The parent is the caller's span, not one of ours. */
 	if (header && strnlen(header, 55) == 55 && header[2] == '-' && header[35] == '-' && header[52] == '-' &&
-		hex_digit(header[0]) >= 0 && hex_digit(header[1]) >= 0 && strncasecmp(header, "ff", 2) != 0) {
+		sonde_hex_value(header[0]) >= 0 && sonde_hex_value(header[1]) >= 0 && strncasecmp(header, "ff", 2) != 0) {
 		sonde_labels_set_span(thread, (sonde_text){header + 3, 32}, SONDE_NO_TEXT);
 	}
 }
