@@ -9,6 +9,7 @@
 
 static zif_handler ffi_free, compact_heap, set_handler, set_async, set_mask, replace_process, finish_request,
 	reset_opcache, get_usage, get_times;
+static zend_result (*shut_down_pcntl)(SHUTDOWN_FUNC_ARGS);
 
 /* What the request has told pcntl, whose own globals are private. */
 static SONDE_THREAD_LOCAL struct {
@@ -66,6 +67,18 @@ static ZEND_NAMED_FUNCTION(around_set_handler)
 	sonde_fatal_signals_renew();
 }
 
+/* It gives the signals that the request had set their default action. */
+static zend_result around_shut_down_pcntl(SHUTDOWN_FUNC_ARGS)
+{
+	zend_result result = shut_down_pcntl(SHUTDOWN_FUNC_ARGS_PASSTHRU);
+
+	if (pcntl.has_actions) {
+		sonde_fatal_signals_renew();
+	}
+	pcntl.has_actions = false;
+	return result;
+}
+
 static ZEND_NAMED_FUNCTION(around_set_mask)
 {
 	with_timer_paused(set_mask, INTERNAL_FUNCTION_PARAM_PASSTHRU);
@@ -120,8 +133,19 @@ static const struct {
 	{NULL, "posix_times", around_get_times, &get_times},
 };
 
+static zend_module_entry *find_pcntl(void)
+{
+	return zend_hash_str_find_ptr(&module_registry, ZEND_STRL("pcntl"));
+}
+
 void sonde_builtins_wrap(void)
 {
+	zend_module_entry *module = find_pcntl();
+
+	if (module && module->request_shutdown_func && !shut_down_pcntl) {
+		shut_down_pcntl = module->request_shutdown_func;
+		module->request_shutdown_func = around_shut_down_pcntl;
+	}
 	for (size_t i = 0; i < SONDE_COUNT(wrapped); i++) {
 		sonde_hooks_wrap(wrapped[i].class, wrapped[i].function, wrapped[i].wrapper, wrapped[i].original);
 	}
@@ -129,6 +153,12 @@ void sonde_builtins_wrap(void)
 
 void sonde_builtins_unwrap(void)
 {
+	zend_module_entry *module = find_pcntl();
+
+	if (module && module->request_shutdown_func == around_shut_down_pcntl) {
+		module->request_shutdown_func = shut_down_pcntl;
+	}
+	shut_down_pcntl = NULL;
 	for (size_t i = 0; i < SONDE_COUNT(wrapped); i++) {
 		sonde_hooks_unwrap(wrapped[i].class, wrapped[i].function, wrapped[i].wrapper, wrapped[i].original);
 	}
@@ -138,11 +168,7 @@ void sonde_builtins_end_request(void)
 {
 	bool had_handlers = pcntl.has_handlers;
 
-	/* pcntl has reset the signals that the request had set. */
-	if (pcntl.has_actions) {
-		sonde_fatal_signals_renew();
-	}
-	pcntl.has_actions = pcntl.has_handlers = pcntl.async = false;
+	pcntl.has_handlers = pcntl.async = false;
 	if (had_handlers) {
 		tell_trigger();
 	}

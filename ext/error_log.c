@@ -65,7 +65,7 @@ void sonde_error_log_write_late(const char *message)
 		return;
 	}
 	bool has_log = path && (anywhere || !is_standard_stream(path));
-	int fd = has_log ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644) : -1;
+	int fd = has_log ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0644) : -1;
 	if (fd < 0) {
 		if (anywhere) {
 			dprintf(standard_error, "%s\n", message);

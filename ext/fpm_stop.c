@@ -1,4 +1,5 @@
 #include "fpm_stop.h"
+#include "engine/fatal_signals.h"
 #include "recording/writer.h"
 
 #include <errno.h>
@@ -12,8 +13,9 @@
 static const int stopping[] = {SIGTERM, SIGINT};
 static void (*masters_handlers[SONDE_COUNT(stopping)])(int);
 
-/* Shared with workers of any user, and never tidied: a pid counts only if it is that of the master's own child. */
-static _Atomic pid_t *workers;
+/* Shared with workers of any user, and never tidied: a pid counts only if it is that of the master's own child. The
+ * master negates it to ask for the last data, and the worker clears it when that is written. */
+static _Atomic pid_t *workers, *own_slot;
 static bool is_worker;
 
 static bool is_running_child(pid_t pid)
@@ -22,7 +24,7 @@ static bool is_running_child(pid_t pid)
 	return pid > 0 && waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid;
 }
 
-/* Signal handler. The master reaps the workers as ever, and learns of its own signal before theirs. */
+/* Signal handler. */
 static void on_stop(int number)
 {
 	int64_t deadline = sonde_writer_deadline();
@@ -31,11 +33,12 @@ static void on_stop(int number)
 	for (size_t i = 0; i < SLOTS; i++) {
 		pid_t pid = SONDE_LOAD(workers[i]);
 		if (is_running_child(pid)) {
+			atomic_store(&workers[i], -pid);
 			kill(pid, SIGTERM);
 		}
 	}
 	for (size_t i = 0; i < SLOTS; i++) {
-		while (is_running_child(SONDE_LOAD(workers[i])) && sonde_pause_before(deadline)) {
+		while (is_running_child((pid_t) - (int64_t) atomic_load(&workers[i])) && sonde_pause_before(deadline)) {
 		}
 	}
 	errno = saved;
@@ -76,9 +79,23 @@ void sonde_fpm_stop_enter_worker(bool records)
 	for (size_t i = 0; i < SLOTS; i++) {
 		_Atomic pid_t *slot = &workers[(own + i) % SLOTS];
 		pid_t found = SONDE_LOAD(*slot);
-		bool vacant = found <= 0 || found == own || (kill(found, 0) != 0 && errno == ESRCH);
+		bool vacant = found == 0 || found == own || (found > 0 && kill(found, 0) != 0 && errno == ESRCH);
 		if (vacant && atomic_compare_exchange_strong(slot, &found, own)) {
+			own_slot = slot;
 			return;
+		}
+	}
+}
+
+/* A master that has yet to read its own signal would take an earlier end for a crash, and start another worker. */
+void sonde_fpm_stop_await_master(void)
+{
+	int64_t deadline = sonde_now() + 2 * SONDE_WRITER_PATIENCE;
+
+	if (own_slot && atomic_load(own_slot) == -getpid()) {
+		sonde_fatal_signals_let_through(SIGTERM);
+		atomic_store(own_slot, 0);
+		while (sonde_pause_before(deadline)) {
 		}
 	}
 }
@@ -95,5 +112,5 @@ void sonde_fpm_stop_release(void)
 	if (workers) {
 		munmap((void *) workers, SLOTS * sizeof(*workers));
 	}
-	workers = NULL;
+	workers = own_slot = NULL;
 }

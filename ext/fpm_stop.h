@@ -1,5 +1,5 @@
 /* Told to stop by SIGTERM or SIGINT, FPM's master sends its workers SIGTERM and, by default, SIGKILL microseconds
- * later. So Sonde sends that SIGTERM first to those that record, and holds the master back until they have ended. */
+ * later. So Sonde sends that SIGTERM first to those that record, and holds the master back until they have written. */
 #ifndef SONDE_FPM_STOP_H
 #define SONDE_FPM_STOP_H
 
@@ -9,6 +9,8 @@
 void sonde_fpm_stop_prepare(void);
 /* In a worker, at its first request. */
 void sonde_fpm_stop_enter_worker(bool records);
+/* In a worker's signal handler, when all is written. If Sonde sent the signal, it dies here of the master's own. */
+void sonde_fpm_stop_await_master(void);
 void sonde_fpm_stop_release(void);
 
 #endif

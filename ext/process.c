@@ -192,6 +192,7 @@ __attribute__((destructor)) static void finish_writing(void)
 		atomic_store(&process.dying, true);
 		if (atomic_load(&process.writer) == writer) {
 			sonde_writer_finish(writer);
+			sonde_fpm_stop_await_master();
 		}
 	}
 }

@@ -41,7 +41,8 @@ static backend_address address(void)
 	if (!url.text) {
 		return (backend_address){.url.text = "http://localhost:4318"};
 	}
-	return (backend_address){url, settings_variable("OTEL_EXPORTER_OTLP_PROFILES_ENDPOINT").text != NULL};
+	return (backend_address){
+		.url = url, .complete = settings_variable("OTEL_EXPORTER_OTLP_PROFILES_ENDPOINT").text != NULL};
 }
 
 const backend backend_otlp = {

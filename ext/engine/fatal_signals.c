@@ -7,20 +7,32 @@ static const int watched[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 static void (*_Atomic before_death)(void);
 
+static void *handler_of(int number)
+{
+	struct sigaction found;
+	return sigaction(number, NULL, &found) == 0 ? (void *) found.sa_handler : (void *) SIG_ERR;
+}
+
+void sonde_fatal_signals_let_through(int number)
+{
+	sigset_t only;
+
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
 static void die(int number, siginfo_t *info, void *context)
 {
 	void (*last_words)(void) = atomic_load(&before_death);
 	int saved = errno;
-	sigset_t only;
 
 	/* No default action kills a container's first process. */
 	if (last_words && getpid() != 1) {
 		last_words();
 	}
-	sigemptyset(&only);
-	sigaddset(&only, number);
-	sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+	sonde_fatal_signals_let_through(number);
 	raise(number);
 	errno = saved;
 }
@@ -31,12 +43,6 @@ static void handle_with(int number, void (*handler)(int, siginfo_t *, void *), s
 
 	sigfillset(&action.sa_mask);
 	sigaction(number, &action, replaced);
-}
-
-static void *handler_of(int number)
-{
-	struct sigaction found;
-	return sigaction(number, NULL, &found) == 0 ? (void *) found.sa_handler : (void *) SIG_ERR;
 }
 
 #ifdef ZEND_SIGNALS
@@ -111,18 +117,26 @@ static void unwatch(int number)
 /* A bit for each signal that a request has found. Here a handler lasts, so later requests need not look. */
 static _Atomic uint32_t seen;
 
+/* A library that has taken the signal since may pass it on to the handler that it found, as it would to no default. */
+static void die_unless_replaced(int number, siginfo_t *info, void *context)
+{
+	if (handler_of(number) == die_unless_replaced) {
+		die(number, info, context);
+	}
+}
+
 static void watch(int number, bool starting)
 {
 	bool is_new = !(atomic_fetch_or(&seen, 1U << number) >> number & 1);
 
 	if ((is_new || !starting) && getpid() != 1 && handler_of(number) == SIG_DFL) {
-		handle_with(number, die, NULL);
+		handle_with(number, die_unless_replaced, NULL);
 	}
 }
 
 static void unwatch(int number)
 {
-	if (handler_of(number) == die) {
+	if (handler_of(number) == die_unless_replaced) {
 		signal(number, SIG_DFL);
 	}
 	seen = 0;

@@ -12,7 +12,9 @@ void sonde_fatal_signals_start_request(void);
 /* When the application may have given a signal its default action back. */
 void sonde_fatal_signals_renew(void);
 void sonde_fatal_signals_unwatch(void);
-/* Blocks them on this thread. */
+/* Gives a signal its default action, and unblocks it. Async-signal-safe. */
+void sonde_fatal_signals_let_through(int number);
+/* Any thread: blocks them there. */
 void sonde_fatal_signals_hold(sigset_t *before);
 
 #endif

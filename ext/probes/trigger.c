@@ -1,5 +1,6 @@
 #include "trigger.h"
 #include "cpu.h"
+#include "engine/fatal_signals.h"
 #include "recording/log.h"
 
 #include <sys/utsname.h>
@@ -8,6 +9,7 @@ struct sonde_pace sonde_pace;
 
 /* Held only for a few system calls that cannot block. A forked child starts with a new one. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sigset_t holders_mask;
 
 static struct {
 	sonde_writer *writer; /* NULL when stopped */
@@ -28,6 +30,24 @@ static SONDE_THREAD_LOCAL bool application_blocks;
 
 /* Outlives a fork. */
 static bool signals_deferred;
+
+/* The end of the process needs the lock too, and may come in a signal handler: Apache's shuts PHP down. */
+static void lock_state(void)
+{
+	sigset_t mask;
+
+	sonde_fatal_signals_hold(&mask);
+	pthread_mutex_lock(&lock);
+	holders_mask = mask;
+}
+
+static void unlock_state(void)
+{
+	sigset_t mask = holders_mask;
+
+	pthread_mutex_unlock(&lock);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
 
 /* From these versions the kernel expires CPU timers on the way back to user space, so their signal cannot cut a
  * blocking call short (CONFIG_POSIX_CPU_TIMERS_TASK_WORK). */
@@ -171,7 +191,7 @@ void sonde_trigger_start(sonde_writer *writer, sonde_background *sampler)
 
 void sonde_trigger_stop(void)
 {
-	pthread_mutex_lock(&lock);
+	lock_state();
 	if (state.writer) {
 		SONDE_EACH_THREAD (thread, state.writer) {
 			sonde_cpu_set_timer(thread, 0, 0);
@@ -180,7 +200,7 @@ void sonde_trigger_stop(void)
 	state.writer = NULL;
 	SONDE_STORE(sonde_pace.by_interrupt, false);
 	sonde_cpu_return_signal();
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 }
 
 static void note_mask(sonde_thread *thread, bool blocked)
@@ -205,7 +225,7 @@ void sonde_trigger_add_thread(sonde_thread *thread, bool forked)
 		sonde_cpu_prepare_thread(thread->feed.tid);
 		application_blocks = signal_is_blocked();
 	}
-	pthread_mutex_lock(&lock);
+	lock_state();
 	thread->timer.wanted = true;
 	note_mask(thread, application_blocks);
 	if (state.writer && (thread->timer.blocked || !set_timer(thread))) {
@@ -215,24 +235,24 @@ void sonde_trigger_add_thread(sonde_thread *thread, bool forked)
 		}
 		apply();
 	}
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 }
 
 void sonde_trigger_remove_thread(sonde_thread *thread)
 {
-	pthread_mutex_lock(&lock);
+	lock_state();
 	thread->timer.wanted = false;
 	note_mask(thread, false);
 	sonde_cpu_set_timer(thread, 0, 0);
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 	sonde_cpu_release_thread();
 }
 
 bool sonde_trigger_pause(sonde_thread *thread)
 {
-	pthread_mutex_lock(&lock);
+	lock_state();
 	sonde_cpu_pause_timer(thread, true);
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 	return signal_is_blocked();
 }
 
@@ -243,24 +263,24 @@ void sonde_trigger_resume(sonde_thread *thread, bool was_blocked)
 	if (!blocked || !was_blocked) {
 		application_blocks = blocked;
 	}
-	pthread_mutex_lock(&lock);
+	lock_state();
 	note_mask(thread, application_blocks);
 	if (state.writer) {
 		apply();
 	}
 	sonde_cpu_pause_timer(thread, false);
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 }
 
 void sonde_trigger_defer_signals(sonde_thread *thread, bool deferred)
 {
-	pthread_mutex_lock(&lock);
+	lock_state();
 	bool interrupted = SONDE_LOAD(sonde_pace.by_interrupt), changed = deferred != signals_deferred;
 	signals_deferred = deferred;
 	if (changed && state.writer) {
 		apply();
 	}
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 	/* The sampler may be about to raise the flag once more. */
 	if (deferred && interrupted) {
 		atomic_thread_fence(memory_order_seq_cst);
@@ -270,23 +290,23 @@ void sonde_trigger_defer_signals(sonde_thread *thread, bool deferred)
 
 sonde_mode sonde_trigger_review(uint32_t boost_hz)
 {
-	pthread_mutex_lock(&lock);
+	lock_state();
 	state.boost_hz = boost_hz;
 	if (state.writer) {
 		apply();
 	}
 	sonde_mode mode = state.mode;
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 	return mode;
 }
 
 sonde_mode sonde_trigger_mode(void)
 {
-	pthread_mutex_lock(&lock);
+	lock_state();
 	if (!state.tick_hz) {
 		survey_kernel();
 	}
 	sonde_mode mode = choose();
-	pthread_mutex_unlock(&lock);
+	unlock_state();
 	return mode;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -52,6 +53,8 @@ static void *enter(void *argument)
 	/* An empty descriptor table of its own (Linux 5.9): the application's descriptor numbers stay as they would be, it
 	 * cannot close ours, and its children inherit none. Elsewhere the table stays shared. */
 	syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_UNSHARING);
+	/* In the program's locale, looking up the text of an error would allocate. This one is static. */
+	uselocale(newlocale(LC_ALL_MASK, "C", NULL));
 	thread->run(thread->argument);
 	return NULL;
 }

@@ -9,6 +9,9 @@
  * adds a tick to each value that it is given. */
 #define DRIFT_MAX (25 * SONDE_MS)
 
+/* PHP's timer does not repeat. Repeating after this many seconds marks a value as written here. */
+#define OUR_INTERVAL 1000000000
+
 static atomic_flag refunding = ATOMIC_FLAG_INIT;
 
 static int64_t time_left(const struct itimerval *timer)
@@ -21,29 +24,38 @@ static bool seems_same(const struct itimerval *a, const struct itimerval *b)
 	return !time_left(a) == !time_left(b) && llabs(time_left(a) - time_left(b)) <= DRIFT_MAX;
 }
 
+static bool is_ours(const struct itimerval *timer)
+{
+	return timer->it_interval.tv_sec >= OUR_INTERVAL;
+}
+
+/* Sets the timer to `left`, and gives what it replaced in `timer`. */
+static bool swap(int64_t left, struct itimerval *timer)
+{
+	struct itimerval ours = {{OUR_INTERVAL, 0}, {left / SONDE_SECOND, left % SONDE_SECOND / SONDE_US}};
+	return setitimer(ITIMER_PROF, &ours, timer) == 0;
+}
+
 /* Returns how much of the debt is settled, which may be a tick more than all. */
 static int64_t extend_timer(int64_t debt)
 {
-	struct itimerval expected, wanted = {0}, found;
+	struct itimerval seen, found;
 
-	/* A timer that repeats is not PHP's. */
-	if (getitimer(ITIMER_PROF, &expected) != 0 || !time_left(&expected) || timerisset(&expected.it_interval)) {
+	if (getitimer(ITIMER_PROF, &seen) != 0 || !time_left(&seen) || (timerisset(&seen.it_interval) && !is_ours(&seen))) {
 		return debt;
 	}
-	int64_t extended = time_left(&expected) + debt;
-	wanted.it_value = (struct timeval){extended / SONDE_SECOND, extended % SONDE_SECOND / SONDE_US};
-
-	/* There is no compare-and-swap, only a swap: if that shows that PHP came between, its value goes back. */
-	bool undone = false;
-	while (setitimer(ITIMER_PROF, &wanted, &found) == 0 && !seems_same(&found, &expected)) {
-		expected = wanted;
-		wanted = found;
-		undone = true;
-	}
-	if (undone || getitimer(ITIMER_PROF, &found) != 0 || !seems_same(&found, &wanted)) {
+	int64_t extended = time_left(&seen) + debt;
+	if (!swap(extended, &found)) {
 		return debt;
 	}
-	return debt + SONDE_MAX(time_left(&found) - extended, 0);
+	/* There is no compare-and-swap. If PHP came between, its value goes back, until that replaces only our own. */
+	if (!seems_same(&found, &seen)) {
+		while (swap(time_left(&found), &found) && !is_ours(&found)) {
+		}
+		return debt;
+	}
+	bool stands = getitimer(ITIMER_PROF, &found) == 0 && is_ours(&found);
+	return debt + (stands ? SONDE_MIN(SONDE_MAX(time_left(&found) - extended, 0), DRIFT_MAX) : 0);
 }
 
 void sonde_time_limit_refund(int64_t *refunded)

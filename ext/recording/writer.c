@@ -130,7 +130,7 @@ static void write_chunk(sonde_writer *writer)
 	end_segment(writer);
 }
 
-static void flush(sonde_writer *writer, sonde_drain how)
+static void flush(sonde_writer *writer, sonde_mode mode, sonde_drain how)
 {
 	const sonde_spool_options *limits = &writer->options.spool;
 	int64_t span = limits->max_age ? SONDE_MIN(limits->max_age / 4, SEGMENT_SPAN_MAX) : SEGMENT_SPAN_MAX;
@@ -145,7 +145,7 @@ static void flush(sonde_writer *writer, sonde_drain how)
 		bool full = writer->spool.size >= size || sonde_now() - segment->header.start >= span;
 		bool last = how == SONDE_DRAIN_LAST;
 
-		write_mode(writer, writer->reviewed);
+		write_mode(writer, mode);
 		write_problems(writer);
 		drain_feeds(writer, full && !last ? SONDE_DRAIN_ALL : how);
 		if (full || last) {
@@ -176,12 +176,9 @@ static bool has_work(sonde_writer *writer)
 	return false;
 }
 
-/* A thread that a fatal signal has stopped may hold the trigger's lock. */
-static void review(sonde_writer *writer)
+static sonde_mode review(sonde_writer *writer)
 {
-	if (!writer->reviewed.trigger || !atomic_load(&writer->dying)) {
-		writer->reviewed = writer->options.review(sonde_spool_boost(&writer->spool));
-	}
+	return writer->options.review(sonde_spool_boost(&writer->spool));
 }
 
 static void free_output(sonde_writer *writer)
@@ -226,11 +223,11 @@ static void run(void *argument)
 			deadline = sonde_now() + FLUSH_GAP;
 			SONDE_ADD(writer->epoch, 1);
 		}
-		review(writer);
 		if (stopping) {
-			flush(writer, SONDE_DRAIN_LAST);
+			flush(writer, review(writer), SONDE_DRAIN_LAST);
 		} else {
-			flush(writer, idle || asked != SONDE_LOAD(writer->flushes_done) ? SONDE_DRAIN_ALL : SONDE_DRAIN_ROUTINE);
+			bool all = idle || asked != SONDE_LOAD(writer->flushes_done);
+			flush(writer, review(writer), all ? SONDE_DRAIN_ALL : SONDE_DRAIN_ROUTINE);
 		}
 		atomic_store(&writer->flushes_done, asked);
 		sonde_time_limit_refund(&refunded);
@@ -295,7 +292,6 @@ void sonde_writer_finish(sonde_writer *writer)
 {
 	int64_t deadline = sonde_writer_deadline();
 
-	atomic_store(&writer->dying, true);
 	sonde_background_ask_to_stop(&writer->thread);
 	while (writer->thread.running && !atomic_load(&writer->finished) && sonde_pause_before(deadline)) {
 	}

@@ -43,13 +43,12 @@ typedef struct {
 	_Atomic uint64_t totals[SONDE_COUNTERS];
 	_Atomic uint32_t flushes_asked, flushes_done;
 	_Atomic bool failing; /* the last chunk was lost */
-	_Atomic bool dying, finished;
+	_Atomic bool finished; /* the last chunk is written */
 
 	/* The rest belongs to the writer thread. */
 	sonde_writer_options options;
 	sonde_segment_header header;
 	sonde_spool spool;
-	sonde_mode reviewed;
 	sonde_mode mode; /* as the segment last said */
 	uint32_t problems, problems_stored; /* bits of the log: not to be written to this segment, and in the spool */
 	uint64_t unwritten[SONDE_COUNTERS];

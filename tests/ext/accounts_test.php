@@ -44,14 +44,18 @@ test("getrusage() and posix_times() leave out Sonde's threads, and never go back
     within(0, $children['ru_utime.tv_usec'] / 1e3, 30, "the children's");
 });
 
-test('Sonde takes little address space, with every probe at work and an old spool to sweep', function () {
+test('Sonde takes little address space, with every probe at work, a spool to sweep or an error to word', function () {
     touch(scratch('spool/' . fileowner(scratch()) . '/old.sonde', ''), 1);
     $script = php_script('
+        setlocale(LC_ALL, "C.UTF-8");
         for ($i = 0; $i < 2000; $i++) { eval("function f$i() { return str_repeat(\'x\', 9000); }"); $kept[] = "f$i"(); }
         try { throw new Exception(); } catch (Exception) {}
         usleep(50000);
         function_exists("Sonde\flush") && Sonde\flush();
         echo preg_replace("/.*VmPeak:\s*(\d+).*/s", "$1", file_get_contents("/proc/self/status"));');
-    $profile = profile($script, settings: ['dir' => scratch('spool'), 'alloc_interval' => 1024]);
-    within(run([...php_command(null), $script])->json(), $profile->json(), 8 << 10, 'kB of address space');
+    $without = run([...php_command(null), $script])->json();
+    foreach ([scratch('spool'), scratch('file', '') . '/spool'] as $spool) {
+        $profile = profile($script, settings: ['dir' => $spool, 'alloc_interval' => 1024]);
+        within($without, $profile->result()->json(), 8 << 10, 'kB of address space');
+    }
 });

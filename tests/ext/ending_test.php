@@ -60,6 +60,14 @@ test('a signal that was inherited as ignored, or is sent to the first process of
     }
 });
 
+test('a signal that comes as the script shuts down, when its handler is gone, loses nothing', function () {
+    // Closing the pipe lets the child go on, and then waits for it.
+    $profile = working('pcntl_signal(SIGTERM, fn () => 1); ' . TEN_JOBS
+        . '$pipe = popen("cat; kill -TERM " . getmypid() . "; sleep 60", "w");', extensions: ['pcntl']);
+    same(15, $profile->result()->signal);
+    has_ten_jobs(spool_of($profile));
+});
+
 test('a stalled disk does not keep a process from its end', function () {
     $profile = faulty("touch('" . scratch('stall') . "'); posix_kill(getmypid(), 15);", extensions: ['posix']);
     same(15, $profile->result(20)->signal);

@@ -13,7 +13,8 @@ function troubled(): array
 }
 
 test("unasked, no message reaches a command's output or standard error, whatever error_log is", function () {
-    foreach (['', '/dev/stderr', '/proc/self/fd/1', scratch('no/such/log')] as $log) {
+    run(['mkfifo', scratch('unread')])->ok();
+    foreach (['', '/dev/stderr', '/proc/self/fd/1', scratch('no/such/log'), scratch('unread')] as $log) {
         $ini = ['log_errors' => 1] + ($log ? ['error_log' => $log] : []);
         same(7, working('echo 7;', settings: troubled(), ini: $ini)->json(), "the output with error_log=$log");
     }

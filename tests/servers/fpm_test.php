@@ -101,6 +101,19 @@ foreach (['a reload' => SIGUSR2, 'a graceful stop' => SIGQUIT, 'a stop' => SIGTE
     });
 }
 
+test('a stop while workers are being recycled loses no request, and FPM takes none of them for a crash', function () {
+    page('index.php', '');
+    for ($round = 0; $round < 15; $round++) {
+        $site = fpm(pools: ['www' => ['pm.max_children' => 6, 'pm.max_requests' => 3]], controlTimeout: 0);
+        $load = start([program('wrk'), '-t1', '-c2', '-d60s', $site->url('/load')]);
+        array_map(fn () => $site->get('/'), range(1, 30));
+        $site->stop();
+        $load->stop(9);
+        lacks('exited on signal', $site->log());
+        same(array_fill(0, 30, true), array_column($site->spool->requests('--label', 'endpoint=GET /'), 'finished'));
+    }
+});
+
 test('a stop reaches a pool that alone records, and no other child of the master', function () {
     page('index.php', '');
     mkdir($spool = scratch('spool'));

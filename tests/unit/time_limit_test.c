@@ -11,7 +11,7 @@ static struct kernel {
 	int64_t added; /* to each value that is set */
 	int64_t our_cpu;
 	int calls;
-	int php_acts_at; /* before this call, PHP sets its timer */
+	int php_cancels_at, php_sets_at; /* before these calls, as set_time_limit() does */
 	int64_t php_sets;
 } kernel;
 
@@ -29,8 +29,12 @@ int clock_gettime(clockid_t clock, struct timespec *now)
 int getitimer(__itimer_which_t which, struct itimerval *found)
 {
 	assert_int_equal(which, ITIMER_PROF);
-	if (++kernel.calls == kernel.php_acts_at) {
+	if (++kernel.calls == kernel.php_cancels_at) {
+		kernel.left = kernel.interval = 0;
+	}
+	if (kernel.calls == kernel.php_sets_at && kernel.php_sets) {
 		kernel.left = kernel.php_sets;
+		kernel.interval = 0;
 	}
 	*found = (struct itimerval){timeval_of(kernel.interval), timeval_of(kernel.left)};
 	return 0;
@@ -41,6 +45,7 @@ int setitimer(__itimer_which_t which, const struct itimerval *wanted, struct iti
 	getitimer(which, found);
 	kernel.left = wanted->it_value.tv_sec * SONDE_SECOND + wanted->it_value.tv_usec * SONDE_US;
 	kernel.left += kernel.left ? kernel.added : 0;
+	kernel.interval = wanted->it_interval.tv_sec * SONDE_SECOND;
 	return 0;
 }
 
@@ -75,16 +80,28 @@ static void time_from_before_the_limit_is_not_added_to_it(void **state)
 	assert_int_equal(kernel.left, SONDE_SECOND);
 }
 
+static void set_time_limit_in_a_refund(int64_t before, int64_t after, int cancels_at, int sets_at)
+{
+	int64_t refunded = 0;
+
+	kernel = (struct kernel){
+		.left = before, .added = TICK, .php_cancels_at = cancels_at, .php_sets_at = sets_at, .php_sets = after};
+	use_cpu(TICK, &refunded);
+	while (kernel.calls < sets_at) {
+		getitimer(ITIMER_PROF, &(struct itimerval){0});
+	}
+	assert_in_range(kernel.left, after, after ? after + 2 * TICK : 0);
+}
+
 static void what_php_sets_meanwhile_stands(void **state)
 {
-	const int64_t values[] = {0, SONDE_SECOND, 30 * SONDE_SECOND}, starts[] = {2 * TICK, 5 * SONDE_SECOND};
+	const int64_t limits[] = {0, 2 * TICK, SONDE_SECOND, 30 * SONDE_SECOND};
 
-	for (size_t i = 0; i < SONDE_COUNT(values) * SONDE_COUNT(starts); i++) {
-		for (int call = 1; call <= 3; call++) {
-			int64_t refunded = 0, value = values[i / 2];
-			kernel = (struct kernel){.left = starts[i % 2], .added = TICK, .php_acts_at = call, .php_sets = value};
-			use_cpu(TICK, &refunded);
-			assert_in_range(kernel.left, value, value ? value + 2 * TICK : 0);
+	for (size_t i = 0; i < SONDE_COUNT(limits) * SONDE_COUNT(limits); i++) {
+		for (int cancels_at = 1; cancels_at <= 4; cancels_at++) {
+			for (int sets_at = cancels_at; sets_at <= 5; sets_at++) {
+				set_time_limit_in_a_refund(limits[i / 4], limits[i % 4], cancels_at, sets_at);
+			}
 		}
 	}
 }
