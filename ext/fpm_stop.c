@@ -32,8 +32,7 @@ static void on_stop(int number)
 
 	for (size_t i = 0; i < SLOTS; i++) {
 		pid_t pid = SONDE_LOAD(workers[i]);
-		if (is_running_child(pid)) {
-			atomic_store(&workers[i], -pid);
+		if (is_running_child(pid) && atomic_compare_exchange_strong(&workers[i], &pid, -pid)) {
 			kill(pid, SIGTERM);
 		}
 	}
@@ -71,12 +70,12 @@ void sonde_fpm_stop_prepare(void)
 
 void sonde_fpm_stop_enter_worker(bool records)
 {
-	is_worker = true;
-	if (!workers || !records) {
+	if (!workers || is_worker) {
 		return;
 	}
+	is_worker = true;
 	pid_t own = getpid();
-	for (size_t i = 0; i < SLOTS; i++) {
+	for (size_t i = 0; records && i < SLOTS; i++) {
 		_Atomic pid_t *slot = &workers[(own + i) % SLOTS];
 		pid_t found = SONDE_LOAD(*slot);
 		bool vacant = found == 0 || found == own || (found > 0 && kill(found, 0) != 0 && errno == ESRCH);
@@ -100,8 +99,14 @@ void sonde_fpm_stop_await_master(void)
 	}
 }
 
-void sonde_fpm_stop_release(void)
+void sonde_fpm_stop_release(sigset_t *mask)
 {
+	pid_t own = getpid();
+
+	if (own_slot && !atomic_compare_exchange_strong(own_slot, &own, 0) && own == -getpid()) {
+		sigaddset(mask, SIGTERM);
+		atomic_store(own_slot, 0);
+	}
 	for (size_t i = 0; workers && i < SONDE_COUNT(stopping); i++) {
 		struct sigaction action;
 		if (sigaction(stopping[i], NULL, &action) == 0 && action.sa_handler == on_stop) {

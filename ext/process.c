@@ -264,7 +264,6 @@ static void configure(void)
 	if (is_wanted()) {
 		sonde_describe_prepare();
 	}
-	sonde_fpm_stop_enter_worker(is_wanted());
 	atomic_store(&process.configured, true);
 }
 
@@ -293,6 +292,7 @@ void sonde_process_enter(void)
 		sonde_request_start_up(sonde_current, &process.sampler.thread);
 		sonde_fatal_signals_start_request();
 	}
+	sonde_fpm_stop_enter_worker(sonde_current != NULL);
 }
 
 void sonde_process_report_problems(void)
@@ -360,11 +360,11 @@ bool sonde_process_stop(void)
 	sonde_fatal_signals_hold(&mask);
 	bool stopped = !writer || stop_threads(writer);
 	sonde_fatal_signals_unwatch();
+	sonde_fpm_stop_release(&mask);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	sonde_hooks_remove();
 	sonde_builtins_unwrap();
 	sonde_share_release();
-	sonde_fpm_stop_release();
 	if (atomic_load(&process.configured)) {
 		sonde_log_deliver(sonde_settings.log_level, sonde_error_log_write_late);
 	}

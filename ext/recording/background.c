@@ -33,7 +33,11 @@ void sonde_bell_ring(sonde_bell *bell)
 bool sonde_bell_wait(sonde_bell *bell, int64_t deadline)
 {
 	struct timespec until = sonde_timespec(deadline);
-	syscall(SYS_futex, &bell->rung, FUTEX_WAIT_UNTIL_PRIVATELY, 0, deadline == SONDE_FOREVER ? NULL : &until, NULL, ~0);
+	const struct timespec *limit = deadline == SONDE_FOREVER ? NULL : &until;
+
+	/* The C library signals every thread when the program changes its user. */
+	while (syscall(SYS_futex, &bell->rung, FUTEX_WAIT_UNTIL_PRIVATELY, 0, limit, NULL, ~0) != 0 && errno == EINTR) {
+	}
 	return atomic_exchange(&bell->rung, 0);
 }
 

@@ -70,7 +70,7 @@ static void write_problems(sonde_writer *writer)
 	for (const char *message; (message = sonde_log_next(&writer->problems));) {
 		sonde_text text = sonde_text_of(message + strlen(SONDE_LOG_PREFIX));
 		char key[32];
-		snprintf(key, sizeof(key), "problem.%08x", (uint32_t) sonde_hash(0, text));
+		snprintf(key, sizeof(key), SONDE_META_PROBLEM "%08x", (uint32_t) sonde_hash(0, text));
 		sonde_segment_meta(&writer->output.segment, sonde_text_of(key), text);
 	}
 }

@@ -207,3 +207,15 @@ test('with no timer, CPU time is sampled by the interrupt', function () {
     same('interrupt', $profile->report()['meta']['trigger']);
     within(200e6, spool_of($profile)->total('burn', 'cpu'), 60e6);
 });
+
+test('a process that keeps changing its user makes a file for each flush at most, not for each change', function () {
+    need_root();
+    mkdir($path = scratch('spool'));
+    chmod($path, 01777);
+    $profile = working('$start = microtime(true);
+        for ($i = 0; $i < 400; $i++) { posix_seteuid($i % 2 ? 0 : 60001); usleep(500); }
+        echo microtime(true) - $start;', settings: ['dir' => $path], extensions: ['posix']);
+    $seconds = $profile->json();
+    $files = count(spool_of($profile)->files());
+    check($files >= 1 && $files < 10 + 4 * $seconds, "$files files in $seconds s are few");
+});
