@@ -31,9 +31,11 @@ static void send_remainder(sonde_thread *thread, throw_slot *slot)
 	}
 }
 
-static throw_slot *slot_of(sonde_thread *thread, uint64_t class)
+static zend_never_inline throw_slot *slot_of(sonde_thread *thread, const zend_string *name)
 {
 	sonde_exceptions_state *state = &thread->exceptions;
+	/* Not PHP's own hash of the name, which "Ez" and "FY" share. */
+	uint64_t class = sonde_hash(0, sonde_text_from(name));
 	uint32_t at = (class >> 32) % SONDE_COUNT(state->buckets);
 
 	for (; state->buckets[at]; at = (at + 1) % SONDE_COUNT(state->buckets)) {
@@ -67,6 +69,7 @@ static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
 		sonde_exceptions_settle(thread);
 		memset(state->buckets, 0, sizeof(state->buckets));
 		state->used = 0;
+		state->last.class = NULL;
 	}
 }
 
@@ -130,8 +133,11 @@ void sonde_exceptions_thrown(zend_class_entry *class)
 	if (state->all.epoch != epoch || !state->all.refilled) {
 		begin_epoch(thread, epoch);
 	}
-	/* Not PHP's own hash of the name, which "Ez" and "FY" share. */
-	throw_slot *slot = slot_of(thread, sonde_hash(0, sonde_text_from(class->name)));
+	uint32_t generation = SONDE_LOAD(thread->vm.generation);
+	if (state->last.class != class || state->last.generation != generation) {
+		state->last = (struct sonde_last_class){class, generation, slot_of(thread, class->name)};
+	}
+	throw_slot *slot = state->last.slot;
 	if (++slot->seen >= slot->due || slot->pacer.epoch != epoch) {
 		sample(thread, slot, class->name);
 	}

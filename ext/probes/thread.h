@@ -98,6 +98,12 @@ typedef struct {
 	uint32_t used; /* slots */
 	uint32_t firsts; /* in this epoch */
 	sonde_pacer all;
+	/* Spares a run of one class the hashing. */
+	struct sonde_last_class {
+		const zend_class_entry *class; /* only compared */
+		uint32_t generation;
+		struct sonde_throw_slot *slot;
+	} last;
 	uint16_t buckets[2 * SONDE_EXCEPTION_SLOTS]; /* open-addressed; a slot plus one */
 	/* Each class is counted and paced apart, so that a flood of one does not hide another. */
 	struct sonde_throw_slot {

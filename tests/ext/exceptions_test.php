@@ -2,7 +2,10 @@
 
 declare(strict_types=1);
 
+use Sonde\Tests\CgiWorker;
+
 require_once __DIR__ . '/support/accuracy.php';
+require_once __DIR__ . '/support/recorded.php';
 
 $byClass = function (array $report): array {
     $counts = [];
@@ -118,4 +121,14 @@ test('throws on a costly stack get fewer samples, and keep their total', functio
     $report = profile(php_script($code))->ok()->report();
     same(['Exception' => 20000], $byClass($report));
     check($report['samples']['exceptions'] < 1024, "there are {$report['samples']['exceptions']} samples");
+});
+
+test("a class at the address of the last request's is counted apart", function () use ($byClass) {
+    $worker = new CgiWorker('eval("class $_GET[c] extends Exception {}");
+        for ($i = 0; $i < 3000; $i++) { try { throw new $_GET["c"](); } catch (Exception) { } }');
+    foreach (['One', 'Two', 'One', 'Six'] as $class) {
+        $worker->get("/?c=$class");
+    }
+    $worker->spool->await(4);
+    same(['One' => 6000, 'Six' => 3000, 'Two' => 3000], $byClass($worker->spool->report()));
 });
