@@ -125,10 +125,10 @@ test('throws on a costly stack get fewer samples, and keep their total', functio
 
 test("a class at the address of the last request's is counted apart", function () use ($byClass) {
     $worker = new CgiWorker('eval("class $_GET[c] extends Exception {}");
-        for ($i = 0; $i < 3000; $i++) { try { throw new $_GET["c"](); } catch (Exception) { } }');
-    foreach (['One', 'Two', 'One', 'Six'] as $class) {
-        $worker->get("/?c=$class");
+        for ($i = 0; $i < $_GET["n"]; $i++) { try { throw new $_GET["c"](); } catch (Exception) { } }');
+    foreach ([['One', 50000], ['Two', 1], ['One', 50000], ['Six', 1]] as [$class, $count]) {
+        $worker->get("/?c=$class&n=$count");
     }
     $worker->spool->await(4);
-    same(['One' => 6000, 'Six' => 3000, 'Two' => 3000], $byClass($worker->spool->report()));
+    same(['One' => 100000, 'Six' => 1, 'Two' => 1], $byClass($worker->spool->report()));
 });
