@@ -159,7 +159,10 @@ void sonde_labels_switch_fiber(zend_fiber_context *from, zend_fiber_context *to)
 		return;
 	}
 	if (!suspended) {
-		suspended = pemalloc(sizeof(*suspended), true);
+		/* Not pemalloc(), which may be another allocator's than our free(). */
+		if (!(suspended = malloc(sizeof(*suspended)))) {
+			return;
+		}
 		zend_hash_init(suspended, 0, NULL, release_entry, true);
 	}
 	if (SONDE_LOAD(thread->labels) && from->status != ZEND_FIBER_STATUS_DEAD) {
@@ -181,7 +184,7 @@ void sonde_labels_clear(sonde_thread *thread)
 	sonde_labels_restore(thread, NULL);
 	if (suspended) {
 		zend_hash_destroy(suspended);
-		pefree(suspended, true);
+		free(suspended);
 		suspended = NULL;
 	}
 }

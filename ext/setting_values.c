@@ -30,6 +30,7 @@ bool sonde_settings_next_label(const char **list, sonde_text *key, sonde_text *v
 		if (next > 0 && (space[1 + next] == '=' || space[1 + next] == ':') &&
 			strcspn(start, "=:") < (size_t) (space - start)) {
 			end = space;
+			break;
 		}
 	}
 	*list = end;

@@ -41,6 +41,18 @@ static struct {
 /* Our variables as they were at start-up, since FPM clears its workers' environment. */
 static HashTable first_environment;
 
+/* Not strdup() or asprintf(): under RTLD_DEEPBIND our free() is libc's, and their malloc() a preloaded allocator's. */
+static char *copy_of(sonde_text text)
+{
+	char *copy = malloc(text.length + 1);
+
+	if (copy) {
+		memcpy(copy, text.bytes, text.length);
+		copy[text.length] = '\0';
+	}
+	return copy;
+}
+
 static void free_copy(zval *copy)
 {
 	free(Z_PTR_P(copy));
@@ -54,8 +66,7 @@ void sonde_settings_register(int module_number)
 		bool ours = strncmp(*entry, "SONDE_", 6) == 0 || strncmp(*entry, "DD_", 3) == 0;
 		const char *equals = ours ? strchr(*entry, '=') : NULL;
 		if (equals) {
-			zend_hash_str_update_ptr(
-				&first_environment, *entry, equals - *entry, zend_strndup(equals + 1, strlen(equals + 1)));
+			zend_hash_str_update_ptr(&first_environment, *entry, equals - *entry, copy_of(sonde_text_of(equals + 1)));
 		}
 	}
 }
@@ -80,21 +91,19 @@ static const char *variable(const char *name)
 /* No shell has expanded a tilde in php.ini, and the program may change its directory later. */
 static char *absolute_copy(const char *path)
 {
-	char directory[MAXPATHLEN], *copy;
+	char directory[MAXPATHLEN], whole[2 * MAXPATHLEN];
 	const char *home = getenv("HOME");
-	int length;
 
 	if (sonde_text_is_off(path)) {
-		return strdup("");
-	}
-	if (home && *home == '/' && *path == '~' && (path[1] == '/' || !path[1])) {
-		length = asprintf(&copy, "%s%s", home, path + 1);
+		path = "";
+	} else if (home && *home == '/' && *path == '~' && (path[1] == '/' || !path[1])) {
+		snprintf(whole, sizeof(whole), "%s%s", home, path + 1);
+		path = whole;
 	} else if (*path != '/' && getcwd(directory, sizeof(directory))) {
-		length = asprintf(&copy, "%s/%s", directory, path);
-	} else {
-		return strdup(path);
+		snprintf(whole, sizeof(whole), "%s/%s", directory, path);
+		path = whole;
 	}
-	return length < 0 ? NULL : copy;
+	return copy_of(sonde_text_of(path));
 }
 
 /* The length of the space at `text`, or 0. Text pasted from a web page has no-break spaces. */
@@ -118,7 +127,7 @@ static char *tidy_copy(const char *text, bool is_path)
 		text++;
 		length -= 2;
 	}
-	char *copy = strndup(text, length);
+	char *copy = copy_of((sonde_text){text, length});
 	if (copy && is_path) {
 		char *typed = copy;
 		copy = absolute_copy(typed);

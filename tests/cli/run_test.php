@@ -143,8 +143,12 @@ test('a preloaded allocator is given only its own blocks, and libc none of them'
     // Some of PHP's own extensions cannot stand it, so none is loaded.
     $php = ['env', 'LD_PRELOAD=' . scratch('allocator.so'), php_binary(), '-c', '/dev/null', $script('work')];
     run($php, ['PHP_INI_SCAN_DIR' => ''])->status === 0 || skip('this PHP cannot run with another allocator');
-    run([built('sonde'), 'run', '-o', scratch('out.sonde'), '--', ...$php], ['PHP_INI_SCAN_DIR' => ''])->ok();
-    check($recorded('work'), 'it is recorded');
+    // PHP may load it with RTLD_DEEPBIND, which the loader does not.
+    foreach ([[], ['-d', 'extension=' . built('sonde.so')]] as $options) {
+        array_splice($php, 3, 0, $options);
+        run([built('sonde'), 'run', '-o', scratch('out.sonde'), '--', ...$php], ['PHP_INI_SCAN_DIR' => ''])->ok();
+        check($recorded('work') && unlink(scratch('out.sonde')), 'it is recorded');
+    }
 });
 
 test('a PHP that the run cannot reach is named, with the reason', function () use ($profile, $script) {

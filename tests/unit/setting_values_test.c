@@ -76,6 +76,7 @@ static void labels_are_split_as_people_write_them(void **state)
 {
 	static const char *const cases[][2] = {
 		{"a=1,b:2", "[a|1][b|2]"},
+		{"a:1 b:2 c:3", "[a|1][b|2][c|3]"},
 		{" team = big shop , url=http://x/?a=b", "[team|big shop][url|http://x/?a=b]"},
 		{"a=,,b= ", "[a|][b|]"},
 		{"word,a=1", "[|][a|1]"},
