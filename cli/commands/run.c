@@ -24,12 +24,13 @@ static const char *base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-/* "bench-20260301-143005" for `php bench.php`. */
+/* "bench-20260301-143005" for `php bench.php`. A word that names no file may be a secret. */
 static char *default_stem(char *const *argv)
 {
 	const char *name = base_name(argv[0]);
 	for (char *const *word = argv + 1; *word && text_starts_with(base_name(argv[0]), "php"); word++) {
-		if (text_ends_with(*word, ".php") || text_ends_with(*word, ".phar") || (word == argv + 1 && **word != '-')) {
+		bool like_script = text_ends_with(*word, ".php") || text_ends_with(*word, ".phar") || word == argv + 1;
+		if (like_script && access(*word, F_OK) == 0) {
 			name = base_name(*word);
 			break;
 		}

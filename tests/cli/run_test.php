@@ -31,6 +31,11 @@ test('the default file is new, and named by the script', function () use ($scrip
     same(2, count(preg_grep('/^work-\d{8}-\d{6}(-2)?\.sonde$/', scandir(scratch()))));
 });
 
+test('an argument that only looks like a script does not name the file', function () {
+    sonde('run', '--', php_binary(), '-r', 'usleep(1000);', 'ftp://ann:MADEUP@host.php')->ok();
+    same(1, count(preg_grep('/^php[\d.]*-\d{8}-\d{6}\.sonde$/', scandir(scratch()))));
+});
+
 test('every PHP of a shell script is recorded', function () use ($script, $profile, $recorded) {
     $shell = '"$0" "$1" & (cd / && "$0" "$2") | "$0" "$3"; wait';
     $result = $profile(['sh', '-c', $shell, php_binary(), $script('one'), $script('two'), $script('three')])->ok();
