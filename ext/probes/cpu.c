@@ -173,18 +173,11 @@ void sonde_cpu_release_thread(void)
 }
 
 /* The kernel looks at a CPU timer only at its ticks. On the exact clock, the first tick after a pause is less likely to
- * find it expired than a later one, so the start of every burst of work would lose to its end. CPUCLOCK_PROF counts the
- * ticks themselves, except on a CPU set aside with nohz_full. Its id differs from the exact clock's in the two low
- * bits. */
-static clockid_t tick_clock(clockid_t exact)
-{
-	return exact & ~3;
-}
-
+ * find it expired than a later one, so the start of every burst of work would lose to its end. */
 bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 {
 	sonde_timer_state *timer = &thread->timer;
-	clockid_t clock = tick_clock(thread->feed.cpu_clock);
+	clockid_t clock = sonde_tick_clock(thread->feed.cpu_clock);
 
 	if (period == 0) {
 		if (timer->exists) {

@@ -42,11 +42,6 @@ bool sonde_background_join(sonde_background *thread, int64_t deadline);
 /* The CPU time that it has used. Any thread. */
 int64_t sonde_background_cpu(sonde_background *thread);
 
-static inline clockid_t sonde_tick_clock(clockid_t exact)
-{
-	return exact & ~3;
-}
-
 static inline void sonde_background_unpark(sonde_background *thread)
 {
 	atomic_thread_fence(memory_order_seq_cst);

@@ -59,6 +59,13 @@ static inline int64_t sonde_now(void)
 	return sonde_clock(CLOCK_MONOTONIC);
 }
 
+/* A thread's CPUCLOCK_PROF, which counts the kernel's ticks that found it running, except on a CPU set aside with
+ * nohz_full. Its id differs from the exact clock's in the two low bits. */
+static inline clockid_t sonde_tick_clock(clockid_t exact)
+{
+	return exact & ~3;
+}
+
 static inline struct timespec sonde_timespec(int64_t nanoseconds)
 {
 	return (struct timespec){nanoseconds / SONDE_SECOND, nanoseconds % SONDE_SECOND};

@@ -1,5 +1,5 @@
 #include "time_limit.h"
-#include "background.h"
+#include "base.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -157,8 +157,9 @@ test('a request shows while it is stuck, and request_terminate_timeout costs at 
     $site = fpm(pools: ['www' => ['request_terminate_timeout' => 3]]);
     $start = hrtime(true);
     $connection = $site->send('/');
-    usleep(1900000);
-    check($site->spool->total('stuck;sleep') > 0, 'it shows within two seconds');
+    eventually(fn () => $site->spool->total('stuck;sleep') > 0, 'it shows');
+    $unanswered = [$connection];
+    same(0, stream_select($unanswered, $none, $none, 0), 'answers by then');
     same(502, $site->receive($connection)[0]);
     $lived = hrtime(true) - $start;
     check($site->spool->total('stuck;sleep') > $lived - 1e9, 'all but a second is there');
