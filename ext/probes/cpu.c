@@ -41,7 +41,7 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
 	sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &message, SONDE_LOAD(thread->labels));
 #ifndef SONDE_STRESS
-	sonde_thread_rest(thread, channel, cpu, sonde_pace_period());
+	sonde_thread_rest(thread, channel, cpu);
 #else
 	/* However long this took, the program gets its turn. */
 	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);

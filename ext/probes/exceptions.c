@@ -9,6 +9,8 @@
 #define CLASSES_AT_FULL_PACE 8
 /* Even when they have had those, so many classes in an epoch get a stack for their first throw. */
 #define FIRSTS 64
+/* Another class's flood leaves unsent at most this part of what a class has thrown. */
+#define UNSENT_PART 5
 /* The classes that find the table full take turns in its last slot, until the next epoch empties it. */
 #define SPARE_SLOT (SONDE_EXCEPTION_SLOTS - 1)
 
@@ -110,11 +112,12 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 	}
 	if (with_stack) {
 		sonde_channel_pay(channel, &slot->pacer, rate);
-		sonde_channel_pay(channel, &state->all, rate);
+		sonde_channel_pay(channel, &state->all, CLASSES_AT_FULL_PACE * rate);
 	}
 	/* A random gap cannot fall into step with a loop. */
-	uint32_t shift = SONDE_MAX(slot->pacer.shift, state->all.shift);
-	slot->due = slot->seen + 1 + (slot->named ? sonde_random_next(&thread->random) % ((2U << shift) - 1) : 0);
+	uint32_t longest = SONDE_MIN((2U << state->all.shift) - 1, 1 + slot->thrown / (UNSENT_PART - 1));
+	longest = SONDE_MAX(longest, (2U << slot->pacer.shift) - 1);
+	slot->due = slot->seen + 1 + (slot->named ? sonde_random_next(&thread->random) % longest : 0);
 	errno = saved;
 }
 
@@ -138,6 +141,7 @@ void sonde_exceptions_thrown(zend_class_entry *class)
 		state->last = (struct sonde_last_class){class, generation, slot_of(thread, class->name)};
 	}
 	throw_slot *slot = state->last.slot;
+	slot->thrown++;
 	if (++slot->seen >= slot->due || slot->pacer.epoch != epoch) {
 		sample(thread, slot, class->name);
 	}

@@ -108,7 +108,7 @@ void sonde_fine_answer(void)
 	}
 
 	if (cpu) {
-		sonde_thread_rest(thread, channel, cpu, sonde_pace_period());
+		sonde_thread_rest(thread, channel, cpu);
 	}
 	SONDE_STORE(fine->answering, false);
 	errno = saved;

@@ -44,6 +44,14 @@ static inline int64_t sonde_pacer_price(int64_t effort, uint32_t rate)
 	return SONDE_MAX(price, 4 * SONDE_MIN(effort, 10 * SONDE_MS) * rate / SONDE_SECOND);
 }
 
+/* How long no CPU sample is taken after one that took `cost`, so that the program keeps four fifths of its time. The
+ * next sample stands for that time wherever it falls, so a longer rest would charge deep code's time to shallow code.
+ */
+static inline int64_t sonde_pacer_rest(int64_t cost)
+{
+	return 4 * cost;
+}
+
 /* Call for each sample. `pressed` says that the writer is falling behind. */
 static inline void sonde_pacer_spend(sonde_pacer *pacer, int64_t price, bool pressed)
 {

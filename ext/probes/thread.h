@@ -111,6 +111,7 @@ typedef struct {
 		uint32_t seen; /* and not yet sent */
 		uint32_t due; /* a sample is, when so many are seen */
 		sonde_pacer pacer;
+		uint32_t thrown; /* in all; may wrap */
 		bool named; /* the writer knows whose slot it is */
 	} slots[SONDE_EXCEPTION_SLOTS];
 } sonde_exceptions_state;
@@ -185,13 +186,11 @@ static inline uint32_t sonde_thread_epoch(sonde_thread *thread)
 	return SONDE_LOAD(sonde_own_channel(thread)->writer->epoch);
 }
 
-/* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. Costly stacks lower the rate, so that they
- * take 3% of the program's time at the usual rate and 20% at a fine one; later samples stand for the time between. */
-static inline void sonde_thread_rest(sonde_thread *thread, const sonde_channel *channel, int64_t cpu, int64_t period)
+/* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. */
+static inline void sonde_thread_rest(sonde_thread *thread, const sonde_channel *channel, int64_t cpu)
 {
 	if (sonde_channel_is_deep(channel)) {
-		int64_t times = SONDE_MIN(SONDE_MAX(period / (300 * SONDE_US), 4), 32);
-		SONDE_STORE(thread->rest_until, sonde_now() + times * (sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
+		SONDE_STORE(thread->rest_until, sonde_now() + sonde_pacer_rest(sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
 	}
 }
 

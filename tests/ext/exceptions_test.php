@@ -111,6 +111,24 @@ test('more classes than there are slots are counted exactly', function () use ($
     $throwAll($plan, '$i % 1000 || Sonde\flush(); $i === 60000 && usleep(600000);');
 });
 
+test('after a flood of many classes, a rare one is sent as it comes, from its own sites', function () use ($byClass) {
+    $code = 'function first() { try { throw new LogicException(); } catch (Exception) { } }
+        function later() { try { throw new LogicException(); } catch (Exception) { } }
+        $classes = array_map(fn ($n) => "Failure$n", range(1, 40));
+        foreach ($classes as $class) { eval("class $class extends Exception {}"); }
+        for ($i = 0; $i < 400000; $i++) { try { throw new $classes[$i % 40](); } catch (Exception) { } }
+        while (!Sonde\flush());
+        first();
+        for ($i = 0; $i < 49; $i++) { later(); }
+        exec("kill -TERM " . getmypid());
+        sleep(60);';
+    $profile = profile(php_script($code));
+    $profile->result();
+    $count = $byClass($profile->report())['LogicException'];
+    check($count >= 40, "$count of 50 throws are recorded");
+    same(1, folded_self($profile->stacks('exceptions'), 'first'));
+});
+
 test('throws on a costly stack get fewer samples, and keep their total', function () use ($byClass) {
     $code = 'function generate($thrown) {
             for ($i = 0; $i < 20000; $i++) { try { throw $thrown; } catch (Exception) { } }

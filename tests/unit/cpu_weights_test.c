@@ -1,5 +1,6 @@
 /* The signal's handler and timer, the interrupt's weights and the time account together, under a model of the kernel's
  * tick. Seeded, and with so many samples that a bias of two points stands out. */
+#include "probes/pacer.h"
 #include "recording/writer.h"
 #include "simulated_thread.h"
 
@@ -16,7 +17,8 @@
 #define SONDE_EACH_THREAD(name, writer) for (sonde_thread * (name) = &php; (name); (name) = NULL)
 #define sonde_pace_period() simulation.output.period
 #define sonde_thread_stamp(thread) ((sonde_stamp){machine.now, simulation.requests})
-#define sonde_thread_rest(...) (void) 0
+#define sonde_thread_rest(thread, channel, cpu) \
+	SONDE_STORE((thread)->rest_until, machine.now + sonde_pacer_rest((thread)->walk_cost[(channel)->place]))
 #define sonde_walk(...) (void) 0
 #define sonde_names_resolve(...) (void) 0
 #define sonde_vm_is_command_line() true
@@ -37,6 +39,7 @@ typedef struct {
 	pthread_t owner;
 	_Atomic int64_t rest_until;
 	int64_t signalled_cpu;
+	int64_t walk_cost[PLACES];
 	sonde_timer_state timer;
 	sonde_channel channels[SONDE_SOURCES];
 } sonde_thread;
@@ -240,6 +243,18 @@ static void long_system_calls_get_their_time(void **state)
 	assert_true_shares();
 }
 
+static void code_whose_stack_is_costly_to_read_keeps_its_time(void **state)
+{
+	start(10 * SONDE_MS, true);
+	php.walk_cost[FIRST] = 3 * SONDE_MS / 2;
+	begin_request();
+	for (int i = 0; i < 10000; i++) {
+		spend(IN_PHP, FIRST, 15 * SONDE_MS);
+		spend(IN_PHP, SECOND, (int64_t) (60 * SONDE_MS * sonde_random_unit(&model.random)));
+	}
+	assert_true_shares();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -249,6 +264,7 @@ int main(void)
 		cmocka_unit_test(short_requests_get_their_share_when_each_is_flushed_alone),
 		cmocka_unit_test(work_between_requests_is_not_charged_to_their_start),
 		cmocka_unit_test(long_system_calls_get_their_time),
+		cmocka_unit_test(code_whose_stack_is_costly_to_read_keeps_its_time),
 	};
 	sonde_arena_open();
 	return cmocka_run_group_tests(tests, NULL, NULL);
