@@ -10,6 +10,7 @@
 static zif_handler ffi_free, compact_heap, set_handler, set_async, set_mask, replace_process, finish_request,
 	reset_opcache, get_usage, get_times;
 static zend_result (*shut_down_pcntl)(SHUTDOWN_FUNC_ARGS);
+static bool pcntl_is_wrapped;
 
 /* What the request has told pcntl, whose own globals are private. */
 static SONDE_THREAD_LOCAL struct {
@@ -142,7 +143,10 @@ void sonde_builtins_wrap(void)
 {
 	zend_module_entry *module = find_pcntl();
 
-	if (module && module->request_shutdown_func && !shut_down_pcntl) {
+	/* After a reload, a pcntl that was shut down before Sonde but not unloaded is still wrapped. */
+	if (module && module->request_shutdown_func && module->request_shutdown_func != around_shut_down_pcntl &&
+		!pcntl_is_wrapped) {
+		pcntl_is_wrapped = true;
 		shut_down_pcntl = module->request_shutdown_func;
 		module->request_shutdown_func = around_shut_down_pcntl;
 	}
@@ -158,7 +162,7 @@ void sonde_builtins_unwrap(void)
 	if (module && module->request_shutdown_func == around_shut_down_pcntl) {
 		module->request_shutdown_func = shut_down_pcntl;
 	}
-	shut_down_pcntl = NULL;
+	pcntl_is_wrapped = false;
 	for (size_t i = 0; i < SONDE_COUNT(wrapped); i++) {
 		sonde_hooks_unwrap(wrapped[i].class, wrapped[i].function, wrapped[i].wrapper, wrapped[i].original);
 	}
