@@ -2,7 +2,7 @@
 #include "gaps.h"
 #include "pack.h"
 
-#include <unistd.h>
+#include <errno.h>
 
 /* Files that are deleted between two looks at the clock. */
 #define BATCH 128
@@ -19,6 +19,7 @@ typedef struct {
 	sonde_inventory *inventory;
 	int64_t now, deadline;
 	bool late;
+	bool cannot_pack;
 } sweeper;
 
 /* The most that may stay. */
@@ -55,25 +56,30 @@ static bool must_go(const sweeper *s, const sonde_found *file, sonde_gap_cause c
 	}
 }
 
-/* The gaps are saved first, so that no kill leaves a loss untold; on a full disk they can be saved only afterwards. */
-static void delete_batch(const sweeper *s, sonde_gap_cause cause, sonde_found *const *files, size_t count)
+/* The gaps are saved first, so that no kill leaves a loss untold; on a full disk they can be saved only afterwards.
+ * Returns false, with nothing deleted, if the process is another user just now. */
+static bool delete_batch(const sweeper *s, sonde_gap_cause cause, sonde_found *const *files, size_t count)
 {
 	sonde_gaps gaps;
 
-	sonde_gaps_load(&gaps, s->spool);
+	bool loaded = sonde_gaps_load(&gaps, s->spool);
 	for (size_t i = 0; i < count; i++) {
 		sonde_gaps_add(&gaps, (sonde_gap){cause, SONDE_MAX(files[i]->start - LEAD, 0), files[i]->modified, s->now});
 	}
-	bool saved = sonde_gaps_save(&gaps, s->spool);
+	bool saved = loaded && sonde_gaps_save(&gaps, s->spool);
+	bool allowed = saved || (loaded && errno != EACCES && errno != EPERM);
 	for (size_t i = 0; i < count; i++) {
-		unlinkat(s->spool->directory, files[i]->name, 0);
+		if (!allowed || !sonde_found_delete(s->spool, files[i])) {
+			sonde_inventory_put(s->inventory, files[i], files[i]);
+		}
 	}
-	if (!saved) {
+	if (allowed && !saved) {
 		sonde_gaps_save(&gaps, s->spool);
 	}
+	return allowed;
 }
 
-/* Returns false if time ran out. */
+/* Returns false if it had to stop early. */
 static bool delete_oldest(sweeper *s, sonde_gap_cause cause, bounds most)
 {
 	sonde_found *batch[BATCH];
@@ -85,28 +91,25 @@ static bool delete_oldest(sweeper *s, sonde_gap_cause cause, bounds most)
 			continue;
 		}
 		if (count == BATCH) {
-			delete_batch(s, cause, batch, count);
-			count = 0;
-			if (sonde_now() >= s->deadline) {
+			if (!delete_batch(s, cause, batch, count) || sonde_now() >= s->deadline) {
 				return false;
 			}
+			count = 0;
 		}
 		sonde_inventory_remove(s->inventory, file);
 		batch[count++] = file;
 	}
-	if (count) {
-		delete_batch(s, cause, batch, count);
-	}
-	return true;
+	return !count || delete_batch(s, cause, batch, count);
 }
 
 static void pack_oldest(sweeper *s, bool flood, uint64_t below, bounds most)
 {
-	sonde_packing job = {flood, below, s->deadline, 0};
+	sonde_packing job = {.flood = flood, .below = below, .deadline = s->deadline};
 
 	while (!s->late && exceeds(s->inventory, most) && sonde_pack(s->spool, s->inventory, &job)) {
 		s->late = sonde_now() >= s->deadline;
 	}
+	s->cannot_pack |= job.failed;
 }
 
 static bounds aims(const sweeper *s)
@@ -117,7 +120,7 @@ static bounds aims(const sweeper *s)
 
 bool sonde_evict(const sonde_spool *spool, sonde_inventory *inventory, bool may_pack, int64_t deadline)
 {
-	sweeper s = {spool, inventory, sonde_clock(CLOCK_REALTIME), deadline, false};
+	sweeper s = {spool, inventory, sonde_clock(CLOCK_REALTIME), deadline, false, !may_pack};
 	uint64_t max_size = spool->options.max_size;
 
 	if (!delete_oldest(&s, SONDE_GAP_AGE, unbounded)) {
@@ -135,8 +138,10 @@ bool sonde_evict(const sonde_spool *spool, sonde_inventory *inventory, bool may_
 
 	most = aims(&s);
 	/* What the next sweep can still pack is not deleted, unless packing has fallen far behind. */
-	if (s.late) {
+	if (s.late || s.cannot_pack) {
 		most.files = inventory->kept > 2 * (uint64_t) SONDE_FILES_MAX ? inventory->kept - BATCH : UINT64_MAX;
+	}
+	if (s.late) {
 		most.bytes = inventory->bytes > max_size ? most.bytes : UINT64_MAX;
 	}
 	bounds flood = {most.files, most.bytes, SONDE_MAX(max_size / FLOOD_PART, FLOOD_ALLOWANCE)};

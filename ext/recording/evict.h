@@ -8,7 +8,7 @@
 #define SONDE_FILES_MAX 4096
 
 /* Brings the directory within its limits, by packing if `may_pack`, and else by deleting. Returns false if the
- * monotonic `deadline` left work for the next sweep. */
+ * monotonic `deadline`, or a change of user, left work for the next sweep. */
 bool sonde_evict(const sonde_spool *spool, sonde_inventory *inventory, bool may_pack, int64_t deadline);
 
 #endif

@@ -1,16 +1,17 @@
 #include "gaps.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-void sonde_gaps_load(sonde_gaps *gaps, const sonde_spool *spool)
+bool sonde_gaps_load(sonde_gaps *gaps, const sonde_spool *spool)
 {
 	int fd = openat(spool->directory, SONDE_GAPS_FILE, O_RDONLY | SONDE_CAREFULLY);
 	sonde_gap found[SONDE_GAPS_MAX];
 
 	gaps->count = 0;
 	if (fd < 0) {
-		return;
+		return errno != EACCES || sonde_spool_is_foreign(spool, SONDE_GAPS_FILE);
 	}
 	ssize_t length = read(fd, found, sizeof(found));
 	close(fd);
@@ -19,6 +20,7 @@ void sonde_gaps_load(sonde_gaps *gaps, const sonde_spool *spool)
 			gaps->items[gaps->count++] = found[i];
 		}
 	}
+	return true;
 }
 
 /* Not above 0 if they touch. */

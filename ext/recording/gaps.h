@@ -10,7 +10,8 @@ typedef struct {
 	size_t count;
 } sonde_gaps;
 
-void sonde_gaps_load(sonde_gaps *gaps, const sonde_spool *spool);
+/* Fails only where the list is there but the process is another user just now. Both set errno. */
+bool sonde_gaps_load(sonde_gaps *gaps, const sonde_spool *spool);
 /* Joins gaps of one cause that touch and, if the list is full, those that are nearest for their age. */
 void sonde_gaps_add(sonde_gaps *gaps, sonde_gap gap);
 bool sonde_gaps_save(const sonde_gaps *gaps, const sonde_spool *spool);

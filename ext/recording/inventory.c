@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -127,6 +128,21 @@ void sonde_inventory_free(sonde_inventory *inventory)
 	sonde_buffer_free(&inventory->memory);
 }
 
+bool sonde_found_delete(const sonde_spool *spool, const sonde_found *file)
+{
+	int fd = openat(spool->directory, file->name, O_RDONLY | SONDE_CAREFULLY);
+	struct stat status;
+
+	if (fd < 0) {
+		return errno == ENOENT ||
+			(sonde_spool_is_foreign(spool, file->name) && unlinkat(spool->directory, file->name, 0) == 0);
+	}
+	bool gone = (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && fstat(fd, &status) == 0 &&
+		(uint64_t) status.st_size == file->size && unlinkat(spool->directory, file->name, 0) == 0;
+	sonde_spool_release(fd);
+	return gone;
+}
+
 void sonde_inventory_remove(sonde_inventory *inventory, sonde_found *file)
 {
 	file->gone = true;
@@ -138,5 +154,6 @@ void sonde_inventory_remove(sonde_inventory *inventory, sonde_found *file)
 void sonde_inventory_put(sonde_inventory *inventory, sonde_found *place, const sonde_found *file)
 {
 	*place = *file;
-	count_in(inventory, file);
+	place->gone = false;
+	count_in(inventory, place);
 }

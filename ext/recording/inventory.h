@@ -30,6 +30,9 @@ typedef struct {
 /* Returns false if the list may be incomplete. It is to be freed either way. */
 bool sonde_inventory_take(sonde_inventory *inventory, const sonde_spool *spool, uint64_t own_size);
 void sonde_inventory_free(sonde_inventory *inventory);
+/* Deletes the file, unless it has changed since it was found or its writer is at work. A writer that comes later finds
+ * it locked or gone, and begins a new segment. Returns whether it is gone. */
+bool sonde_found_delete(const sonde_spool *spool, const sonde_found *file);
 /* These keep the totals right, and touch no file. `place` is one that is gone. */
 void sonde_inventory_remove(sonde_inventory *inventory, sonde_found *file);
 void sonde_inventory_put(sonde_inventory *inventory, sonde_found *place, const sonde_found *file);

@@ -52,8 +52,7 @@ static bool choose(const sonde_spool_options *limits, sonde_inventory *inventory
 	return false;
 }
 
-/* -1 if the file has changed, or its writer is at work. One that comes later finds it locked or gone, and begins a new
- * segment. */
+/* -1 if the file has changed, or its writer is at work. */
 static int hold(const sonde_spool *spool, const sonde_found *file)
 {
 	int fd = openat(spool->directory, file->name, O_RDONLY | SONDE_CAREFULLY);
@@ -121,20 +120,19 @@ bool sonde_pack(const sonde_spool *spool, sonde_inventory *inventory, sonde_pack
 	sonde_found pack, *place = NULL;
 	members chosen;
 
-	if (!choose(&spool->options, inventory, job, &chosen) || !write_pack(spool, job, &chosen, &pack)) {
+	if (!choose(&spool->options, inventory, job, &chosen)) {
+		return false;
+	}
+	if (!write_pack(spool, job, &chosen, &pack)) {
+		job->failed = true;
 		return false;
 	}
 	/* A member that has grown since stays, and readers take the longer copy. */
 	for (size_t i = 0; i < chosen.count; i++) {
-		int fd = hold(spool, chosen.files[i]);
-		if (fd < 0) {
-			continue;
-		}
-		if (unlinkat(spool->directory, chosen.files[i]->name, 0) == 0) {
+		if (sonde_found_delete(spool, chosen.files[i])) {
 			place = chosen.files[i];
 			sonde_inventory_remove(inventory, place);
 		}
-		sonde_spool_release(fd);
 	}
 	if (place) {
 		sonde_inventory_put(inventory, place, &pack);

@@ -15,14 +15,15 @@
 #define TRIES 3
 #define TRIES_PRIVILEGED 256
 
-static bool may_try_again(int tries)
+static bool may_try_again(const sonde_spool *spool, int tries)
 {
 	int error = errno;
 	uid_t real, effective, saved;
 	bool privileged = getresuid(&real, &effective, &saved) == 0 && (!effective || real != effective || real != saved);
 
 	errno = error;
-	return (error == EACCES || error == EPERM || error == ENOENT) && tries < (privileged ? TRIES_PRIVILEGED : TRIES);
+	return (error == EACCES || error == EPERM || error == ENOENT) &&
+		tries < (privileged && !spool->refused ? TRIES_PRIVILEGED : TRIES);
 }
 
 static void create_at(int from, const char *path, mode_t mode)
@@ -87,18 +88,19 @@ static bool share(const sonde_spool *spool, int fd, mode_t mode)
 	}
 	/* An outsider's chmod would clear an inherited setgid bit. */
 	for (int tries = 1; (status.st_mode & 0777) != mode; tries++) {
-		if (fchmod(fd, mode | (status.st_mode & S_ISGID)) == 0 || !may_try_again(tries)) {
+		if (fchmod(fd, mode | (status.st_mode & S_ISGID)) == 0 || !may_try_again(spool, tries)) {
 			break;
 		}
 	}
 	return true;
 }
 
-static void discard(int directory, const char *name, int flags)
+static void discard(const sonde_spool *spool, int directory, const char *name, int flags)
 {
 	int error = errno;
 
-	for (int tries = 1; unlinkat(directory, name, flags) != 0 && errno != ENOENT && may_try_again(tries); tries++) {
+	for (int tries = 1; unlinkat(directory, name, flags) != 0 && errno != ENOENT && may_try_again(spool, tries);
+		 tries++) {
 	}
 	errno = error;
 }
@@ -115,7 +117,7 @@ static bool create_user_directory(const sonde_spool *spool, int root, const char
 	int fd = openat(root, draft, O_RDONLY | O_DIRECTORY | SONDE_CAREFULLY);
 	bool named = fd >= 0 && share(spool, fd, DIRECTORY_MODE) && renameat(root, draft, root, name) == 0;
 	if (!named) {
-		discard(root, draft, AT_REMOVEDIR);
+		discard(spool, root, draft, AT_REMOVEDIR);
 	}
 	if (fd >= 0) {
 		close(fd);
@@ -136,7 +138,9 @@ static int open_user_directory(sonde_spool *spool, int root)
 			"the process has changed its root directory or mount namespace, and records to the %s that it sees now",
 			spool->options.path);
 	}
-	spool->group = status.st_gid;
+	/* A shared spool that some worker made has that worker's group, which is not to read what root records. */
+	bool is_a_workers = (status.st_mode & (S_IWOTH | S_ISGID)) == S_IWOTH && status.st_uid != 0;
+	spool->group = is_a_workers && status.st_uid != spool->user ? getegid() : status.st_gid;
 	snprintf(name, sizeof(name), "%u", (unsigned) spool->user);
 
 	int fd = openat(root, name, O_RDONLY | O_DIRECTORY | SONDE_CAREFULLY);
@@ -182,6 +186,17 @@ bool sonde_spool_open(sonde_spool *spool)
 		(uint64_t) status.st_size == spool->size;
 }
 
+bool sonde_spool_is_foreign(const sonde_spool *spool, const char *name)
+{
+	int error = errno;
+	struct stat status;
+	bool foreign = fstatat(spool->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		(status.st_uid != spool->user || (status.st_mode & 0600) != 0600);
+
+	errno = error;
+	return foreign;
+}
+
 /* Where descriptors are shared with the application, a child that it has just forked would keep the lock. */
 void sonde_spool_release(int fd)
 {
@@ -205,7 +220,7 @@ static int create_file(const sonde_spool *spool, const char *name)
 
 	if (fd >= 0 && !share(spool, fd, FILE_MODE)) {
 		close(fd);
-		discard(spool->directory, name, 0);
+		discard(spool, spool->directory, name, 0);
 		return -1;
 	}
 	return fd;
@@ -225,7 +240,7 @@ bool sonde_spool_publish(const sonde_spool *spool, int draft, const char *name)
 		fstatat(spool->directory, name, &found, AT_SYMLINK_NOFOLLOW) == 0 && found.st_ino == own.st_ino;
 
 	if (!named) {
-		discard(spool->directory, SONDE_DRAFT, 0);
+		discard(spool, spool->directory, SONDE_DRAFT, 0);
 	}
 	return close(draft) == 0 && named;
 }
@@ -243,7 +258,7 @@ static bool begin_file(sonde_spool *spool, const sonde_segment_header *header)
 			flock(spool->file, LOCK_EX | LOCK_NB);
 			return true;
 		}
-		if (!may_try_again(tries)) {
+		if (!may_try_again(spool, tries)) {
 			return false;
 		}
 		sonde_spool_close(spool);
@@ -287,6 +302,7 @@ bool sonde_spool_append(sonde_spool *spool, const sonde_segment_header *header, 
 {
 	int error = append(spool, header, chunk);
 
+	spool->refused = error != 0;
 	if (error == EXDEV) {
 		sonde_log_note(SONDE_LOG_ERROR, NULL,
 			"cannot write to %s: the process has changed its root directory or mount namespace; data is dropped "

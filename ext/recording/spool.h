@@ -30,6 +30,7 @@ typedef struct {
 	uid_t user; /* the directory's owner */
 	gid_t group;
 	int error; /* why `directory` is not open */
+	bool refused; /* the last chunk was not written */
 	char name[SONDE_NAME_SIZE]; /* of the segment's file, or empty */
 	uint64_t size;
 } sonde_spool;
@@ -46,6 +47,8 @@ void sonde_spool_close(sonde_spool *spool);
 int sonde_spool_draft(const sonde_spool *spool);
 /* Closes the draft and gives it this name, in one step, or discards it if that is NULL. */
 bool sonde_spool_publish(const sonde_spool *spool, int draft, const char *name);
+/* Whether this file cannot be opened whoever asks: it is another user's, or closed to its owner. Keeps errno. */
+bool sonde_spool_is_foreign(const sonde_spool *spool, const char *name);
 /* Closes a locked file. */
 void sonde_spool_release(int fd);
 

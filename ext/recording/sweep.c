@@ -36,19 +36,16 @@ static uint64_t units_of(const sonde_spool *spool, uint64_t files, uint64_t byte
 static int open_note(const sonde_spool *spool, const char *name, struct stat *status)
 {
 	int fd = openat(spool->directory, name, O_WRONLY | O_CREAT | O_APPEND | SONDE_CAREFULLY, 0600);
-	bool foreign = fd < 0 && errno == EACCES;
 
-	if (fd >= 0 && fstat(fd, status) == 0 && S_ISREG(status->st_mode) && status->st_nlink == 1) {
-		foreign = status->st_uid != spool->user;
-		if (!foreign) {
-			return fd;
-		}
+	if (fd >= 0 && fstat(fd, status) == 0 && S_ISREG(status->st_mode) && status->st_nlink == 1 &&
+		status->st_uid == spool->user) {
+		return fd;
 	}
 	if (fd >= 0) {
 		close(fd);
 	}
 	/* Made while the process was root for a moment. */
-	if (foreign) {
+	if (sonde_spool_is_foreign(spool, name)) {
 		unlinkat(spool->directory, name, 0);
 	}
 	return -1;

@@ -114,6 +114,17 @@ test("users share a spool, and none writes into another's directory", function (
     same([[60001, 60000], [60002, 60000]], array_map(fn ($f) => [fileowner($f), filegroup($f)], $spool->files()));
 });
 
+test("in a shared spool that a worker made, root's recordings are closed to that worker's group", function () {
+    need_root();
+    $spool = new Spool(scratch('spool'));
+    mkdir($spool->path);
+    chown($spool->path, 60001);
+    chgrp($spool->path, 60001);
+    chmod($spool->path, 01733);
+    recorded('', settings: ['dir' => $spool->path]);
+    same([0, 0], [filegroup("$spool->path/0"), filegroup($spool->files()[0])]);
+});
+
 test('a deleted spool is made again', function () {
     $path = scratch('deep/down/spool');
     $code = JOB . "job('before'); exec('rm -r $path'); job('after');";

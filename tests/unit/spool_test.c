@@ -1,9 +1,11 @@
 /* The writer's steps in the spool, with something else happening between any two of them. */
 #include "recording/arena.h"
+#include "recording/evict.h"
 #include "recording/log.h"
 #include "recording/spool.h"
 #include "unit.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +22,8 @@ static struct {
 	int step, at, back_at;
 	uid_t from, to;
 } change;
+
+static bool disk_is_full;
 
 static void step(void)
 {
@@ -38,6 +42,10 @@ int openat(int at, const char *name, int flags, ...)
 	mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
 	va_end(arguments);
 	step();
+	if (disk_is_full && (flags & O_EXCL)) {
+		errno = ENOSPC;
+		return -1;
+	}
 	return (int) syscall(SYS_openat, at, name, flags, mode);
 }
 
@@ -127,11 +135,16 @@ static void change_at_each_step(uid_t from, uid_t to, int steps_until_back)
 	}
 }
 
-static void the_user_may_change_at_any_step(void **state)
+static void need_root(void)
 {
 	if (geteuid() != 0 || seteuid(USER) != 0 || seteuid(0) != 0) {
 		skip();
 	}
+}
+
+static void the_user_may_change_at_any_step(void **state)
+{
+	need_root();
 	for (int steps_until_back = 0; steps_until_back < 4; steps_until_back++) {
 		change_at_each_step(0, USER, steps_until_back);
 		change_at_each_step(USER, 0, steps_until_back);
@@ -161,11 +174,109 @@ static void a_file_is_packed_between_its_flushes_and_never_during_one(void **sta
 	assert_int_equal(remove_spool(), 304);
 }
 
+static void a_lasting_refusal_is_tried_at_length_only_once(void **state)
+{
+	need_root();
+	make_spool();
+	assert_int_equal(chmod(directory, 0700), 0);
+	assert_int_equal(seteuid(USER), 0);
+	for (int i = 0; i < 2; i++) {
+		change.step = 0;
+		assert_false(sonde_spool_open(&writer) || append_byte(&writer));
+		sonde_spool_close(&writer);
+	}
+	assert_int_equal(seteuid(0), 0);
+	assert_in_range(change.step, 1, 20);
+	remove_spool();
+}
+
+/* Opens the writer's directory, with so many files of a byte in it, and lists it. */
+static sonde_inventory leave_files(int count)
+{
+	sonde_inventory inventory;
+	char name[32];
+
+	sonde_spool_open(&writer);
+	for (int i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "%d" SONDE_FILE_SUFFIX, i);
+		int fd = openat(writer.directory, name, O_WRONLY | O_CREAT, 0640);
+		assert_int_equal(write(fd, "", 1) + close(fd), 1);
+	}
+	assert_true(sonde_inventory_take(&inventory, &writer, 0));
+	return inventory;
+}
+
+static bool has_file(const char *name)
+{
+	return faccessat(writer.directory, name, F_OK, 0) == 0;
+}
+
+static off_t end_sweep(sonde_inventory *inventory)
+{
+	sonde_inventory_free(inventory);
+	sonde_spool_close(&writer);
+	return remove_spool();
+}
+
+static void evict_as_the_user_changes(uid_t from, uid_t to, int steps_until_back)
+{
+	for (int at = 1, steps = 1; at <= steps; at++) {
+		make_spool();
+		assert_int_equal(seteuid(from), 0);
+		sonde_inventory inventory = leave_files(1);
+		writer.options.max_age = 1;
+		change = (__typeof__(change)){0, at, steps_until_back ? at + steps_until_back : 0, from, to};
+		sonde_evict(&writer, &inventory, true, INT64_MAX);
+		steps = change.step;
+		change.at = 0;
+		assert_int_equal(seteuid(0), 0);
+		assert_true(has_file("0" SONDE_FILE_SUFFIX) || has_file(SONDE_GAPS_FILE));
+		assert_int_equal(inventory.kept, 1 + has_file("0" SONDE_FILE_SUFFIX));
+		end_sweep(&inventory);
+	}
+}
+
+static void no_change_of_user_leaves_an_eviction_untold(void **state)
+{
+	need_root();
+	for (int steps_until_back = 0; steps_until_back < 3; steps_until_back++) {
+		evict_as_the_user_changes(0, USER, steps_until_back);
+		evict_as_the_user_changes(USER, 0, steps_until_back);
+	}
+}
+
+static void a_file_that_has_grown_since_the_listing_is_not_evicted(void **state)
+{
+	make_spool();
+	sonde_inventory inventory = leave_files(2);
+	int fd = openat(writer.directory, "0" SONDE_FILE_SUFFIX, O_WRONLY | O_APPEND);
+	assert_int_equal(write(fd, "", 1) + close(fd), 1);
+	writer.options.max_age = 1;
+	sonde_evict(&writer, &inventory, true, INT64_MAX);
+	assert_int_equal(end_sweep(&inventory), 2);
+}
+
+static void files_that_cannot_be_packed_just_now_wait_for_the_next_sweep(void **state)
+{
+	make_spool();
+	writer.options.max_size = 1 << 30;
+	sonde_inventory inventory = leave_files(SONDE_FILES_MAX);
+	sonde_evict(&writer, &inventory, false, INT64_MAX);
+	disk_is_full = true;
+	sonde_evict(&writer, &inventory, true, INT64_MAX);
+	disk_is_full = false;
+	assert_int_equal(end_sweep(&inventory), SONDE_FILES_MAX);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_is_packed_between_its_flushes_and_never_during_one),
 		cmocka_unit_test(the_user_may_change_at_any_step),
+		cmocka_unit_test(no_change_of_user_leaves_an_eviction_untold),
+		cmocka_unit_test(a_file_that_has_grown_since_the_listing_is_not_evicted),
+		cmocka_unit_test(files_that_cannot_be_packed_just_now_wait_for_the_next_sweep),
+		cmocka_unit_test(a_lasting_refusal_is_tried_at_length_only_once),
 	};
 	sonde_arena_open();
 	return cmocka_run_group_tests(tests, NULL, NULL);
