@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
 	window *w;
 	profile_visitor inner;
+	int64_t alive_since; /* 0, or when a process must have been at work for its heap to count */
+	int64_t last_seen; /* of the process being read */
 	map places; /* in `sightings`, by process and request */
 	ARRAY(sighting) sightings;
 } watcher;
@@ -41,6 +43,11 @@ static uint64_t request_key(const profile_request *request)
 static void on_sample(void *context, const profile_sample *sample)
 {
 	watcher *self = context;
+	/* A pack is as recent as its latest member, so it brings in processes that ended before the window. */
+	bool is_level = sample->kind == SAMPLE_HEAP || sample->kind == SAMPLE_HEAP_PEAK;
+	if (is_level && sample->time < self->alive_since && self->last_seen < self->alive_since) {
+		return;
+	}
 	self->inner.sample(self->inner.context, sample);
 	if (!sample->request || sample->request->finished || !sample->values[TYPE_WALL] || sample->filler) {
 		return;
@@ -57,6 +64,9 @@ static void on_request(void *context, const profile_request *request)
 {
 	watcher *self = context;
 	self->inner.request(self->inner.context, request);
+	if (request->start + request->duration > self->last_seen) {
+		self->last_seen = request->start + request->duration;
+	}
 	if (!request->finished && !request->segment->exited && request->duration >= STUCK_AFTER &&
 		request->start + request->duration >= self->w->time - SILENCE_MAX) {
 		ARRAY_PUSH(self->w->running, (running_request){.request = *request});
@@ -67,6 +77,7 @@ static void on_process_end(void *context, const profile_segment *last)
 {
 	watcher *self = context;
 	self->inner.process_end(self->inner.context, last);
+	self->last_seen = 0;
 }
 
 static int most_urgent_first(const void *left, const void *right)
@@ -124,6 +135,7 @@ bool window_read(window *w, profile_type type)
 
 	forget_frame(w);
 	watcher self = {.w = w, .inner = analysis_start(&w->a, profile_new(), type, 0)};
+	self.alive_since = sliding ? w->files.modified_since : 0;
 	profile_visitor visitor = {
 		.context = &self, .sample = on_sample, .request = on_request, .process_end = on_process_end};
 	reader_read(w->a.p, &w->files, &only, &visitor, 0);

@@ -41,6 +41,15 @@ test('in a pipe, top prints the last seconds of all workers, and who is stuck wh
     contains('long_ago', sonde('top', '--window', '2m', scratch('spool'))->ok()->stdout);
 });
 
+test('top shows the heap of those at work, however old the snapshot, and not of their pack', function () use ($worker) {
+    $heap = fn (int $pid, string $function) => $worker($pid)->heap([[["$function /a.php:1"], 1 << 20, 1]], time: 1000);
+    scratch('spool/1/1-0.pack.sonde', $heap(1, 'living')->request(1, '/', 59_000_000, 1000)->bytes() .
+        $heap(2, 'dead')->request(1, '/', 2000, 1000)->end()->bytes());
+    $picture = sonde('top', '-t', 'heap', 'spool')->ok()->stdout;
+    contains('living', $picture);
+    lacks('dead', $picture);
+});
+
 test('top says when there is nothing to show', function () {
     contains('Nothing was recorded', sonde('top', scratch())->ok()->stdout);
     sonde('top', scratch('missing'))->exits(1);
