@@ -99,7 +99,8 @@ test('the doctor names Xdebug only while it is on', function () {
 
 test("the doctor names the limits that Sonde's threads and memory bring near, and no others", function () {
     $tight = [program('prlimit'), '--as=900000000', '--cpu=600'];
-    doctorSays(doctor('', under: $tight), 0, 'note +the address space is limited to 858 MiB', 'note +CPU time .* 600 s');
+    $said = doctor('', under: $tight);
+    doctorSays($said, 0, 'note +the address space is limited to 858 MiB', 'note +CPU time .* 600 s');
     lacks('address space', doctor('', under: ['prlimit', '--as=9000000000'])->ok()->stdout);
 
     // In a namespace of its own, a user has no other processes, and can stand in for the control groups.
@@ -107,7 +108,9 @@ test("the doctor names the limits that Sonde's threads and memory bring near, an
     run([...$alone, 'true'])->status === 0 || skip('there are no user namespaces');
     $group = fn (int $max, int $used) => [...$alone, 'sh', '-c', "mount -t tmpfs none /sys/fs/cgroup
         mkdir /sys/fs/cgroup/pids
-        for root in /sys/fs/cgroup /sys/fs/cgroup/pids; do echo $max >\$root/pids.max; echo $used >\$root/pids.current; done
+        for root in /sys/fs/cgroup /sys/fs/cgroup/pids; do
+            echo $max >\$root/pids.max; echo $used >\$root/pids.current
+        done
         exec \"\$@\"", 'sh'];
     doctorSays(doctor('', under: [...$alone, 'prlimit', '--nproc=30']), 0, 'ulimit -u.* is 30, .* allows 10 processes');
     doctorSays(doctor('', under: $group(100, 1)), 0, 'note +pids.max .* is 100, .* allows 33 processes');

@@ -8,7 +8,9 @@ require_once __DIR__ . '/support/recorded.php';
 
 /** rest() waits until Sonde's threads have used so many more seconds of CPU time. */
 const REST = 'function rest($seconds) {
-    for ($end = host_ticks()[1] + $seconds; host_ticks()[1] < $end;) { time_nanosleep(0, 20000000) === true || exit(1); }
+    for ($end = host_ticks()[1] + $seconds; host_ticks()[1] < $end;) {
+        time_nanosleep(0, 20000000) === true || exit(1);
+    }
 }';
 
 test('waiting uses none of the time limit, and a loop is still stopped on time', function () {

@@ -52,7 +52,7 @@ test('a handler of the application gets its signal, and may then die by it', fun
     has_ten_jobs(spool_of($profile));
 });
 
-test('a signal that was inherited as ignored, or is sent to the first process of a container, ends nothing', function () {
+test('a signal inherited as ignored, or sent to the first process of a container, ends nothing', function () {
     $container = [program('unshare'), '--user', '--map-root-user', '--pid', '--fork', '--mount-proc'];
     foreach ([['env', '--ignore-signal=TERM'], $container] as $wrapper) {
         run([...$wrapper, 'true'])->status === 0 || skip('there are no user namespaces');

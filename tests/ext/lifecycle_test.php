@@ -23,7 +23,8 @@ test('threads that come and go each get their samples, a start and a stop', func
 test("a thread's request ends while the sampler is held up in the middle of a visit", function () {
     is_threaded() || skip('this PHP has no threads');
     $thread = php_script(WORK . "touch('" . scratch('visit') . "'); await('" . scratch('visiting') . "');");
-    $profile = faulty("Sonde\\end_request(); host_threads('$thread', 1);", ['AFTER_REQUEST' => 'over'], ini: with_host());
+    $code = "Sonde\\end_request(); host_threads('$thread', 1);";
+    $profile = faulty($code, ['AFTER_REQUEST' => 'over'], ini: with_host());
     await_output($profile, 'over');
     check($profile->process->running(), "the thread's engine stays until the sampler is done with it");
     fault('visit', false);

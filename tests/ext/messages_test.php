@@ -22,7 +22,8 @@ test("unasked, no message reaches a command's output or standard error, whatever
 
 test('they go to an error log that is a file, and to standard error when log_level is set', function () {
     same(7, working('echo 7;', settings: troubled(), ini: ['error_log' => scratch('log')])->json());
-    matches('/^\[.*\] sonde: sonde.hz is ignored.*\n\[.*\] sonde: cannot write.*\n$/D', file_get_contents(scratch('log')));
+    $log = file_get_contents(scratch('log'));
+    matches('/^\[.*\] sonde: sonde.hz is ignored.*\n\[.*\] sonde: cannot write.*\n$/D', $log);
     $asked = working('', settings: troubled(), env: ['SONDE_LOG_LEVEL' => 'warning']);
     matches('/^sonde: sonde.hz is ignored.*\nsonde: cannot write.*\n$/D', $asked->result()->ok()->stderr);
 });

@@ -67,7 +67,8 @@ function php_command(
     }
     if ($settings !== null) {
         $ini['extension'] = built(ltrim("$variant/sonde.so", '/'));
-        foreach (array_diff_key($settings + ['log_level' => 'warning'], array_filter($settings, 'is_null')) as $name => $value) {
+        $unset = array_filter($settings, 'is_null');
+        foreach (array_diff_key($settings + ['log_level' => 'warning'], $unset) as $name => $value) {
             $ini["sonde.$name"] = $value;
         }
     }
