@@ -249,8 +249,8 @@ static void code_whose_stack_is_costly_to_read_keeps_its_time(void **state)
 	php.walk_cost[FIRST] = 3 * SONDE_MS / 2;
 	begin_request();
 	for (int i = 0; i < 10000; i++) {
-		spend(IN_PHP, FIRST, 15 * SONDE_MS);
-		spend(IN_PHP, SECOND, (int64_t) (60 * SONDE_MS * sonde_random_unit(&model.random)));
+		spend(IN_PHP, FIRST, 30 * SONDE_MS);
+		spend(IN_PHP, SECOND, (int64_t) (60 * SONDE_MS * (1 + sonde_random_unit(&model.random))));
 	}
 	assert_true_shares();
 }
