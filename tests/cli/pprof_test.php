@@ -18,7 +18,9 @@ const PPROF_TYPES = [
 /** Runs the real tool, which must have nothing to complain of. */
 function go_pprof(string ...$arguments): string
 {
-    $result = run([program('go'), 'tool', 'pprof', ...$arguments], ['HOME' => scratch()], cwd: scratch())->ok();
+    // A recent Go compiles the tool at its first use, so the tests share one cache.
+    $environment = ['HOME' => scratch(), 'GOCACHE' => built('go-cache')];
+    $result = run([program('go'), 'tool', 'pprof', ...$arguments], $environment, timeout: 300, cwd: scratch())->ok();
     same('', $result->stderr, 'what pprof warns of');
     return $result->stdout;
 }
@@ -89,7 +91,8 @@ test('pprof has the endpoint, labels, spans, lines, period and time', function (
     same(6, go_pprof_top('exceptions', '-tagfocus=exception=RuntimeException')['/app/index.php'][1]);
     $raw = go_pprof('-raw', 'out.pprof');
     contains('alloc_space/bytes[dflt]', $raw);
-    contains('App\Cart::total /app/Cart.php:20 s=1', $raw);
+    // A recent pprof prints the column too, which is unknown.
+    matches('~App\\\\Cart::total /app/Cart\.php:20(:0)? s=1\(~', $raw);
     contains('Period: 4000000', $raw);
     matches('/^Time: 2024-01-0[12] \d\d:\d\d:05 /m', $raw);
 });
