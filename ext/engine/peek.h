@@ -14,8 +14,8 @@ typedef struct {
 	sonde_vm *vm;
 	pid_t pid;
 	bool use_pipe; /* process_vm_readv() is forbidden */
-	/* Roughly the nanoseconds spent since the last walk began. It is counted, since a clock would include any time for
-	 * which the thread was held up. */
+	/* Roughly the nanoseconds spent since the last walk began. It is counted, since the wall clock would include
+	 * any time for which the thread was held up, and the CPU clock takes a system call. */
 	int64_t effort;
 	int count;
 	size_t bytes;

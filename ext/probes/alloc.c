@@ -71,6 +71,7 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 	double weight = sonde_settings.probes & SONDE_PROBE_ALLOC ? thread->alloc.weight / chance : 0;
 	size_t footprint = sonde_block_footprint(size);
 	int saved = errno;
+	int64_t cpu = sonde_channel_start_timing(channel);
 	sonde_alloc_message message = {
 		.stamp = sonde_thread_stamp(thread),
 		.bytes = (double) fresh * weight,
@@ -88,7 +89,7 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 		sonde_heap_track(thread, slot, block, message.live_bytes);
 	}
 	sonde_channel_commit(channel, sent, SONDE_DROPPED_SAMPLES);
-	sonde_channel_pay(channel, pacer, samples_per_second());
+	sonde_channel_pay(channel, pacer, samples_per_second(), cpu);
 	errno = saved;
 }
 

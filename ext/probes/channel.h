@@ -62,15 +62,24 @@ static inline bool sonde_channel_is_deep(const sonde_channel *channel)
 	return channel->walker.peeker.effort >= SONDE_PACER_EFFORT;
 }
 
+/* The thread's CPU clock before a sample, or 0. Reading it is a system call, so it is only done after a deep stack. */
+static inline int64_t sonde_channel_start_timing(const sonde_channel *channel)
+{
+	return sonde_channel_is_deep(channel) ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
 static inline bool sonde_channel_is_pressed(sonde_channel *channel)
 {
 	return sonde_ring_used(channel->ring) > channel->room / 2;
 }
 
-/* Charges a pacer of `rate` samples a second for the sample that was just sent. */
-static inline void sonde_channel_pay(sonde_channel *channel, sonde_pacer *pacer, uint32_t rate)
+/* Charges a pacer of `rate` samples a second for the sample that was just sent, whose timing began at `cpu`. */
+static inline void sonde_channel_pay(sonde_channel *channel, sonde_pacer *pacer, uint32_t rate, int64_t cpu)
 {
-	sonde_pacer_spend(pacer, sonde_pacer_price(channel->walker.peeker.effort, rate), sonde_channel_is_pressed(channel));
+	int64_t timed = cpu ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu : 0;
+	int64_t price = sonde_pacer_price(channel->walker.peeker.effort, timed, rate);
+
+	sonde_pacer_spend(pacer, price, sonde_channel_is_pressed(channel));
 }
 
 #define SONDE_NO_TEXT ((sonde_text){"", 0})

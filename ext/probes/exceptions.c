@@ -96,6 +96,7 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 	bool with_stack = !sonde_channel_is_pressed(channel);
 	uint32_t rate = SONDE_LOAD(sonde_pace.budget);
 	int saved = errno;
+	int64_t cpu = with_stack ? sonde_channel_start_timing(channel) : 0;
 
 	if (slot->pacer.epoch != state->all.epoch || !slot->pacer.refilled) {
 		sonde_pacer_refill(&slot->pacer, state->all.epoch, rate, BURST, sonde_now());
@@ -111,8 +112,8 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 		send_throws(thread, slot, class, with_stack);
 	}
 	if (with_stack) {
-		sonde_channel_pay(channel, &slot->pacer, rate);
-		sonde_channel_pay(channel, &state->all, CLASSES_AT_FULL_PACE * rate);
+		sonde_channel_pay(channel, &slot->pacer, rate, cpu);
+		sonde_channel_pay(channel, &state->all, CLASSES_AT_FULL_PACE * rate, cpu);
 	}
 	/* A random gap cannot fall into step with a loop. */
 	uint32_t longest = SONDE_MIN((2U << state->all.shift) - 1, 1 + slot->thrown / (UNSENT_PART - 1));

@@ -73,8 +73,7 @@ void sonde_fine_answer(void)
 	sonde_channel *channel = sonde_own_channel(thread);
 	bool copied = atomic_exchange(&entry->state, TAKEN) == COPIED, resolved = false;
 	int saved = errno;
-	/* Reading this clock is a system call, so it is only done when the stack before was deep too. */
-	int64_t cpu = sonde_channel_is_deep(channel) ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+	int64_t cpu = sonde_channel_start_timing(channel);
 	sonde_note_copy last;
 	sonde_marker last_activity = SONDE_NO_MARKER;
 

@@ -156,3 +156,22 @@ test('costly stacks get fewer samples, and keep their share', function () use ($
     within(100, $shares['costly'], 30, 'the costly bytes as a percentage of the true number');
     within(100, $shares['cheap'], 30, 'the cheap bytes as a percentage of the true number');
 });
+
+test('where checked reads are dear, deep stacks get fewer samples still', function () {
+    $script = php_script('function generate($n) { while ($n--) { str_repeat("x", $n); } yield; }
+        function down($depth, $n) { $depth ? array_map("down", [$depth - 1], [$n]) : generate($n)->current(); }
+        $start = hrtime(true);
+        down(250, (int) $argv[1]);
+        echo (hrtime(true) - $start) / 1e9;');
+    $settings = ['probes' => 'alloc', 'alloc_interval' => 1];
+    $allocate = fn ($n) => profile($script, [$n], $settings, variant: 'faults', env: ['FAULTS' => scratch()])->ok();
+    touch(scratch('slow-reads'));
+    $shallow = $allocate('0')->report('alloc')['samples']['alloc'];
+    $profile = $allocate('2000');
+
+    $deep = $profile->report('alloc')['samples']['alloc'] - $shallow;
+    $seconds = $profile->json();
+    figure('%d deep samples in %.1f s', $deep, $seconds);
+    // Each takes over 10 ms, so a quarter of the time pays for 25 a second. A second's worth is saved up at the start.
+    check($deep > 0 && $deep < 30 * (2 + $seconds), "there are $deep deep samples in $seconds s");
+});
