@@ -161,15 +161,13 @@ test('where checked reads are dear, deep stacks get fewer samples still', functi
     $script = php_script('function generate($n) { while ($n--) { str_repeat("x", $n); } yield; }
         function down($depth, $n) { $depth ? array_map("down", [$depth - 1], [$n]) : generate($n)->current(); }
         $start = hrtime(true);
-        down(250, (int) $argv[1]);
+        down(250, 2000);
         echo (hrtime(true) - $start) / 1e9;');
     $settings = ['probes' => 'alloc', 'alloc_interval' => 1];
-    $allocate = fn ($n) => profile($script, [$n], $settings, variant: 'faults', env: ['FAULTS' => scratch()])->ok();
     touch(scratch('slow-reads'));
-    $shallow = $allocate('0')->report('alloc')['samples']['alloc'];
-    $profile = $allocate('2000');
+    $profile = profile($script, [], $settings, variant: 'faults', env: ['FAULTS' => scratch()])->ok();
 
-    $deep = $profile->report('alloc')['samples']['alloc'] - $shallow;
+    $deep = $profile->report('alloc', '--focus', '^generate$')['samples']['alloc'];
     $seconds = $profile->json();
     figure('%d deep samples in %.1f s', $deep, $seconds);
     // Each takes over 10 ms, so a quarter of the time pays for 25 a second. A second's worth is saved up at the start.
