@@ -89,7 +89,7 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 		sonde_heap_track(thread, slot, block, message.live_bytes);
 	}
 	sonde_channel_commit(channel, sent, SONDE_DROPPED_SAMPLES);
-	sonde_channel_pay(channel, pacer, samples_per_second(), cpu);
+	sonde_channel_pay(channel, pacer, samples_per_second(), sonde_channel_stop_timing(cpu));
 	errno = saved;
 }
 

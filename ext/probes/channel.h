@@ -68,15 +68,20 @@ static inline int64_t sonde_channel_start_timing(const sonde_channel *channel)
 	return sonde_channel_is_deep(channel) ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
 }
 
+/* The CPU time since sonde_channel_start_timing() gave `cpu`, or 0 if the sample was not timed. */
+static inline int64_t sonde_channel_stop_timing(int64_t cpu)
+{
+	return cpu ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu : 0;
+}
+
 static inline bool sonde_channel_is_pressed(sonde_channel *channel)
 {
 	return sonde_ring_used(channel->ring) > channel->room / 2;
 }
 
-/* Charges a pacer of `rate` samples a second for the sample that was just sent, whose timing began at `cpu`. */
-static inline void sonde_channel_pay(sonde_channel *channel, sonde_pacer *pacer, uint32_t rate, int64_t cpu)
+/* Charges a pacer of `rate` samples a second for the sample that was just sent, which took `timed`. */
+static inline void sonde_channel_pay(sonde_channel *channel, sonde_pacer *pacer, uint32_t rate, int64_t timed)
 {
-	int64_t timed = cpu ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu : 0;
 	int64_t price = sonde_pacer_price(channel->walker.peeker.effort, timed, rate);
 
 	sonde_pacer_spend(pacer, price, sonde_channel_is_pressed(channel));

@@ -112,8 +112,10 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 		send_throws(thread, slot, class, with_stack);
 	}
 	if (with_stack) {
-		sonde_channel_pay(channel, &slot->pacer, rate, cpu);
-		sonde_channel_pay(channel, &state->all, CLASSES_AT_FULL_PACE * rate, cpu);
+		int64_t timed = sonde_channel_stop_timing(cpu);
+
+		sonde_channel_pay(channel, &slot->pacer, rate, timed);
+		sonde_channel_pay(channel, &state->all, CLASSES_AT_FULL_PACE * rate, timed);
 	}
 	/* A random gap cannot fall into step with a loop. */
 	uint32_t longest = SONDE_MIN((2U << state->all.shift) - 1, 1 + slot->thrown / (UNSENT_PART - 1));
