@@ -1,10 +1,8 @@
 #include "note.h"
 #include "names.h"
 
-void sonde_note_take(sonde_peeker *peeker, sonde_note *note)
+void sonde_note_take(sonde_peeker *peeker, const zend_execute_data *top, sonde_note *note)
 {
-	const zend_execute_data *top = sonde_vm_top(peeker->vm);
-
 	*note = (sonde_note){.top = top};
 	if (sonde_peek_is_free(peeker, top, sizeof(*top))) {
 		note->function = SONDE_RACY(top->func);

@@ -32,7 +32,7 @@ typedef struct {
 } sonde_note_copy;
 
 /* Sampler thread, just before the flag is raised. */
-void sonde_note_take(sonde_peeker *peeker, sonde_note *note);
+void sonde_note_take(sonde_peeker *peeker, const zend_execute_data *top, sonde_note *note);
 /* Sampler thread, after the flag is raised. False if the top frame changed meanwhile. */
 bool sonde_note_take_copy(sonde_peeker *peeker, const sonde_note *note, sonde_note_copy *copy);
 /* PHP thread, after a walk. Turns it into the stack at the time of the note. `copy` may be NULL. */

@@ -30,22 +30,25 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	if (SONDE_LOAD(fine->answering) || stamp.time < SONDE_LOAD(thread->rest_until)) {
 		return SONDE_FINE_DONE;
 	}
-	if (!sonde_vm_top(&thread->vm)) {
+	bool overdue = atomic_load(&entry->state) != FREE ||
+		(oldest != fine->next_to_write && stamp.time - fine->notes[oldest % SONDE_NOTES].sample.stamp.time > PATIENCE);
+	/* Only a tick's first read of this is a fair sample. It takes the cache line from the PHP thread, whose next call
+	 * or return then stalls, so a second read would find the thread at a fixed distance from that. */
+	const zend_execute_data *top = sonde_vm_top(&thread->vm);
+	if (!top) {
 		return SONDE_FINE_UNANSWERED;
 	}
-	if (atomic_load(&entry->state) != FREE ||
-		(oldest != fine->next_to_write &&
-			stamp.time - fine->notes[oldest % SONDE_NOTES].sample.stamp.time > PATIENCE)) {
+	if (overdue) {
 		/* The engine clears the flag when a request starts. */
 		sonde_vm_interrupt(&thread->vm);
 		return SONDE_FINE_UNANSWERED;
 	}
-	fine->next_to_write++;
-	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(fine, cpu), cpu};
 
 	/* Note, then raise the flag, then copy: from the flag on, no user frame can be entered unseen. */
 	sonde_peeker *peeker = &thread->channels[SONDE_FROM_SAMPLER].walker.peeker;
-	sonde_note_take(peeker, &entry->note);
+	sonde_note_take(peeker, top, &entry->note);
+	fine->next_to_write++;
+	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(fine, cpu), cpu};
 	atomic_store_explicit(&entry->state, NOTED, memory_order_release);
 	sonde_vm_interrupt(&thread->vm);
 	if (sonde_note_take_copy(peeker, &entry->note, &entry->copy)) {
