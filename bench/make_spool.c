@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "recording/format.h"
+#include "format/format.h"
 #include "util/buffer.h"
 #include "util/memory.h"
 #include "util/message.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "recording/format.h"
+#include "format/format.h"
 #include "util/message.h"
 #include "util/options.h"
 #include "util/text.h"

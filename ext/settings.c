@@ -1,6 +1,6 @@
 /* Finds each setting's value: the environment first, then php.ini, then Datadog's variables, then the default. */
 #include "engine/compat.h"
-#include "recording/format.h"
+#include "format/format.h"
 #include "recording/log.h"
 #include "setting_values.h"
 

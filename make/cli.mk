@@ -1,6 +1,6 @@
 # The command.
 CLI_LIBRARIES := zlib libcurl jansson libxxhash libpcre2-8
-CLI_SOURCES := $(sort $(wildcard cli/*.c cli/*/*.c))
+CLI_SOURCES := $(filter-out cli/run/loader/%,$(sort $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 CLI_FLAGS = $(COMMON_FLAGS) -Icli -Iext $(shell pkg-config --cflags $(CLI_LIBRARIES))
 CLI_LIBS = $(shell pkg-config --libs $(CLI_LIBRARIES)) -lm

@@ -12,7 +12,6 @@ fuzz:
 	$(BUILD)/fuzz/fuzz-reader -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 -close_fd_mask=2 \
 		-artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus
 
-# The HTML report is no export format, and needs the viewer.
 $(BUILD)/fuzz-reader: tests/fuzz/reader.c \
-		$(filter-out %/html.o,$(filter $(addprefix $(BUILD)/cli/,util/% profile/% formats/%),$(CLI_OBJECTS)))
+		$(filter $(addprefix $(BUILD)/cli/,util/% store/% read/% analysis/% output/export/% output/json.o),$(CLI_OBJECTS))
 	$(CC) $(CLI_FLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(CLI_LIBS)

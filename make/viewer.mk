@@ -12,7 +12,7 @@ TEST_ALL_TARGETS += test-viewer
 
 .PHONY: viewer lint-viewer test-viewer
 
-$(BUILD)/cli/html/page.o: viewer/dist/viewer.js viewer/dist/viewer.css
+$(BUILD)/cli/output/page/page.o: viewer/dist/viewer.js viewer/dist/viewer.css
 
 $(VIEWER_INSTALLED): viewer/package-lock.json
 	@command -v npm >/dev/null || scripts/need viewer

@@ -1,10 +1,10 @@
-#include "agent/agent.h"
+#include "ship/agent.h"
 
 #include <string.h>
 
-#include "backends/credentials.h"
+#include "ship/backends/credentials.h"
 #include "commands/command.h"
-#include "profile/query.h"
+#include "read/query.h"
 #include "util/message.h"
 #include "util/text.h"
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "commands/command.h"
-#include "recording/format.h"
+#include "format/format.h"
 #include "util/message.h"
 #include "util/options.h"
 #include "util/text.h"

@@ -4,7 +4,7 @@
 
 #include "commands/command.h"
 #include "commands/protect.h"
-#include "diff/render.h"
+#include "output/terminal/print_diff.h"
 #include "util/message.h"
 
 #define ROWS_DEFAULT 10

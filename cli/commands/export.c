@@ -3,13 +3,13 @@
 
 #include "commands/command.h"
 #include "commands/protect.h"
-#include "formats/export_format.h"
+#include "output/export/export_format.h"
 #include "util/message.h"
 #include "util/output.h"
 
 static const export_format *const formats[] = {
 #define FORMAT(name) &export_format_##name,
-#include "formats/formats.def"
+#include "output/export/formats.def"
 #undef FORMAT
 };
 
@@ -23,7 +23,7 @@ static const export_format *find_format(const char *name)
 	}
 	static const char names[] = ""
 #define FORMAT(name) ", " #name
-#include "formats/formats.def"
+#include "output/export/formats.def"
 #undef FORMAT
 		;
 	if (!name) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/source.h"
+#include "read/source.h"
 #include "util/message.h"
 
 static bool is_recording(const char *path)

@@ -2,7 +2,7 @@
 #ifndef SONDE_COMMANDS_PROTECT_H
 #define SONDE_COMMANDS_PROTECT_H
 
-#include "profile/query.h"
+#include "read/query.h"
 
 /* Ends the command if the output file, which may be NULL, is an input or any other recording. */
 void protect_recordings(const query *what, const char *output_path);

@@ -2,10 +2,10 @@
 
 #include "commands/command.h"
 #include "commands/protect.h"
-#include "html/html.h"
-#include "profile/pattern.h"
-#include "report/json.h"
-#include "report/print.h"
+#include "output/page/html.h"
+#include "store/pattern.h"
+#include "output/report_json.h"
+#include "output/terminal/print.h"
 #include "util/message.h"
 
 #define ROWS_DEFAULT 10

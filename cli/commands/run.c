@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "commands/command.h"
-#include "profile/source.h"
+#include "read/source.h"
 #include "run/child.h"
 #include "run/summary.h"
 #include "run/workspace.h"

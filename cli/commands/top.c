@@ -1,6 +1,6 @@
 #include "commands/command.h"
-#include "terminal/session.h"
-#include "top/frame.h"
+#include "output/terminal/session.h"
+#include "output/terminal/top.h"
 #include "util/message.h"
 
 #define WINDOW_DEFAULT (10 * NS_PER_SECOND)

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "agent/http.h"
+#include "ship/http.h"
 #include "doctor/checks.h"
 #include "util/units.h"
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "backends/settings.h"
+#include "ship/backends/settings.h"
 #include "doctor/finding.h"
 #include "doctor/php_info.h"
 

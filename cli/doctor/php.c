@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "recording/format.h"
+#include "format/format.h"
 #include "util/files.h"
 #include "util/text.h"
 #include "util/units.h"

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "profile/problems.h"
-#include "profile/reader.h"
+#include "analysis/problems.h"
+#include "read/reader.h"
 #include "util/text.h"
 #include "util/units.h"
 

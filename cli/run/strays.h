@@ -3,7 +3,7 @@
 #ifndef SONDE_RUN_STRAYS_H
 #define SONDE_RUN_STRAYS_H
 
-#include "profile/catalog.h"
+#include "read/catalog.h"
 
 #include <sys/types.h>
 #include <time.h>

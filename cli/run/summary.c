@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/reader.h"
+#include "read/reader.h"
 #include "util/message.h"
 #include "util/text.h"
 

@@ -3,7 +3,7 @@
 #define SONDE_BUFFER_H
 
 #include "base.h"
-#include "format.h"
+#include "format/format.h"
 
 typedef struct {
 	uint8_t *bytes;

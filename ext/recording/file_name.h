@@ -4,7 +4,7 @@
 #define SONDE_FILE_NAME_H
 
 #include "base.h"
-#include "format.h"
+#include "format/format.h"
 
 /* Returns a local path as it is, and a URL cleaned, in `buffer`, which has SONDE_STRING_MAX bytes. A name that fills
  * that many counts as cut, since a ring takes no more. */

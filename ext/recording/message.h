@@ -7,7 +7,7 @@
 #define SONDE_MESSAGE_H
 
 #include "base.h"
-#include "format.h"
+#include "format/format.h"
 
 #define SONDE_FUNCTION_SLOTS 1024
 #define SONDE_HEAP_SLOTS 2048

@@ -4,8 +4,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "formats/export_format.h"
-#include "profile/source.h"
+#include "output/export/export_format.h"
+#include "read/source.h"
 #include "util/text.h"
 
 /* Random changes would otherwise stop at the checksums. A chunk whose checksum starts with 0xFF is left damaged. */
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const export_format *const formats[] = {
 #define FORMAT(name) &export_format_##name,
-#include "formats/formats.def"
+#include "output/export/formats.def"
 #undef FORMAT
 	};
 	static int file;

@@ -1,9 +1,0 @@
-#ifndef SONDE_AGENT_AGENT_H
-#define SONDE_AGENT_AGENT_H
-
-#include "agent/config.h"
-
-/* Ships the spool once, or until a signal. Returns a STATUS_ of util/message.h. */
-int agent_run(const agent_config *config);
-
-#endif

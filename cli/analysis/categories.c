@@ -1,0 +1,149 @@
+#include "analysis/categories.h"
+
+#include <string.h>
+
+#include "store/pattern.h"
+#include "analysis/site.h"
+
+/* A library may reach its own lower layers through this many frames of other packages, such as a collection's map(). */
+#define DETOUR_MAX 3
+
+static const struct {
+	const char *name;
+	const char *functions; /* the library and the built-ins beneath it; `.` stands for a namespace's backslash */
+} definitions[CATEGORY_COUNT] = {
+	[CATEGORY_DATABASE] = {"database",
+		"^(PDO(Statement)?::|Pdo\\W|mysqli|pg_|SQLite3|oci_|odbc_|sqlsrv_|MongoDB\\W|wpdb::|Doctrine.(DBAL|ORM|ODM)\\W"
+		"|Illuminate.Database\\W|Wikimedia.Rdbms\\W|Drupal.(Core.Database|(mysql|pgsql|sqlite).Driver)\\W"
+		"|Cake.(Database|ORM)\\W|yii.db\\W|(Laminas|Zend).Db\\W|Zend_Db_|Magento.Framework.DB\\W|Propel.Runtime\\W)"},
+	[CATEGORY_CACHE] = {"cache",
+		"^(Redis(Cluster|Array)?::|Relay\\W|Memcached?::|memcache_|apcu_|Predis\\W|Symfony.Component.Cache\\W"
+		"|Illuminate.(Cache|Redis)\\W|Doctrine.Common.Cache\\W|Drupal.Core.Cache.\\w*Backend|WP_Object_Cache::"
+		"|wp_cache_|Wikimedia.ObjectCache\\W|\\w*BagOStuff::|WANObjectCache::|MemcachedClient::|yii.caching\\W)"},
+	[CATEGORY_HTTP] = {"HTTP",
+		"^(curl_|SoapClient::|GuzzleHttp\\W(?!Psr7)|Symfony.Component.HttpClient\\W|Illuminate.Http.Client\\W"
+		"|Http.(Client|Adapter)\\W|WP_Http\\w*::|wp_(safe_)?remote_|WpOrg.Requests\\W|MediaWiki.Http.HttpRequestFactory"
+		"|(Wikimedia.Http.)?MultiHttpClient::|(MW|Guzzle)HttpRequest::)"},
+	[CATEGORY_FILES] = {"files",
+		"^((f(open|close|read|write|puts|gets|getc|getcsv|putcsv|lock|flush|sync|seek|stat|truncate|passthru)|file"
+		"|file_(get_contents|put_contents|exists)|file(size|mtime|perms)|is_(file|dir|link|readable|writable)|l?stat"
+		"|realpath|readfile|glob|scandir|(open|read|mk|rm)dir|unlink|rename|copy|touch|chmod|tempnam|(md5|sha1|hash)_"
+		"file"
+		"|stream_(get_contents|copy_to_stream|resolve_include_path))$|Spl(Temp)?File(Object|Info)::"
+		"|(Recursive)?DirectoryIterator::|FilesystemIterator::|Symfony.Component.(Filesystem|Finder)\\W"
+		"|Illuminate.Filesystem\\W|League.Flysystem\\W)"},
+	[CATEGORY_PROCESSES] = {"subprocesses",
+		"^((exec|shell_exec|system|passthru|popen|pclose|proc_open|proc_close|pcntl_wait(pid)?)$"
+		"|Symfony.Component.Process\\W|Shellbox.Command\\W)"},
+	[CATEGORY_AUTOLOADING] = {"autoloading",
+		"(?i)^(Composer.Autoload\\W|ComposerAutoloaderInit|spl_autoload|\\{closure:(\\w*autoload\\w*|ClassLoader)\\."
+		"php)"
+		"|(auto|class)loader::|^(?!wp_).*autoload(er)?$"},
+	[CATEGORY_COMPILATION] = {"compilation", "^(\\[compile\\]|opcache_compile_file)$"},
+	[CATEGORY_GC] = {"garbage collection", "^(\\[gc\\]|gc_collect_cycles)$"},
+};
+
+/* Where a stack is, with respect to the libraries. */
+typedef struct {
+	frame_id caller; /* the frame to charge, if a library is entered or was */
+	uint8_t kind;
+	uint8_t within; /* the library that the last `detour` frames have left */
+	uint8_t detour;
+} position;
+
+const char *category_name(category_kind kind)
+{
+	return definitions[kind].name;
+}
+
+static uint8_t *classify_functions(const profile *p)
+{
+	uint8_t *kinds = memory_alloc(profile_function_count(p), 1);
+	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
+		pattern *library = pattern_new(definitions[kind].name, definitions[kind].functions);
+		for (function_id function = 1; function < profile_function_count(p); function++) {
+			if (!kinds[function] && pattern_matches(library, p, function)) {
+				kinds[function] = kind;
+			}
+		}
+		pattern_free(library);
+	}
+	return kinds;
+}
+
+/* Whether code of no library's name still does the work of the library that called it. */
+static bool belongs_to_caller(const profile *p, frame_id frame, frame_id calling, category_kind callers)
+{
+	const profile_function *function = site_function(p, frame);
+	return !site_has_source(p, frame) || (function->kind == SONDE_FUNCTION_FILE && callers == CATEGORY_AUTOLOADING) ||
+		(function->kind == SONDE_FUNCTION_CLOSURE && function->file == site_function(p, calling)->file);
+}
+
+static position advance(const profile *p, position from, frame_id calling, frame_id frame, category_kind kind)
+{
+	/* Clients read sockets, and caches and autoloaders read files, with the same functions. */
+	if (from.kind && (kind ? kind == CATEGORY_FILES : belongs_to_caller(p, frame, calling, from.kind))) {
+		return from;
+	}
+	if (kind) {
+		bool inside = from.kind || from.within == kind || !site_has_source(p, calling);
+		frame_id caller = inside ? from.caller : calling;
+		return (position){.caller = caller ? caller : frame, .kind = kind, .within = kind};
+	}
+	if (!site_has_source(p, frame)) {
+		return from;
+	}
+	const char *file = profile_string(p, site_function(p, frame)->file);
+	if (from.within && from.detour < DETOUR_MAX && strstr(file, "/vendor/")) {
+		return (position){.caller = from.caller, .within = from.within, .detour = from.detour + 1};
+	}
+	return (position){.caller = frame};
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const category *a = left, *b = right;
+	return a->value != b->value ? COMPARE(b->value, a->value) : COMPARE(a->kind, b->kind);
+}
+
+categories categories_new(const costs *of)
+{
+	const profile *p = of->p;
+	uint8_t *kinds = classify_functions(p);
+	position *positions = memory_alloc(of->count, sizeof(*positions));
+	category sums[CATEGORY_COUNT] = {0};
+	for (stack_id stack = 1; stack < of->count; stack++) {
+		if (!of->total[stack]) {
+			continue;
+		}
+		const profile_stack *node = &p->stacks.items[stack];
+		position at = advance(p, positions[node->parent], p->stacks.items[node->parent].frame, node->frame,
+			kinds[profile_frame_at(p, node->frame)->function]);
+		positions[stack] = at;
+		if (at.kind && of->self[stack]) {
+			sums[at.kind].value += of->self[stack];
+			ranking_at(&sums[at.kind].callers, at.caller)->self += of->self[stack];
+		}
+	}
+	free(positions);
+	free(kinds);
+
+	categories found = {0};
+	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
+		if (sums[kind].callers.rows.count) {
+			sums[kind].kind = kind;
+			ranking_sort_by_self(&sums[kind].callers);
+			ARRAY_PUSH(found, sums[kind]);
+		}
+	}
+	ARRAY_SORT(found, largest_first);
+	return found;
+}
+
+void categories_free(categories *of)
+{
+	for (size_t i = 0; i < of->count; i++) {
+		ranking_free(&of->items[i].callers);
+	}
+	ARRAY_FREE(*of);
+}

@@ -1,0 +1,28 @@
+/* Reasons not to take a report at face value. */
+#ifndef SONDE_ANALYSIS_CAVEATS_H
+#define SONDE_ANALYSIS_CAVEATS_H
+
+#include "analysis/analysis.h"
+
+#define CAVEATS_SAMPLES_ENOUGH 100
+
+typedef struct {
+	const char *code; /* stable, for scripts */
+	char *text;
+} caveat;
+
+typedef ARRAY(caveat) caveats;
+
+caveats caveats_new(const analysis *a);
+void caveats_free(caveats *of);
+
+/* Not so for exceptions, which are exact while they are rare, nor for heaps, whose entries each sum many samples. */
+static inline bool caveats_samples_tell(profile_type type)
+{
+	return type != TYPE_EXCEPTIONS && type != TYPE_HEAP && type != TYPE_HEAP_PEAK;
+}
+
+/* How many points a share may be off by chance: the widest 95% interval for that many samples. */
+double caveats_margin(int64_t samples);
+
+#endif

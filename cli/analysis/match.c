@@ -1,0 +1,241 @@
+/* Named functions match by name. Top-level code matches by the end of its path. Closures, anonymous classes and eval
+ * have a line in their name: those of one file are aligned in order, as diff(1) aligns lines. */
+#include "analysis/match.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "util/buffer.h"
+
+/* Beyond this many pairs in one file, only closures that have not moved match. */
+#define PAIRS_MAX (1 << 20)
+
+typedef struct {
+	uint32_t family; /* functions that differ only in their line */
+	uint32_t side, line;
+	function_id function;
+	uint32_t caller; /* the family of the one that called it most */
+	double share;
+} member;
+
+typedef struct {
+	profile *names;
+	const costs *sides;
+	function_id **ids;
+	intern_table texts;
+	map endings[SIDES]; /* each ending of each of the side's paths, as an id in `texts` */
+} matcher;
+
+/* The length of a path without the "(3) : eval()'d code" after it. */
+static size_t path_length(const char *file)
+{
+	const char *eval = strstr(file, ") : eval()'d code");
+	const char *bracket = eval ? memrchr(file, '(', (size_t) (eval - file)) : NULL;
+	return bracket ? (size_t) (bracket - file) : strlen(file);
+}
+
+static void note_endings(matcher *m, int which)
+{
+	const profile *p = m->sides[which].p;
+	for (function_id function = 1; function < profile_function_count(p); function++) {
+		const char *file = profile_string(p, profile_function_at(p, function)->file), *end = file + path_length(file);
+		for (const char *at = file; at && at < end; at = strchr(at + 1, '/')) {
+			uint64_t *known = map_at(&m->endings[which], intern_add(&m->texts, at, (size_t) (end - at)));
+			if ((*known)++) {
+				break;
+			}
+		}
+	}
+}
+
+/* Appends the longest ending of the path that the other side has too. */
+static void add_shared_ending(matcher *m, int which, const char *file, buffer *to)
+{
+	const char *end = file + path_length(file), *at = file;
+	while (at && at < end && !map_get(&m->endings[!which], intern_add(&m->texts, at, (size_t) (end - at)))) {
+		at = strchr(at + 1, '/');
+	}
+	at = at && at < end ? at : file;
+	buffer_add(to, at, (size_t) (end - at));
+}
+
+static member describe(matcher *m, int which, function_id id)
+{
+	const profile *p = m->sides[which].p;
+	const profile_function *function = profile_function_at(p, id);
+	const char *file = profile_string(p, function->file), *class_name = profile_string(p, function->class_name);
+	member found = {.side = (uint32_t) which, .function = id};
+	buffer family = {0};
+	if (function->kind == SONDE_FUNCTION_FILE) {
+		add_shared_ending(m, which, file, &family);
+		found.line = file[path_length(file)] ? (uint32_t) strtoul(file + path_length(file) + 1, NULL, 10) : 0;
+		buffer_add_text(&family, found.line ? " eval" : " file");
+	} else if (function->kind == SONDE_FUNCTION_CLOSURE || strchr(class_name, '@')) {
+		bool closure = function->kind == SONDE_FUNCTION_CLOSURE;
+		const char *colon = strrchr(closure ? profile_string(p, function->name) : class_name, ':');
+		add_shared_ending(m, which, file, &family);
+		found.line = colon ? (uint32_t) strtoul(colon + 1, NULL, 10) : function->line;
+		buffer_printf(&family, " %s", closure ? "{closure}" : profile_string(p, function->short_name));
+	} else {
+		buffer_add_text(&family, profile_string(p, function->name));
+	}
+	found.family = intern_add(&m->texts, buffer_text(&family), family.length);
+	buffer_free(&family);
+	return found;
+}
+
+/* `members` are by function id. */
+static void weigh(const costs *of, member *members)
+{
+	int64_t *heaviest = memory_alloc(profile_function_count(of->p), sizeof(*heaviest));
+	for (stack_id stack = 1; stack < of->count; stack++) {
+		function_id function = profile_stack_leaf(of->p, stack)->function;
+		members[function].share += of->total[0] ? (double) of->total[stack] / (double) of->total[0] : 0;
+		if (of->total[stack] > heaviest[function]) {
+			heaviest[function] = of->total[stack];
+			members[function].caller =
+				members[profile_stack_leaf(of->p, profile_stack_parent(of->p, stack))->function].family;
+		}
+	}
+	free(heaviest);
+}
+
+static int by_family_side_and_line(const void *left, const void *right)
+{
+	const member *a = left, *b = right;
+	int order = a->family != b->family ? COMPARE(a->family, b->family) : COMPARE(a->side, b->side);
+	order = order ? order : COMPARE(a->line, b->line);
+	return order ? order : COMPARE(a->function, b->function);
+}
+
+static void adopt(matcher *m, const member *one)
+{
+	const profile *p = m->sides[one->side].p;
+	profile_function copy = *profile_function_at(p, one->function);
+	string_id *texts[] = {&copy.name, &copy.class_name, &copy.short_name, &copy.file, &copy.extension};
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		*texts[i] = profile_add_string(m->names, profile_string(p, *texts[i]));
+	}
+	m->ids[one->side][one->function] = profile_add_function(m->names, &copy);
+}
+
+/* From 1 to 5. */
+static double likeness(const member *a, const member *b)
+{
+	double larger = fmax(a->share, b->share);
+	return 1 + 2 * (a->caller == b->caller) + (larger > 0 ? 2 * fmin(a->share, b->share) / larger : 0);
+}
+
+/* The number of lines by which most of a file's closures seem to have moved. */
+static int64_t common_shift(const member *old, size_t old_count, const member *new, size_t new_count)
+{
+	map votes = {0};
+	int64_t best = 0;
+	uint64_t most = 0;
+	for (size_t i = 0; i < old_count; i++) {
+		for (size_t j = 0; j < new_count; j++) {
+			int64_t shift = (int64_t) new[j].line - old[i].line;
+			uint64_t *count = map_at(&votes, (uint64_t) shift);
+			*count += (uint64_t) (100 * likeness(&old[i], &new[j]));
+			if (*count > most) {
+				most = *count;
+				best = shift;
+			}
+		}
+	}
+	map_free(&votes);
+	return best;
+}
+
+static void align(matcher *m, const member *old, size_t old_count, const member *new, size_t new_count)
+{
+	int64_t shift = common_shift(old, old_count, new, new_count);
+	size_t width = new_count + 1;
+	double *best = memory_alloc((old_count + 1) * width, sizeof(*best)); /* the score of the first i and j */
+	for (size_t i = 1; i <= old_count; i++) {
+		for (size_t j = 1; j <= new_count; j++) {
+			double score = likeness(&old[i - 1], &new[j - 1]) + 3 * (old[i - 1].line + shift == new[j - 1].line);
+			best[i * width + j] =
+				fmax(best[(i - 1) * width + j - 1] + score, fmax(best[(i - 1) * width + j], best[i * width + j - 1]));
+		}
+	}
+	for (size_t i = old_count, j = new_count; i && j;) {
+		if (best[i * width + j] <= best[(i - 1) * width + j]) {
+			i--;
+		} else if (best[i * width + j] <= best[i * width + j - 1]) {
+			j--;
+		} else {
+			m->ids[BEFORE][old[--i].function] = m->ids[AFTER][new[--j].function];
+		}
+	}
+	free(best);
+}
+
+/* Copies one member for each side and line, and returns how many. */
+static size_t distinct_members(const member *from, const member *end, member *distinct)
+{
+	size_t count = 0;
+	for (const member *at = from; at < end; at++) {
+		if (at == from || at->side != at[-1].side || at->line != at[-1].line) {
+			distinct[count++] = *at;
+		}
+	}
+	return count;
+}
+
+static void match_family(matcher *m, const member *from, const member *end)
+{
+	member *old = memory_alloc((size_t) (end - from), sizeof(*old));
+	size_t count = distinct_members(from, end, old), old_count = 0;
+	for (size_t i = count; i-- > 0;) {
+		adopt(m, &old[i]);
+		old_count += old[i].side == BEFORE;
+	}
+	if (old_count * (count - old_count) <= PAIRS_MAX) {
+		align(m, old, old_count, old + old_count, count - old_count);
+	}
+	free(old);
+	/* One side may itself hold several releases. */
+	for (const member *at = from + 1; at < end; at++) {
+		if (!m->ids[at->side][at->function]) {
+			m->ids[at->side][at->function] = m->ids[at->side][at[-1].function];
+		}
+	}
+}
+
+void match_functions(profile *names, const costs sides[SIDES], function_id *ids[SIDES])
+{
+	matcher m = {.names = names, .sides = sides, .ids = ids};
+	intern_add(&m.texts, "", 0);
+	note_endings(&m, BEFORE);
+	note_endings(&m, AFTER);
+
+	ARRAY(member) all = {0};
+	for (int which = BEFORE; which < SIDES; which++) {
+		size_t count = profile_function_count(sides[which].p);
+		member *members = memory_alloc(count, sizeof(*members));
+		ids[which] = memory_alloc(count, sizeof(function_id));
+		for (function_id function = 1; function < count; function++) {
+			members[function] = describe(&m, which, function);
+		}
+		weigh(&sides[which], members);
+		for (function_id function = 1; function < count; function++) {
+			if (members[function].share > 0) {
+				ARRAY_PUSH(all, members[function]);
+			}
+		}
+		free(members);
+	}
+
+	ARRAY_SORT(all, by_family_side_and_line);
+	for (size_t from = 0, end = 1; end <= all.count; end++) {
+		if (end == all.count || all.items[end].family != all.items[from].family) {
+			match_family(&m, all.items + from, all.items + end);
+			from = end;
+		}
+	}
+	ARRAY_FREE(all);
+	map_free(&m.endings[BEFORE]);
+	map_free(&m.endings[AFTER]);
+	intern_free(&m.texts);
+}

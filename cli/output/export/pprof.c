@@ -1,0 +1,177 @@
+#include "output/export/pprof.h"
+
+#include "output/export/gzip.h"
+#include "output/export/protobuf.h"
+#include "util/text.h"
+
+/* clang-format off */
+enum {
+	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE = 2, PROFILE_MAPPING = 3, PROFILE_LOCATION = 4, PROFILE_FUNCTION = 5,
+	PROFILE_STRING = 6, PROFILE_TIME = 9, PROFILE_DURATION = 10, PROFILE_PERIOD_TYPE = 11, PROFILE_PERIOD = 12,
+	PROFILE_DEFAULT_TYPE = 14,
+	SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3,
+	LABEL_KEY = 1, LABEL_TEXT = 2, LABEL_NUMBER = 3, LABEL_UNIT = 4,
+	MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES = 8, MAPPING_HAS_LINES = 9,
+	LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4,
+	LINE_FUNCTION = 1, LINE_NUMBER = 2,
+	FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4, FUNCTION_START = 5,
+};
+/* clang-format on */
+
+#define THE_MAPPING 1
+#define PART_SIZE (256 << 10)
+
+struct pprof_writer {
+	buffer out, scratch; /* `out` is what `packer` has not taken yet */
+	z_stream packer;
+	symbols symbols;
+	size_t samples; /* with the one being written */
+	ARRAY(size_t) last_use; /* by string: the last sample that had it as a key */
+};
+
+static void add_label(pprof_writer *writer, const char *key, const char *text, int64_t number, const char *unit)
+{
+	uint32_t key_id = symbols_text(&writer->symbols, key);
+	size_t *last_use = ARRAY_AT(writer->last_use, key_id);
+	if (*last_use == writer->samples) {
+		return;
+	}
+	*last_use = writer->samples;
+	size_t label = protobuf_begin(&writer->out, SAMPLE_LABEL);
+	protobuf_integer(&writer->out, LABEL_KEY, key_id);
+	protobuf_integer(&writer->out, LABEL_TEXT, text ? symbols_text(&writer->symbols, text) : 0);
+	protobuf_integer(&writer->out, LABEL_NUMBER, (uint64_t) number);
+	protobuf_integer(&writer->out, LABEL_UNIT, unit ? symbols_text(&writer->symbols, unit) : 0);
+	protobuf_end(&writer->out, label);
+}
+
+void pprof_add_label(pprof_writer *writer, const char *key, const char *value)
+{
+	if (*key && *value && !text_starts_with(key, "pprof::")) {
+		add_label(writer, key, value, 0, NULL);
+	}
+}
+
+void pprof_add_hex(pprof_writer *writer, const char *key, const uint8_t *bytes, size_t length)
+{
+	buffer_truncate(&writer->scratch, 0);
+	text_add_hex(&writer->scratch, bytes, length);
+	pprof_add_label(writer, key, buffer_text(&writer->scratch));
+}
+
+void pprof_add_number(pprof_writer *writer, const char *key, int64_t value, const char *unit)
+{
+	add_label(writer, key, NULL, value, unit);
+}
+
+static bool has_value(const tally_row *row, const pprof_layout *layout)
+{
+	for (size_t i = 0; i < layout->column_count; i++) {
+		if (tally_value(row, layout->columns[i].measure)) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_full(const pprof_writer *writer, const pprof_layout *layout)
+{
+	return (layout->max_samples && writer->samples >= layout->max_samples) ||
+		(layout->max_size && writer->packer.total_in + writer->out.length + writer->symbols.size >= layout->max_size);
+}
+
+static void write_sample(pprof_writer *writer, const tally_row *row, const pprof_layout *layout)
+{
+	buffer *out = &writer->out;
+	writer->samples++;
+	size_t sample = protobuf_begin(out, PROFILE_SAMPLE);
+	symbols_write_stack(&writer->symbols, out, SAMPLE_LOCATIONS, row->key.stack);
+	size_t values = protobuf_begin(out, SAMPLE_VALUES);
+	for (size_t i = 0; i < layout->column_count; i++) {
+		varint_add(out, (uint64_t) tally_value(row, layout->columns[i].measure));
+	}
+	protobuf_end(out, values);
+	layout->labels(writer, row, layout->context);
+	protobuf_end(out, sample);
+}
+
+static void write_symbols(buffer *out, symbols *table)
+{
+	/* Without a mapping that claims to have symbols, pprof looks for a binary and complains. */
+	size_t mapping = protobuf_begin(out, PROFILE_MAPPING);
+	protobuf_integer(out, MAPPING_ID, THE_MAPPING);
+	protobuf_integer(out, MAPPING_FILE, symbols_text(table, "php"));
+	protobuf_integer(out, MAPPING_HAS_FUNCTIONS, true);
+	protobuf_integer(out, MAPPING_HAS_FILES, true);
+	protobuf_integer(out, MAPPING_HAS_LINES, true);
+	protobuf_end(out, mapping);
+
+	for (size_t id = 1; id < table->locations.count; id++) {
+		size_t location = protobuf_begin(out, PROFILE_LOCATION);
+		protobuf_integer(out, LOCATION_ID, id);
+		protobuf_integer(out, LOCATION_MAPPING, THE_MAPPING);
+		size_t line = protobuf_begin(out, LOCATION_LINE);
+		protobuf_integer(out, LINE_FUNCTION, table->locations.items[id].function);
+		protobuf_integer(out, LINE_NUMBER, table->locations.items[id].line);
+		protobuf_end(out, line);
+		protobuf_end(out, location);
+	}
+	/* No system name: pprof would take it for C++, and cut what is in brackets. */
+	for (size_t id = 1; id < table->functions.count; id++) {
+		size_t function = protobuf_begin(out, PROFILE_FUNCTION);
+		protobuf_integer(out, FUNCTION_ID, id);
+		protobuf_integer(out, FUNCTION_NAME, table->functions.items[id].name);
+		protobuf_integer(out, FUNCTION_FILE, table->functions.items[id].file);
+		protobuf_integer(out, FUNCTION_START, table->functions.items[id].line);
+		protobuf_end(out, function);
+	}
+	symbols_write_strings(table, out, PROFILE_STRING);
+}
+
+static void pack(pprof_writer *writer, buffer *to, const pprof_layout *layout, bool last)
+{
+	gzip_add_part(&writer->packer, to, &writer->out, last);
+	buffer_truncate(&writer->out, 0);
+	if (layout->file) {
+		fwrite(to->data, 1, to->length, layout->file);
+		buffer_truncate(to, 0);
+	}
+}
+
+size_t pprof_write(buffer *to, profile *p, const tally *from, size_t *next, const pprof_layout *layout)
+{
+	pprof_writer writer = {0};
+	buffer *out = &writer.out;
+	symbols *table = &writer.symbols;
+	symbols_init(table, p, layout->style);
+	gzip_begin(&writer.packer);
+
+	for (size_t i = 0; i < layout->column_count; i++) {
+		symbols_write_value_type(table, out, PROFILE_SAMPLE_TYPE, layout->columns[i].name, layout->columns[i].unit);
+	}
+	for (; *next < from->rows.count; ++*next) {
+		const tally_row *row = &from->rows.items[*next];
+		if (has_value(row, layout)) {
+			if (is_full(&writer, layout)) {
+				break;
+			}
+			write_sample(&writer, row, layout);
+		}
+		if (out->length >= PART_SIZE) {
+			pack(&writer, to, layout, false);
+		}
+	}
+	protobuf_integer(out, PROFILE_TIME, (uint64_t) (layout->time ? layout->time : from->start));
+	protobuf_integer(out, PROFILE_DURATION, (uint64_t) from->end - (uint64_t) from->start);
+	symbols_write_value_type(table, out, PROFILE_PERIOD_TYPE, layout->period_type, layout->period_unit);
+	protobuf_integer(out, PROFILE_PERIOD, (uint64_t) layout->period);
+	protobuf_integer(out, PROFILE_DEFAULT_TYPE, symbols_text(table, layout->columns[layout->default_column].name));
+	write_symbols(out, table);
+	pack(&writer, to, layout, true);
+
+	buffer_free(out);
+	buffer_free(&writer.scratch);
+	symbols_free(table);
+	ARRAY_FREE(writer.last_use);
+	return writer.samples;
+}

@@ -1,0 +1,185 @@
+#include "analysis/categories.h"
+#include "output/terminal/amounts.h"
+#include "output/terminal/print.h"
+#include "analysis/site.h"
+#include "analysis/tree.h"
+
+#define CALLERS_MAX 5
+#define CALLER_SHARE_MIN 0.01
+
+static scale scale_of(const analysis *a)
+{
+	return (scale){a->type, a->costs.total[0], analysis_divisor(a)};
+}
+
+/* `open` says, for each depth, whether a sibling is still to come. */
+static void add_branches(table *t, const tree_row *row, bool *open)
+{
+	buffer branches = {0};
+	open[row->depth] = !row->youngest;
+	for (uint32_t depth = 1; depth <= row->depth; depth++) {
+		buffer_add_text(&branches, depth < row->depth ? (open[depth] ? "│ " : "  ") : (open[depth] ? "├ " : "└ "));
+	}
+	table_prefix(t, buffer_text(&branches));
+	buffer_free(&branches);
+}
+
+void print_tree(screen *out, const analysis *a, const view *how)
+{
+	scale by = scale_of(a);
+	tree pruned = tree_new(&a->costs, view_tree_rows(how));
+	bool open[SONDE_DEPTH_MAX + 1];
+	table t = {0};
+	amounts_columns(&t, "total", COLUMN_NUMBER);
+	table_column(&t, "self", COLUMN_OPTIONAL);
+	table_column(&t, "function (a › b: a calls b; a » b: through others)", COLUMN_TEXT);
+	for (size_t i = 0; i < pruned.rows.count; i++) {
+		const tree_row *row = &pruned.rows.items[i];
+		amounts_cells(&t, by, row->total);
+		table_share(&t, (double) row->self, row->self ? (double) by.whole : 0);
+		if (row->crowd) {
+			table_cell(&t, "(%s smaller branches)", units_count(row->crowd).text);
+			table_style(&t, STYLE_DIM);
+		} else if (row->length == 1) {
+			table_text(&t, site_short_name(a->p, row->first));
+		} else {
+			table_cell(&t, "%s %s %s", site_short_name(a->p, row->first), row->length == 2 ? "›" : "»",
+				site_short_name(a->p, row->last));
+		}
+		add_branches(&t, row, open);
+	}
+	if (pruned.rows.count) {
+		screen_heading(out, "Call tree: %s, in branches from %.1f%%", scale_title(by).text,
+			100 * (double) pruned.least / (double) by.whole);
+	}
+	table_print(&t, out);
+	tree_free(&pruned);
+}
+
+void print_categories(screen *out, const analysis *a)
+{
+	scale by = scale_of(a);
+	categories found = categories_new(&a->costs);
+	table t = {0};
+	amounts_columns(&t, "total", COLUMN_NUMBER);
+	table_column(&t, "category, and the code that asks for it", COLUMN_TEXT);
+	for (const category *each = found.items; each && each < found.items + found.count; each++) {
+		amounts_cells(&t, by, each->value);
+		table_text(&t, category_name(each->kind));
+		table_style(&t, STYLE_BOLD);
+		for (size_t i = 0; i < view_rows(CALLERS_MAX, each->callers.rows.count); i++) {
+			const ranking_row *caller = &each->callers.rows.items[i];
+			if (!i || (double) caller->self >= CALLER_SHARE_MIN * (double) by.whole) {
+				amounts_cells(&t, by, caller->self);
+				amounts_site(&t, a->p, (frame_id) caller->key);
+				table_prefix(&t, "  ");
+			}
+		}
+	}
+	if (found.count) {
+		screen_heading(out, "Categories: %s", scale_title(by).text);
+	}
+	table_print(&t, out);
+	categories_free(&found);
+}
+
+static void add_key(table *t, const profile *p, view_grouping grouping, uint32_t key)
+{
+	if (grouping == GROUP_FUNCTION) {
+		table_text(t, profile_function_name(p, key));
+	} else if (grouping == GROUP_LINE) {
+		amounts_site(t, p, key);
+	} else {
+		amounts_name(t, p, key);
+	}
+}
+
+static void print_rows(
+	screen *out, const analysis *a, const ranking_row *rows, size_t count, view_grouping grouping, const char *title)
+{
+	scale by = scale_of(a);
+	bool nested = grouping != GROUP_LABEL;
+	table t = {0};
+	if (nested) {
+		amounts_columns(&t, "self", COLUMN_NUMBER);
+	}
+	amounts_columns(&t, "total", COLUMN_NUMBER);
+	table_column(&t, title, COLUMN_TEXT);
+	for (size_t i = 0; i < count; i++) {
+		if (nested) {
+			amounts_cells(&t, by, rows[i].self);
+		}
+		amounts_cells(&t, by, rows[i].total);
+		add_key(&t, a->p, grouping, (uint32_t) rows[i].key);
+	}
+	table_print(&t, out);
+}
+
+void print_functions(screen *out, const analysis *a, const view *how)
+{
+	ranking functions = costs_by_function(&a->costs);
+	const ranking_row *rows = functions.rows.items;
+	size_t count = view_rows(how->rows, functions.rows.count);
+	while (count && !rows[count - 1].self) {
+		count--;
+	}
+	screen_heading(out, "Functions by self: %s", scale_title(scale_of(a)).text);
+	print_rows(out, a, rows, count, GROUP_FUNCTION, "function");
+
+	/* In a framework, wrappers would fill the table. */
+	ranking_sort_by_total(&functions);
+	bool crowded = functions.rows.count > 3 * how->rows;
+	bool *wrappers = costs_find_wrappers(&a->costs, &functions);
+	ARRAY(ranking_row) shown = {0};
+	for (size_t i = 0; i < functions.rows.count && shown.count < how->rows; i++) {
+		if (!crowded || !wrappers[rows[i].key]) {
+			ARRAY_PUSH(shown, rows[i]);
+		}
+	}
+	screen_heading(out, "Functions by total: %s%s", scale_title(scale_of(a)).text, crowded ? ", without wrappers" : "");
+	print_rows(out, a, shown.items, shown.count, GROUP_FUNCTION, "function");
+	ARRAY_FREE(shown);
+	free(wrappers);
+	ranking_free(&functions);
+}
+
+void print_groups(screen *out, const analysis *a, const view *how)
+{
+	ranking groups = view_groups(how, a);
+	size_t count = view_rows(how->rows, groups.rows.count);
+	screen_heading(out, "By %s: %s", how->label, scale_title(scale_of(a)).text);
+	print_rows(out, a, groups.rows.items, count, how->grouping, how->label);
+	if (count < groups.rows.count) {
+		screen_paragraph(out, NULL, STYLE_DIM, "%zu more; -n sets the number of rows.", groups.rows.count - count);
+	}
+	ranking_free(&groups);
+}
+
+static void print_ring(
+	screen *out, const analysis *a, const view *how, const char *title, view_grouping keys, ranking ring)
+{
+	table t = {0};
+	amounts_columns(&t, "total", COLUMN_NUMBER);
+	table_column(&t, keys == GROUP_LINE ? "line" : "function", COLUMN_TEXT);
+	for (size_t i = 0; i < view_rows(how->rows, ring.rows.count); i++) {
+		amounts_cells(&t, scale_of(a), ring.rows.items[i].total);
+		add_key(&t, a->p, keys, (uint32_t) ring.rows.items[i].key);
+	}
+	if (ring.rows.count) {
+		screen_heading(out, "%s", title);
+	}
+	table_print(&t, out);
+	ranking_free(&ring);
+}
+
+void print_neighbours(screen *out, const analysis *a, const view *how)
+{
+	ranking functions = costs_by_function(&a->costs);
+	ranking_row own = ranking_get(&functions, how->function);
+	ranking_free(&functions);
+	screen_heading(out, "One function: %s", scale_title(scale_of(a)).text);
+	print_rows(out, a, &own, 1, GROUP_FUNCTION, "function");
+	print_ring(out, a, how, "Its callers", GROUP_LINE, costs_of_callers(&a->costs, how->function));
+	print_ring(out, a, how, "Its callees", GROUP_FUNCTION, costs_of_callees(&a->costs, how->function));
+	print_ring(out, a, how, "Its lines", GROUP_LINE, costs_of_lines(&a->costs, how->function));
+}

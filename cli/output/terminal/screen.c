@@ -1,0 +1,114 @@
+#include "output/terminal/screen.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "util/text.h"
+
+#define BOUNDLESS ((size_t) INT32_MAX)
+#define WIDTH_MIN 20
+#define PARAGRAPH_WIDTH_MAX 120
+#define LABEL_WIDTH 10
+
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+	return value ? value : "";
+}
+
+screen screen_open(void)
+{
+	screen out = {.width = BOUNDLESS, .height = BOUNDLESS};
+	struct winsize size;
+	long columns = strtol(variable("COLUMNS"), NULL, 10);
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && size.ws_row) {
+		out.width = size.ws_col;
+		out.height = size.ws_row;
+	} else if (isatty(STDOUT_FILENO)) {
+		out.width = columns > 0 ? BOUNDLESS : 80;
+		out.height = 24;
+	}
+	if (columns > 0 && (size_t) columns < out.width) {
+		out.width = (size_t) columns;
+	}
+	out.width = out.width < WIDTH_MIN ? WIDTH_MIN : out.width;
+	out.colour = isatty(STDOUT_FILENO) && !*variable("NO_COLOR") && strcmp(variable("TERM"), "dumb") != 0;
+	return out;
+}
+
+void screen_flush(screen *out)
+{
+	fputs(buffer_text(&out->text), stdout);
+	buffer_free(&out->text);
+}
+
+size_t screen_add(screen *out, screen_style style, const char *text, size_t width)
+{
+	static const char *const codes[] = {
+		[STYLE_BOLD] = "1", [STYLE_DIM] = "2", [STYLE_WARNING] = "33", [STYLE_BAD] = "31", [STYLE_GOOD] = "32"};
+	bool styled = out->colour && style != STYLE_PLAIN && *text;
+	if (styled) {
+		buffer_printf(&out->text, "\033[%sm", codes[style]);
+	}
+	size_t used = text_add_fitted(&out->text, text, width);
+	if (styled) {
+		buffer_add_text(&out->text, "\033[0m");
+	}
+	return used;
+}
+
+void screen_pad(screen *out, size_t columns)
+{
+	memset(buffer_extend(&out->text, columns), ' ', columns);
+}
+
+static void add_wrapped(screen *out, screen_style style, size_t indent, char *text)
+{
+	size_t room = (out->width < PARAGRAPH_WIDTH_MAX ? out->width : PARAGRAPH_WIDTH_MAX) - indent, used = 0;
+	buffer line = {0};
+	for (char *rest, *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+		size_t width = text_width(word);
+		if (used && used + 1 + width > room) {
+			screen_add(out, style, line.data, out->width - indent);
+			buffer_add_byte(&out->text, '\n');
+			screen_pad(out, indent);
+			buffer_truncate(&line, 0);
+			used = 0;
+		}
+		buffer_printf(&line, "%s%s", used ? " " : "", word);
+		used += width + (used > 0);
+	}
+	screen_add(out, style, buffer_text(&line), out->width - indent);
+	buffer_add_byte(&out->text, '\n');
+	buffer_free(&line);
+}
+
+void screen_heading(screen *out, const char *format, ...)
+{
+	buffer text = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&text, format, arguments);
+	va_end(arguments);
+	buffer_add_byte(&out->text, '\n');
+	add_wrapped(out, STYLE_BOLD, 0, text.data);
+	buffer_free(&text);
+}
+
+void screen_paragraph(screen *out, const char *label, screen_style style, const char *format, ...)
+{
+	buffer text = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&text, format, arguments);
+	va_end(arguments);
+	if (label) {
+		screen_pad(out, LABEL_WIDTH - screen_add(out, STYLE_BOLD, label, LABEL_WIDTH - 1));
+	}
+	add_wrapped(out, style, label ? LABEL_WIDTH : 0, text.data);
+	buffer_free(&text);
+}

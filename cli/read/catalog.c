@@ -1,0 +1,257 @@
+#include "read/catalog.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+
+#include "read/scan.h"
+#include "util/message.h"
+#include "util/text.h"
+
+struct catalog_files {
+	ARRAY(scanned_file) list; /* sorted by path */
+};
+
+typedef struct {
+	struct catalog_files *files;
+	const char *suffix;
+	size_t known; /* the files at the start of the list, which are not added again */
+	gap_list *gaps; /* or NULL */
+} listing;
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(((const scanned_file *) a)->path, ((const scanned_file *) b)->path);
+}
+
+static void add_file(const listing *to, scanned_file file)
+{
+	if (to->known && bsearch(&file, to->files->list.items, to->known, sizeof(file), compare_paths)) {
+		free(file.path);
+	} else {
+		ARRAY_PUSH(to->files->list, file);
+	}
+}
+
+static void list_directory(const listing *to, const char *path, bool named)
+{
+	DIR *directory = opendir(path);
+	if (!directory) {
+		int error = errno;
+		add_file(to, (scanned_file){.path = memory_strdup(path), .named = named, .error = error});
+		return;
+	}
+	for (struct dirent *entry; (entry = readdir(directory));) {
+		const char *name = entry->d_name;
+		bool wanted = text_ends_with(name, to->suffix);
+		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || text_starts_with(name, SONDE_DRAFT) ||
+			(!wanted && entry->d_type == DT_REG)) {
+			continue;
+		}
+		char *child = memory_printf("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", name);
+		struct stat status;
+		bool found = lstat(child, &status) == 0;
+		/* Links to directories are not followed, since they can loop. */
+		if (found && S_ISDIR(status.st_mode)) {
+			list_directory(to, child, false);
+		} else if (found && wanted && (!S_ISLNK(status.st_mode) || stat(child, &status) == 0) &&
+			S_ISREG(status.st_mode)) {
+			add_file(to, (scanned_file){.path = child, .status = status});
+			continue;
+		}
+		free(child);
+	}
+	closedir(directory);
+	if (to->gaps) {
+		char *list = memory_printf("%s/" SONDE_GAPS_FILE, path);
+		gaps_read(to->gaps, list);
+		free(list);
+	}
+}
+
+static void list_inputs(const listing *to, char *const *inputs, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct stat status = {0};
+		if (strcmp(inputs[i], "-") != 0 && stat(inputs[i], &status) == 0 && S_ISDIR(status.st_mode)) {
+			list_directory(to, inputs[i], true);
+		} else {
+			add_file(to, (scanned_file){.path = memory_strdup(inputs[i]), .named = true, .status = status});
+		}
+	}
+}
+
+static void free_files(struct catalog_files *files)
+{
+	if (!files) {
+		return;
+	}
+	for (size_t i = 0; i < files->list.count; i++) {
+		scan_free(&files->list.items[i]);
+	}
+	ARRAY_FREE(files->list);
+	free(files);
+}
+
+static void update_file(scanned_file *file, struct catalog_files *before)
+{
+	scanned_file *known = before && before->list.count
+		? bsearch(file, before->list.items, before->list.count, sizeof(*file), compare_paths)
+		: NULL;
+	if (file->error) {
+		file->warned = known && known->warned;
+		return;
+	}
+	bool unchanged = false;
+	if (known) {
+		unchanged = !known->error && S_ISREG(file->status.st_mode) && known->status.st_ino == file->status.st_ino &&
+			known->status.st_size == file->status.st_size &&
+			scan_modified(&known->status) == scan_modified(&file->status);
+		scanned_file fresh = {.path = file->path};
+		*file = *known;
+		*known = fresh;
+	}
+	if (!unchanged) {
+		scan_file(file);
+	}
+}
+
+static int compare_segments(const void *left, const void *right)
+{
+	const catalog_segment *a = left, *b = right;
+	int order = memcmp(a->process_id, b->process_id, SONDE_ID_SIZE);
+	order = order ? order : COMPARE(a->sequence, b->sequence);
+	order = order ? order : memcmp(a->id, b->id, SONDE_ID_SIZE);
+	return order ? order : COMPARE(b->length, a->length);
+}
+
+typedef struct {
+	int64_t process_start;
+	const catalog_segment *segment;
+} placed_segment;
+
+static int compare_places(const void *left, const void *right)
+{
+	const placed_segment *a = left, *b = right;
+	int order = COMPARE(a->process_start, b->process_start);
+	return order ? order : COMPARE(a->segment, b->segment);
+}
+
+/* Keeps the longest copy of each segment, and puts the oldest process first. */
+static void arrange_segments(catalog *of)
+{
+	ARRAY_SORT(of->segments, compare_segments);
+	ARRAY(placed_segment) places = {0};
+	int64_t process_start = 0;
+	for (size_t i = 0; i < of->segments.count; i++) {
+		const catalog_segment *segment = &of->segments.items[i];
+		if (!i || memcmp(segment->process_id, segment[-1].process_id, SONDE_ID_SIZE) != 0) {
+			process_start = segment->start;
+		} else if (memcmp(segment->id, segment[-1].id, SONDE_ID_SIZE) == 0) {
+			continue;
+		}
+		ARRAY_PUSH(places, (placed_segment){process_start, segment});
+	}
+	ARRAY_SORT(places, compare_places);
+	catalog_segment *arranged = memory_alloc(places.count, sizeof(*arranged));
+	for (size_t i = 0; i < places.count; i++) {
+		arranged[i] = *places.items[i].segment;
+	}
+	free(of->segments.items);
+	of->segments.items = arranged;
+	of->segments.count = of->segments.capacity = places.count;
+	ARRAY_FREE(places);
+}
+
+/* A spool's files may be deleted at any time, which is no damage. */
+static bool is_damaged(const scanned_file *file)
+{
+	return file->error != ENOENT && (file->error || file->problem);
+}
+
+static void add_segments(catalog *of, const scanned_file *file)
+{
+	for (size_t i = 0; i < file->segments.count; i++) {
+		catalog_segment segment = file->segments.items[i];
+		segment.path = file->path;
+		segment.modified = scan_modified(&file->status);
+		segment.file_damaged = is_damaged(file);
+		segment.to = segment.length;
+		ARRAY_PUSH(of->segments, segment);
+	}
+}
+
+/* Returns false if an input itself cannot be opened. */
+static bool report_problems(catalog *of)
+{
+	for (size_t i = 0; i < of->files->list.count; i++) {
+		const scanned_file *file = &of->files->list.items[i];
+		if (file->named && file->error) {
+			message_error("cannot read '%s': %s", file->path, strerror(file->error));
+			return false;
+		}
+	}
+	void (*say)(const char *, ...) = of->segments.count ? message_warning : message_error;
+	for (size_t i = 0; i < of->files->list.count; i++) {
+		scanned_file *file = &of->files->list.items[i];
+		if (!is_damaged(file)) {
+			continue;
+		}
+		of->damaged++;
+		if (of->quiet || file->warned) {
+			continue;
+		}
+		file->warned = true;
+		const char *skipped = of->segments.count && !file->segments.count ? " (skipped)" : "";
+		if (file->error) {
+			say("cannot read '%s': %s%s", file->path, strerror(file->error), skipped);
+		} else {
+			say("'%s' %s%s", file->path, file->problem, skipped);
+		}
+	}
+	return true;
+}
+
+static void scan_listed(catalog *of, size_t first, struct catalog_files *before)
+{
+	for (size_t i = first; i < of->files->list.count; i++) {
+		scanned_file *file = &of->files->list.items[i];
+		if (of->progress) {
+			message_progress("Checking", (double) i / (double) of->files->list.count);
+		}
+		if (of->modified_since && S_ISREG(file->status.st_mode) && scan_modified(&file->status) < of->modified_since) {
+			continue;
+		}
+		update_file(file, before);
+		add_segments(of, file);
+	}
+	ARRAY_SORT(of->files->list, compare_paths);
+}
+
+bool catalog_scan(catalog *of, char *const *inputs, size_t count)
+{
+	struct catalog_files *before = of->files;
+	of->files = memory_alloc(1, sizeof(*of->files));
+	of->segments.count = of->damaged = of->gaps.count = 0;
+	list_inputs(&(listing){of->files, SONDE_FILE_SUFFIX, 0, NULL}, inputs, count);
+	ARRAY_SORT(of->files->list, compare_paths);
+	scan_listed(of, 0, before);
+	/* A file that went meanwhile is in a pack or among the gaps, and either was there before the file went. */
+	size_t known = of->files->list.count;
+	list_inputs(&(listing){of->files, SONDE_PACK_SUFFIX, known, &of->gaps}, inputs, count);
+	scan_listed(of, known, before);
+	if (of->progress) {
+		message_progress_end();
+	}
+	free_files(before);
+	arrange_segments(of);
+	return report_problems(of);
+}
+
+void catalog_free(catalog *of)
+{
+	free_files(of->files);
+	of->files = NULL;
+	ARRAY_FREE(of->segments);
+	ARRAY_FREE(of->gaps);
+}

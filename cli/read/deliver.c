@@ -1,0 +1,155 @@
+/* The second pass over a process: decodes its data, filters it, and calls the visitor. */
+#include "read/admit.h"
+
+static labels_id labels_of(const reading *r, const profile_request *request)
+{
+	return request ? request->labels : r->segment->labels;
+}
+
+static void read_request(reading *r, cursor *body)
+{
+	cursor_number(body);
+	const known_request *known = reading_known(r, cursor_number(body));
+	if (!known || known->request.segment != r->segment || known->position != r->position) {
+		return;
+	}
+	const profile_request *request = &known->request;
+	int64_t end = request->start + request->duration;
+	if (admit_time(r, request->start, end, request) && selection_labels(&r->selection, request->labels)) {
+		r->profile->summary.requests++;
+		admit_span(r, request->start, end);
+		if (r->visitor->request) {
+			r->visitor->request(r->visitor->context, request);
+		}
+	}
+}
+
+static void read_event(reading *r, cursor *body)
+{
+	dictionary *d = &r->dictionary;
+	uint64_t kind = cursor_number(body);
+	if (kind > SONDE_EVENT_THREAD_STOP) {
+		return;
+	}
+	profile_event event = {.segment = r->segment, .kind = (int) kind, .thread = cursor_number(body)};
+	event.request_id = cursor_number(body);
+	event.start = r->segment->start + cursor_offset(body);
+	event.duration = cursor_duration(body);
+	event.count = cursor_amount(body);
+	uint32_t stack = DICTIONARY_REFERENCE(body, d->stacks), text = DICTIONARY_REFERENCE(body, d->strings);
+	/* The size of a refused allocation is whatever the program asked for. */
+	uint64_t value = kind == SONDE_EVENT_IDLE ? (uint64_t) cursor_duration(body) : cursor_number(body);
+	event.value = value < INT64_MAX ? (int64_t) value : INT64_MAX;
+	event.request = reading_request(r, event.request_id);
+	event.labels = labels_of(r, event.request);
+	if (body->bad || !admit_time(r, event.start, event.start + event.duration, event.request) ||
+		!selection_labels(&r->selection, event.labels)) {
+		return;
+	}
+	r->profile->summary.events++;
+	admit_span(r, event.start, event.start + event.duration);
+	if (r->visitor->event) {
+		event.stack = stack ? dictionary_stack(d, stack) : 0;
+		event.text = dictionary_string(d, text);
+		r->visitor->event(r->visitor->context, &event);
+	}
+}
+
+static void read_heap(reading *r, cursor *body)
+{
+	uint64_t kind = cursor_number(body);
+	if (kind > SONDE_HEAP_LIMIT) {
+		return;
+	}
+	profile_heap heap = {.segment = r->segment, .kind = (sonde_heap_kind) kind, .thread = cursor_number(body)};
+	heap.request_id = cursor_number(body);
+	heap.time = r->segment->start + cursor_offset(body);
+	heap.used = cursor_amount(body);
+	uint64_t limit = cursor_number(body);
+	heap.limit = limit < CURSOR_AMOUNT_MAX ? (int64_t) limit : 0;
+	heap.requests_finished = cursor_amount(body);
+	uint64_t count = cursor_number(body);
+	heap.request = reading_request(r, heap.request_id);
+	heap.labels = labels_of(r, heap.request);
+	if (body->bad || !admit_time(r, heap.time, heap.time, heap.request) ||
+		!selection_labels(&r->selection, heap.labels)) {
+		return;
+	}
+
+	r->heap_entries.count = 0;
+	for (int64_t bytes = 0, blocks = 0; count; count--) {
+		uint32_t stack = DICTIONARY_REFERENCE(body, r->dictionary.stacks);
+		profile_heap_entry entry = {.bytes = cursor_amount(body)};
+		entry.blocks = cursor_amount(body);
+		bytes += entry.bytes;
+		blocks += entry.blocks;
+		/* Visitors add up a snapshot's entries. */
+		if (body->bad || bytes > CURSOR_AMOUNT_MAX || blocks > CURSOR_AMOUNT_MAX) {
+			cursor_fail(body);
+			return;
+		}
+		entry.stack = selection_stack(&r->selection, dictionary_stack(&r->dictionary, stack));
+		if (entry.stack) {
+			ARRAY_PUSH(r->heap_entries, entry);
+		}
+	}
+	heap.entries = r->heap_entries.items;
+	heap.count = r->heap_entries.count;
+	admit_span(r, heap.time, heap.time);
+	threads_note_heap(r, &heap);
+	if (r->visitor->heap) {
+		r->visitor->heap(r->visitor->context, &heap);
+	}
+}
+
+/* A counter has no time of its own, so it goes by the data before it. */
+static void read_counter(reading *r, cursor *body)
+{
+	string_id name = dictionary_string(&r->dictionary, DICTIONARY_REFERENCE(body, r->dictionary.strings));
+	int64_t increase = cursor_amount(body);
+	if (body->bad || !selection_has_time(&r->selection, r->latest_time, r->latest_time)) {
+		return;
+	}
+	profile_summary *summary = &r->profile->summary;
+	uint64_t *place = map_at(&r->counter_places, name);
+	if (!*place) {
+		ARRAY_PUSH(summary->counters, (profile_counter){name, 0});
+		*place = summary->counters.count;
+	}
+	int64_t *total = &summary->counters.items[*place - 1].value;
+	if (*total > INT64_MAX - increase) {
+		cursor_fail(body);
+		return;
+	}
+	*total += increase;
+	if (r->visitor->counter) {
+		r->visitor->counter(r->visitor->context, r->segment, name, increase);
+	}
+}
+
+void deliver_record(reading *r, uint64_t kind, cursor *body)
+{
+	if (kind < SONDE_RECORD_SAMPLES) {
+		dictionary_define(&r->dictionary, kind, body);
+		return;
+	}
+	switch (r->in_range ? kind : 0) {
+		case SONDE_RECORD_SAMPLES:
+			samples_deliver(r, body);
+			break;
+		case SONDE_RECORD_REQUEST:
+			read_request(r, body);
+			break;
+		case SONDE_RECORD_EVENT:
+			read_event(r, body);
+			break;
+		case SONDE_RECORD_HEAP:
+			read_heap(r, body);
+			break;
+		case SONDE_RECORD_COUNTER:
+			read_counter(r, body);
+			break;
+		default:
+			break;
+	}
+}

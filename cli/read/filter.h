@@ -1,0 +1,35 @@
+/* Which part of the recordings to read. A zeroed filter passes everything. It holds no state of a read, and borrows
+ * its texts, so it may be copied and changed. */
+#ifndef SONDE_READ_FILTER_H
+#define SONDE_READ_FILTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FILTER_REPEATS_MAX 32
+
+typedef struct {
+	const char *items[FILTER_REPEATS_MAX];
+	size_t count;
+} filter_list;
+
+typedef struct {
+	/* Nanoseconds since 1970; 0 for no bound. Samples and snapshots are in [since, until); requests and events
+	 * overlap it. */
+	int64_t since, until;
+	int64_t slower_than; /* of the request's duration */
+	filter_list labels; /* KEY=VALUE. Every key must match, with any of the values given for it. */
+	filter_list focus, ignore, hide; /* patterns; they apply to samples, heap entries and waits */
+} filter;
+
+/* Each ends the command with a usage message if the text is wrong. `name` is the option, for that message. */
+void filter_list_add(filter_list *to, const char *name, const char *text);
+void filter_add_label(filter *to, const char *name, const char *text);
+void filter_add_pattern(filter_list *to, const char *name, const char *text);
+/* Either text may be NULL. */
+void filter_set_times(filter *to, const char *since, const char *until);
+
+bool filter_is_set(const filter *of);
+
+#endif

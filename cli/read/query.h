@@ -1,0 +1,75 @@
+/* The options and operands that all reading verbs share, and the read that they ask for.
+ *
+ *	static const struct option words[] = {QUERY_OPTIONS, {"json", no_argument, NULL, 'j'}, {0}};
+ *	query what = {0};
+ *	for (int option; (option = options_next(argc, argv, "t:", words)) != -1;) {
+ *		if (!query_option(&what, option, optarg)) { ... }
+ *	}
+ *	query_finish(&what, argc - optind, argv + optind);
+ *	query_read(&what, p, &visitor);
+ */
+#ifndef SONDE_READ_QUERY_H
+#define SONDE_READ_QUERY_H
+
+#include "read/filter.h"
+#include "store/visitor.h"
+#include "util/options.h"
+
+typedef struct {
+	char *const *inputs;
+	size_t input_count;
+	filter filter;
+	profile_type type;
+	bool type_given;
+	bool quiet; /* no progress and no warnings: for a second pass over the same inputs */
+	bool shows_evicted; /* the verb prints summary.evicted with its results, if there are any */
+	const char *since_text, *until_text; /* query_finish resolves them together */
+} query;
+
+/* A verb's own long options may use any value below these. */
+enum {
+	QUERY_SINCE = 1000,
+	QUERY_UNTIL,
+	QUERY_LABEL,
+	QUERY_SLOWER_THAN,
+	QUERY_FOCUS,
+	QUERY_IGNORE,
+	QUERY_HIDE,
+};
+
+/* clang-format off */
+#define QUERY_FILTER_OPTIONS \
+	{"since", required_argument, NULL, QUERY_SINCE}, \
+	{"until", required_argument, NULL, QUERY_UNTIL}, \
+	{"label", required_argument, NULL, QUERY_LABEL}, \
+	{"slower-than", required_argument, NULL, QUERY_SLOWER_THAN}, \
+	{"focus", required_argument, NULL, QUERY_FOCUS}, \
+	{"ignore", required_argument, NULL, QUERY_IGNORE}, \
+	{"hide", required_argument, NULL, QUERY_HIDE}
+#define QUERY_OPTIONS {"type", required_argument, NULL, 't'}, QUERY_FILTER_OPTIONS
+/* clang-format on */
+
+#define QUERY_TYPE_HELP \
+	"  -t, --type TYPE         wall (the default), cpu, wait, alloc, alloc-count,\n" \
+	"                          heap, heap-peak or exceptions\n"
+
+#define QUERY_FILTER_HELP \
+	"Filters:\n" \
+	"  --since TIME            From then on: 15m (ago), 14:30, 2026-03-01T14:30:00Z\n" \
+	"  --until TIME            Up to then\n" \
+	"  --label KEY=VALUE       With this label, such as endpoint=/cart or version=1.2\n" \
+	"  --slower-than DURATION  In requests that took longer, such as 500ms\n" \
+	"  --focus REGEX           Keep samples that have a matching frame\n" \
+	"  --ignore REGEX          Drop samples that have a matching frame\n" \
+	"  --hide REGEX            Charge matching frames to their caller\n"
+
+/* Takes the option if it is one of QUERY_OPTIONS. These two end the command on wrong usage, such as no input. */
+bool query_option(query *what, int option, const char *value);
+void query_finish(query *what, int count, char *const *inputs);
+
+/* Reads all inputs, with progress on a terminal. Warns of damaged files, of evicted data, and of a filter that matches
+ * nothing (which is no failure: see the summary). Returns false, having said why, if an input is missing or nothing
+ * can be read. The input "-" is standard input. */
+bool query_read(const query *what, profile *into, const profile_visitor *visitor);
+
+#endif

@@ -1,0 +1,21 @@
+/* Reads the ranges that a catalog names. Most verbs call query_read instead. */
+#ifndef SONDE_READ_READER_H
+#define SONDE_READ_READER_H
+
+#include "read/catalog.h"
+#include "read/filter.h"
+#include "store/visitor.h"
+
+enum {
+	READER_PROGRESS = 1,
+	READER_WARN_DAMAGE = 2,
+	READER_WARN_NO_MATCH = 4,
+};
+
+/* Delivers [from, to) of each segment. The definitions before `from` are loaded, but not interned unless used. A
+ * segment with an empty range is opened only to learn how requests of an earlier range ended. A request is delivered
+ * if its last record in the catalog is inside a range, so over successive ranges it comes once as finished.
+ * `only` may be NULL. Returns the number of segments that had been deleted since the scan. */
+size_t reader_read(profile *into, const catalog *from, const filter *only, const profile_visitor *visitor, int flags);
+
+#endif

@@ -1,0 +1,78 @@
+/* The state of one read, shared by the reader's parts. Each process is read twice: a survey learns how its requests
+ * ended, and the delivery then hands out samples that know it. Memory is so bounded by the largest process. */
+#ifndef SONDE_READ_READING_H
+#define SONDE_READ_READING_H
+
+#include "read/catalog.h"
+#include "read/dictionary.h"
+#include "read/selection.h"
+
+typedef struct {
+	profile_request request;
+	uint64_t position; /* of its last record, in that segment */
+} known_request;
+
+typedef struct {
+	profile_heap heap; /* its segment is NULL until there is one */
+	ARRAY(profile_heap_entry) entries;
+} kept_heap;
+
+typedef struct {
+	kept_heap last, peak;
+	profile_event wait; /* the run so far, if its count is not 0 */
+} thread_state;
+
+typedef struct {
+	profile *profile;
+	const profile_visitor *visitor;
+	selection selection;
+	dictionary dictionary;
+	string_id exception_key;
+	map counter_places; /* name to index + 1 in the summary */
+	ARRAY(profile_heap_entry) heap_entries;
+
+	/* Of the process. The maps give an index + 1. */
+	ARRAY(known_request) requests;
+	map request_places;
+	ARRAY(thread_state) threads;
+	map thread_places;
+	bool has_data;
+
+	/* Of the segment. */
+	profile_segment *segment;
+	ARRAY(profile_label) meta;
+	bool meta_changed, meta_final, labels_used;
+	int64_t latest_time;
+
+	/* Of the record. */
+	uint64_t position;
+	bool in_range; /* of the survey or the delivery; else only definitions count */
+} reading;
+
+/* Both give NULL if the process has no record of the request. */
+static inline const known_request *reading_known(const reading *r, uint64_t id)
+{
+	uint64_t place = map_get(&r->request_places, id);
+	return place ? &r->requests.items[place - 1] : NULL;
+}
+
+static inline const profile_request *reading_request(const reading *r, uint64_t id)
+{
+	const known_request *known = reading_known(r, id);
+	return known ? &known->request : NULL;
+}
+
+/* These mark the body as bad if the record is. */
+void survey_record(reading *r, uint64_t kind, cursor *body);
+void deliver_record(reading *r, uint64_t kind, cursor *body);
+void samples_deliver(reading *r, cursor *body);
+
+/* Gives the segment its meta and labels. */
+void survey_apply_meta(reading *r);
+
+void threads_note_sleep(reading *r, const profile_sample *sample);
+void threads_note_heap(reading *r, const profile_heap *heap);
+/* Delivers the open waits and the chosen snapshots, and forgets the threads. */
+void threads_finish(reading *r);
+
+#endif

@@ -1,0 +1,101 @@
+/* Decodes a record of samples, and delivers those that pass the filters. */
+#include "read/admit.h"
+
+#define SAMPLES_AHEAD 32
+
+/* A sample as the segment has it. */
+typedef struct {
+	uint8_t tag;
+	uint32_t labels, stack, exception;
+	uint64_t request_id;
+	int64_t offset;
+	int64_t first, second; /* the values, by sample_types */
+} coded_sample;
+
+/* `sample` holds the one before. Returns false at the end of the record, or if it is bad. */
+static bool decode_sample(const dictionary *d, cursor *body, coded_sample *sample)
+{
+	/* An unknown kind has an unknown length, so the rest of the record goes with it. */
+	if (!cursor_left(body) || (*body->at & SONDE_SAMPLE_KIND_MASK) > SONDE_SAMPLE_EXCEPTION) {
+		return false;
+	}
+	sample->tag = *body->at++;
+	if (sample->tag & SONDE_SAMPLE_NEW_REQUEST) {
+		sample->request_id = cursor_number(body);
+	}
+	if (sample->tag & SONDE_SAMPLE_NEW_LABELS) {
+		sample->labels = DICTIONARY_REFERENCE(body, d->labels);
+	}
+	sample->offset += cursor_offset(body);
+	sample->stack = DICTIONARY_REFERENCE(body, d->stacks);
+	int kind = sample->tag & SONDE_SAMPLE_KIND_MASK;
+	sample->first = kind < SONDE_SAMPLE_ALLOC ? cursor_duration(body) : cursor_amount(body);
+	sample->second = kind == SONDE_SAMPLE_ALLOC ? cursor_amount(body) : sample->first;
+	sample->exception = kind == SONDE_SAMPLE_EXCEPTION ? DICTIONARY_REFERENCE(body, d->strings) : 0;
+	if (llabs(sample->offset) > CURSOR_MICROSECONDS_MAX * NS_PER_US) {
+		cursor_fail(body);
+	}
+	return !body->bad;
+}
+
+/* `sample` holds the one before. Returns false if a total would overflow. */
+static bool take_sample(reading *r, const coded_sample *coded, profile_sample *sample)
+{
+	dictionary *d = &r->dictionary;
+	if (coded->request_id != sample->request_id) {
+		sample->request_id = coded->request_id;
+		sample->request = reading_request(r, coded->request_id);
+	}
+	sample->time = r->segment->start + coded->offset;
+	if (!admit_time(r, sample->time, sample->time, sample->request)) {
+		return true;
+	}
+	string_id endpoint = sample->request ? sample->request->endpoint : 0;
+	sample->labels = dictionary_labels(d, coded->labels, r->segment->labels, endpoint);
+	sample->exception = coded->exception ? dictionary_string(d, coded->exception) : 0;
+	if (sample->exception) {
+		profile_label label = {r->exception_key, sample->exception};
+		sample->labels = profile_add_labels(r->profile, sample->labels, &label, 1);
+	}
+	if (!selection_labels(&r->selection, sample->labels)) {
+		return true;
+	}
+	sample->kind = (profile_sample_kind) (coded->tag & SONDE_SAMPLE_KIND_MASK);
+	sample->filler = coded->tag & SONDE_SAMPLE_FILLER;
+	profile_type_pair types = sample_types(sample->kind);
+	memset(sample->values, 0, sizeof(sample->values));
+	sample->values[types.first] = coded->first;
+	sample->values[types.second] = coded->second;
+	sample->span = &d->labels.items[coded->labels].span;
+	sample->stack = selection_stack(&r->selection, dictionary_stack(d, coded->stack));
+	if (!sample->stack) {
+		return true;
+	}
+	if (!admit_sample(r, sample)) {
+		return false;
+	}
+	if (r->visitor->waits && sample->kind == SAMPLE_SLEEP && r->visitor->event) {
+		threads_note_sleep(r, sample);
+	}
+	return true;
+}
+
+/* Samples are decoded ahead of their use, so that their stacks are on the way into the cache. */
+void samples_deliver(reading *r, cursor *body)
+{
+	profile_sample sample = {.segment = r->segment, .thread = cursor_number(body)};
+	coded_sample last = {0}, batch[SAMPLES_AHEAD];
+	size_t count;
+	do {
+		for (count = 0; count < SAMPLES_AHEAD && decode_sample(&r->dictionary, body, &last); count++) {
+			dictionary_prefetch_stack(&r->dictionary, last.stack);
+			batch[count] = last;
+		}
+		for (size_t i = 0; i < count; i++) {
+			if (!take_sample(r, &batch[i], &sample)) {
+				cursor_fail(body);
+				return;
+			}
+		}
+	} while (count == SAMPLES_AHEAD);
+}

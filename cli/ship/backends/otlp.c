@@ -1,0 +1,55 @@
+/* OTLP profiles over HTTP, which OpenTelemetry has not yet declared stable. */
+#include "output/export/otlp.h"
+
+#include <strings.h>
+
+#include "ship/backends/backend.h"
+#include "output/export/gzip.h"
+#include "output/export/otlp_route.h"
+
+#define SIZE_MAX_PLAIN (3 << 20) /* under the 4 MiB of a gRPC hop behind the collector */
+
+static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
+{
+	const tally_column *all = tally_export_columns;
+	const tally_column columns[] = {all[TYPE_CPU], all[TYPE_WALL], all[TYPE_ALLOC], all[TYPE_ALLOC_COUNT],
+		all[TYPE_HEAP], all[TYPE_COUNT], all[TYPE_EXCEPTIONS]};
+	const char *compression = settings_otlp_variable("COMPRESSION").text;
+	bool gzipped = !compression || strcasecmp(compression, "none") != 0;
+
+	for (size_t next = 0; next < sheet->tally.rows.count;) {
+		otlp_writer writer;
+		buffer plain = {0}, packed = {0};
+		otlp_begin(&writer, p);
+		size_t samples = otlp_add(&writer, &sheet->tally, &next, columns, COUNT_OF(columns), SIZE_MAX_PLAIN);
+		otlp_finish(&writer, &plain);
+		if (samples && gzipped) {
+			gzip_add(&packed, &plain);
+		}
+		if (samples) {
+			sink->take(sink, sheet,
+				&(backend_request){gzipped ? &packed : &plain, "application/x-protobuf", gzipped, "profile"});
+		}
+		buffer_free(&plain);
+		buffer_free(&packed);
+	}
+}
+
+static backend_address address(void)
+{
+	setting url = settings_otlp_variable("ENDPOINT");
+	if (!url.text) {
+		return (backend_address){.url.text = "http://localhost:4318"};
+	}
+	return (backend_address){
+		.url = url, .complete = settings_variable("OTEL_EXPORTER_OTLP_PROFILES_ENDPOINT").text != NULL};
+}
+
+const backend backend_otlp = {
+	.name = "otlp",
+	.path = "/v1development/profiles",
+	.opentelemetry = true,
+	.address = address,
+	.encode = encode,
+	.sample_labels = otlp_route_labels,
+};

@@ -1,0 +1,15 @@
+/* SIGTERM, SIGINT and SIGHUP ask the agent to send what it can and end. They interrupt nothing but these waits. */
+#ifndef SONDE_SHIP_STOP_H
+#define SONDE_SHIP_STOP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void stop_watch(void);
+bool stop_requested(void);
+/* The time for a last delivery is over, or a second signal came. */
+bool stop_overdue(void);
+/* Returns early at a signal. */
+void stop_sleep(int64_t duration);
+
+#endif

@@ -1,0 +1,15 @@
+/* A REGEX that picks functions. It matches a name as PCRE2 or as plain text, so that App\Cart needs no escaping.
+ * One with a slash is also tried on the function's file. */
+#ifndef SONDE_STORE_PATTERN_H
+#define SONDE_STORE_PATTERN_H
+
+#include "store/profile.h"
+
+typedef struct pattern pattern;
+
+/* Ends the command with a usage message that names the option, if the text is no pattern. Borrows the text. */
+pattern *pattern_new(const char *name, const char *text);
+bool pattern_matches(pattern *wanted, const profile *p, function_id function);
+void pattern_free(pattern *wanted);
+
+#endif

@@ -1,0 +1,121 @@
+/* What the reader delivers. Times are nanoseconds since 1970, and durations are nanoseconds.
+ *
+ * Processes come one after the other, each with its segments in order; within one, nothing is sorted by time.
+ * Segments live as long as the profile, requests until `process_end`, and the rest only during the callback.
+ * Label sets are complete: the segment's, the item's own, `endpoint`, and `exception` on an exception. */
+#ifndef SONDE_STORE_VISITOR_H
+#define SONDE_STORE_VISITOR_H
+
+#include "store/profile.h"
+
+typedef struct {
+	uint8_t trace_id[SONDE_TRACE_ID_SIZE], span_id[SONDE_SPAN_ID_SIZE];
+	bool has_trace, has_span;
+} profile_span;
+
+/* A request in its last known state, even if that is in a later segment. */
+typedef struct {
+	const profile_segment *segment; /* of its last record */
+	uint64_t id; /* unique in the process */
+	uint64_t thread;
+	sonde_request_kind kind;
+	bool finished, hooked;
+	int64_t start, duration, response_duration, cpu, peak_memory;
+	uint32_t status;
+	string_id endpoint;
+	labels_id labels;
+	profile_span span;
+} profile_request;
+
+typedef enum {
+	SAMPLE_CPU = SONDE_SAMPLE_CPU,
+	SAMPLE_SLEEP = SONDE_SAMPLE_SLEEP,
+	SAMPLE_QUEUE = SONDE_SAMPLE_QUEUE,
+	SAMPLE_ALLOC = SONDE_SAMPLE_ALLOC,
+	SAMPLE_EXCEPTION = SONDE_SAMPLE_EXCEPTION,
+	/* The entries of each thread's last snapshot, and of its largest. They come at the end of their process, so that
+	 * adding up samples gives the total of every type. */
+	SAMPLE_HEAP = 8,
+	SAMPLE_HEAP_PEAK,
+} profile_sample_kind;
+
+typedef struct {
+	uint8_t first, second;
+} profile_type_pair;
+
+/* The types that a kind of sample has values for. Both are the same if it has only one. */
+static inline profile_type_pair sample_types(profile_sample_kind kind)
+{
+	static const profile_type_pair types[] = {
+		[SAMPLE_CPU] = {TYPE_WALL, TYPE_CPU},
+		[SAMPLE_SLEEP] = {TYPE_WALL, TYPE_WAIT},
+		[SAMPLE_QUEUE] = {TYPE_WALL, TYPE_WAIT},
+		[SAMPLE_ALLOC] = {TYPE_ALLOC, TYPE_ALLOC_COUNT},
+		[SAMPLE_EXCEPTION] = {TYPE_EXCEPTIONS, TYPE_EXCEPTIONS},
+		[SAMPLE_HEAP] = {TYPE_HEAP, TYPE_HEAP},
+		[SAMPLE_HEAP_PEAK] = {TYPE_HEAP_PEAK, TYPE_HEAP_PEAK},
+	};
+	return types[kind];
+}
+
+typedef struct {
+	const profile_segment *segment;
+	const profile_request *request; /* NULL outside requests, or if its record is missing */
+	uint64_t request_id, thread;
+	profile_sample_kind kind;
+	bool filler; /* adds to totals, but is no observation */
+	int64_t time; /* a time sample stands for the values[TYPE_WALL] before it */
+	stack_id stack; /* never 0 */
+	labels_id labels;
+	string_id exception;
+	const profile_span *span; /* never NULL */
+	int64_t values[TYPE_COUNT];
+	int64_t blocks; /* of a heap entry */
+} profile_sample;
+
+/* Beside the sonde_event_kinds: a run of sleep samples with one stack. Its count is of the samples, its text is the
+ * leaf's name, and its value is their summed time. */
+#define EVENT_WAIT 100
+
+typedef struct {
+	const profile_segment *segment;
+	const profile_request *request; /* or NULL */
+	uint64_t request_id, thread;
+	int kind; /* a sonde_event_kind or EVENT_WAIT */
+	int64_t start, duration, count;
+	int64_t value; /* the CPU time of an idle event is in nanoseconds */
+	stack_id stack; /* or 0 */
+	string_id text;
+	labels_id labels; /* the request's */
+} profile_event;
+
+typedef struct {
+	stack_id stack; /* never 0; may repeat in a snapshot */
+	int64_t bytes, blocks;
+} profile_heap_entry;
+
+typedef struct {
+	const profile_segment *segment;
+	const profile_request *request; /* or NULL */
+	uint64_t request_id, thread;
+	sonde_heap_kind kind;
+	int64_t time, used, limit, requests_finished;
+	labels_id labels; /* the request's */
+	const profile_heap_entry *entries;
+	size_t count;
+} profile_heap;
+
+/* Any callback may be NULL. All but `segment` and `process_end` get only what passes the filters. */
+typedef struct {
+	void *context;
+	void (*segment)(void *context, const profile_segment *segment); /* before its contents */
+	void (*sample)(void *context, const profile_sample *sample);
+	void (*request)(void *context, const profile_request *request); /* once, where its last record is */
+	void (*event)(void *context, const profile_event *event);
+	void (*heap)(void *context, const profile_heap *heap); /* every snapshot */
+	void (*counter)(void *context, const profile_segment *segment, string_id name, int64_t increase);
+	void (*process_end)(void *context, const profile_segment *last);
+	bool waits; /* `event` gets EVENT_WAIT too */
+} profile_visitor;
+
+#endif
