@@ -3,7 +3,7 @@ CLI_LIBRARIES := zlib libcurl jansson libxxhash libpcre2-8
 CLI_SOURCES := $(filter-out cli/run/loader/%,$(sort $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 CLI_FLAGS = $(COMMON_FLAGS) -Icli -Iext $(shell pkg-config --cflags $(CLI_LIBRARIES))
-CLI_LIBS = $(shell pkg-config --libs $(CLI_LIBRARIES)) -lm
+CLI_LIBS = $(shell pkg-config --libs $(CLI_LIBRARIES)) -pthread -lm
 
 all: $(BUILD)/sonde
 

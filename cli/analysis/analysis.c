@@ -2,146 +2,194 @@
 
 #include <string.h>
 
-#include "analysis/site.h"
+#include "store/site.h"
 
-static void add_meta(analysis *a, const profile_segment *segment)
+static void find_meta(analysis *a)
 {
-	if (segment == a->segment) {
-		return;
+	ARRAY_EACH (segment, a->p->segments) {
+		profile_labels meta = profile_labels_at(a->p, (*segment)->used ? (*segment)->meta : 0);
+		ARRAY_EACH (pair, meta) {
+			ranking_at(&a->meta, MAP_KEY(pair->key, pair->value))->self++;
+		}
 	}
-	a->segment = segment;
-	profile_labels meta = profile_labels_at(a->p, segment->meta);
-	for (size_t i = 0; i < meta.count; i++) {
-		ranking_at(&a->meta, MAP_KEY(meta.items[i].key, meta.items[i].value))->self++;
-	}
-}
-
-static bool is_compiling(const profile *p, stack_id stack)
-{
-	const profile_function *leaf = profile_function_at(p, profile_stack_leaf(p, stack)->function);
-	return leaf->kind == SONDE_FUNCTION_MARKER && strcmp(profile_string(p, leaf->name), SONDE_MARKER_COMPILE) == 0;
-}
-
-static void on_sample(void *context, const profile_sample *sample)
-{
-	analysis *a = context;
-	int64_t value = sample->values[a->type];
-	add_meta(a, sample->segment);
-	model_add(&a->values, sample, MODEL_TYPE(a->type) | MODEL_TYPE(TYPE_WALL) | MODEL_TYPE(TYPE_ALLOC));
-	sampling_add_sample(&a->sampling, a->p, sample);
-	requests_add_sample(&a->requests, a->p, sample);
-	if (value) {
-		ranking_at(&a->labels, sample->labels)->self += value;
-		a->script_value += sample->request && sample->request->kind == SONDE_REQUEST_SCRIPT ? value : 0;
-	}
-	if (sample->kind == SAMPLE_EXCEPTION) {
-		uint64_t key = MAP_KEY(sample->exception, site_of(a->p, sample->stack));
-		ranking_at(&a->exceptions, key)->self += sample->values[TYPE_EXCEPTIONS];
-	}
-}
-
-static void on_request(void *context, const profile_request *request)
-{
-	analysis *a = context;
-	add_meta(a, request->segment);
-	requests_add(&a->requests, request);
-}
-
-static void on_event(void *context, const profile_event *event)
-{
-	analysis *a = context;
-	events_add(&a->events, a->p, event);
-}
-
-static void on_heap(void *context, const profile_heap *heap)
-{
-	analysis *a = context;
-	events_add_heap(&a->events, a->p, heap);
-	growth_add_heap(&a->growth, a->p, heap);
-}
-
-static void on_process_end(void *context, const profile_segment *last)
-{
-	analysis *a = context;
-	requests_end_process(&a->requests, last);
-	growth_end_process(&a->growth);
-}
-
-profile_visitor analysis_start(analysis *a, profile *p, profile_type type, size_t slowest_max)
-{
-	*a = (analysis){.p = p, .type = type, .requests.slowest_max = slowest_max};
-	return (profile_visitor){
-		.context = a,
-		.sample = on_sample,
-		.request = on_request,
-		.event = on_event,
-		.heap = on_heap,
-		.process_end = on_process_end,
-	};
-}
-
-void analysis_finish(analysis *a)
-{
-	model_finish(&a->values);
-	for (stack_id stack = 1; stack < a->p->stacks.count; stack++) {
-		int64_t time = model_self(&a->values, TYPE_WALL, stack);
-		a->compile_time += time && is_compiling(a->p, stack) ? time : 0;
-	}
-	a->costs = costs_new(a->p, &a->values, a->type);
-	requests_finish(&a->requests);
-	events_finish(&a->events);
-	growth_finish(&a->growth);
-	ranking_sort_by_self(&a->exceptions);
 	ranking_sort_by_self(&a->meta);
+}
+
+static void find_modes(analysis *a)
+{
+	intern_table index = {0};
+	ARRAY_EACH (each, a->data->totals) {
+		if (each->key.kind == KIND_REQUEST) {
+			continue;
+		}
+		labels_id meta = cells_detail(&a->data->totals, each->key.detail)->meta;
+		sampling_mode mode = {profile_label_value(a->p, meta, "trigger"),
+			profile_label_value(a->p, meta, "trigger_reason"), profile_label_value(a->p, meta, "hz"),
+			.hz_asked = profile_label_value(a->p, meta, "hz_asked")};
+		uint32_t id = intern_add(&index, &mode, offsetof(sampling_mode, time));
+		if (id == a->modes.count) {
+			ARRAY_PUSH(a->modes, mode);
+		}
+		if (each->key.kind < TIME_STATES) {
+			a->modes.items[id].time[each->key.kind] += each->values[0];
+			a->modes.items[id].observations[each->key.kind] += each->values[1];
+		}
+	}
+	intern_free(&index);
+}
+
+static void find_exceptions_and_compilation(analysis *a)
+{
+	frame_id compiling = profile_add_marker(a->p, SONDE_MARKER_COMPILE);
+	ARRAY_EACH (each, a->data->stacks) {
+		if (each->key.kind == SONDE_SAMPLE_EXCEPTION) {
+			string_id class = profile_label_value(a->p, each->key.labels, "exception");
+			ranking_at(&a->exceptions, MAP_KEY(class, site_of(a->p, each->key.stack)))->self += each->values[0];
+		} else if (a->p->stacks.items[each->key.stack].frame == compiling) {
+			a->compile_time += measure_of(types[TYPE_WALL].measure, each->key.kind, each->values);
+		}
+	}
+	ranking_sort_by_self(&a->exceptions);
+}
+
+static int most_frequent_first(const void *left, const void *right)
+{
+	const fatal_error *a = left, *b = right;
+	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(b->last_time, a->last_time);
+}
+
+static void find_fatal_errors(analysis *a)
+{
+	intern_table index = {0};
+	ARRAY_EACH (event, a->data->fatal_errors) {
+		fatal_error key = {
+			event->text, profile_label_value(a->p, event->labels, "endpoint"), .site = site_of(a->p, event->stack)};
+		uint32_t id = intern_add(&index, &key, offsetof(fatal_error, site) + sizeof(key.site));
+		if (id == a->fatal_errors.count) {
+			ARRAY_PUSH(a->fatal_errors, key);
+		}
+		fatal_error *error = &a->fatal_errors.items[id];
+		sum_add(&error->count, event->count);
+		if (event->start >= error->last_time) {
+			error->last_time = event->start;
+			error->asked = event->count > 0 ? event->value / event->count : 0;
+		}
+	}
+	intern_free(&index);
+	ARRAY_SORT(a->fatal_errors, most_frequent_first);
+}
+
+static slow_request describe_request(const profile *p, const timeline *of)
+{
+	const profile_request *request = &of->request;
+	slow_request slow = {request,
+		.duration_read =
+			MIN(request->start + request->duration, p->summary.span.last) - MAX(request->start, p->summary.span.first)};
+	ranking leaves = {0};
+	ARRAY_EACH (sample, of->samples) {
+		ranking_at(&leaves, profile_stack_leaf(p, sample->stack)->function)->self += sample->duration;
+	}
+	ARRAY_EACH (leaf, leaves.rows) {
+		if (leaf->self > slow.hottest_time) {
+			slow.hottest = (function_id) leaf->key;
+			slow.hottest_time = leaf->self;
+		}
+	}
+	ranking_free(&leaves);
+	return slow;
+}
+
+analysis analysis_new(aggregate *data, profile_type type)
+{
+	analysis a = {data, data->p, &data->requests, type, .total = profile_total(data->p, type)};
+	a.calls = call_tree_new(a.p, &data->stacks, types[type].measure, CALLS_BY_LINE);
+	find_meta(&a);
+	find_modes(&a);
+	find_exceptions_and_compilation(&a);
+	find_fatal_errors(&a);
+	ARRAY_EACH (each, data->timelines.all) {
+		ARRAY_PUSH(a.slowest, describe_request(a.p, each));
+	}
+	ARRAY_EACH (each, data->requests.endpoints) {
+		a.peak_memory = MAX(a.peak_memory, each->peak_memory);
+	}
+	a.death = data->heaps.deaths.count ? &data->heaps.deaths.items[data->heaps.deaths.count - 1].heap : NULL;
+	a.growth = growth_new(a.p, &data->heaps.rises);
+	return a;
 }
 
 void analysis_free(analysis *a)
 {
-	costs_free(&a->costs);
-	sampling_free(&a->sampling);
-	requests_free(&a->requests);
-	events_free(&a->events);
-	growth_free(&a->growth);
-	ranking_free(&a->labels);
-	ranking_free(&a->exceptions);
+	call_tree_free(&a->calls);
 	ranking_free(&a->meta);
-	model_free(&a->values);
+	ranking_free(&a->exceptions);
+	ARRAY_FREE(a->modes);
+	ARRAY_FREE(a->fatal_errors);
+	ARRAY_FREE(a->slowest);
+	growth_free(&a->growth);
+	aggregate_free(a->data);
 }
 
-int64_t analysis_divisor(const analysis *a)
+int64_t analysis_divisor(const analysis *a, profile_type type)
 {
-	return a->type == TYPE_HEAP || a->type == TYPE_HEAP_PEAK ? 0 : a->requests.served;
+	return type_is_level(type) ? 0 : a->requests->served;
 }
 
-int64_t analysis_samples(const analysis *a)
+int64_t analysis_samples(const profile *p, profile_type type)
 {
-	int64_t samples = a->p->summary.samples[a->type];
-	for (size_t i = 0; (a->type == TYPE_WALL || a->type == TYPE_WAIT) && i < a->sampling.modes.count; i++) {
-		samples -= a->sampling.modes.items[i].observations[SAMPLE_QUEUE];
-	}
-	return samples;
+	return profile_samples(p, (measure){types[type].measure.kinds & ~SONDE_KIND(QUEUE), types[type].measure.value});
 }
 
-const char *analysis_meta(const analysis *a, const char *key)
+const char *analysis_meta(const analysis *a, const char *key, size_t *values)
 {
-	for (size_t i = 0; i < a->meta.rows.count; i++) {
-		uint64_t pair = a->meta.rows.items[i].key;
-		if (strcmp(profile_string(a->p, KEY_HIGH(pair)), key) == 0) {
-			return profile_string(a->p, KEY_LOW(pair));
+	string_id commonest = 0;
+	size_t count = 0;
+	ARRAY_EACH (pair, a->meta.rows) {
+		if (strcmp(profile_string(a->p, KEY_HIGH(pair->key)), key) == 0 && !count++) {
+			commonest = KEY_LOW(pair->key);
 		}
 	}
-	return "";
+	if (values) {
+		*values = count;
+	}
+	return profile_string(a->p, commonest);
+}
+
+bool analysis_had_probe(const analysis *a, const char *probe)
+{
+	ARRAY_EACH (segment, a->p->segments) {
+		if (profile_has_probe(a->p, *segment, probe)) {
+			return true;
+		}
+	}
+	return !a->p->segments.count;
 }
 
 ranking analysis_by_label(const analysis *a, const char *key)
 {
 	ranking values = {0};
-	for (size_t i = 0; i < a->labels.rows.count; i++) {
-		const ranking_row *set = &a->labels.rows.items[i];
-		ranking_row *row = ranking_at(&values, profile_label_value(a->p, (labels_id) set->key, key));
-		row->self += set->self;
-		row->total += set->self;
+	ARRAY_EACH (each, a->data->totals) {
+		int64_t value = measure_of(types[a->type].measure, each->key.kind, each->values);
+		if (value) {
+			ranking_row *row = ranking_at(&values, profile_label_value(a->p, each->key.labels, key));
+			row->total = row->self += value;
+		}
 	}
 	ranking_sort_by_self(&values);
 	return values;
+}
+
+ranking analysis_heap_sites(const profile *p, const profile_heap *heap)
+{
+	ranking sites = {0};
+	ARRAY_EACH (entry, *heap) {
+		ranking_at(&sites, site_of(p, entry->stack))->self += entry->bytes;
+	}
+	ranking_sort_by_self(&sites);
+	return sites;
+}
+
+double sampling_rate(const sampling_mode *of, unsigned state)
+{
+	return of->time[state] > 0 ? (double) of->observations[state] * NS_PER_SECOND / (double) of->time[state] : 0;
 }

@@ -1,9 +1,8 @@
 #include "analysis/categories.h"
 
-#include <string.h>
-
+#include "store/owner.h"
 #include "store/pattern.h"
-#include "analysis/site.h"
+#include "store/site.h"
 
 /* A library may reach its own lower layers through this many frames of other packages, such as a collection's map(). */
 #define DETOUR_MAX 3
@@ -43,14 +42,6 @@ static const struct {
 	[CATEGORY_GC] = {"garbage collection", "^(\\[gc\\]|gc_collect_cycles)$"},
 };
 
-/* Where a stack is, with respect to the libraries. */
-typedef struct {
-	frame_id caller; /* the frame to charge, if a library is entered or was */
-	uint8_t kind;
-	uint8_t within; /* the library that the last `detour` frames have left */
-	uint8_t detour;
-} position;
-
 const char *category_name(category_kind kind)
 {
 	return definitions[kind].name;
@@ -79,25 +70,26 @@ static bool belongs_to_caller(const profile *p, frame_id frame, frame_id calling
 		(function->kind == SONDE_FUNCTION_CLOSURE && function->file == site_function(p, calling)->file);
 }
 
-static position advance(const profile *p, position from, frame_id calling, frame_id frame, category_kind kind)
+static category_position advance(const profile *p, category_position from, stack_id stack, category_kind kind)
 {
+	stack_id parent = profile_stack_parent(p, stack);
+	frame_id frame = p->stacks.items[stack].frame, calling = p->stacks.items[parent].frame;
 	/* Clients read sockets, and caches and autoloaders read files, with the same functions. */
 	if (from.kind && (kind ? kind == CATEGORY_FILES : belongs_to_caller(p, frame, calling, from.kind))) {
 		return from;
 	}
 	if (kind) {
 		bool inside = from.kind || from.within == kind || !site_has_source(p, calling);
-		frame_id caller = inside ? from.caller : calling;
-		return (position){.caller = caller ? caller : frame, .kind = kind, .within = kind};
+		stack_id caller = inside ? from.caller : parent;
+		return (category_position){.caller = caller ? caller : stack, .kind = kind, .within = kind};
 	}
 	if (!site_has_source(p, frame)) {
 		return from;
 	}
-	const char *file = profile_string(p, site_function(p, frame)->file);
-	if (from.within && from.detour < DETOUR_MAX && strstr(file, "/vendor/")) {
-		return (position){.caller = from.caller, .within = from.within, .detour = from.detour + 1};
+	if (from.within && from.detour < DETOUR_MAX && owner_is_package(p, site_function(p, frame)->file)) {
+		return (category_position){.caller = from.caller, .within = from.within, .detour = from.detour + 1};
 	}
-	return (position){.caller = frame};
+	return (category_position){.caller = stack};
 }
 
 static int largest_first(const void *left, const void *right)
@@ -106,27 +98,31 @@ static int largest_first(const void *left, const void *right)
 	return a->value != b->value ? COMPARE(b->value, a->value) : COMPARE(a->kind, b->kind);
 }
 
-categories categories_new(const costs *of)
+category_position *categories_locate(const profile *p)
 {
-	const profile *p = of->p;
 	uint8_t *kinds = classify_functions(p);
-	position *positions = memory_alloc(of->count, sizeof(*positions));
+	category_position *positions = memory_alloc(p->stacks.count, sizeof(*positions));
+	for (stack_id stack = 1; stack < p->stacks.count; stack++) {
+		category_kind kind = kinds[profile_stack_leaf(p, stack)->function];
+		positions[stack] = advance(p, positions[profile_stack_parent(p, stack)], stack, kind);
+	}
+	free(kinds);
+	return positions;
+}
+
+categories categories_new(const profile *p, const cells *values, measure what)
+{
+	category_position *positions = categories_locate(p);
 	category sums[CATEGORY_COUNT] = {0};
-	for (stack_id stack = 1; stack < of->count; stack++) {
-		if (!of->total[stack]) {
-			continue;
-		}
-		const profile_stack *node = &p->stacks.items[stack];
-		position at = advance(p, positions[node->parent], p->stacks.items[node->parent].frame, node->frame,
-			kinds[profile_frame_at(p, node->frame)->function]);
-		positions[stack] = at;
-		if (at.kind && of->self[stack]) {
-			sums[at.kind].value += of->self[stack];
-			ranking_at(&sums[at.kind].callers, at.caller)->self += of->self[stack];
+	ARRAY_EACH (each, *values) {
+		category_position at = positions[each->key.stack];
+		int64_t value = at.kind ? measure_of(what, each->key.kind, each->values) : 0;
+		if (value) {
+			sums[at.kind].value += value;
+			ranking_at(&sums[at.kind].callers, p->stacks.items[at.caller].frame)->self += value;
 		}
 	}
 	free(positions);
-	free(kinds);
 
 	categories found = {0};
 	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {

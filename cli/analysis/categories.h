@@ -3,7 +3,7 @@
 #ifndef SONDE_ANALYSIS_CATEGORIES_H
 #define SONDE_ANALYSIS_CATEGORIES_H
 
-#include "analysis/costs.h"
+#include "store/cells.h"
 
 typedef enum {
 	CATEGORY_NONE,
@@ -27,7 +27,17 @@ typedef struct {
 /* Those with a value, largest first. */
 typedef ARRAY(category) categories;
 
-categories categories_new(const costs *of);
+/* Where a stack is, with respect to the libraries. */
+typedef struct {
+	stack_id caller; /* the stack to charge, if a library is entered or was */
+	uint8_t kind;
+	uint8_t within; /* the library that the last `detour` frames have left */
+	uint8_t detour;
+} category_position;
+
+/* By stack id. The caller frees it. */
+category_position *categories_locate(const profile *p);
+categories categories_new(const profile *p, const cells *values, measure what);
 void categories_free(categories *of);
 const char *category_name(category_kind kind);
 

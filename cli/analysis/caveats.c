@@ -24,9 +24,9 @@ static void check_losses(caveats *to, const analysis *a)
 {
 	const profile_summary *summary = &a->p->summary;
 	buffer lost = {0};
-	for (size_t i = 0; i < summary->counters.count; i++) {
-		const char *name = profile_string(a->p, summary->counters.items[i].name);
-		int64_t count = summary->counters.items[i].value;
+	ARRAY_EACH (counter, summary->counters.rows) {
+		const char *name = profile_string(a->p, (string_id) counter->key);
+		int64_t count = counter->self;
 		if (count && text_starts_with(name, "dropped.")) {
 			buffer_printf(&lost, "%s%s %s", lost.length ? ", " : "", units_count(count).text, strchr(name, '.') + 1);
 		}
@@ -51,25 +51,24 @@ static void check_losses(caveats *to, const analysis *a)
 	free(problems);
 }
 
-static void check_samples(caveats *to, const analysis *a)
+static void check_samples(caveats *to, const analysis *a, profile_type type)
 {
-	int64_t samples = analysis_samples(a);
-	if (!caveats_samples_tell(a->type) || samples >= CAVEATS_SAMPLES_ENOUGH || !a->p->summary.totals[a->type]) {
+	int64_t samples = analysis_samples(a->p, type);
+	if (!caveats_samples_tell(type) || samples >= CAVEATS_SAMPLES_ENOUGH || !profile_total(a->p, type)) {
 		return;
 	}
-	const char *remedy = type_unit(a->type) == UNIT_NANOSECONDS
-		? "Record for longer, or faster with --hz or 'sonde boost'."
-		: "A smaller sonde.alloc_interval gives more.";
+	const char *remedy = type_is_time(type) ? "Record for longer, or faster with --hz or 'sonde boost'."
+											: "A smaller sonde.alloc_interval gives more.";
 	add(to, "few_samples",
 		memory_printf("There are too few samples to trust small shares: %s of %s. %s", units_count(samples).text,
-			type_name(a->type), remedy));
+			types[type].name, remedy));
 }
 
 static void check_opcache(caveats *to, const analysis *a)
 {
-	double wall = (double) a->p->summary.totals[TYPE_WALL];
+	double wall = (double) profile_total(a->p, TYPE_WALL);
 	double share = wall > 0 ? (double) a->compile_time / wall : 0;
-	bool off = strcmp(analysis_meta(a, "opcache"), "0") == 0, web = a->requests.served > a->requests.jobs;
+	bool off = strcmp(analysis_meta(a, "opcache", NULL), "0") == 0, web = a->requests->served > a->requests->jobs;
 	if (off && (web || share >= NOTABLE_SHARE)) {
 		add(to, "opcache_off",
 			memory_printf("Opcache was off, and compilation took %.0f%% of the time. %s", 100 * share,
@@ -81,7 +80,7 @@ static void check_opcache(caveats *to, const analysis *a)
 						  "eval. Leave out the warm-up with --since.",
 				100 * share));
 	}
-	int64_t restarts = a->events.kinds[SONDE_EVENT_OPCACHE_RESTART].count;
+	int64_t restarts = a->data->events[SONDE_EVENT_OPCACHE_RESTART].count;
 	if (restarts) {
 		add(to, "opcache_restart",
 			memory_printf(
@@ -89,10 +88,10 @@ static void check_opcache(caveats *to, const analysis *a)
 	}
 }
 
-static void check_load(caveats *to, const analysis *a)
+static void check_load(caveats *to, const analysis *a, profile_type type)
 {
-	double queued = (double) sampling_time(&a->sampling, SAMPLE_QUEUE), wall = (double) a->p->summary.totals[TYPE_WALL];
-	if ((a->type == TYPE_WALL || a->type == TYPE_WAIT) && queued > OVERLOAD_SHARE * wall) {
+	double queued = (double) analysis_time(a, SONDE_SAMPLE_QUEUE), wall = (double) profile_total(a->p, TYPE_WALL);
+	if (kind_is_in(SONDE_SAMPLE_QUEUE, types[type].measure.kinds) && queued > OVERLOAD_SHARE * wall) {
 		add(to, "overloaded",
 			memory_printf(
 				"PHP waited for a CPU for %.0f%% of the time: the machine or its quota was full. That time is "
@@ -101,25 +100,26 @@ static void check_load(caveats *to, const analysis *a)
 	}
 }
 
-static void check_mixture(caveats *to, const analysis *a)
+static void check_mixture(caveats *to, const analysis *a, profile_type type)
 {
-	double total = (double) a->p->summary.totals[a->type];
-	if (analysis_divisor(a) && (double) a->script_value > NOTABLE_SHARE * total) {
+	double total = (double) profile_total(a->p, type);
+	double in_scripts = (double) measure_sum(types[type].measure, a->data->in_scripts);
+	if (analysis_divisor(a, type) && in_scripts > NOTABLE_SHARE * total) {
 		add(to, "scripts_included",
 			memory_printf("Figures per request include the %.0f%% that command-line runs spent outside any request or "
 						  "job. --label endpoint=NAME picks one endpoint.",
-				100 * (double) a->script_value / total));
+				100 * in_scripts / total));
 	}
 }
 
-caveats caveats_new(const analysis *a)
+caveats caveats_new(const analysis *a, profile_type type)
 {
 	caveats found = {0};
 	check_losses(&found, a);
-	check_samples(&found, a);
+	check_samples(&found, a, type);
 	check_opcache(&found, a);
-	check_load(&found, a);
-	check_mixture(&found, a);
+	check_load(&found, a, type);
+	check_mixture(&found, a, type);
 	return found;
 }
 

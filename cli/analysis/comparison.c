@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "analysis/caveats.h"
 #include "analysis/match.h"
+#include "store/identity.h"
 
 /* The whole is one test, not hundreds. */
 #define WHOLE_THRESHOLD 2
@@ -17,21 +19,22 @@
 
 static bool is_timed(const comparison *c)
 {
-	return type_unit(c->sides->type) == UNIT_NANOSECONDS;
+	return type_is_time(c->sides->type);
 }
 
-static void translate(comparison *c, int which, const costs *from, const function_id *ids)
+/* Adds a side's cells under the shared names, without their lines. */
+static void translate(comparison *c, int which, const function_id *ids)
 {
-	stack_id *stacks = memory_alloc(from->count, sizeof(*stacks));
-	for (stack_id stack = 1; stack < from->count; stack++) {
-		if (from->total[stack]) {
-			frame_id frame = profile_add_frame(c->names, ids[profile_stack_leaf(from->p, stack)->function], 0);
-			stacks[stack] = profile_add_stack(c->names, stacks[profile_stack_parent(from->p, stack)], frame);
-			*ARRAY_AT(c->values[which].self[c->sides->type], stacks[stack]) += from->self[stack];
-		}
-		if (from->total[stack] && c->sides->type == TYPE_WALL) {
-			*ARRAY_AT(c->values[which].self[TYPE_CPU], stacks[stack]) +=
-				model_self(&c->sides[which].values, TYPE_CPU, stack);
+	const side *from = &c->sides[which];
+	stack_id *stacks = memory_alloc(from->p->stacks.count, sizeof(*stacks));
+	for (stack_id stack = 1; stack < from->p->stacks.count; stack++) {
+		frame_id frame = profile_add_frame(c->names, ids[profile_stack_leaf(from->p, stack)->function], 0);
+		stacks[stack] = frame ? profile_add_stack(c->names, stacks[profile_stack_parent(from->p, stack)], frame) : 0;
+	}
+	ARRAY_EACH (each, from->data->stacks) {
+		int64_t value = measure_of(from->measure, each->key.kind, each->values);
+		if (value) {
+			cells_add(&c->values[which], (cell){{stacks[each->key.stack], .kind = each->key.kind}, {value, value}});
 		}
 	}
 	free(stacks);
@@ -39,17 +42,18 @@ static void translate(comparison *c, int which, const costs *from, const functio
 
 static void unite_names(comparison *c)
 {
-	costs own[SIDES];
+	call_tree own[SIDES];
 	function_id *ids[SIDES];
 	for (int which = BEFORE; which < SIDES; which++) {
-		own[which] = costs_new(c->sides[which].p, &c->sides[which].values, c->sides->type);
+		own[which] = call_tree_new(c->sides[which].p, &c->sides[which].data->stacks, c->sides->measure, CALLS_BY_LINE);
 	}
 	match_functions(c->names, own, ids);
 	for (int which = BEFORE; which < SIDES; which++) {
-		translate(c, which, &own[which], ids[which]);
-		costs_free(&own[which]);
+		translate(c, which, ids[which]);
+		call_tree_free(&own[which]);
 		free(ids[which]);
 	}
+	identity_apply(c->names);
 }
 
 static void choose_divisors(comparison *c)
@@ -61,25 +65,10 @@ static void choose_divisors(comparison *c)
 		c->divisors[which] = served ? (double) c->sides[which].served : scripts ? (double) c->sides[which].scripts : 1;
 	}
 	c->per_request = served || c->divisors[BEFORE] > 1 || c->divisors[AFTER] > 1;
-	/* A heap is a level: it does not add up over requests. */
-	if (old->type == TYPE_HEAP || old->type == TYPE_HEAP_PEAK) {
+	if (type_is_level(old->type)) {
 		c->divisors[BEFORE] = c->divisors[AFTER] = 1;
 		c->per_request = false;
 	}
-}
-
-/* By function id: how deep it is called at the most. The caller frees it. */
-static uint32_t *deepest_calls(const profile *p)
-{
-	uint32_t *of_stack = memory_alloc(p->stacks.count, sizeof(*of_stack));
-	uint32_t *of_function = memory_alloc(profile_function_count(p), sizeof(*of_function));
-	for (stack_id stack = 1; stack < p->stacks.count; stack++) {
-		uint32_t *deepest = &of_function[profile_stack_leaf(p, stack)->function];
-		of_stack[stack] = of_stack[profile_stack_parent(p, stack)] + 1;
-		*deepest = of_stack[stack] > *deepest ? of_stack[stack] : *deepest;
-	}
-	free(of_stack);
-	return of_function;
 }
 
 /* The machine's speed changes only the part of a value that was spent on the CPU. */
@@ -92,26 +81,67 @@ static difference differ(const comparison *c, int64_t before, int64_t after, int
 	};
 }
 
-static void list_functions(comparison *c, const costs *cpu_before)
+/* Of a value's change by sampling alone, as if the total were not known. */
+static double variance_of(const comparison *c, double before, double after)
 {
-	uint32_t *depths = deepest_calls(c->names);
+	return before * c->sides[BEFORE].grain / c->divisors[BEFORE] + after * c->sides[AFTER].grain / c->divisors[AFTER];
+}
+
+difference comparison_judge(const comparison *c, int64_t before, int64_t after, int64_t cpu_before)
+{
+	difference of = differ(c, before, after, cpu_before);
+	/* Both sides get the pooled estimate, so that a side without samples is not taken to be certain. */
+	double old_samples = (double) c->sides[BEFORE].samples + 1, new_samples = (double) c->sides[AFTER].samples + 1;
+	double pooled = (of.expected * old_samples + of.after * new_samples) / (old_samples + new_samples);
+	double variance = variance_of(c, c->machine.factor * pooled, pooled);
+	if (is_timed(c)) {
+		/* The clocks give the whole exactly: samples only divide it. */
+		variance *= fmax(0, 1 - (of.before + of.after) / (c->whole.before + c->whole.after));
+	}
+	double excess = fabs(of.after - of.expected);
+	of.real = excess > DIFF_THRESHOLD * sqrt(variance) && excess > (c->noise + ROUNDING) * fmin(of.expected, of.after);
+	return of;
+}
+
+static int by_self(const void *left, const void *right)
+{
+	const function_change *a = left, *b = right;
+	int order = COMPARE(b->self.real, a->self.real);
+	order = order ? order : COMPARE(fabs(b->self.after - b->self.before), fabs(a->self.after - a->self.before));
+	return order ? order : COMPARE(a->function, b->function);
+}
+
+/* By size, the wrappers of a framework would come first. */
+static int by_total(const void *left, const void *right)
+{
+	const function_change *a = left, *b = right;
+	double of_a = fabs(a->total.after - a->total.before) / sqrt(a->total.after + a->total.before);
+	double of_b = fabs(b->total.after - b->total.before) / sqrt(b->total.after + b->total.before);
+	int order = a->total.real != b->total.real ? COMPARE(b->total.real, a->total.real) : COMPARE(of_b, of_a);
+	order = order ? order : COMPARE(b->depth, a->depth);
+	return order ? order : by_self(a, b);
+}
+
+static void list_functions(comparison *c, const call_tree *cpu_before)
+{
+	uint32_t *depths = memory_alloc(profile_function_count(c->names), sizeof(*depths));
 	ranking sums[SIDES], cpu_sums = costs_by_function(cpu_before);
 	for (int which = BEFORE; which < SIDES; which++) {
-		costs united = costs_new(c->names, &c->values[which], c->sides->type);
-		sums[which] = costs_by_function(&united);
-		costs_free(&united);
+		call_tree calls = call_tree_new(c->names, &c->values[which], c->sides->measure, CALLS_BY_LINE);
+		sums[which] = costs_by_function(&calls);
+		for (uint32_t node = 1, depth = 0; node < calls.count; node++) {
+			depth = call_tree_depth(&calls, node, depth);
+			depths[call_tree_function(&calls, node)] = MAX(depths[call_tree_function(&calls, node)], depth);
+		}
+		call_tree_free(&calls);
 	}
 	for (function_id function = 1; function < profile_function_count(c->names); function++) {
 		ranking_row old = ranking_get(&sums[BEFORE], function), new = ranking_get(&sums[AFTER], function);
 		ranking_row cpu = ranking_get(&cpu_sums, function);
-		function_change change = {
-			.function = function,
-			.depth = depths[function],
-			.self = differ(c, old.self, new.self, cpu.self),
-			.total = differ(c, old.total, new.total, cpu.total),
-		};
 		if (old.total || new.total) {
-			ARRAY_PUSH(c->functions, change);
+			ARRAY_PUSH(c->functions,
+				(function_change){function, depths[function], comparison_judge(c, old.self, new.self, cpu.self),
+					comparison_judge(c, old.total, new.total, cpu.total)});
 		}
 	}
 	ranking_free(&sums[BEFORE]);
@@ -120,29 +150,9 @@ static void list_functions(comparison *c, const costs *cpu_before)
 	free(depths);
 }
 
-double comparison_variance(const comparison *c, double before, double after)
-{
-	return before * c->sides[BEFORE].grain / c->divisors[BEFORE] + after * c->sides[AFTER].grain / c->divisors[AFTER];
-}
-
-static void judge(const comparison *c, difference *of)
-{
-	/* Both sides get the pooled estimate, so that a side without samples is not taken to be certain. */
-	double old_samples = (double) c->sides[BEFORE].samples + 1, new_samples = (double) c->sides[AFTER].samples + 1;
-	double pooled = (of->expected * old_samples + of->after * new_samples) / (old_samples + new_samples);
-	double variance = comparison_variance(c, c->machine.factor * pooled, pooled);
-	if (is_timed(c)) {
-		/* The clocks give the whole exactly: samples only divide it. */
-		variance *= fmax(0, 1 - (of->before + of->after) / (c->whole.before + c->whole.after));
-	}
-	double excess = fabs(of->after - of->expected);
-	of->real =
-		excess > DIFF_THRESHOLD * sqrt(variance) && excess > (c->noise + ROUNDING) * fmin(of->expected, of->after);
-}
-
 static void judge_whole(comparison *c)
 {
-	double variance = is_timed(c) ? 0 : comparison_variance(c, c->whole.before, c->whole.after);
+	double variance = is_timed(c) ? 0 : variance_of(c, c->whole.before, c->whole.after);
 	if (c->sides[BEFORE].served >= REQUESTS_MIN && c->sides[AFTER].served >= REQUESTS_MIN) {
 		for (int which = BEFORE; which < SIDES; which++) {
 			variance += c->sides[which].request_variance / (double) c->sides[which].served;
@@ -164,36 +174,6 @@ static void judge_whole(comparison *c)
 		fabs(excess) > WHOLE_THRESHOLD * sqrt(variance) && fabs(c->change) > (is_timed(c) ? TIME_CHANGE_MIN : ROUNDING);
 }
 
-void comparison_make(comparison *c, const side sides[SIDES], machine_bounds bounds)
-{
-	*c = (comparison){.sides = sides, .names = profile_new()};
-	c->noise = is_timed(c) ? fmin(bounds.blind, FUNCTION_CHANGE_MIN) : 0;
-	unite_names(c);
-	choose_divisors(c);
-
-	costs cpu[SIDES] = {
-		costs_new(c->names, &c->values[BEFORE], TYPE_CPU), costs_new(c->names, &c->values[AFTER], TYPE_CPU)};
-	c->machine = machine_estimate(sides, cpu, c->divisors, bounds);
-	c->whole = differ(c, sides[BEFORE].total, sides[AFTER].total, cpu[BEFORE].total[0]);
-	list_functions(c, &cpu[BEFORE]);
-	costs_free(&cpu[BEFORE]);
-	costs_free(&cpu[AFTER]);
-
-	for (size_t i = 0; i < c->functions.count; i++) {
-		judge(c, &c->functions.items[i].self);
-		judge(c, &c->functions.items[i].total);
-	}
-	judge_whole(c);
-}
-
-void comparison_free(comparison *c)
-{
-	model_free(&c->values[BEFORE]);
-	model_free(&c->values[AFTER]);
-	ARRAY_FREE(c->functions);
-	profile_free(c->names);
-}
-
 static double growth_of(const comparison *c, const function_change *change)
 {
 	sonde_function_kind kind = profile_function_at(c->names, change->function)->kind;
@@ -202,7 +182,7 @@ static double growth_of(const comparison *c, const function_change *change)
 }
 
 /* Its callers grew as much as it did, so the culprit is the one for which that growth is the largest part. */
-const function_change *comparison_culprit(const comparison *c)
+static function_change find_culprit(const comparison *c)
 {
 	double most = 0, best_part = 0;
 	const function_change *best = NULL;
@@ -211,12 +191,49 @@ const function_change *comparison_culprit(const comparison *c)
 	}
 	for (size_t i = 0; i < c->functions.count; i++) {
 		const function_change *change = &c->functions.items[i];
-		double growth = growth_of(c, change);
-		double part = growth > 0 && growth >= CULPRIT_SHARE * most ? growth / change->total.after : 0;
+		double gain = growth_of(c, change);
+		double part = gain > 0 && gain >= CULPRIT_SHARE * most ? gain / change->total.after : 0;
 		if (part > best_part || (best && part >= best_part && change->depth > best->depth)) {
 			best = change;
 			best_part = part;
 		}
 	}
-	return best;
+	return best ? *best : (function_change){0};
+}
+
+void comparison_make(comparison *c, const side sides[SIDES], machine_bounds bounds)
+{
+	*c = (comparison){.sides = sides, .names = profile_new()};
+	c->noise = is_timed(c) ? fmin(bounds.blind, FUNCTION_CHANGE_MIN) : 0;
+	unite_names(c);
+	choose_divisors(c);
+
+	call_tree cpu[SIDES] = {call_tree_new(c->names, &c->values[BEFORE], types[TYPE_CPU].measure, CALLS_BY_LINE),
+		call_tree_new(c->names, &c->values[AFTER], types[TYPE_CPU].measure, CALLS_BY_LINE)};
+	c->machine = machine_estimate(sides, cpu, c->divisors, bounds);
+	c->whole = differ(c, sides[BEFORE].total, sides[AFTER].total, cpu[BEFORE].items->total);
+	list_functions(c, &cpu[BEFORE]);
+	call_tree_free(&cpu[BEFORE]);
+	call_tree_free(&cpu[AFTER]);
+	judge_whole(c);
+	c->culprit = find_culprit(c);
+}
+
+void comparison_sort(comparison *c, bool self)
+{
+	ARRAY_SORT(c->functions, self ? by_self : by_total);
+}
+
+bool comparison_is_rough(const comparison *c)
+{
+	return caveats_samples_tell(c->sides->type) &&
+		MIN(c->sides[BEFORE].samples, c->sides[AFTER].samples) < CAVEATS_SAMPLES_ENOUGH;
+}
+
+void comparison_free(comparison *c)
+{
+	cells_free(&c->values[BEFORE]);
+	cells_free(&c->values[AFTER]);
+	ARRAY_FREE(c->functions);
+	profile_free(c->names);
 }

@@ -2,6 +2,8 @@
 #ifndef SONDE_ANALYSIS_COMPARISON_H
 #define SONDE_ANALYSIS_COMPARISON_H
 
+#include <math.h>
+
 #include "analysis/machine.h"
 
 /* Values are per request where the comparison is. */
@@ -10,6 +12,11 @@ typedef struct {
 	double expected; /* BEFORE's, at the speed that the machine had AFTER */
 	bool real;
 } difference;
+
+static inline bool difference_shows(difference of)
+{
+	return fabs(of.after - of.before) > 1e-9 * of.before;
+}
 
 typedef struct {
 	function_id function;
@@ -20,7 +27,7 @@ typedef struct {
 typedef struct {
 	const side *sides;
 	profile *names;
-	model values[SIDES]; /* by the stacks of `names` */
+	cells values[SIDES]; /* by the stacks of `names` */
 	double divisors[SIDES];
 	bool per_request;
 	double noise; /* the share by which a function must change, to count */
@@ -29,15 +36,18 @@ typedef struct {
 	machine_speed machine;
 	double change; /* of the whole and beyond the machine's, as a share of BEFORE */
 	ARRAY(function_change) functions;
+	function_change culprit; /* the code that best explains a growth of the whole; function 0 if none grew */
 } comparison;
 
 /* The sides must outlive the comparison. */
 void comparison_make(comparison *c, const side sides[SIDES], machine_bounds bounds);
 void comparison_free(comparison *c);
 
-/* Of a value's change by sampling alone, as if the total were not known. */
-double comparison_variance(const comparison *c, double before, double after);
-/* The code that best explains a growth of the whole, or NULL. */
-const function_change *comparison_culprit(const comparison *c);
+/* Judges the change of any part of the program, from its sums on both sides and its CPU time before. */
+difference comparison_judge(const comparison *c, int64_t before, int64_t after, int64_t cpu_before);
+/* Puts the real and large changes of self, or of total, first. */
+void comparison_sort(comparison *c, bool self);
+/* Whether a side has too few samples to tell small changes from chance. */
+bool comparison_is_rough(const comparison *c);
 
 #endif

@@ -1,222 +1,202 @@
 #include "analysis/costs.h"
 
-#include "analysis/owner.h"
-#include "analysis/site.h"
+#include "store/owner.h"
+#include "store/site.h"
 
 #define WRAPPER_SHARE 0.9
-#define CALL_BUCKET_BITS 19
+#define CROWDED_FACTOR 3
 
-costs costs_new(profile *p, const model *values, profile_type type)
-{
-	size_t count = p->stacks.count;
-	costs of = {
-		.p = p,
-		.count = count,
-		.self = memory_alloc(count, sizeof(int64_t)),
-		.total = model_inclusive(values, p, type),
-		.child = memory_alloc(count, sizeof(stack_id)),
-		.sibling = memory_alloc(count, sizeof(stack_id)),
-		.namesake = memory_alloc(profile_function_count(p), sizeof(function_id)),
-	};
-	for (stack_id stack = 1; stack < count; stack++) {
-		of.self[stack] = model_self(values, type, stack);
-		if (of.total[stack]) {
-			stack_id parent = profile_stack_parent(p, stack);
-			of.sibling[stack] = of.child[parent];
-			of.child[parent] = stack;
-		}
-	}
-	map first = {0};
-	for (function_id function = 1; function < profile_function_count(p); function++) {
-		uint64_t *namesake = map_at(&first, profile_function_at(p, function)->name);
-		*namesake = *namesake ? *namesake : function;
-		of.namesake[function] = (function_id) *namesake;
-	}
-	map_free(&first);
-	return of;
-}
+/* `keys` is filled in for every node before this one. Key 0 is left out. */
+typedef uint32_t key_of_node(const call_tree *of, uint32_t node, const uint32_t *keys, void *argument);
 
-void costs_free(costs *of)
-{
-	free(of->self);
-	free(of->total);
-	free(of->child);
-	free(of->sibling);
-	free(of->namesake);
-}
+typedef struct {
+	int64_t self, total;
+	uint32_t open_until; /* the end of the outermost node that has the key */
+} key_sums;
 
-/* Sums by the key that `keys` gives each stack; key 0 is left out. */
-static ranking costs_by_key(const costs *of, const uint32_t *keys)
-{
-	ranking sums = {0};
-	ARRAY(uint32_t) open = {0}; /* by key: how often it is on the path of this depth-first walk */
-	for (stack_id stack = of->child[0]; stack;) {
-		bool outermost = (*ARRAY_AT(open, keys[stack]))++ == 0;
-		if (keys[stack]) {
-			ranking_row *row = ranking_at(&sums, keys[stack]);
-			row->self += of->self[stack];
-			row->total += outermost ? of->total[stack] : 0;
-		}
-		stack_id next = of->child[stack];
-		for (; !next && stack; stack = profile_stack_parent(of->p, stack)) {
-			open.items[keys[stack]]--;
-			next = of->sibling[stack];
-		}
-		stack = next;
-	}
-	ARRAY_FREE(open);
-	ranking_sort_by_self(&sums);
-	return sums;
-}
-
-/* `keys` is filled in for every stack before this one. */
-typedef uint32_t key_of_stack(const costs *of, stack_id stack, const uint32_t *keys, uint32_t argument);
-
-static ranking sum_by(const costs *of, key_of_stack *key_of, uint32_t argument)
+static ranking sum_by(const call_tree *of, key_of_node *key_of, void *argument)
 {
 	uint32_t *keys = memory_alloc(of->count, sizeof(*keys));
-	for (stack_id stack = 1; stack < of->count; stack++) {
-		keys[stack] = of->total[stack] ? key_of(of, stack, keys, argument) : 0;
+	ARRAY(key_sums) by_key = {0};
+	for (uint32_t node = 1; node < of->count; node++) {
+		keys[node] = key_of(of, node, keys, argument);
+		key_sums *sums = ARRAY_AT(by_key, keys[node]);
+		sums->self += of->items[node].self;
+		if (node >= sums->open_until) {
+			sums->total += of->items[node].total;
+			sums->open_until = of->items[node].end;
+		}
 	}
-	ranking sums = costs_by_key(of, keys);
+	ranking ranked = {0};
+	for (size_t key = 1; key < by_key.count; key++) {
+		if (by_key.items[key].total) {
+			*ranking_at(&ranked, key) = (ranking_row){key, by_key.items[key].self, by_key.items[key].total};
+		}
+	}
+	ARRAY_FREE(by_key);
 	free(keys);
-	return sums;
+	ranking_sort_by_self(&ranked);
+	return ranked;
 }
 
-static uint32_t function_key(const costs *of, stack_id stack, const uint32_t *keys, uint32_t unused)
+static uint32_t function_key(const call_tree *of, uint32_t node, const uint32_t *keys, void *unused)
 {
-	return costs_function(of, stack);
+	return call_tree_function(of, node);
 }
 
-static uint32_t line_key(const costs *of, stack_id stack, const uint32_t *keys, uint32_t unused)
+static uint32_t line_key(const call_tree *of, uint32_t node, const uint32_t *keys, void *unused)
 {
-	const profile_stack *node = &of->p->stacks.items[stack];
-	return site_has_source(of->p, node->frame) || !node->parent ? node->frame : keys[node->parent];
+	const call_node *at = &of->items[node];
+	return site_has_source(of->p, at->frame) || !at->parent ? at->frame : keys[at->parent];
 }
 
-static uint32_t file_key(const costs *of, stack_id stack, const uint32_t *keys, uint32_t unused)
+/* `owners` is NULL, or remembers the files' owners, which are then the keys. */
+static uint32_t file_key(const call_tree *of, uint32_t node, const uint32_t *keys, void *owners)
 {
-	const profile_stack *node = &of->p->stacks.items[stack];
-	const profile_function *function = site_function(of->p, node->frame);
-	if (function->file) {
-		return function->file;
+	const profile_function *function = site_function(of->p, of->items[node].frame);
+	if (!function->file) {
+		return of->items[node].parent ? keys[of->items[node].parent] : function->name;
 	}
-	return node->parent ? keys[node->parent] : function->name;
+	uint64_t file = function->file, *key = owners ? map_at(owners, file) : &file;
+	*key = *key ? *key : owner_of(of->p, function->file);
+	return (uint32_t) *key;
 }
 
-ranking costs_by_function(const costs *of)
+ranking costs_by_function(const call_tree *of)
 {
-	return sum_by(of, function_key, 0);
+	return sum_by(of, function_key, NULL);
 }
 
-ranking costs_by_line(const costs *of)
+ranking costs_by_line(const call_tree *of)
 {
-	return sum_by(of, line_key, 0);
+	return sum_by(of, line_key, NULL);
 }
 
-ranking costs_by_file(const costs *of)
+ranking costs_by_file(const call_tree *of)
 {
-	return sum_by(of, file_key, 0);
+	return sum_by(of, file_key, NULL);
 }
 
-ranking costs_by_owner(const costs *of)
+ranking costs_by_owner(const call_tree *of)
 {
-	uint32_t *keys = memory_alloc(of->count, sizeof(*keys));
 	map owners = {0};
-	for (stack_id stack = 1; stack < of->count; stack++) {
-		const profile_stack *node = &of->p->stacks.items[stack];
-		const profile_function *function = site_function(of->p, node->frame);
-		if (function->file) {
-			uint64_t *owner = map_at(&owners, function->file);
-			*owner = *owner ? *owner : owner_of(of->p, profile_string(of->p, function->file));
-			keys[stack] = (uint32_t) *owner;
-		} else {
-			keys[stack] = node->parent ? keys[node->parent] : function->name;
-		}
-	}
-	ranking sums = costs_by_key(of, keys);
+	ranking sums = sum_by(of, file_key, &owners);
 	map_free(&owners);
-	free(keys);
 	return sums;
 }
 
-/* The caller and callee that a stack ends in, or 0 if that is no call of another PHP function. */
-static uint64_t call_of(const costs *of, stack_id stack)
+typedef struct {
+	bool *callers; /* by function id: those that are asked about */
+	intern_table calls; /* MAP_KEY(caller, callee) */
+} call_keys;
+
+static uint32_t call_key(const call_tree *of, uint32_t node, const uint32_t *keys, void *argument)
 {
-	const profile_stack *node = &of->p->stacks.items[stack];
-	function_id caller = costs_function(of, node->parent), callee = costs_function(of, stack);
-	return of->total[stack] && caller != callee && site_has_source(of->p, node->frame) ? MAP_KEY(caller, callee) : 0;
+	call_keys *known = argument;
+	function_id caller = call_tree_function(of, of->items[node].parent), callee = call_tree_function(of, node);
+	uint64_t call = MAP_KEY(caller, callee);
+	bool counts = known->callers[caller] && caller != callee && site_has_source(of->p, of->items[node].frame);
+	return counts ? intern_add(&known->calls, &call, sizeof(call)) + 1 : 0;
 }
 
-static size_t bucket_of(uint64_t call)
+/* Which of the first `count` functions are wrappers, by function id. The caller frees it. */
+static bool *find_wrappers(const call_tree *of, const ranking *functions, size_t count)
 {
-	return call * UINT64_C(0x9E3779B97F4A7C15) >> (64 - CALL_BUCKET_BITS);
-}
-
-bool *costs_find_wrappers(const costs *of, const ranking *functions)
-{
-	/* There can be millions of calls. A bucket's sum bounds each of its calls, which rules out nearly all. */
-	double *bounds = memory_alloc((size_t) 1 << CALL_BUCKET_BITS, sizeof(*bounds));
-	for (stack_id stack = 1; stack < of->count; stack++) {
-		bounds[bucket_of(call_of(of, stack))] += (double) of->total[stack];
+	call_keys known = {.callers = memory_alloc(profile_function_count(of->p), sizeof(bool))};
+	for (size_t i = 0; i < count; i++) {
+		known.callers[functions->rows.items[i].key] = true;
 	}
-	intern_table calls = {0};
-	uint32_t *keys = memory_alloc(of->count, sizeof(*keys));
-	intern_add(&calls, "", 0);
-	for (stack_id stack = 1; stack < of->count; stack++) {
-		uint64_t call = call_of(of, stack);
-		if (call && bounds[bucket_of(call)] >= WRAPPER_SHARE * (double) ranking_get(functions, KEY_HIGH(call)).total) {
-			keys[stack] = intern_add(&calls, &call, sizeof(call));
-		}
-	}
-	free(bounds);
-	ranking sums = costs_by_key(of, keys);
+	ranking sums = sum_by(of, call_key, &known);
 	bool *wrappers = memory_alloc(profile_function_count(of->p), sizeof(*wrappers));
-	for (size_t i = 0; i < sums.rows.count; i++) {
-		function_id caller = KEY_HIGH(*(const uint64_t *) calls.entries.items[sums.rows.items[i].key].bytes);
+	ARRAY_EACH (call, sums.rows) {
+		function_id caller = KEY_HIGH(*(const uint64_t *) known.calls.entries.items[call->key - 1].bytes);
 		ranking_row own = ranking_get(functions, caller);
-		wrappers[caller] |= (double) (sums.rows.items[i].total - own.self) >= WRAPPER_SHARE * (double) own.total;
+		wrappers[caller] |= (double) (call->total - own.self) >= WRAPPER_SHARE * (double) own.total;
 	}
 	ranking_free(&sums);
-	intern_free(&calls);
-	free(keys);
+	intern_free(&known.calls);
+	free(known.callers);
 	return wrappers;
 }
 
-static uint32_t caller_key(const costs *of, stack_id stack, const uint32_t *keys, uint32_t function)
+ranking costs_without_wrappers(const call_tree *of, const ranking *functions, size_t limit, bool *crowded)
 {
-	return costs_function(of, stack) == function ? of->p->stacks.items[profile_stack_parent(of->p, stack)].frame : 0;
+	ranking sorted = {0}, shown = {0};
+	ARRAY_EACH (row, functions->rows) {
+		*ranking_at(&sorted, row->key) = *row;
+	}
+	ranking_sort_by_total(&sorted);
+	*crowded = sorted.rows.count > CROWDED_FACTOR * limit;
+	/* There can be millions of different calls, so only the functions that may make the list are looked at. */
+	for (size_t next = 0; next < sorted.rows.count && shown.rows.count < limit;) {
+		size_t end = MIN(8 * MAX(next, limit), sorted.rows.count);
+		bool *wrappers = find_wrappers(of, &sorted, *crowded ? end : 0);
+		for (; next < end && shown.rows.count < limit; next++) {
+			if (!wrappers[sorted.rows.items[next].key]) {
+				*ranking_at(&shown, sorted.rows.items[next].key) = sorted.rows.items[next];
+			}
+		}
+		free(wrappers);
+	}
+	ranking_free(&sorted);
+	return shown;
 }
 
-static uint32_t callee_key(const costs *of, stack_id stack, const uint32_t *keys, uint32_t function)
+static uint32_t caller_key(const call_tree *of, uint32_t node, const uint32_t *keys, void *function)
 {
-	return costs_function(of, profile_stack_parent(of->p, stack)) == function ? costs_function(of, stack) : 0;
+	return call_tree_function(of, node) == *(function_id *) function ? of->items[of->items[node].parent].frame : 0;
 }
 
-static uint32_t own_line_key(const costs *of, stack_id stack, const uint32_t *keys, uint32_t function)
+static uint32_t callee_key(const call_tree *of, uint32_t node, const uint32_t *keys, void *function)
 {
-	frame_id frame = of->p->stacks.items[stack].frame;
-	return costs_function(of, stack) == function && site_has_source(of->p, frame) ? frame : 0;
+	return call_tree_function(of, of->items[node].parent) == *(function_id *) function ? call_tree_function(of, node)
+																					   : 0;
 }
 
-static ranking sum_around(const costs *of, key_of_stack *key_of, function_id function)
+static uint32_t own_line_key(const call_tree *of, uint32_t node, const uint32_t *keys, void *function)
 {
-	ranking sums = sum_by(of, key_of, function);
+	frame_id frame = of->items[node].frame;
+	return call_tree_function(of, node) == *(function_id *) function && site_has_source(of->p, frame) ? frame : 0;
+}
+
+static ranking sum_around(const call_tree *of, key_of_node *key_of, function_id function)
+{
+	ranking sums = sum_by(of, key_of, &function);
 	ranking_sort_by_total(&sums);
 	return sums;
 }
 
-ranking costs_of_callers(const costs *of, function_id function)
+ranking costs_of_callers(const call_tree *of, function_id function)
 {
 	return sum_around(of, caller_key, function);
 }
 
-ranking costs_of_callees(const costs *of, function_id function)
+ranking costs_of_callees(const call_tree *of, function_id function)
 {
 	return sum_around(of, callee_key, function);
 }
 
-ranking costs_of_lines(const costs *of, function_id function)
+ranking costs_of_lines(const call_tree *of, function_id function)
 {
 	return sum_around(of, own_line_key, function);
+}
+
+map costs_of_calls(const call_tree *of)
+{
+	map sums = {0};
+	uint32_t *open_until = memory_alloc(profile_function_count(of->p), sizeof(*open_until));
+	for (uint32_t node = 1; node < of->count; node++) {
+		const call_node *at = &of->items[node];
+		function_id function = call_tree_function(of, node);
+		bool outermost = node >= open_until[function];
+		open_until[function] = outermost ? at->end : open_until[function];
+		if (at->self) {
+			*map_at(&sums, MAP_KEY(at->frame, 0)) += (uint64_t) at->self;
+		}
+		if (at->parent) {
+			*map_at(&sums, MAP_KEY(of->items[at->parent].frame, function)) += outermost ? (uint64_t) at->total : 0;
+		}
+	}
+	free(open_until);
+	return sums;
 }

@@ -43,9 +43,9 @@ static bool stands_out(part of)
 }
 
 /* What rose (direction 1) or fell (-1): all functions whose self did, or else the one whose total did most surely. */
-static part find_moved(const evidence *e, const costs cpu[SIDES], const ranking sums[SIDES], double direction)
+static part find_moved(const evidence *e, const call_tree cpu[SIDES], const ranking sums[SIDES], double direction)
 {
-	double old_whole = (double) cpu[BEFORE].total[0], new_whole = (double) cpu[AFTER].total[0], surest = 1;
+	double old_whole = (double) cpu[BEFORE].items->total, new_whole = (double) cpu[AFTER].items->total, surest = 1;
 	part leaves = {0}, caller = {0};
 	for (function_id function = 1; function < profile_function_count(cpu->p); function++) {
 		ranking_row old = ranking_get(&sums[BEFORE], function), new = ranking_get(&sums[AFTER], function);
@@ -97,13 +97,13 @@ static double choose_factor(const evidence *e, double overall)
 }
 
 /* The share of BEFORE in functions, each with its built-ins, whose share clearly did not change by `ratio`. */
-static double share_against(const evidence *e, const costs cpu[SIDES], const ranking sums[SIDES], double ratio)
+static double share_against(const evidence *e, const call_tree cpu[SIDES], const ranking sums[SIDES], double ratio)
 {
 	double against = 0;
 	for (size_t i = 0; i < sums[BEFORE].rows.count; i++) {
 		ranking_row old = sums[BEFORE].rows.items[i], new = ranking_get(&sums[AFTER], old.key);
-		double share = (double) old.self / (double) cpu[BEFORE].total[0];
-		part scaled = {ratio * share, (double) new.self / (double) cpu[AFTER].total[0]};
+		double share = (double) old.self / (double) cpu[BEFORE].items->total;
+		part scaled = {ratio * share, (double) new.self / (double) cpu[AFTER].items->total};
 		if (share > 0 && fabs(significance(e, scaled)) > 1 &&
 			distance_from_one(scaled.after / scaled.before) > 1 + UNEVENNESS) {
 			against += share;
@@ -115,23 +115,26 @@ static double share_against(const evidence *e, const costs cpu[SIDES], const ran
 /* Allocation does not depend on the machine: if it went at least half the way of the time, the work has changed. */
 static bool work_followed(const side sides[SIDES], const double divisors[SIDES], double factor)
 {
-	double old = sides[BEFORE].allocated / divisors[BEFORE], new = sides[AFTER].allocated / divisors[AFTER];
-	double deviation = sqrt(sides[BEFORE].allocated_variance / (divisors[BEFORE] * divisors[BEFORE]) +
-		sides[AFTER].allocated_variance / (divisors[AFTER] * divisors[AFTER]));
+	double means[SIDES], variance = 0;
+	for (int which = BEFORE; which < SIDES; which++) {
+		means[which] = (double) profile_total(sides[which].p, TYPE_ALLOC) / divisors[which];
+		variance += (double) sides[which].data->variances[TYPE_ALLOC] / (divisors[which] * divisors[which]);
+	}
+	double old = means[BEFORE], new = means[AFTER], deviation = sqrt(variance);
 	return old > 0 && fabs(new - old) > DIFF_THRESHOLD * deviation && (new / old - 1) / (factor - 1) > 0.5;
 }
 
 machine_speed machine_estimate(
-	const side sides[SIDES], const costs cpu[SIDES], const double divisors[SIDES], machine_bounds bounds)
+	const side sides[SIDES], const call_tree cpu[SIDES], const double divisors[SIDES], machine_bounds bounds)
 {
 	const machine_speed steady = {1, false};
 	evidence e = {.samples = {(double) sides[BEFORE].cpu_samples, (double) sides[AFTER].cpu_samples}};
 	double fewest = fmin(e.samples[BEFORE], e.samples[AFTER]);
-	if (fewest < 1 || !cpu[BEFORE].total[0] || !cpu[AFTER].total[0]) {
+	if (fewest < 1 || !cpu[BEFORE].items->total || !cpu[AFTER].items->total) {
 		return steady;
 	}
 	double overall =
-		(double) cpu[AFTER].total[0] / divisors[AFTER] / ((double) cpu[BEFORE].total[0] / divisors[BEFORE]);
+		(double) cpu[AFTER].items->total / divisors[AFTER] / ((double) cpu[BEFORE].items->total / divisors[BEFORE]);
 	e.suspicious = distance_from_one(overall) > 1 + bounds.blind;
 	ranking sums[SIDES] = {costs_by_function(&cpu[BEFORE]), costs_by_function(&cpu[AFTER])};
 	e.risen = find_moved(&e, cpu, sums, 1);
@@ -142,7 +145,7 @@ machine_speed machine_estimate(
 	/* These names have no lines, so a row is a function with the built-ins that it calls. The largest comes first. */
 	ranking sites[SIDES] = {costs_by_line(&cpu[BEFORE]), costs_by_line(&cpu[AFTER])};
 	double factor = choose_factor(&e, overall);
-	double largest = (double) sites[BEFORE].rows.items[0].self / (double) cpu[BEFORE].total[0];
+	double largest = (double) sites[BEFORE].rows.items[0].self / (double) cpu[BEFORE].items->total;
 	/* Where several functions changed, the yardstick can be a mean of unlike changes, which fits none of them. */
 	double against = share_against(&e, cpu, sites, factor / overall);
 	bool refuted = against > REFUTING_SHARE && share_against(&e, cpu, sites, 1 / overall) < against;

@@ -19,6 +19,6 @@ typedef struct {
 
 /* `cpu` is each side's CPU time, in one profile. */
 machine_speed machine_estimate(
-	const side sides[SIDES], const costs cpu[SIDES], const double divisors[SIDES], machine_bounds bounds);
+	const side sides[SIDES], const call_tree cpu[SIDES], const double divisors[SIDES], machine_bounds bounds);
 
 #endif

@@ -1,5 +1,6 @@
-/* Named functions match by name. Top-level code matches by the end of its path. Closures, anonymous classes and eval
- * have a line in their name: those of one file are aligned in order, as diff(1) aligns lines. */
+/* Named functions match by name, and by the end of their path too if a side has several. Top-level code matches by the
+ * end of its path. Closures, anonymous classes and eval have a line in their name: those of one file are aligned in
+ * order, as diff(1) aligns lines. */
 #include "analysis/match.h"
 
 #include <math.h>
@@ -20,10 +21,11 @@ typedef struct {
 
 typedef struct {
 	profile *names;
-	const costs *sides;
+	const call_tree *sides;
 	function_id **ids;
 	intern_table texts;
 	map endings[SIDES]; /* each ending of each of the side's paths, as an id in `texts` */
+	map ambiguous; /* the names in `texts` that a side has several functions of */
 } matcher;
 
 /* The length of a path without the "(3) : eval()'d code" after it. */
@@ -59,6 +61,17 @@ static void add_shared_ending(matcher *m, int which, const char *file, buffer *t
 	buffer_add(to, at, (size_t) (end - at));
 }
 
+/* The recorded name of a named function, as an id in `texts`. */
+static uint32_t plain_name(matcher *m, const profile *p, const profile_function *function)
+{
+	char *name = memory_printf("%s%s%s", profile_string(p, function->class_name), function->class_name ? "::" : "",
+		profile_string(p, function->short_name));
+	uint32_t id = intern_add(&m->texts, name, strlen(name));
+	*map_at(&m->ambiguous, id) |= strcmp(name, profile_string(p, function->name)) != 0;
+	free(name);
+	return id;
+}
+
 static member describe(matcher *m, int which, function_id id)
 {
 	const profile *p = m->sides[which].p;
@@ -77,7 +90,9 @@ static member describe(matcher *m, int which, function_id id)
 		found.line = colon ? (uint32_t) strtoul(colon + 1, NULL, 10) : function->line;
 		buffer_printf(&family, " %s", closure ? "{closure}" : profile_string(p, function->short_name));
 	} else {
-		buffer_add_text(&family, profile_string(p, function->name));
+		uint32_t name = plain_name(m, p, function);
+		buffer_printf(&family, "%u ", name);
+		add_shared_ending(m, which, map_get(&m->ambiguous, name) ? file : "", &family);
 	}
 	found.family = intern_add(&m->texts, buffer_text(&family), family.length);
 	buffer_free(&family);
@@ -85,16 +100,15 @@ static member describe(matcher *m, int which, function_id id)
 }
 
 /* `members` are by function id. */
-static void weigh(const costs *of, member *members)
+static void weigh(const call_tree *of, member *members)
 {
 	int64_t *heaviest = memory_alloc(profile_function_count(of->p), sizeof(*heaviest));
-	for (stack_id stack = 1; stack < of->count; stack++) {
-		function_id function = profile_stack_leaf(of->p, stack)->function;
-		members[function].share += of->total[0] ? (double) of->total[stack] / (double) of->total[0] : 0;
-		if (of->total[stack] > heaviest[function]) {
-			heaviest[function] = of->total[stack];
-			members[function].caller =
-				members[profile_stack_leaf(of->p, profile_stack_parent(of->p, stack))->function].family;
+	for (uint32_t node = 1; node < of->count; node++) {
+		function_id function = call_tree_function(of, node);
+		members[function].share += (double) of->items[node].total / (double) of->items->total;
+		if (of->items[node].total > heaviest[function]) {
+			heaviest[function] = of->items[node].total;
+			members[function].caller = members[call_tree_function(of, of->items[node].parent)].family;
 		}
 	}
 	free(heaviest);
@@ -106,17 +120,6 @@ static int by_family_side_and_line(const void *left, const void *right)
 	int order = a->family != b->family ? COMPARE(a->family, b->family) : COMPARE(a->side, b->side);
 	order = order ? order : COMPARE(a->line, b->line);
 	return order ? order : COMPARE(a->function, b->function);
-}
-
-static void adopt(matcher *m, const member *one)
-{
-	const profile *p = m->sides[one->side].p;
-	profile_function copy = *profile_function_at(p, one->function);
-	string_id *texts[] = {&copy.name, &copy.class_name, &copy.short_name, &copy.file, &copy.extension};
-	for (size_t i = 0; i < COUNT_OF(texts); i++) {
-		*texts[i] = profile_add_string(m->names, profile_string(p, *texts[i]));
-	}
-	m->ids[one->side][one->function] = profile_add_function(m->names, &copy);
 }
 
 /* From 1 to 5. */
@@ -188,7 +191,8 @@ static void match_family(matcher *m, const member *from, const member *end)
 	member *old = memory_alloc((size_t) (end - from), sizeof(*old));
 	size_t count = distinct_members(from, end, old), old_count = 0;
 	for (size_t i = count; i-- > 0;) {
-		adopt(m, &old[i]);
+		m->ids[old[i].side][old[i].function] =
+			profile_copy_function(m->names, m->sides[old[i].side].p, old[i].function);
 		old_count += old[i].side == BEFORE;
 	}
 	if (old_count * (count - old_count) <= PAIRS_MAX) {
@@ -203,12 +207,16 @@ static void match_family(matcher *m, const member *from, const member *end)
 	}
 }
 
-void match_functions(profile *names, const costs sides[SIDES], function_id *ids[SIDES])
+void match_functions(profile *names, const call_tree sides[SIDES], function_id *ids[SIDES])
 {
 	matcher m = {.names = names, .sides = sides, .ids = ids};
 	intern_add(&m.texts, "", 0);
-	note_endings(&m, BEFORE);
-	note_endings(&m, AFTER);
+	for (int which = BEFORE; which < SIDES; which++) {
+		note_endings(&m, which);
+		for (function_id function = 1; function < profile_function_count(sides[which].p); function++) {
+			plain_name(&m, sides[which].p, profile_function_at(sides[which].p, function));
+		}
+	}
 
 	ARRAY(member) all = {0};
 	for (int which = BEFORE; which < SIDES; which++) {
@@ -237,5 +245,6 @@ void match_functions(profile *names, const costs sides[SIDES], function_id *ids[
 	ARRAY_FREE(all);
 	map_free(&m.endings[BEFORE]);
 	map_free(&m.endings[AFTER]);
+	map_free(&m.ambiguous);
 	intern_free(&m.texts);
 }

@@ -7,6 +7,6 @@
 
 /* Adds each side's functions to `names`, a matching pair as one that has the later name. Gives their ids there, by
  * their ids in the side; the caller frees both. */
-void match_functions(profile *names, const costs sides[SIDES], function_id *ids[SIDES]);
+void match_functions(profile *names, const call_tree sides[SIDES], function_id *ids[SIDES]);
 
 #endif

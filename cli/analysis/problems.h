@@ -6,10 +6,8 @@
 
 #define PROBLEMS_SHOWN 8
 
-/* Counts, in the summary, the problems of the one process whose segments are those from `first` on. */
-void problems_count(profile *p, size_t first);
 /* Sentences for people, the most common problem first: up to PROBLEMS_SHOWN, then one for the rest, then NULL. The
  * caller frees each, and the list. */
-char **problems_describe(const profile *p);
+char **problems_describe(profile *p);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SONDE_ANALYSIS_SIDE_H
 #define SONDE_ANALYSIS_SIDE_H
 
-#include "store/model.h"
+#include "store/aggregate.h"
 
 enum {
 	BEFORE,
@@ -14,12 +14,11 @@ enum {
 #define DIFF_THRESHOLD 3.5
 
 typedef struct {
+	aggregate *data;
 	profile *p;
 	profile_type type;
-	/* Of the type, and of the CPU time in it. Waiting for a CPU is left out: it says how busy the machine was. */
-	model values;
+	measure measure; /* the type's, without waiting for a CPU: that says how busy the machine was */
 	int64_t total, samples, cpu_samples;
-	double allocated, allocated_variance; /* whatever the type */
 	int64_t cpu_queue; /* what was left out */
 	int64_t served, scripts; /* web requests and jobs; command-line runs */
 	/* Sampling gives a value v the variance v * grain. */
@@ -28,8 +27,8 @@ typedef struct {
 	double request_variance;
 } side;
 
-/* Returns false, having said why, if nothing can be read. The side is to be freed either way. */
-bool side_read(side *into, const query *what);
-void side_free(side *of);
+aggregate_shape side_shape(profile_type type);
+/* Borrows an aggregate of that shape. */
+side side_of(aggregate *data, profile_type type);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "store/pattern.h"
-#include "analysis/site.h"
+#include "store/site.h"
 #include "util/text.h"
 
 bool view_parse_grouping(view *into, const char *text)
@@ -32,15 +32,15 @@ ranking view_groups(const view *how, const analysis *a)
 {
 	switch (how->grouping) {
 		case GROUP_LINE:
-			return costs_by_line(&a->costs);
+			return costs_by_line(&a->calls);
 		case GROUP_FILE:
-			return costs_by_file(&a->costs);
+			return costs_by_file(&a->calls);
 		case GROUP_OWNER:
-			return costs_by_owner(&a->costs);
+			return costs_by_owner(&a->calls);
 		case GROUP_LABEL:
 			return analysis_by_label(a, how->label);
 		default:
-			return costs_by_function(&a->costs);
+			return costs_by_function(&a->calls);
 	}
 }
 
@@ -61,7 +61,7 @@ static function_id find_by_name(const analysis *a, const ranking *functions, con
 
 function_id view_find_function(const analysis *a, const char *text, size_t *matches)
 {
-	ranking functions = costs_by_function(&a->costs);
+	ranking functions = costs_by_function(&a->calls);
 	ranking_sort_by_total(&functions);
 	function_id found = find_by_name(a, &functions, text);
 	*matches = found != 0;

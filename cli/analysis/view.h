@@ -29,12 +29,6 @@ ranking view_groups(const view *how, const analysis *a);
 /* The function of this name, or else the costliest that matches it as a pattern; 0 if none has a value. */
 function_id view_find_function(const analysis *a, const char *text, size_t *matches);
 
-/* How many of `count` rows to show. */
-static inline size_t view_rows(size_t limit, size_t count)
-{
-	return count < limit ? count : limit;
-}
-
 static inline size_t view_tree_rows(const view *how)
 {
 	return 3 * how->rows;

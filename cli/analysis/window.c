@@ -13,21 +13,6 @@ typedef struct window_scan {
 	map lengths; /* by segment */
 } window_scan;
 
-typedef struct {
-	int64_t time;
-	stack_id stack;
-	profile_sample_kind state;
-} sighting;
-
-typedef struct {
-	window *w;
-	profile_visitor inner;
-	int64_t alive_since; /* 0, or when a process must have been at work for its heap to count */
-	int64_t last_seen; /* of the process being read */
-	map places; /* in `sightings`, by process and request */
-	ARRAY(sighting) sightings;
-} watcher;
-
 static uint64_t segment_key(const catalog_segment *segment)
 {
 	uint64_t halves[2];
@@ -35,54 +20,10 @@ static uint64_t segment_key(const catalog_segment *segment)
 	return halves[0] ^ halves[1] * 31;
 }
 
-static uint64_t request_key(const profile_request *request)
-{
-	return MAP_KEY(request->segment->process, request->id);
-}
-
-static void on_sample(void *context, const profile_sample *sample)
-{
-	watcher *self = context;
-	/* A pack is as recent as its latest member, so it brings in processes that ended before the window. */
-	bool is_level = sample->kind == SAMPLE_HEAP || sample->kind == SAMPLE_HEAP_PEAK;
-	if (is_level && sample->time < self->alive_since && self->last_seen < self->alive_since) {
-		return;
-	}
-	self->inner.sample(self->inner.context, sample);
-	if (!sample->request || sample->request->finished || !sample->values[TYPE_WALL] || sample->filler) {
-		return;
-	}
-	uint64_t *place = map_at(&self->places, request_key(sample->request));
-	*place = *place ? *place : self->sightings.count + 1;
-	sighting *last = ARRAY_AT(self->sightings, *place - 1);
-	if (sample->time >= last->time) {
-		*last = (sighting){sample->time, sample->stack, sample->kind};
-	}
-}
-
-static void on_request(void *context, const profile_request *request)
-{
-	watcher *self = context;
-	self->inner.request(self->inner.context, request);
-	if (request->start + request->duration > self->last_seen) {
-		self->last_seen = request->start + request->duration;
-	}
-	if (!request->finished && !request->segment->exited && request->duration >= STUCK_AFTER &&
-		request->start + request->duration >= self->w->time - SILENCE_MAX) {
-		ARRAY_PUSH(self->w->running, (running_request){.request = *request});
-	}
-}
-
-static void on_process_end(void *context, const profile_segment *last)
-{
-	watcher *self = context;
-	self->inner.process_end(self->inner.context, last);
-	self->last_seen = 0;
-}
-
 static int most_urgent_first(const void *left, const void *right)
 {
-	const profile_request *a = left, *b = right;
+	const profile_request *a = ((const running_request *) left)->request,
+						  *b = ((const running_request *) right)->request;
 	int order = COMPARE(a->kind == SONDE_REQUEST_SCRIPT, b->kind == SONDE_REQUEST_SCRIPT);
 	return order ? order : COMPARE(a->start, b->start);
 }
@@ -109,21 +50,30 @@ static void skip_the_past(window *w, bool whole)
 	ARRAY_PUSH(w->scans, now);
 }
 
-static void forget_frame(window *w)
+static void find_running(window *w)
 {
-	profile *p = w->a.p;
-	if (p) {
-		analysis_free(&w->a);
-		profile_free(p);
-	}
-	w->a.p = NULL;
 	w->running.count = 0;
+	ARRAY_EACH (each, w->a.data->timelines.all) {
+		running_request found = {.request = &each->request};
+		int64_t seen = 0, duration = each->request.duration;
+		ARRAY_EACH (sample, each->samples) {
+			if (!sample->filler && sample->time >= seen) {
+				found = (running_request){&each->request, sample->stack, sample->kind};
+				seen = sample->time;
+			}
+		}
+		if (!each->request.segment->exited && duration >= STUCK_AFTER &&
+			each->request.start + duration >= w->time - SILENCE_MAX) {
+			ARRAY_PUSH(w->running, found);
+		}
+	}
+	ARRAY_SORT(w->running, most_urgent_first);
 }
 
 bool window_read(window *w, profile_type type)
 {
 	filter only = w->what->filter;
-	bool sliding = !only.since && !only.until, level = type == TYPE_HEAP || type == TYPE_HEAP_PEAK;
+	bool sliding = !only.since && !only.until, level = type_is_level(type);
 	w->files.modified_since = sliding ? units_now() - w->length : only.since;
 	if (!catalog_scan(&w->files, w->what->inputs, w->what->input_count)) {
 		return false;
@@ -132,34 +82,21 @@ bool window_read(window *w, profile_type type)
 	/* A heap's last snapshot may be older than the window. */
 	skip_the_past(w, level || !sliding);
 	only.since = sliding && !level ? w->time - w->length : only.since;
+	/* A pack is as recent as its latest member, so it brings in processes that ended before the window. */
+	only.alive_since = sliding ? w->files.modified_since : 0;
 
-	forget_frame(w);
-	watcher self = {.w = w, .inner = analysis_start(&w->a, profile_new(), type, 0)};
-	self.alive_since = sliding ? w->files.modified_since : 0;
-	profile_visitor visitor = {
-		.context = &self, .sample = on_sample, .request = on_request, .process_end = on_process_end};
-	reader_read(w->a.p, &w->files, &only, &visitor, 0);
-	analysis_finish(&w->a);
-
+	analysis_free(&w->a);
+	aggregate_shape shape = {KEEP_OVERVIEW, .timelines.unfinished = true};
+	w->a = analysis_new(reader_aggregate(&shape, &w->files, &only, 0), type);
 	const profile_summary *summary = &w->a.p->summary;
-	w->covered = summary->last_time - (summary->first_time > only.since ? summary->first_time : only.since);
-	for (size_t i = 0; i < w->running.count; i++) {
-		running_request *each = &w->running.items[i];
-		uint64_t place = map_get(&self.places, request_key(&each->request));
-		if (place) {
-			each->stack = self.sightings.items[place - 1].stack;
-			each->state = self.sightings.items[place - 1].state;
-		}
-	}
-	ARRAY_SORT(w->running, most_urgent_first);
-	map_free(&self.places);
-	ARRAY_FREE(self.sightings);
+	w->covered = summary->span.last - MAX(summary->span.first, only.since);
+	find_running(w);
 	return true;
 }
 
 void window_free(window *w)
 {
-	forget_frame(w);
+	analysis_free(&w->a);
 	for (size_t i = 0; i < w->scans.count; i++) {
 		map_free(&w->scans.items[i].lengths);
 	}

@@ -2,13 +2,13 @@
 #ifndef SONDE_ANALYSIS_WINDOW_H
 #define SONDE_ANALYSIS_WINDOW_H
 
-#include "read/catalog.h"
+#include "read/query.h"
 #include "analysis/analysis.h"
 
 typedef struct {
-	profile_request request;
+	const profile_request *request;
 	stack_id stack; /* where it was last seen, or 0 */
-	profile_sample_kind state;
+	unsigned state;
 } running_request;
 
 typedef struct {

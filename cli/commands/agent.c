@@ -6,6 +6,7 @@
 #include "commands/command.h"
 #include "read/query.h"
 #include "util/message.h"
+#include "util/parallel.h"
 #include "util/text.h"
 
 #define HOUR (3600 * NS_PER_SECOND)
@@ -114,6 +115,7 @@ static void refuse_secret_options(int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
+	parallel_set_threads(1); /* it runs beside the application */
 	static const struct option others[] = {
 		{"once", no_argument, NULL, OPTION_ONCE}, {"show", no_argument, NULL, OPTION_SHOW}, QUERY_FILTER_OPTIONS, {0}};
 	struct option words[SETTING_COUNT + COUNT_OF(others)];

@@ -4,7 +4,9 @@
 
 #include "commands/command.h"
 #include "commands/protect.h"
-#include "output/terminal/print_diff.h"
+#include "output/change.h"
+#include "output/page/diff.h"
+#include "output/terminal/print.h"
 #include "util/message.h"
 
 #define ROWS_DEFAULT 10
@@ -127,14 +129,17 @@ static void choose_side(diff_choice *choice, const diff_options *options, int wh
 }
 
 /* A run may well throw no exception, but one without time or memory was not recorded: that must not pass a gate. */
-static bool read_side(side *into, const diff_choice *choice)
+static bool read_side(side *into, diff_choice *choice)
 {
-	if (!side_read(into, &choice->what)) {
+	aggregate_shape shape = side_shape(choice->what.type);
+	aggregate *data = query_read(&choice->what, &shape);
+	if (!data) {
 		return false;
 	}
+	*into = side_of(data, choice->what.type);
 	bool may_be_zero = into->type == TYPE_EXCEPTIONS || into->type == TYPE_WAIT || choice->what.filter.focus.count;
-	if (!into->total && !(may_be_zero && into->p->summary.last_time)) {
-		message_error("%s has no samples of the type %s to compare", choice->title.data, type_name(into->type));
+	if (!into->total && !(may_be_zero && into->p->summary.span.last)) {
+		message_error("%s has no samples of the type %s to compare", choice->title.data, types[into->type].name);
 		return false;
 	}
 	return true;
@@ -142,12 +147,12 @@ static bool read_side(side *into, const diff_choice *choice)
 
 static int gate(const comparison *c, double limit)
 {
-	const char *what = type_name(c->sides->type);
+	const char *what = types[c->sides->type].name;
 	if (!c->whole.real || c->change <= limit) {
 		message_note("passed: beyond noise, %s did not grow by more than %g%%", what, 100 * limit);
 		return STATUS_OK;
 	}
-	char *blame = diff_blame(c);
+	char *blame = change_blame(c);
 	if (c->whole.before > 0) {
 		message_error("failed: %s grew by %.1f%%, which is above %g%%. %s", what, 100 * c->change, 100 * limit, blame);
 	} else {
@@ -163,10 +168,10 @@ static int compare(const side sides[SIDES], const char *const titles[SIDES], con
 	comparison_make(&c, sides, options->noise);
 	int status = STATUS_OK;
 	if (options->html) {
-		status = diff_write_page(options->html, &c, titles) ? STATUS_OK : STATUS_FAILURE;
+		status = page_write_diff(options->html, &c, titles, &options->what.filter) ? STATUS_OK : STATUS_FAILURE;
 	} else {
 		screen out = screen_open();
-		diff_print(&out, &c, titles, options->rows);
+		print_diff(&out, &c, titles, options->rows);
 		screen_flush(&out);
 		fflush(stdout);
 	}
@@ -185,13 +190,14 @@ static int diff_main(int argc, char **argv)
 	choose_side(&choices[BEFORE], &options, BEFORE);
 	choose_side(&choices[AFTER], &options, AFTER);
 
-	side sides[SIDES];
+	side sides[SIDES] = {0};
 	const char *const titles[SIDES] = {choices[BEFORE].title.data, choices[AFTER].title.data};
 	bool ok = read_side(&sides[BEFORE], &choices[BEFORE]);
 	ok = read_side(&sides[AFTER], &choices[AFTER]) && ok;
 	int status = ok ? compare(sides, titles, &options) : STATUS_FAILURE;
 	for (int which = BEFORE; which < SIDES; which++) {
-		side_free(&sides[which]);
+		aggregate_free(sides[which].data);
+		query_free(&choices[which].what);
 		buffer_free(&choices[which].title);
 		free(choices[which].range);
 	}
@@ -205,12 +211,12 @@ const command command_diff = {
 			"       sonde diff [OPTION...] --before PART --after PART INPUT\n"
 			"Compares functions, per request where both sides have requests, and marks the\n"
 			"changes that noise could explain.\n"
-			"\n" QUERY_TYPE_HELP "  --before, --after PART  A label (version=1.2) or a range of time (14:00..14:30)\n"
+			"\n"
+			"  --before, --after PART  A label (version=1.2) or a range of time (14:00..14:30)\n"
 			"  --fail-above PERCENT    Exit with 3 if the total really grew by more than that\n"
 			"  --noise PERCENT         How much the machine may slow a whole run (120; 15 if\n"
 			"                          samples are few, or one function is nearly all)\n"
 			"  --html FILE             A differential flame graph, instead of the tables\n"
-			"  -n, --rows N            Rows in a table (10)\n"
-			"\n" QUERY_FILTER_HELP,
+			"  -n, --rows N            Rows in a table (10)\n" QUERY_HELP,
 	.run = diff_main,
 };

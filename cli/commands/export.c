@@ -32,8 +32,12 @@ static const export_format *find_format(const char *name)
 	message_usage("unknown format '%s'; it can be one of %s", name, names + 2);
 }
 
-static int export_to(const char *path, const export_format *format, const query *what)
+static int export_to(const char *path, const export_format *format, query *what)
 {
+	if (format->only_time && !type_is_time(what->type)) {
+		message_usage("a %s shows time, so its type is wall, cpu or wait; export %s in another format", format->name,
+			types[what->type].name);
+	}
 	output file;
 	if (!output_open(&file, path)) {
 		return STATUS_FAILURE;
@@ -41,24 +45,25 @@ static int export_to(const char *path, const export_format *format, const query 
 	if (format->binary && isatty(fileno(file.stream))) {
 		message_usage("%s is binary, so it is not written to a terminal; give -o FILE", format->name);
 	}
-	profile *p = profile_new();
-	bool written = format->write(p, what, file.stream);
-	if (written && !format->all_types && !p->summary.totals[what->type]) {
-		bool has_other_types = false;
-		for (profile_type type = 0; type < TYPE_COUNT; type++) {
-			has_other_types |= p->summary.totals[type] != 0;
-		}
-		/* Else the reader has named the filter that left nothing. */
-		if (has_other_types || !filter_is_set(&what->filter)) {
-			message_warning("there are no samples of type %s%s", type_name(what->type),
-				filter_is_set(&what->filter) ? " that match the filters" : "");
-		}
-	}
-	profile_free(p);
-	if (!written) {
+	aggregate *data = query_read(what, &(aggregate_shape){.keeps = format->keeps});
+	if (!data) {
 		output_discard(&file);
 		return STATUS_FAILURE;
 	}
+	const profile *p = data->p;
+	if (!format->all_types && !profile_total(p, what->type)) {
+		bool has_other_types = false;
+		for (profile_type type = 0; type < TYPE_COUNT; type++) {
+			has_other_types |= profile_total(p, type) != 0;
+		}
+		/* Else the reader has named the filter that left nothing. */
+		if (has_other_types || !filter_is_set(&what->filter)) {
+			message_warning("there are no samples of type %s%s", types[what->type].name,
+				filter_is_set(&what->filter) ? " that match the filters" : "");
+		}
+	}
+	format->write(data, what, file.stream);
+	aggregate_free(data);
 	return output_commit(&file) ? STATUS_OK : STATUS_FAILURE;
 }
 
@@ -84,7 +89,9 @@ static int run(int argc, char **argv)
 	const export_format *format = find_format(name);
 	query_finish(&what, argc - optind, argv + optind);
 	protect_recordings(&what, path);
-	return export_to(path, format, &what);
+	int status = export_to(path, format, &what);
+	query_free(&what);
+	return status;
 }
 
 const command command_export = {
@@ -100,6 +107,6 @@ const command command_export = {
 			"                          trace       a timeline, for Perfetto and Chrome\n"
 			"                          callgrind   for KCachegrind and callgrind_annotate\n"
 			"                          otlp        OpenTelemetry profiles (experimental)\n"
-			"  -o, --output FILE       Instead of standard output\n" QUERY_TYPE_HELP "\n" QUERY_FILTER_HELP,
+			"  -o, --output FILE       Instead of standard output\n" QUERY_HELP,
 	.run = run,
 };

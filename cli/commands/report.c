@@ -2,8 +2,9 @@
 
 #include "commands/command.h"
 #include "commands/protect.h"
-#include "output/page/html.h"
+#include "output/page/report.h"
 #include "store/pattern.h"
+#include "output/overview.h"
 #include "output/report_json.h"
 #include "output/terminal/print.h"
 #include "util/message.h"
@@ -16,7 +17,7 @@ typedef struct {
 	query what;
 	view how;
 	const char *function, *html;
-	html_options page;
+	page_options page;
 	bool json;
 } report_options;
 
@@ -58,7 +59,7 @@ static void parse_options(report_options *options, int argc, char **argv)
 				options->page.source = true;
 				break;
 			case 'm':
-				html_add_path_map(&options->page, "--map", optarg);
+				page_add_path_map(&options->page, "--map", optarg);
 				break;
 			case 'b':
 				if (!view_parse_grouping(&options->how, optarg)) {
@@ -93,8 +94,8 @@ static size_t minor_rows(const view *how)
 static void print_everything(screen *out, const analysis *a, const report_options *options)
 {
 	const view *how = &options->how;
-	bool general = !options->what.type_given, timed = type_unit(a->type) == UNIT_NANOSECONDS;
-	if (a->costs.total[0]) {
+	bool general = !options->what.type_given, timed = type_is_time(a->type);
+	if (a->total) {
 		print_tree(out, a, how);
 		print_categories(out, a);
 		print_functions(out, a, how);
@@ -110,7 +111,7 @@ static void print_everything(screen *out, const analysis *a, const report_option
 		print_allocations(out, a, general ? minor_rows(how) : how->rows);
 	}
 	print_fatal_errors(out, a, how->rows);
-	if (general || a->type == TYPE_HEAP || a->type == TYPE_HEAP_PEAK) {
+	if (general || type_is_level(a->type)) {
 		print_death(out, a, minor_rows(how));
 		print_growth(out, a, general ? minor_rows(how) : how->rows);
 	}
@@ -119,14 +120,14 @@ static void print_everything(screen *out, const analysis *a, const report_option
 static void print_report(const analysis *a, const report_options *options)
 {
 	screen out = screen_open();
-	print_overview(&out, a);
-	if (!a->costs.total[0]) {
-		screen_heading(&out, "There are no samples of the type %s.", type_name(a->type));
+	overview_print(overview_of_report(a, a->type), &out);
+	if (!a->total) {
+		screen_heading(&out, "There are no samples of the type %s.", types[a->type].name);
 	}
 	if (options->how.function) {
 		print_neighbours(&out, a, &options->how);
 	}
-	if (options->how.grouping && a->costs.total[0]) {
+	if (options->how.grouping && a->total) {
 		print_groups(&out, a, &options->how);
 	}
 	if (!options->how.function && !options->how.grouping) {
@@ -140,37 +141,49 @@ static bool choose_function(const analysis *a, report_options *options)
 	size_t matches;
 	options->how.function = view_find_function(a, options->function, &matches);
 	if (!matches) {
-		message_error("no function with samples of the type %s matches '%s'", type_name(a->type), options->function);
+		message_error("no function with samples of the type %s matches '%s'", types[a->type].name, options->function);
 	} else if (matches > 1) {
 		message_note("%zu functions match '%s'; this is the costliest", matches, options->function);
 	}
 	return matches;
 }
 
+static bool show(const analysis *a, report_options *options)
+{
+	if (options->html) {
+		aggregate_shape shape = page_report_shape(a->data);
+		aggregate *detail = query_read(&options->what, &shape);
+		bool written = page_write_report(options->html, a, detail, &options->what, &options->page);
+		aggregate_free(detail);
+		return written;
+	}
+	if (options->function && !choose_function(a, options)) {
+		return false;
+	}
+	if (options->json) {
+		report_json_write(a, &options->how);
+	} else if (a->p->summary.span.last) {
+		print_report(a, options);
+	} else if (!filter_is_set(&options->what.filter)) {
+		message_note("nothing has been recorded there yet");
+	}
+	return true;
+}
+
 static int report_main(int argc, char **argv)
 {
 	report_options options = {0};
 	parse_options(&options, argc, argv);
-	if (options.html) {
-		return html_write_report(options.html, &options.what, &options.page) ? STATUS_OK : STATUS_FAILURE;
+	aggregate_shape shape = {
+		KEEP_OVERVIEW, .timelines.slowest = options.json ? options.how.rows : minor_rows(&options.how)};
+	aggregate *data = query_read(&options.what, &shape);
+	bool ok = data;
+	if (data) {
+		analysis a = analysis_new(data, options.what.type);
+		ok = show(&a, &options);
+		analysis_free(&a);
 	}
-
-	profile *p = profile_new();
-	analysis a;
-	profile_visitor visitor =
-		analysis_start(&a, p, options.what.type, options.json ? options.how.rows : minor_rows(&options.how));
-	bool ok = query_read(&options.what, p, &visitor);
-	analysis_finish(&a);
-	ok = ok && (!options.function || choose_function(&a, &options));
-	if (ok && options.json) {
-		report_json_write(&a, &options.how);
-	} else if (ok && p->summary.last_time) {
-		print_report(&a, &options);
-	} else if (ok && !filter_is_set(&options.what.filter)) {
-		message_note("nothing has been recorded there yet");
-	}
-	analysis_free(&a);
-	profile_free(p);
+	query_free(&options.what);
 	return ok ? STATUS_OK : STATUS_FAILURE;
 }
 
@@ -180,14 +193,14 @@ const command command_report = {
 	.help = "Usage: sonde report [OPTION...] INPUT...\n"
 			"Explains recordings or spool directories: a call tree, categories, functions,\n"
 			"endpoints, the slowest requests, exceptions and heap growth.\n"
-			"\n" QUERY_TYPE_HELP "  --function NAME         Its callers, callees and lines; NAME may be a REGEX\n"
+			"\n"
+			"  --function NAME         Its callers, callees and lines; NAME may be a REGEX\n"
 			"  --by GROUP              One table, by function, line, file, owner (package,\n"
 			"                          plugin, theme or extension), endpoint or label:KEY\n"
 			"  -n, --rows N            Rows in a table (10; 30 with --by or --function)\n"
 			"  --json                  For scripts\n"
 			"  --html FILE             One interactive page that works offline\n"
 			"  --source                Embed the sampled lines of source in that page\n"
-			"  --map FROM=TO           Find source recorded under FROM under TO instead\n"
-			"\n" QUERY_FILTER_HELP,
+			"  --map FROM=TO           Find source recorded under FROM under TO instead\n" QUERY_HELP,
 	.run = report_main,
 };

@@ -110,8 +110,8 @@ const command command_top = {
 			"that have been running for over a second, with their stacks.\n"
 			"Keys: t and T switch the type, s sorts by self or total, r shows only running\n"
 			"requests, space pauses, q quits.\n"
-			"\n" QUERY_TYPE_HELP "  --window DURATION       How far to look back (10s)\n"
-			"  --once                  Print one picture and exit, as in a pipe\n"
-			"\n" QUERY_FILTER_HELP,
+			"\n"
+			"  --window DURATION       How far to look back (10s)\n"
+			"  --once                  Print one picture and exit, as in a pipe\n" QUERY_HELP,
 	.run = top_main,
 };

@@ -1,34 +1,17 @@
 #include "output/report_json.h"
 
-#include <jansson.h>
-
 #include "analysis/categories.h"
 #include "analysis/caveats.h"
-#include "analysis/site.h"
-#include "analysis/tree.h"
-#include "util/text.h"
+#include "store/site.h"
+#include "analysis/outline.h"
 
 #define SCHEMA_VERSION 1
 
-/* For json_pack's "I". */
-#define INT(value) ((json_int_t) (value))
-
-static const char *text_or_null(const profile *p, string_id id)
-{
-	return id ? profile_string(p, id) : NULL;
-}
-
-static json_t *merged(json_t *object, json_t *more)
-{
-	json_object_update_new(object, more);
-	return object;
-}
-
-static json_t *site_json(const profile *p, frame_id frame)
+json_t *site_json(const profile *p, frame_id frame)
 {
 	const profile_function *function = site_function(p, frame);
-	return json_pack("{ss? ss? sI}", "function", text_or_null(p, function->name), "file",
-		text_or_null(p, function->file), "line", INT(profile_frame_at(p, frame)->line));
+	return json_pack("{ss? ss? sI}", "function", profile_text(p, function->name), "file",
+		profile_text(p, function->file), "line", INT(profile_frame_at(p, frame)->line));
 }
 
 static json_t *key_json(const profile *p, view_grouping grouping, uint32_t key)
@@ -38,11 +21,11 @@ static json_t *key_json(const profile *p, view_grouping grouping, uint32_t key)
 		return site_json(p, key);
 	}
 	if (grouping != GROUP_FUNCTION) {
-		return json_pack("{ss?}", "name", text_or_null(p, key));
+		return json_pack("{ss?}", "name", profile_text(p, key));
 	}
 	const profile_function *function = profile_function_at(p, key);
 	return json_pack("{ss ss ss? sI}", "name", profile_string(p, function->name), "kind",
-		function->kind < COUNT_OF(kinds) ? kinds[function->kind] : "user", "file", text_or_null(p, function->file),
+		function->kind < COUNT_OF(kinds) ? kinds[function->kind] : "user", "file", profile_text(p, function->file),
 		"line", INT(function->line));
 }
 
@@ -53,7 +36,7 @@ static json_t *costs_json(const profile *p, view_grouping grouping, ranking rows
 	for (size_t i = 0; i < rows.rows.count; i++) {
 		const ranking_row *row = &rows.rows.items[i];
 		json_array_append_new(list,
-			merged(key_json(p, grouping, (uint32_t) row->key),
+			joined_json(key_json(p, grouping, (uint32_t) row->key),
 				json_pack("{sI sI}", "self", INT(row->self), "total", INT(row->total))));
 	}
 	ranking_free(&rows);
@@ -66,16 +49,16 @@ static json_t *sites_json(const profile *p, const ranking *sites)
 	for (size_t i = 0; i < sites->rows.count; i++) {
 		const ranking_row *row = &sites->rows.items[i];
 		json_array_append_new(
-			list, merged(site_json(p, (frame_id) row->key), json_pack("{sI}", "value", INT(row->self))));
+			list, joined_json(site_json(p, (frame_id) row->key), json_pack("{sI}", "value", INT(row->self))));
 	}
 	return list;
 }
 
-static json_t *by_type_json(const int64_t values[TYPE_COUNT])
+static json_t *by_type_json(const int64_t values[KINDS][2])
 {
 	json_t *object = json_object();
 	for (profile_type type = 0; type < TYPE_COUNT; type++) {
-		json_object_set_new(object, type_name(type), json_integer(values[type]));
+		json_object_set_new(object, types[type].name, json_integer(measure_sum(types[type].measure, values)));
 	}
 	return object;
 }
@@ -96,9 +79,8 @@ static json_t *meta_json(const analysis *a)
 static json_t *counters_json(const profile *p)
 {
 	json_t *object = json_object();
-	for (size_t i = 0; i < p->summary.counters.count; i++) {
-		const profile_counter *counter = &p->summary.counters.items[i];
-		json_object_set_new(object, profile_string(p, counter->name), json_integer(counter->value));
+	ARRAY_EACH (counter, p->summary.counters.rows) {
+		json_object_set_new(object, profile_string(p, (string_id) counter->key), json_integer(counter->self));
 	}
 	return object;
 }
@@ -106,14 +88,15 @@ static json_t *counters_json(const profile *p)
 static json_t *triggers_json(const analysis *a)
 {
 	json_t *list = json_array();
-	for (size_t i = 0; i < a->sampling.modes.count; i++) {
-		const sampling_mode *mode = &a->sampling.modes.items[i];
+	for (size_t i = 0; i < a->modes.count; i++) {
+		const sampling_mode *mode = &a->modes.items[i];
 		json_array_append_new(list,
-			json_pack("{ss? ss? sI sI sf sf sI sI}", "trigger", text_or_null(a->p, mode->trigger), "reason",
-				text_or_null(a->p, mode->reason), "hz", strtoll(profile_string(a->p, mode->hz), NULL, 10), "hz_asked",
-				strtoll(profile_string(a->p, mode->hz_asked), NULL, 10), "cpu_hz", sampling_rate(mode, SAMPLE_CPU),
-				"sleep_hz", sampling_rate(mode, SAMPLE_SLEEP), "cpu_samples", INT(mode->observations[SAMPLE_CPU]),
-				"sleep_samples", INT(mode->observations[SAMPLE_SLEEP])));
+			json_pack("{ss? ss? sI sI sf sf sI sI}", "trigger", profile_text(a->p, mode->trigger), "reason",
+				profile_text(a->p, mode->reason), "hz", strtoll(profile_string(a->p, mode->hz), NULL, 10), "hz_asked",
+				strtoll(profile_string(a->p, mode->hz_asked), NULL, 10), "cpu_hz",
+				sampling_rate(mode, SONDE_SAMPLE_CPU), "sleep_hz", sampling_rate(mode, SONDE_SAMPLE_SLEEP),
+				"cpu_samples", INT(mode->observations[SONDE_SAMPLE_CPU]), "sleep_samples",
+				INT(mode->observations[SONDE_SAMPLE_SLEEP])));
 	}
 	return list;
 }
@@ -121,7 +104,7 @@ static json_t *triggers_json(const analysis *a)
 static json_t *warnings_json(const analysis *a)
 {
 	json_t *list = json_array();
-	caveats found = caveats_new(a);
+	caveats found = caveats_new(a, a->type);
 	for (size_t i = 0; i < found.count; i++) {
 		json_array_append_new(list, json_pack("{ss ss}", "code", found.items[i].code, "text", found.items[i].text));
 	}
@@ -132,9 +115,9 @@ static json_t *warnings_json(const analysis *a)
 static json_t *tree_json(const analysis *a, const view *how)
 {
 	json_t *list = json_array();
-	tree pruned = tree_new(&a->costs, view_tree_rows(how));
+	outline pruned = outline_new(a, view_tree_rows(how));
 	for (size_t i = 0; i < pruned.rows.count; i++) {
-		const tree_row *row = &pruned.rows.items[i];
+		const outline_row *row = &pruned.rows.items[i];
 		if (row->crowd) {
 			continue;
 		}
@@ -143,14 +126,14 @@ static json_t *tree_json(const analysis *a, const view *how)
 				"last", profile_function_name(a->p, row->last), "frames", INT(row->length), "self", INT(row->self),
 				"total", INT(row->total)));
 	}
-	tree_free(&pruned);
+	outline_free(&pruned);
 	return list;
 }
 
 static json_t *categories_json(const analysis *a)
 {
 	json_t *list = json_array();
-	categories found = categories_new(&a->costs);
+	categories found = categories_new(a->p, &a->data->stacks, types[a->type].measure);
 	for (size_t i = 0; i < found.count; i++) {
 		const category *each = &found.items[i];
 		json_array_append_new(list,
@@ -164,10 +147,10 @@ static json_t *categories_json(const analysis *a)
 static json_t *endpoints_json(const analysis *a)
 {
 	json_t *list = json_array();
-	for (size_t i = 0; i < a->requests.endpoints.count; i++) {
-		const endpoint *each = &a->requests.endpoints.items[i];
+	for (size_t i = 0; i < a->requests->endpoints.count; i++) {
+		const endpoint *each = &a->requests->endpoints.items[i];
 		json_array_append_new(list,
-			json_pack("{ss? sI sI sI sI sI sI sI sI sI}", "name", text_or_null(a->p, each->name), "count",
+			json_pack("{ss? sI sI sI sI sI sI sI sI sI}", "name", profile_text(a->p, each->name), "count",
 				INT(each->count), "finished", INT(each->durations.count), "failures", INT(each->failures), "p50",
 				INT(endpoint_percentile(each, 50)), "p95", INT(endpoint_percentile(each, 95)), "p99",
 				INT(endpoint_percentile(each, 99)), "duration", INT(each->duration), "cpu", INT(each->cpu),
@@ -178,32 +161,21 @@ static json_t *endpoints_json(const analysis *a)
 
 static json_t *slow_request_json(const profile *p, const slow_request *slow)
 {
-	const profile_request *request = &slow->request;
-	json_t *labels = json_object();
-	profile_labels set = profile_labels_at(p, request->labels);
-	for (size_t i = 0; i < set.count; i++) {
-		json_object_set_new(
-			labels, profile_string(p, set.items[i].key), json_string(profile_string(p, set.items[i].value)));
-	}
-	buffer trace = {0};
-	if (request->span.has_trace) {
-		text_add_hex(&trace, request->span.trace_id, sizeof(request->span.trace_id));
-	}
-	json_t *object = json_pack("{ss? sI sI sI sI sI sI sb sI so ss? ss? sI}", "endpoint",
-		text_or_null(p, request->endpoint), "start", INT(request->start), "duration", INT(request->duration),
-		"response_duration", INT(request->response_duration), "cpu", INT(request->cpu), "peak_memory",
-		INT(request->peak_memory), "status", INT(request->status), "finished", request->finished, "pid",
-		INT(request->segment->pid), "labels", labels, "trace_id", trace.data, "hottest",
-		text_or_null(p, profile_function_at(p, slow->hottest)->name), "hottest_time", INT(slow->hottest_time));
-	buffer_free(&trace);
-	return object;
+	const profile_request *request = slow->request;
+	return json_pack("{ss? sI sI sI sI sI sI sb sI so so? ss? sI sI}", "endpoint", profile_text(p, request->endpoint),
+		"start", INT(request->start), "duration", INT(request->duration), "response_duration",
+		INT(request->response_duration), "cpu", INT(request->cpu), "peak_memory", INT(request->peak_memory), "status",
+		INT(request->status), "finished", request->finished, "pid", INT(request->segment->pid), "labels",
+		labels_json(p, request->labels), "trace_id", trace_id_json(&request->span), "hottest",
+		profile_text(p, profile_function_at(p, slow->hottest)->name), "hottest_time", INT(slow->hottest_time),
+		"duration_in_range", INT(slow->duration_read));
 }
 
 static json_t *slowest_json(const analysis *a)
 {
 	json_t *list = json_array();
-	for (size_t i = 0; i < a->requests.slowest.count; i++) {
-		json_array_append_new(list, slow_request_json(a->p, &a->requests.slowest.items[i]));
+	for (size_t i = 0; i < a->slowest.count; i++) {
+		json_array_append_new(list, slow_request_json(a->p, &a->slowest.items[i]));
 	}
 	return list;
 }
@@ -215,18 +187,18 @@ static json_t *exceptions_json(const analysis *a)
 		const ranking_row *row = &a->exceptions.rows.items[i];
 		json_t *thrown =
 			json_pack("{ss sI}", "class", profile_string(a->p, KEY_HIGH(row->key)), "count", INT(row->self));
-		json_array_append_new(list, merged(thrown, site_json(a->p, KEY_LOW(row->key))));
+		json_array_append_new(list, joined_json(thrown, site_json(a->p, KEY_LOW(row->key))));
 	}
 	return list;
 }
 
-static json_t *events_json(const events *of)
+static json_t *events_json(const event_sums *of)
 {
 	static const char *const names[EVENT_KINDS] = {
 		"idle", "gc", "compile", "eval", "fatal", "opcache_restart", "thread_start", "thread_stop"};
 	json_t *object = json_object();
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
-		const event_sums *sums = &of->kinds[kind];
+		const event_sums *sums = &of[kind];
 		json_object_set_new(object, names[kind],
 			json_pack(
 				"{sI sI sI}", "count", INT(sums->count), "duration", INT(sums->duration), "value", INT(sums->value)));
@@ -237,26 +209,30 @@ static json_t *events_json(const events *of)
 static json_t *fatal_errors_json(const analysis *a)
 {
 	json_t *list = json_array();
-	for (size_t i = 0; i < a->events.fatals.count; i++) {
-		const fatal_error *error = &a->events.fatals.items[i];
+	for (size_t i = 0; i < a->fatal_errors.count; i++) {
+		const fatal_error *error = &a->fatal_errors.items[i];
 		json_t *object = json_pack("{ss ss? sI sI sI}", "cause", profile_string(a->p, error->text), "endpoint",
-			text_or_null(a->p, error->endpoint), "count", INT(error->count), "last", INT(error->last_time), "asked",
+			profile_text(a->p, error->endpoint), "count", INT(error->count), "last", INT(error->last_time), "asked",
 			INT(error->asked));
-		json_array_append_new(list, merged(object, site_json(a->p, error->site)));
+		json_array_append_new(list, joined_json(object, site_json(a->p, error->site)));
 	}
 	return list;
 }
 
-static json_t *death_json(const analysis *a)
+json_t *heap_json(const profile *p, const profile_heap *heap, size_t sites_max)
 {
-	if (!a->events.death.time) {
+	if (!heap) {
 		return json_null();
 	}
-	return json_pack("{sI sI sI so}", "time", INT(a->events.death.time), "used", INT(a->events.death.used), "limit",
-		INT(a->events.death.limit), "sites", sites_json(a->p, &a->events.death.sites));
+	ranking sites = analysis_heap_sites(p, heap);
+	sites.rows.count = MIN(sites.rows.count, sites_max);
+	json_t *object = json_pack("{sI sI sI so}", "time", INT(heap->time), "used", INT(heap->used), "limit",
+		INT(heap->limit), "sites", sites_json(p, &sites));
+	ranking_free(&sites);
+	return object;
 }
 
-static json_t *trend_json(const profile *p, const growth_trend *trend, double units)
+json_t *trend_json(const profile *p, const growth_trend *trend)
 {
 	if (!trend->heaps) {
 		return json_null();
@@ -265,57 +241,56 @@ static json_t *trend_json(const profile *p, const growth_trend *trend, double un
 	for (size_t i = 0; i < trend->sites.count; i++) {
 		const growth_site *site = &trend->sites.items[i];
 		json_array_append_new(sites,
-			merged(site_json(p, site->site),
-				json_pack("{ss? sI sI sb}", "builtin", text_or_null(p, profile_function_at(p, site->builtin)->name),
+			joined_json(site_json(p, site->site),
+				json_pack("{ss? sI sI sb}", "builtin", profile_text(p, profile_function_at(p, site->builtin)->name),
 					"bytes", INT(site->bytes), "blocks", INT(site->blocks), "growing_array", site->container)));
 	}
-	return json_pack("{sf sI sI sI sI sI sI so}", "rate", (double) trend->bytes / units, "heaps", INT(trend->heaps),
-		"bytes", INT(trend->bytes), "requests", INT(trend->requests), "duration", INT(trend->duration), "used",
-		INT(trend->used), "limit", INT(trend->limit), "sites", sites);
+	return json_pack("{sf sI sI sI sI sI sI so}", "rate", trend->rate, "heaps", INT(trend->heaps), "bytes",
+		INT(trend->bytes), "requests", INT(trend->requests), "duration", INT(trend->duration), "used", INT(trend->used),
+		"limit", INT(trend->limit), "sites", sites);
 }
 
-static json_t *growth_json(const profile *p, const growth *of)
+json_t *growth_json(const profile *p, const growth *of)
 {
-	return json_pack("{sI so so}", "heaps", INT(of->watched), "per_request",
-		trend_json(p, &of->per_request, (double) of->per_request.requests), "per_second",
-		trend_json(p, &of->per_second, (double) of->per_second.duration / NS_PER_SECOND));
+	return json_pack("{sI so so}", "heaps", INT(of->watched), "per_request", trend_json(p, &of->per_request),
+		"per_second", trend_json(p, &of->per_second));
 }
 
 static json_t *neighbours_json(const analysis *a, function_id function)
 {
-	return merged(key_json(a->p, GROUP_FUNCTION, function),
-		json_pack("{so so so}", "callers", costs_json(a->p, GROUP_LINE, costs_of_callers(&a->costs, function)),
-			"callees", costs_json(a->p, GROUP_FUNCTION, costs_of_callees(&a->costs, function)), "lines",
-			costs_json(a->p, GROUP_LINE, costs_of_lines(&a->costs, function))));
+	return joined_json(key_json(a->p, GROUP_FUNCTION, function),
+		json_pack("{so so so}", "callers", costs_json(a->p, GROUP_LINE, costs_of_callers(&a->calls, function)),
+			"callees", costs_json(a->p, GROUP_FUNCTION, costs_of_callees(&a->calls, function)), "lines",
+			costs_json(a->p, GROUP_LINE, costs_of_lines(&a->calls, function))));
 }
 
 static json_t *overview_json(const analysis *a)
 {
 	const profile_summary *summary = &a->p->summary;
-	const requests *seen = &a->requests;
+	const requests *seen = a->requests;
 	return json_pack("{si ss ss sI sI sI s{sI sI sI sI sI} so so s{sI sI sI} so so so sI so}", "schema", SCHEMA_VERSION,
-		"type", type_name(a->type), "unit", type_unit_name(a->type), "start", INT(summary->first_time), "end",
-		INT(summary->last_time), "processes", INT(summary->processes), "requests", "count",
+		"type", types[a->type].name, "unit", type_unit_name(a->type), "start", INT(summary->span.first), "end",
+		INT(summary->span.last), "processes", INT(summary->processes), "requests", "count",
 		INT(seen->served + seen->scripts), "web", INT(seen->served - seen->jobs), "jobs", INT(seen->jobs), "scripts",
-		INT(seen->scripts), "unfinished", INT(seen->unfinished), "totals", by_type_json(summary->totals), "samples",
-		by_type_json(summary->samples), "time", "cpu", INT(sampling_time(&a->sampling, SAMPLE_CPU)), "sleep",
-		INT(sampling_time(&a->sampling, SAMPLE_SLEEP)), "cpu_queue", INT(sampling_time(&a->sampling, SAMPLE_QUEUE)),
-		"meta", meta_json(a), "triggers", triggers_json(a), "counters", counters_json(a->p), "damaged_files",
+		INT(seen->scripts), "unfinished", INT(seen->unfinished), "totals", by_type_json(summary->sums), "samples",
+		by_type_json(summary->observations), "time", "cpu", INT(analysis_time(a, SONDE_SAMPLE_CPU)), "sleep",
+		INT(analysis_time(a, SONDE_SAMPLE_SLEEP)), "cpu_queue", INT(analysis_time(a, SONDE_SAMPLE_QUEUE)), "meta",
+		meta_json(a), "triggers", triggers_json(a), "counters", counters_json(a->p), "damaged_files",
 		INT(summary->damaged), "warnings", warnings_json(a));
 }
 
 void report_json_write(const analysis *a, const view *how)
 {
 	json_t *root = overview_json(a);
-	json_object_set_new(root, "functions", costs_json(a->p, GROUP_FUNCTION, costs_by_function(&a->costs)));
+	json_object_set_new(root, "functions", costs_json(a->p, GROUP_FUNCTION, costs_by_function(&a->calls)));
 	json_object_set_new(root, "tree", tree_json(a, how));
 	json_object_set_new(root, "categories", categories_json(a));
 	json_object_set_new(root, "endpoints", endpoints_json(a));
 	json_object_set_new(root, "slowest", slowest_json(a));
 	json_object_set_new(root, "exceptions", exceptions_json(a));
-	json_object_set_new(root, "events", events_json(&a->events));
+	json_object_set_new(root, "events", events_json(a->data->events));
 	json_object_set_new(root, "fatal_errors", fatal_errors_json(a));
-	json_object_set_new(root, "heap_at_limit", death_json(a));
+	json_object_set_new(root, "heap_at_limit", heap_json(a->p, a->death, SIZE_MAX));
 	json_object_set_new(root, "heap_growth", growth_json(a->p, &a->growth));
 	if (how->grouping) {
 		json_object_set_new(root, "groups", costs_json(a->p, how->grouping, view_groups(how, a)));
@@ -323,8 +298,6 @@ void report_json_write(const analysis *a, const view *how)
 	if (how->function) {
 		json_object_set_new(root, "function", neighbours_json(a, how->function));
 	}
-	/* As ASCII, no name can reach a terminal as a control sequence. */
-	json_dumpf(root, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+	write_json(root, stdout, JSON_INDENT(2));
 	putchar('\n');
-	json_decref(root);
 }

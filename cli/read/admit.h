@@ -15,32 +15,27 @@ static inline bool admit_time(reading *r, int64_t start, int64_t end, const prof
 /* Widens the summary's time span, within the filter's. */
 static inline void admit_span(reading *r, int64_t start, int64_t end)
 {
-	profile_summary *summary = &r->profile->summary;
 	const filter *only = &r->selection.filter;
 	start = only->since && start < only->since ? only->since : start;
-	end = only->until && end > only->until ? only->until : end;
-	bool first = !summary->first_time && !summary->last_time;
-	summary->first_time = first || start < summary->first_time ? start : summary->first_time;
-	summary->last_time = first || end > summary->last_time ? end : summary->last_time;
+	time_span_include(&r->profile->summary.span, start, only->until && end > only->until ? only->until : end);
 	r->has_data = true;
 }
 
 /* Counts a sample that has passed the filters, and hands it out. Returns false if a total would overflow. */
 static inline bool admit_sample(reading *r, const profile_sample *sample)
 {
-	profile_summary *summary = &r->profile->summary;
-	profile_type_pair types = sample_types(sample->kind);
-	int64_t first = sample->values[types.first], second = sample->values[types.second];
-	if (summary->totals[types.first] > INT64_MAX - first || summary->totals[types.second] > INT64_MAX - second) {
+	int64_t *sums = r->profile->summary.sums[sample->kind];
+	if (sums[0] > KIND_SUM_MAX - sample->values[0] || sums[1] > KIND_SUM_MAX - sample->values[1]) {
 		return false;
 	}
-	summary->totals[types.first] += first;
-	summary->samples[types.first] += first && !sample->filler;
-	if (types.second != types.first) {
-		summary->totals[types.second] += second;
-		summary->samples[types.second] += second && !sample->filler;
+	for (size_t i = 0; i < 2; i++) {
+		sums[i] += sample->values[i];
+		r->profile->summary.observations[sample->kind][i] += sample->values[i] && !sample->filler;
 	}
-	admit_span(r, sample->time - (sample->filler ? 0 : sample->values[TYPE_WALL]), sample->time);
+	admit_span(r, sample->time - (sample->filler ? 0 : sample_duration(sample)), sample->time);
+	profile_segment *segment = (profile_segment *) sample->segment; /* the reader's own */
+	segment->used = true;
+	sample_cover(&segment->sampled, sample);
 	if (r->visitor->sample) {
 		r->visitor->sample(r->visitor->context, sample);
 	}

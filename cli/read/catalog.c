@@ -6,6 +6,7 @@
 
 #include "read/scan.h"
 #include "util/message.h"
+#include "util/parallel.h"
 #include "util/text.h"
 
 struct catalog_files {
@@ -93,14 +94,15 @@ static void free_files(struct catalog_files *files)
 	free(files);
 }
 
-static void update_file(scanned_file *file, struct catalog_files *before)
+/* Takes over what the last scan knew of the file. Returns whether it must be read. */
+static bool recall_file(scanned_file *file, struct catalog_files *before)
 {
 	scanned_file *known = before && before->list.count
 		? bsearch(file, before->list.items, before->list.count, sizeof(*file), compare_paths)
 		: NULL;
 	if (file->error) {
 		file->warned = known && known->warned;
-		return;
+		return false;
 	}
 	bool unchanged = false;
 	if (known) {
@@ -111,9 +113,7 @@ static void update_file(scanned_file *file, struct catalog_files *before)
 		*file = *known;
 		*known = fresh;
 	}
-	if (!unchanged) {
-		scan_file(file);
-	}
+	return !unchanged;
 }
 
 static int compare_segments(const void *left, const void *right)
@@ -212,18 +212,35 @@ static bool report_problems(catalog *of)
 	return true;
 }
 
+typedef struct {
+	const catalog *catalog;
+	ARRAY(scanned_file *) files;
+} scan_job;
+
+static void scan_one(void *context, size_t index)
+{
+	const scan_job *job = context;
+	if (job->catalog->progress) {
+		message_progress("Checking", (double) index / (double) job->files.count);
+	}
+	scan_file(job->files.items[index], job->catalog->dated);
+}
+
 static void scan_listed(catalog *of, size_t first, struct catalog_files *before)
 {
+	scan_job job = {.catalog = of};
 	for (size_t i = first; i < of->files->list.count; i++) {
 		scanned_file *file = &of->files->list.items[i];
-		if (of->progress) {
-			message_progress("Checking", (double) i / (double) of->files->list.count);
+		bool old =
+			of->modified_since && S_ISREG(file->status.st_mode) && scan_modified(&file->status) < of->modified_since;
+		if (!old && recall_file(file, before)) {
+			ARRAY_PUSH(job.files, file);
 		}
-		if (of->modified_since && S_ISREG(file->status.st_mode) && scan_modified(&file->status) < of->modified_since) {
-			continue;
-		}
-		update_file(file, before);
-		add_segments(of, file);
+	}
+	parallel_for(job.files.count, scan_one, &job);
+	ARRAY_FREE(job.files);
+	for (size_t i = first; i < of->files->list.count; i++) {
+		add_segments(of, &of->files->list.items[i]);
 	}
 	ARRAY_SORT(of->files->list, compare_paths);
 }

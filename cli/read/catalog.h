@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "read/gaps.h"
+#include "store/profile.h"
 
 typedef struct {
 	const char *path; /* valid until the next scan */
@@ -14,6 +15,7 @@ typedef struct {
 	uint8_t id[SONDE_ID_SIZE], process_id[SONDE_ID_SIZE];
 	uint64_t pid, sequence;
 	int64_t start, modified; /* nanoseconds since 1970; the latter is the file's */
+	time_span times; /* if the catalog is dated: of its start and all its data, counted from that start */
 	bool ended; /* it will not grow */
 	bool file_damaged; /* its file is among the catalog's `damaged` */
 
@@ -26,6 +28,7 @@ typedef struct {
 typedef struct {
 	bool quiet; /* no warnings of damage; else each file is named once in the catalog's life */
 	bool progress;
+	bool dated;
 	int64_t modified_since; /* leaves out files that were last written before then */
 
 	ARRAY(catalog_segment) segments; /* each id once; a process's segments are together and in order */

@@ -15,8 +15,8 @@ static void read_request(reading *r, cursor *body)
 	}
 	const profile_request *request = &known->request;
 	int64_t end = request->start + request->duration;
-	if (admit_time(r, request->start, end, request) && selection_labels(&r->selection, request->labels)) {
-		r->profile->summary.requests++;
+	if (admit_time(r, request->start, end, request) && selection_labels(&r->selection, request->labels, r->segment)) {
+		r->segment->used = true;
 		admit_span(r, request->start, end);
 		if (r->visitor->request) {
 			r->visitor->request(r->visitor->context, request);
@@ -43,10 +43,9 @@ static void read_event(reading *r, cursor *body)
 	event.request = reading_request(r, event.request_id);
 	event.labels = labels_of(r, event.request);
 	if (body->bad || !admit_time(r, event.start, event.start + event.duration, event.request) ||
-		!selection_labels(&r->selection, event.labels)) {
+		!selection_labels(&r->selection, event.labels, r->segment)) {
 		return;
 	}
-	r->profile->summary.events++;
 	admit_span(r, event.start, event.start + event.duration);
 	if (r->visitor->event) {
 		event.stack = stack ? dictionary_stack(d, stack) : 0;
@@ -72,7 +71,7 @@ static void read_heap(reading *r, cursor *body)
 	heap.request = reading_request(r, heap.request_id);
 	heap.labels = labels_of(r, heap.request);
 	if (body->bad || !admit_time(r, heap.time, heap.time, heap.request) ||
-		!selection_labels(&r->selection, heap.labels)) {
+		!selection_labels(&r->selection, heap.labels, r->segment)) {
 		return;
 	}
 
@@ -93,7 +92,7 @@ static void read_heap(reading *r, cursor *body)
 			ARRAY_PUSH(r->heap_entries, entry);
 		}
 	}
-	heap.entries = r->heap_entries.items;
+	heap.items = r->heap_entries.items;
 	heap.count = r->heap_entries.count;
 	admit_span(r, heap.time, heap.time);
 	threads_note_heap(r, &heap);
@@ -110,18 +109,7 @@ static void read_counter(reading *r, cursor *body)
 	if (body->bad || !selection_has_time(&r->selection, r->latest_time, r->latest_time)) {
 		return;
 	}
-	profile_summary *summary = &r->profile->summary;
-	uint64_t *place = map_at(&r->counter_places, name);
-	if (!*place) {
-		ARRAY_PUSH(summary->counters, (profile_counter){name, 0});
-		*place = summary->counters.count;
-	}
-	int64_t *total = &summary->counters.items[*place - 1].value;
-	if (*total > INT64_MAX - increase) {
-		cursor_fail(body);
-		return;
-	}
-	*total += increase;
+	sum_add(&ranking_at(&r->profile->summary.counters, name)->self, increase);
 	if (r->visitor->counter) {
 		r->visitor->counter(r->visitor->context, r->segment, name, increase);
 	}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "store/pattern.h"
+#include "util/buffer.h"
 #include "util/message.h"
 
 #define DAY (86400 * NS_PER_SECOND)
@@ -57,4 +58,23 @@ bool filter_is_set(const filter *of)
 {
 	return of->since || of->until || of->slower_than || of->labels.count || of->focus.count || of->ignore.count ||
 		of->hide.count;
+}
+
+char *filter_describe(const filter *of)
+{
+	units_text since = units_time(of->since), until = units_time(of->until), slower = units_duration(of->slower_than);
+	const struct {
+		const char *option;
+		filter_list values;
+	} parts[] = {{"--since", {{since.text}, of->since != 0}}, {"--until", {{until.text}, of->until != 0}},
+		{"--slower-than", {{slower.text}, of->slower_than != 0}}, {"--label", of->labels}, {"--focus", of->focus},
+		{"--ignore", of->ignore}, {"--hide", of->hide}};
+	buffer text = {0};
+	buffer_extend(&text, 0);
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		for (size_t at = 0; at < parts[i].values.count; at++) {
+			buffer_printf(&text, "%s%s %s", text.length ? " " : "", parts[i].option, parts[i].values.items[at]);
+		}
+	}
+	return text.data;
 }

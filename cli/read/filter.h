@@ -18,6 +18,7 @@ typedef struct {
 	/* Nanoseconds since 1970; 0 for no bound. Samples and snapshots are in [since, until); requests and events
 	 * overlap it. */
 	int64_t since, until;
+	int64_t alive_since; /* a process that has nothing from then on has no samples of heaps */
 	int64_t slower_than; /* of the request's duration */
 	filter_list labels; /* KEY=VALUE. Every key must match, with any of the values given for it. */
 	filter_list focus, ignore, hide; /* patterns; they apply to samples, heap entries and waits */
@@ -31,5 +32,7 @@ void filter_add_pattern(filter_list *to, const char *name, const char *text);
 void filter_set_times(filter *to, const char *since, const char *until);
 
 bool filter_is_set(const filter *of);
+/* As options, or "". The caller frees it. */
+char *filter_describe(const filter *of);
 
 #endif

@@ -18,7 +18,7 @@ static void add_if_new(moved_segments *known, scanned_file *pack)
 	if (id < count) {
 		return;
 	}
-	scan_file(pack);
+	scan_file(pack, false);
 	for (size_t i = 0; i < pack->segments.count; i++) {
 		catalog_segment *copy = copy_of(known, &pack->segments.items[i]);
 		if (copy->length <= pack->segments.items[i].length) {

@@ -1,14 +1,17 @@
 #include "read/query.h"
 
-#include "read/reader.h"
 #include "util/message.h"
+#include "util/parallel.h"
+
+/* A request's samples may be written a little later than its last record. */
+#define SKIP_MARGIN (5 * NS_PER_SECOND)
 
 bool query_option(query *what, int option, const char *value)
 {
 	switch (option) {
 		case 't':
 			if (!type_parse(value, &what->type)) {
-				message_usage("unknown type '%s'; it can be " TYPE_NAMES, value);
+				message_usage("unknown type '%s'; it can be one of:" TYPE_NAMES, value);
 			}
 			what->type_given = true;
 			return true;
@@ -33,6 +36,9 @@ bool query_option(query *what, int option, const char *value)
 		case QUERY_HIDE:
 			filter_add_pattern(&what->filter.hide, "--hide", value);
 			return true;
+		case QUERY_THREADS:
+			parallel_set_threads((size_t) options_integer("--threads", value, 1, PARALLEL_THREADS_MAX));
+			return true;
 		default:
 			return false;
 	}
@@ -48,38 +54,44 @@ void query_finish(query *what, int count, char *const *inputs)
 	what->input_count = (size_t) count;
 }
 
-static void note_gaps(const query *what, const gap_list *gaps, profile *into)
+static bool open_inputs(query *what)
 {
-	char *text = gaps_describe(gaps, &what->filter);
-	if (text) {
-		into->summary.evicted = profile_add_string(into, text);
-		if (!what->quiet && !(what->shows_evicted && into->summary.last_time)) {
-			message_warning("%s", text);
+	const filter *only = &what->filter;
+	what->files = (catalog){.progress = true, .dated = only->since || only->until};
+	if (!catalog_scan(&what->files, what->inputs, what->input_count)) {
+		return false;
+	}
+	if (!what->files.segments.count && !what->files.damaged) {
+		message_error("there are no recordings (*" SONDE_FILE_SUFFIX ") in '%s'%s; 'sonde doctor' can say why",
+			what->inputs[0], what->input_count > 1 ? " or the other inputs" : "");
+	}
+	ARRAY_EACH (segment, what->files.segments) {
+		if ((only->since && segment->start + segment->times.last + SKIP_MARGIN < only->since) ||
+			(only->until && segment->start + segment->times.first >= only->until)) {
+			segment->to = 0;
 		}
 	}
-	free(text);
+	return what->files.segments.count;
 }
 
-bool query_read(const query *what, profile *into, const profile_visitor *visitor)
+aggregate *query_read(query *what, const aggregate_shape *shape)
 {
-	catalog found = {.quiet = what->quiet, .progress = !what->quiet};
-	bool readable = catalog_scan(&found, what->inputs, what->input_count);
-	if (readable && !found.segments.count) {
-		if (!found.damaged || what->quiet) {
-			message_error("there are no recordings (*" SONDE_FILE_SUFFIX ") in '%s'%s; 'sonde doctor' can say why",
-				what->inputs[0], what->input_count > 1 ? " or the other inputs" : "");
-		}
-		readable = false;
+	bool first = !what->files.files;
+	int flags = READER_PROGRESS | READER_WARN_GONE | (first ? READER_WARN_DAMAGE | READER_WARN_NO_MATCH : 0);
+	aggregate *all = !first || open_inputs(what) ? reader_aggregate(shape, &what->files, &what->filter, flags) : NULL;
+	char *evicted = gaps_describe(&what->files.gaps, &what->filter);
+	if (all) {
+		all->p->summary.damaged += what->files.damaged;
+		all->p->summary.evicted = evicted ? profile_add_string(all->p, evicted) : 0;
 	}
-	if (readable) {
-		into->summary.damaged += found.damaged;
-		int flags = what->quiet ? 0 : READER_PROGRESS | READER_WARN_DAMAGE | READER_WARN_NO_MATCH;
-		size_t gone = reader_read(into, &found, &what->filter, visitor, flags);
-		if (gone && !what->quiet) {
-			message_warning("%zu of %zu segments were deleted during the read", gone, found.segments.count);
-		}
+	if (evicted && first && !(what->shows_evicted && all && all->p->summary.span.last)) {
+		message_warning("%s", evicted);
 	}
-	note_gaps(what, &found.gaps, into);
-	catalog_free(&found);
-	return readable;
+	free(evicted);
+	return all;
+}
+
+void query_free(query *what)
+{
+	catalog_free(&what->files);
 }

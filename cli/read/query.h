@@ -6,13 +6,12 @@
  *		if (!query_option(&what, option, optarg)) { ... }
  *	}
  *	query_finish(&what, argc - optind, argv + optind);
- *	query_read(&what, p, &visitor);
+ *	aggregate *all = query_read(&what, &shape);
  */
 #ifndef SONDE_READ_QUERY_H
 #define SONDE_READ_QUERY_H
 
-#include "read/filter.h"
-#include "store/visitor.h"
+#include "read/reader.h"
 #include "util/options.h"
 
 typedef struct {
@@ -21,9 +20,9 @@ typedef struct {
 	filter filter;
 	profile_type type;
 	bool type_given;
-	bool quiet; /* no progress and no warnings: for a second pass over the same inputs */
 	bool shows_evicted; /* the verb prints summary.evicted with its results, if there are any */
 	const char *since_text, *until_text; /* query_finish resolves them together */
+	catalog files; /* from the first read on, so that a second one sees the same data */
 } query;
 
 /* A verb's own long options may use any value below these. */
@@ -35,6 +34,7 @@ enum {
 	QUERY_FOCUS,
 	QUERY_IGNORE,
 	QUERY_HIDE,
+	QUERY_THREADS,
 };
 
 /* clang-format off */
@@ -46,12 +46,14 @@ enum {
 	{"focus", required_argument, NULL, QUERY_FOCUS}, \
 	{"ignore", required_argument, NULL, QUERY_IGNORE}, \
 	{"hide", required_argument, NULL, QUERY_HIDE}
-#define QUERY_OPTIONS {"type", required_argument, NULL, 't'}, QUERY_FILTER_OPTIONS
+#define QUERY_OPTIONS \
+	{"type", required_argument, NULL, 't'}, {"threads", required_argument, NULL, QUERY_THREADS}, QUERY_FILTER_OPTIONS
 /* clang-format on */
 
-#define QUERY_TYPE_HELP \
-	"  -t, --type TYPE         wall (the default), cpu, wait, alloc, alloc-count,\n" \
-	"                          heap, heap-peak or exceptions\n"
+#define QUERY_HELP \
+	"  -t, --type TYPE         What to measure: wall, or another of the types below\n" \
+	"  --threads N             How many may read at once (one for each CPU)\n" \
+	"\nTypes:\n " TYPE_NAMES "\n\n" QUERY_FILTER_HELP
 
 #define QUERY_FILTER_HELP \
 	"Filters:\n" \
@@ -67,9 +69,10 @@ enum {
 bool query_option(query *what, int option, const char *value);
 void query_finish(query *what, int count, char *const *inputs);
 
-/* Reads all inputs, with progress on a terminal. Warns of damaged files, of evicted data, and of a filter that matches
- * nothing (which is no failure: see the summary). Returns false, having said why, if an input is missing or nothing
- * can be read. The input "-" is standard input. */
-bool query_read(const query *what, profile *into, const profile_visitor *visitor);
+/* Reads all inputs, with progress on a terminal. The first read warns of damaged files, of evicted data, and of a
+ * filter that matches nothing (which is no failure: see the summary). Returns NULL, having said why, if an input is
+ * missing or nothing can be read. The input "-" is standard input. */
+aggregate *query_read(query *what, const aggregate_shape *shape);
+void query_free(query *what);
 
 #endif

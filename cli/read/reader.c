@@ -3,10 +3,11 @@
 #include <inttypes.h>
 
 #include "read/moved.h"
-#include "analysis/problems.h"
 #include "read/reading.h"
 #include "read/source.h"
 #include "util/message.h"
+#include "util/parallel.h"
+#include "util/text.h"
 
 typedef enum {
 	PASS_SURVEY,
@@ -20,13 +21,24 @@ typedef enum {
 } walk_result;
 
 typedef struct {
+	const catalog_segment *entry;
+	uint64_t at;
+} malformed_record;
+
+typedef struct {
+	_Atomic uint64_t done;
+	uint64_t in_all;
+} progress;
+
+/* Reads a run of whole processes. */
+typedef struct {
 	reading reading;
-	int flags;
-	uint64_t bytes_done, bytes_in_all;
+	const catalog_segment *entries;
+	size_t count;
+	progress *progress; /* or NULL */
 	size_t gone;
-	map damaged_paths;
+	ARRAY(malformed_record) malformed;
 	moved_segments moved;
-	uint32_t process;
 } reader;
 
 static bool is_header_of(const catalog_segment *entry, uint64_t kind, cursor body)
@@ -63,9 +75,6 @@ static walk_result walk_chunks(reader *job, source *input, const catalog_segment
 		if (chunk.bad) {
 			return WALK_MALFORMED;
 		}
-		if (which == PASS_DELIVERY && (job->flags & READER_PROGRESS)) {
-			message_progress("Reading", (double) (job->bytes_done + next) / (double) job->bytes_in_all);
-		}
 	}
 	return WALK_DONE;
 }
@@ -95,13 +104,12 @@ typedef struct {
 	bool gone;
 } surveyed_segment;
 
-static surveyed_segment survey_segment(reader *job, const catalog_segment *entry)
+static surveyed_segment survey_segment(reader *job, const catalog_segment *entry, uint32_t process)
 {
 	reading *r = &job->reading;
 	profile_segment *segment = memory_alloc(1, sizeof(*segment));
 	*segment = (profile_segment){
-		.path = profile_string(r->profile, profile_add_string(r->profile, entry->path)),
-		.process = job->process,
+		.process = process,
 		.pid = entry->pid,
 		.sequence = entry->sequence,
 		.start = entry->start,
@@ -140,17 +148,29 @@ static void deliver_segment(reader *job, const catalog_segment *entry, surveyed_
 	}
 	walk_result result = walk_segment(job, &readable, PASS_DELIVERY);
 	job->gone += result == WALK_GONE;
-	job->bytes_done += entry->to;
-
+	r->process_end = MAX(r->process_end, r->latest_time);
 	uint64_t malformed_at = result == WALK_MALFORMED ? r->position : surveyed.malformed_at;
-	if (malformed_at && !entry->file_damaged) {
-		r->profile->summary.damaged += !(*map_at(&job->damaged_paths, profile_add_string(r->profile, entry->path)))++;
+	if (malformed_at) {
+		ARRAY_PUSH(job->malformed, (malformed_record){entry, malformed_at});
 	}
-	if (malformed_at && (job->flags & READER_WARN_DAMAGE)) {
-		message_warning("'%s' is damaged at byte %" PRIu64 ", where a record is malformed or past the format's limits; "
-						"the rest of that segment is lost",
-			entry->path, entry->file_offset + malformed_at);
+	if (job->progress) {
+		message_progress("Reading", (double) (job->progress->done += entry->to) / (double) job->progress->in_all);
 	}
+}
+
+static void count_problems(profile *p, const surveyed_segment *segments, size_t count)
+{
+	map said = {0};
+	for (size_t i = 0; i < count; i++) {
+		profile_labels meta = profile_labels_at(p, segments[i].segment->meta);
+		ARRAY_EACH (entry, meta) {
+			if (text_starts_with(profile_string(p, entry->key), SONDE_META_PROBLEM) &&
+				!(*map_at(&said, entry->value))++) {
+				ranking_at(&p->summary.problems, entry->value)->self++;
+			}
+		}
+	}
+	map_free(&said);
 }
 
 static void read_process(reader *job, const catalog_segment *entries, size_t count)
@@ -163,11 +183,13 @@ static void read_process(reader *job, const catalog_segment *entries, size_t cou
 	}
 	reading *r = &job->reading;
 	surveyed_segment *surveyed = memory_alloc(count, sizeof(*surveyed));
+	uint32_t process = profile_process_count(r->profile);
 	for (size_t i = 0; i < count; i++) {
-		surveyed[i] = survey_segment(job, &entries[i]);
+		surveyed[i] = survey_segment(job, &entries[i], process);
 	}
 	r->segment = NULL;
 	r->has_data = false;
+	r->process_end = 0;
 	for (size_t i = 0; i < count; i++) {
 		if (has_range(&entries[i]) && surveyed[i].gone) {
 			job->gone++;
@@ -181,59 +203,178 @@ static void read_process(reader *job, const catalog_segment *entries, size_t cou
 	}
 	r->profile->summary.processes += r->has_data;
 	if (r->has_data || !filter_is_set(&r->selection.filter)) {
-		problems_count(r->profile, r->profile->segments.count - count);
+		count_problems(r->profile, surveyed, count);
 	}
-	job->process++;
 	r->requests.count = 0;
 	map_free(&r->request_places);
 	free(surveyed);
 }
 
-static void start_reading(reading *r, profile *p, const filter *only, const profile_visitor *visitor)
+static bool same_process(const catalog_segment *a, const catalog_segment *b)
 {
-	*r = (reading){.profile = p, .visitor = visitor, .exception_key = profile_add_string(p, "exception")};
-	selection_init(&r->selection, p, only);
-	for (size_t i = 0; i < p->summary.counters.count; i++) {
-		*map_at(&r->counter_places, p->summary.counters.items[i].name) = i + 1;
-	}
+	return memcmp(a->process_id, b->process_id, SONDE_ID_SIZE) == 0;
 }
 
-static void end_reading(reading *r)
+static uint64_t size_of(const catalog_segment *entries, size_t count)
 {
-	selection_free(&r->selection);
+	uint64_t size = 0;
+	for (size_t i = 0; i < count; i++) {
+		size += has_range(&entries[i]) ? entries[i].to : 0;
+	}
+	return size;
+}
+
+/* Set the entries and the progress first. */
+static void read_entries(reader *job, profile *into, const filter *only, const profile_visitor *visitor)
+{
+	reading *r = &job->reading;
+	*r = (reading){.profile = into, .visitor = visitor, .exception_key = profile_add_string(into, "exception")};
+	selection_init(&r->selection, into, only);
+	for (size_t first = 0, end = 0; first < job->count; first = end) {
+		while (end < job->count && same_process(&job->entries[first], &job->entries[end])) {
+			end++;
+		}
+		read_process(job, job->entries + first, end - first);
+	}
 	dictionary_free(&r->dictionary);
-	map_free(&r->counter_places);
 	ARRAY_FREE(r->heap_entries);
 	ARRAY_FREE(r->requests);
 	ARRAY_FREE(r->meta);
+	moved_free(&job->moved);
 }
 
-size_t reader_read(profile *into, const catalog *from, const filter *only, const profile_visitor *visitor, int flags)
+static void free_reader(reader *job)
 {
-	reader job = {.flags = flags};
-	start_reading(&job.reading, into, only, visitor);
-	if (into->segments.count) {
-		job.process = into->segments.items[into->segments.count - 1]->process + 1;
-	}
-	const catalog_segment *entries = from->segments.items;
-	size_t count = from->segments.count;
-	for (size_t i = 0; i < count; i++) {
-		job.bytes_in_all += has_range(&entries[i]) ? entries[i].to : 0;
-	}
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && memcmp(entries[first].process_id, entries[end].process_id, SONDE_ID_SIZE) == 0) {
-			end++;
+	selection_free(&job->reading.selection);
+	ARRAY_FREE(job->malformed);
+}
+
+/* Warnings wait until now, so that they come in one order. */
+static void conclude(reader *job, const catalog *from, int flags)
+{
+	message_progress_end();
+	map files = {0};
+	ARRAY_EACH (record, job->malformed) {
+		const catalog_segment *entry = record->entry;
+		job->reading.profile->summary.damaged += !entry->file_damaged && !(*map_at(&files, (uintptr_t) entry->path))++;
+		if (flags & READER_WARN_DAMAGE) {
+			message_warning("'%s' is damaged at byte %" PRIu64 ", where a record is malformed or past the format's "
+							"limits; the rest of that segment is lost",
+				entry->path, entry->file_offset + record->at);
 		}
-		read_process(&job, entries + first, end - first);
 	}
-	if (flags & READER_PROGRESS) {
-		message_progress_end();
-	}
+	map_free(&files);
 	if (flags & READER_WARN_NO_MATCH) {
-		selection_warn_of_no_match(&job.reading.selection);
+		ARRAY_EACH (entry, from->segments) {
+			if (!has_range(entry)) {
+				time_span_include(
+					&job->reading.selection.seen, entry->start + entry->times.first, entry->start + entry->times.last);
+			}
+		}
+		selection_warn_of_no_match(&job->reading.selection);
 	}
-	end_reading(&job.reading);
-	map_free(&job.damaged_paths);
-	moved_free(&job.moved);
-	return job.gone;
+	if (job->gone && (flags & READER_WARN_GONE)) {
+		message_warning("%zu of %zu segments were deleted during the read", job->gone, from->segments.count);
+	}
+	free_reader(job);
+}
+
+void reader_read(profile *into, const catalog *from, const filter *only, const profile_visitor *visitor, int flags)
+{
+	progress shown = {.in_all = size_of(from->segments.items, from->segments.count)};
+	reader job = {.entries = from->segments.items, .count = from->segments.count};
+	job.progress = flags & READER_PROGRESS ? &shown : NULL;
+	read_entries(&job, into, only, visitor);
+	conclude(&job, from, flags);
+}
+
+typedef struct {
+	reader reader;
+	aggregate *result;
+} part;
+
+typedef struct {
+	const aggregate_shape *shape;
+	const filter *only;
+	ARRAY(part) parts;
+	size_t stride; /* between two parts that are merged in this round */
+} division;
+
+/* Cuts the catalog into at most so many runs of about one size. */
+static void divide(division *job, const catalog *from, uint64_t wanted, progress *shown)
+{
+	const catalog_segment *entries = from->segments.items;
+	uint64_t share = size_of(entries, from->segments.count) / wanted + 1, before = 0;
+	ARRAY_PUSH(job->parts, (part){{.entries = entries, .progress = shown}, NULL});
+	for (size_t i = 0; i < from->segments.count; before += size_of(&entries[i++], 1)) {
+		if (i && before >= share * job->parts.count - share / 16 && job->parts.count < wanted &&
+			!same_process(&entries[i - 1], &entries[i])) {
+			ARRAY_PUSH(job->parts, (part){{.entries = &entries[i], .progress = shown}, NULL});
+		}
+		job->parts.items[job->parts.count - 1].reader.count++;
+	}
+}
+
+static void read_part(void *context, size_t index)
+{
+	const division *job = context;
+	part *own = &job->parts.items[index];
+	own->result = aggregate_new(job->shape);
+	profile_visitor visitor = aggregate_visitor(own->result);
+	read_entries(&own->reader, own->result->p, job->only, &visitor);
+	aggregate_settle(own->result);
+}
+
+static void merge_parts(void *context, size_t index)
+{
+	const division *job = context;
+	part *into = &job->parts.items[2 * index * job->stride], *from = into + job->stride;
+	profile_ids ids = profile_merge(into->result->p, from->result->p);
+	selection_merge(&into->reader.reading.selection, &from->reader.reading.selection, &ids);
+	into->reader.gone += from->reader.gone;
+	ARRAY_MOVE(into->reader.malformed, from->reader.malformed);
+	free_reader(&from->reader);
+	aggregate_merge(into->result, from->result, &ids);
+	profile_ids_free(&ids);
+}
+
+/* Only forged recordings come near the bound of a sum, and where it is passed only one thread can tell. */
+static bool sums_fit(const division *job)
+{
+	for (size_t at = 0; at < (size_t) 2 * KINDS; at++) {
+		int64_t sum = 0;
+		ARRAY_EACH (each, job->parts) {
+			sum_add(&sum, each->result->p->summary.sums[at / 2][at % 2]);
+		}
+		if (job->parts.count > 1 && sum > KIND_SUM_MAX / 2) {
+			return false;
+		}
+	}
+	return true;
+}
+
+aggregate *reader_aggregate(const aggregate_shape *shape, const catalog *from, const filter *only, int flags)
+{
+	progress shown = {.in_all = size_of(from->segments.items, from->segments.count)};
+	division job = {.shape = shape, .only = only};
+	for (uint64_t wanted = parallel_threads();; wanted = 1) {
+		divide(&job, from, wanted, flags & READER_PROGRESS ? &shown : NULL);
+		parallel_for(job.parts.count, read_part, &job);
+		if (sums_fit(&job)) {
+			break;
+		}
+		ARRAY_EACH (each, job.parts) {
+			free_reader(&each->reader);
+			aggregate_free(each->result);
+		}
+		shown.done = job.parts.count = 0;
+	}
+	for (job.stride = 1; job.stride < job.parts.count; job.stride *= 2) {
+		parallel_for((job.parts.count + job.stride - 1) / (2 * job.stride), merge_parts, &job);
+	}
+	aggregate *whole = job.parts.items->result;
+	conclude(&job.parts.items->reader, from, flags);
+	ARRAY_FREE(job.parts);
+	aggregate_finish(whole);
+	return whole;
 }

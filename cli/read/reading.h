@@ -7,6 +7,9 @@
 #include "read/dictionary.h"
 #include "read/selection.h"
 
+/* So that no type, which adds up a few kinds, can overflow. */
+#define KIND_SUM_MAX (INT64_MAX / 4)
+
 typedef struct {
 	profile_request request;
 	uint64_t position; /* of its last record, in that segment */
@@ -28,7 +31,6 @@ typedef struct {
 	selection selection;
 	dictionary dictionary;
 	string_id exception_key;
-	map counter_places; /* name to index + 1 in the summary */
 	ARRAY(profile_heap_entry) heap_entries;
 
 	/* Of the process. The maps give an index + 1. */
@@ -37,6 +39,7 @@ typedef struct {
 	ARRAY(thread_state) threads;
 	map thread_places;
 	bool has_data;
+	int64_t process_end; /* the latest time in it */
 
 	/* Of the segment. */
 	profile_segment *segment;
@@ -66,6 +69,8 @@ static inline const profile_request *reading_request(const reading *r, uint64_t 
 void survey_record(reading *r, uint64_t kind, cursor *body);
 void deliver_record(reading *r, uint64_t kind, cursor *body);
 void samples_deliver(reading *r, cursor *body);
+/* Widens the span, whose times count from the segment's start, by those of a record of samples. */
+void samples_include_times(cursor *body, time_span *span);
 
 /* Gives the segment its meta and labels. */
 void survey_apply_meta(reading *r);

@@ -9,14 +9,14 @@ typedef struct {
 	uint32_t labels, stack, exception;
 	uint64_t request_id;
 	int64_t offset;
-	int64_t first, second; /* the values, by sample_types */
+	int64_t values[2];
 } coded_sample;
 
 /* `sample` holds the one before. Returns false at the end of the record, or if it is bad. */
-static bool decode_sample(const dictionary *d, cursor *body, coded_sample *sample)
+static inline bool decode_sample(const dictionary *d, cursor *body, coded_sample *sample)
 {
 	/* An unknown kind has an unknown length, so the rest of the record goes with it. */
-	if (!cursor_left(body) || (*body->at & SONDE_SAMPLE_KIND_MASK) > SONDE_SAMPLE_EXCEPTION) {
+	if (!cursor_left(body) || !kind_is_in(*body->at & SONDE_SAMPLE_KIND_MASK, KNOWN_KINDS)) {
 		return false;
 	}
 	sample->tag = *body->at++;
@@ -28,9 +28,14 @@ static bool decode_sample(const dictionary *d, cursor *body, coded_sample *sampl
 	}
 	sample->offset += cursor_offset(body);
 	sample->stack = DICTIONARY_REFERENCE(body, d->stacks);
-	int kind = sample->tag & SONDE_SAMPLE_KIND_MASK;
-	sample->first = kind < SONDE_SAMPLE_ALLOC ? cursor_duration(body) : cursor_amount(body);
-	sample->second = kind == SONDE_SAMPLE_ALLOC ? cursor_amount(body) : sample->first;
+	unsigned kind = sample->tag & SONDE_SAMPLE_KIND_MASK;
+	if (kind_is_in(kind, TIME_KINDS)) {
+		sample->values[0] = cursor_duration(body);
+		sample->values[1] = !(sample->tag & SONDE_SAMPLE_FILLER);
+	} else {
+		sample->values[0] = cursor_amount(body);
+		sample->values[1] = kind_is_in(kind, PAIRED_KINDS) ? cursor_amount(body) : 0;
+	}
 	sample->exception = kind == SONDE_SAMPLE_EXCEPTION ? DICTIONARY_REFERENCE(body, d->strings) : 0;
 	if (llabs(sample->offset) > CURSOR_MICROSECONDS_MAX * NS_PER_US) {
 		cursor_fail(body);
@@ -52,20 +57,16 @@ static bool take_sample(reading *r, const coded_sample *coded, profile_sample *s
 	}
 	string_id endpoint = sample->request ? sample->request->endpoint : 0;
 	sample->labels = dictionary_labels(d, coded->labels, r->segment->labels, endpoint);
-	sample->exception = coded->exception ? dictionary_string(d, coded->exception) : 0;
-	if (sample->exception) {
-		profile_label label = {r->exception_key, sample->exception};
+	if (coded->exception) {
+		profile_label label = {r->exception_key, dictionary_string(d, coded->exception)};
 		sample->labels = profile_add_labels(r->profile, sample->labels, &label, 1);
 	}
-	if (!selection_labels(&r->selection, sample->labels)) {
+	if (!selection_labels(&r->selection, sample->labels, r->segment)) {
 		return true;
 	}
-	sample->kind = (profile_sample_kind) (coded->tag & SONDE_SAMPLE_KIND_MASK);
+	sample->kind = coded->tag & SONDE_SAMPLE_KIND_MASK;
 	sample->filler = coded->tag & SONDE_SAMPLE_FILLER;
-	profile_type_pair types = sample_types(sample->kind);
-	memset(sample->values, 0, sizeof(sample->values));
-	sample->values[types.first] = coded->first;
-	sample->values[types.second] = coded->second;
+	memcpy(sample->values, coded->values, sizeof(sample->values));
 	sample->span = &d->labels.items[coded->labels].span;
 	sample->stack = selection_stack(&r->selection, dictionary_stack(d, coded->stack));
 	if (!sample->stack) {
@@ -74,7 +75,7 @@ static bool take_sample(reading *r, const coded_sample *coded, profile_sample *s
 	if (!admit_sample(r, sample)) {
 		return false;
 	}
-	if (r->visitor->waits && sample->kind == SAMPLE_SLEEP && r->visitor->event) {
+	if (r->visitor->waits && sample->kind == SONDE_SAMPLE_SLEEP && r->visitor->event) {
 		threads_note_sleep(r, sample);
 	}
 	return true;
@@ -98,4 +99,14 @@ void samples_deliver(reading *r, cursor *body)
 			}
 		}
 	} while (count == SAMPLES_AHEAD);
+}
+
+void samples_include_times(cursor *body, time_span *span)
+{
+	static const dictionary boundless = {
+		.strings.count = UINT32_MAX, .stacks.count = UINT32_MAX, .labels.count = UINT32_MAX};
+	cursor_number(body);
+	for (coded_sample sample = {0}; decode_sample(&boundless, body, &sample);) {
+		*span = (time_span){MIN(span->first, sample.offset), MAX(span->last, sample.offset)};
+	}
 }

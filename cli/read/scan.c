@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "read/reading.h"
 #include "read/source.h"
 
 typedef struct {
 	scanned_file *file;
+	bool dated;
 	source input;
 	uint64_t wasted; /* bytes of chunks that failed their checksum */
 	char *problem;
@@ -94,6 +96,23 @@ static bool has_end(cursor chunk)
 	return false;
 }
 
+static void include_times(const scanner *s, cursor chunk, time_span *span)
+{
+	uint64_t kind;
+	for (cursor body; s->dated && cursor_record(&chunk, &kind, &body);) {
+		if (kind == SONDE_RECORD_SAMPLES) {
+			samples_include_times(&body, span);
+		} else if (kind == SONDE_RECORD_REQUEST || kind == SONDE_RECORD_EVENT || kind == SONDE_RECORD_HEAP) {
+			for (int before = kind == SONDE_RECORD_REQUEST ? 4 : 3; before; before--) {
+				cursor_number(&body);
+			}
+			int64_t start = cursor_offset(&body),
+					end = start + (kind == SONDE_RECORD_HEAP ? 0 : cursor_duration(&body));
+			*span = (time_span){MIN(span->first, start), MAX(span->last, end)};
+		}
+	}
+}
+
 static bool at_magic(scanner *s, uint64_t offset)
 {
 	return starts_with(source_bytes(&s->input, offset, SONDE_MAGIC_SIZE), SONDE_MAGIC);
@@ -116,6 +135,7 @@ static uint64_t extend_segment(scanner *s)
 	uint64_t offset = segment->file_offset + segment->length, last = 0;
 	cursor chunk;
 	while (offset < (uint64_t) s->input.status.st_size && !at_magic(s, offset) && checked_chunk(s, offset, &chunk)) {
+		include_times(s, chunk, &segment->times);
 		last = offset;
 		offset += SONDE_CHUNK_HEADER_SIZE + cursor_left(&chunk);
 		segment->length = offset - segment->file_offset;
@@ -158,6 +178,7 @@ static bool begin_segment(scanner *s, uint64_t offset)
 		note_break(s, CHUNK_DAMAGED, offset + SONDE_PREAMBLE_SIZE);
 		return false;
 	}
+	include_times(s, chunk, &segment.times);
 	ARRAY_PUSH(s->file->segments, segment);
 	return true;
 }
@@ -226,9 +247,9 @@ static bool has_only_grown(const scanned_file *file, source *input)
 		parse_header(chunk, &found) && memcmp(found.id, last->id, SONDE_ID_SIZE) == 0;
 }
 
-void scan_file(scanned_file *file)
+void scan_file(scanned_file *file, bool dated)
 {
-	scanner s = {.file = file};
+	scanner s = {.file = file, .dated = dated};
 	if (!source_open(&s.input, file->path)) {
 		file->error = errno;
 		file->segments.count = 0;

@@ -17,7 +17,7 @@ typedef struct {
 } scanned_file;
 
 /* Brings the file's entry up to date, reading only what is new. */
-void scan_file(scanned_file *file);
+void scan_file(scanned_file *file, bool dated);
 void scan_free(scanned_file *file);
 
 static inline int64_t scan_modified(const struct stat *status)

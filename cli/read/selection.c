@@ -23,7 +23,7 @@ static void add_rules(selection *s, const filter_list *patterns, const char *opt
 
 void selection_init(selection *s, profile *p, const filter *only)
 {
-	*s = (selection){.profile = p, .first_seen = INT64_MAX, .last_seen = INT64_MIN};
+	*s = (selection){.profile = p};
 	if (only) {
 		s->filter = *only;
 	}
@@ -51,6 +51,22 @@ void selection_free(selection *s)
 	ARRAY_FREE(s->stack_verdicts);
 }
 
+void selection_merge(selection *into, const selection *from, const profile_ids *ids)
+{
+	time_span_merge(&into->seen, from->seen);
+	into->passed_time |= from->passed_time;
+	into->passed_request |= from->passed_request;
+	into->passed_labels |= from->passed_labels;
+	into->tried_stack |= from->tried_stack;
+	into->passed_stack |= from->passed_stack;
+	for (size_t i = 0; i < into->rules.count; i++) {
+		into->rules.items[i].matched |= from->rules.items[i].matched;
+	}
+	for (labels_id id = 0; id < from->label_verdicts.count; id++) {
+		*ARRAY_AT(into->label_verdicts, ids->labels[id]) |= from->label_verdicts.items[id];
+	}
+}
+
 static bool has_a_wanted_value(const selection *s, labels_id labels, string_id key)
 {
 	string_id value = profile_label_value(s->profile, labels, profile_string(s->profile, key));
@@ -62,8 +78,9 @@ static bool has_a_wanted_value(const selection *s, labels_id labels, string_id k
 	return false;
 }
 
-bool selection_judge_labels(selection *s, labels_id labels)
+bool selection_judge_labels(selection *s, labels_id labels, const profile_segment *segment)
 {
+	labels = profile_add_host(s->profile, labels, segment);
 	uint8_t *verdict = ARRAY_AT(s->label_verdicts, labels);
 	if (!*verdict) {
 		bool passes = true;
@@ -173,7 +190,7 @@ static void warn_of_patterns(const selection *s)
 
 void selection_warn_of_no_match(const selection *s)
 {
-	if (s->first_seen > s->last_seen) {
+	if (!s->seen.last) {
 		return;
 	}
 	if (!s->passed_time) {
@@ -181,7 +198,7 @@ void selection_warn_of_no_match(const selection *s)
 			!s->filter.until      ? "--since"
 				: s->filter.since ? "--since and --until"
 								  : "--until",
-			units_time(s->first_seen).text, units_time(s->last_seen).text);
+			units_time(s->seen.first).text, units_time(s->seen.last).text);
 	} else if (!s->passed_request) {
 		message_warning("nothing matches --slower-than: no request took longer than %s",
 			units_duration(s->filter.slower_than).text);

@@ -27,15 +27,17 @@ typedef struct {
 	ARRAY(selection_verdict) stack_verdicts;
 
 	/* How far anything got, to say which filter left nothing. */
-	int64_t first_seen, last_seen;
+	time_span seen;
 	bool passed_time, passed_request, passed_labels, tried_stack, passed_stack;
 } selection;
 
 void selection_init(selection *s, profile *p, const filter *only);
 void selection_free(selection *s);
+/* Takes over how far `from` got, which read into another profile. */
+void selection_merge(selection *into, const selection *from, const profile_ids *ids);
 void selection_warn_of_no_match(const selection *s);
 /* The slow halves of selection_labels and selection_stack. */
-bool selection_judge_labels(selection *s, labels_id labels);
+bool selection_judge_labels(selection *s, labels_id labels, const profile_segment *segment);
 stack_id selection_judge_stack(selection *s, stack_id stack);
 
 static inline bool selection_has_time(const selection *s, int64_t start, int64_t end)
@@ -46,8 +48,7 @@ static inline bool selection_has_time(const selection *s, int64_t start, int64_t
 /* Callers ask the next four in this order, and stop at the first no. */
 static inline bool selection_time(selection *s, int64_t start, int64_t end)
 {
-	s->first_seen = start < s->first_seen ? start : s->first_seen;
-	s->last_seen = end > s->last_seen ? end : s->last_seen;
+	time_span_include(&s->seen, start, end);
 	bool passes = selection_has_time(s, start, end);
 	s->passed_time |= passes;
 	return passes;
@@ -60,9 +61,9 @@ static inline bool selection_request(selection *s, const profile_request *reques
 	return passes;
 }
 
-static inline bool selection_labels(selection *s, labels_id labels)
+static inline bool selection_labels(selection *s, labels_id labels, const profile_segment *segment)
 {
-	return !s->labels.count || selection_judge_labels(s, labels);
+	return !s->labels.count || selection_judge_labels(s, labels, segment);
 }
 
 /* The stack to charge, or 0 to drop the sample. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -63,7 +64,10 @@ static int open_seekable(const char *path)
 
 bool source_open(source *file, const char *path)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of saved_pipes */
+	pthread_mutex_lock(&lock);
 	*file = (source){.descriptor = open_seekable(path)};
+	pthread_mutex_unlock(&lock);
 	if (file->descriptor < 0) {
 		return false;
 	}

@@ -24,7 +24,7 @@ void threads_note_sleep(reading *r, const profile_sample *sample)
 		return;
 	}
 	profile_event *wait = &state_of(r, sample->thread)->wait;
-	int64_t duration = sample->values[TYPE_WAIT], end = wait->start + wait->duration;
+	int64_t duration = sample->values[0], end = wait->start + wait->duration;
 	/* Ticks have jitter, so a gap of under half a sample is no sign that the thread ran. */
 	if (wait->count && wait->stack == sample->stack && wait->request_id == sample->request_id && sample->time >= end &&
 		sample->time - duration <= end + duration / 2) {
@@ -65,11 +65,11 @@ void threads_note_heap(reading *r, const profile_heap *heap)
 	kept->heap = *heap;
 	kept->entries.count = 0;
 	for (size_t i = 0; i < heap->count; i++) {
-		ARRAY_PUSH(kept->entries, heap->entries[i]);
+		ARRAY_PUSH(kept->entries, heap->items[i]);
 	}
 }
 
-static void deliver_heap(reading *r, kept_heap *kept, profile_sample_kind kind, profile_type type)
+static void deliver_heap(reading *r, kept_heap *kept, unsigned kind)
 {
 	static const profile_span no_span;
 	profile_sample sample = {
@@ -82,10 +82,10 @@ static void deliver_heap(reading *r, kept_heap *kept, profile_sample_kind kind, 
 		.labels = kept->heap.labels,
 		.span = &no_span,
 	};
-	for (size_t i = 0; i < kept->entries.count; i++) {
+	for (size_t i = 0; i < kept->entries.count && r->process_end >= r->selection.filter.alive_since; i++) {
 		sample.stack = kept->entries.items[i].stack;
-		sample.values[type] = kept->entries.items[i].bytes;
-		sample.blocks = kept->entries.items[i].blocks;
+		sample.values[0] = kept->entries.items[i].bytes;
+		sample.values[1] = kept->entries.items[i].blocks;
 		admit_sample(r, &sample);
 	}
 	ARRAY_FREE(kept->entries);
@@ -96,8 +96,8 @@ void threads_finish(reading *r)
 	for (size_t i = 0; i < r->threads.count; i++) {
 		thread_state *state = &r->threads.items[i];
 		end_wait(r, &state->wait);
-		deliver_heap(r, &state->last, SAMPLE_HEAP, TYPE_HEAP);
-		deliver_heap(r, &state->peak, SAMPLE_HEAP_PEAK, TYPE_HEAP_PEAK);
+		deliver_heap(r, &state->last, SONDE_SAMPLE_HEAP);
+		deliver_heap(r, &state->peak, SONDE_SAMPLE_HEAP_PEAK);
 	}
 	ARRAY_FREE(r->threads);
 	map_free(&r->thread_places);

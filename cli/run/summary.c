@@ -2,99 +2,80 @@
 
 #include <string.h>
 
+#include "analysis/caveats.h"
 #include "read/reader.h"
 #include "util/message.h"
 #include "util/text.h"
 
 #define HOTTEST_SHOWN 3
-#define SAMPLES_TO_TRUST 100
 
-typedef struct {
-	profile *profile;
-	ARRAY(int64_t) self; /* wall time, by function */
-	size_t processes, unfinished;
-	const profile_segment *untimed, *slower;
-} tally;
-
-static void on_sample(void *context, const profile_sample *sample)
+static void print_hottest(const aggregate *data)
 {
-	tally *t = context;
-	function_id leaf = profile_stack_leaf(t->profile, sample->stack)->function;
-	*ARRAY_AT(t->self, leaf) += sample->values[TYPE_WALL];
-}
-
-static void on_process_end(void *context, const profile_segment *last)
-{
-	tally *t = context;
-	t->processes++;
-	t->unfinished += !last->exited;
-	if (strcmp(profile_meta(t->profile, last, "trigger"), "none") == 0) {
-		t->untimed = last;
-	} else if (strtol(profile_meta(t->profile, last, "hz"), NULL, 10) <
-		strtol(profile_meta(t->profile, last, "hz_asked"), NULL, 10)) {
-		t->slower = last;
-	}
-}
-
-static void print_hottest(tally *t)
-{
-	int64_t total = t->profile->summary.totals[TYPE_WALL];
-	for (int rank = 0; rank < HOTTEST_SHOWN && t->self.count; rank++) {
-		function_id best = 0;
-		for (function_id function = 1; function < t->self.count; function++) {
-			best = t->self.items[function] > t->self.items[best] ? function : best;
-		}
-		if (!t->self.items[best]) {
-			break;
-		}
+	call_tree calls = call_tree_new(data->p, &data->stacks, types[TYPE_WALL].measure, CALLS_BY_LINE);
+	ranking functions = costs_by_function(&calls);
+	for (size_t i = 0; i < MIN(HOTTEST_SHOWN, functions.rows.count) && functions.rows.items[i].self; i++) {
 		buffer name = {0};
-		text_add_fitted(&name, profile_function_name(t->profile, best), 68);
-		fprintf(stderr, "  %5.1f%%  %s\n", 100.0 * (double) t->self.items[best] / (double) total, buffer_text(&name));
+		text_add_fitted(&name, profile_function_name(data->p, (function_id) functions.rows.items[i].key), 68);
+		fprintf(stderr, "  %5.1f%%  %s\n", 100.0 * (double) functions.rows.items[i].self / (double) calls.items->total,
+			buffer_text(&name));
 		buffer_free(&name);
-		t->self.items[best] = 0;
 	}
+	ranking_free(&functions);
+	call_tree_free(&calls);
 }
 
-static void print_caveats(const tally *t)
+static void print_caveats(const profile *p)
 {
-	const profile *p = t->profile;
-	if (t->untimed) {
+	const profile_segment *untimed = NULL, *slower = NULL;
+	size_t unfinished = 0;
+	for (size_t i = 0; i < p->segments.count; i++) {
+		const profile_segment *last = p->segments.items[i];
+		if (i + 1 < p->segments.count && p->segments.items[i + 1]->process == last->process) {
+			continue;
+		}
+		unfinished += !last->exited;
+		if (strcmp(profile_meta(p, last, "trigger"), "none") == 0) {
+			untimed = last;
+		} else if (strtol(profile_meta(p, last, "hz"), NULL, 10) <
+			strtol(profile_meta(p, last, "hz_asked"), NULL, 10)) {
+			slower = last;
+		}
+	}
+	if (untimed) {
 		fputs("  Time was not sampled: ", stderr);
-		text_print(stderr, profile_meta(p, t->untimed, "trigger_reason"));
+		text_print(stderr, profile_meta(p, untimed, "trigger_reason"));
 		fputc('\n', stderr);
-	} else if (p->summary.samples[TYPE_WALL] < SAMPLES_TO_TRUST) {
+	} else if (profile_samples(p, types[TYPE_WALL].measure) < CAVEATS_SAMPLES_ENOUGH) {
 		fputs("  That is too few samples to trust the shares: run for longer, or raise --hz.\n", stderr);
 	}
-	if (t->slower) {
-		fprintf(stderr, "  Sampled at %ld Hz only: ", strtol(profile_meta(p, t->slower, "hz"), NULL, 10));
-		text_print(stderr, profile_meta(p, t->slower, "trigger_reason"));
+	if (slower) {
+		fprintf(stderr, "  Sampled at %ld Hz only: ", strtol(profile_meta(p, slower, "hz"), NULL, 10));
+		text_print(stderr, profile_meta(p, slower, "trigger_reason"));
 		fputc('\n', stderr);
 	}
 	int64_t dropped = profile_counter_total(p, "dropped.samples");
 	if (dropped) {
 		fprintf(stderr, "  %s samples were dropped.\n", units_count(dropped).text);
 	}
-	if (t->unfinished) {
+	if (unfinished) {
 		fprintf(stderr, "  %zu %s killed, replaced or still running, so up to the last second is missing.\n",
-			t->unfinished, t->unfinished == 1 ? "process was" : "processes were");
+			unfinished, unfinished == 1 ? "process was" : "processes were");
 	}
 }
 
 void summary_print(const catalog *recorded, const char *path)
 {
-	tally t = {.profile = profile_new()};
-	profile_visitor visitor = {.context = &t, .sample = on_sample, .process_end = on_process_end};
-	reader_read(t.profile, recorded, NULL, &visitor, READER_PROGRESS);
-
-	const int64_t *totals = t.profile->summary.totals;
-	int64_t samples = t.profile->summary.samples[TYPE_WALL];
-	message_note("recorded %zu PHP process%s in %s", t.processes, t.processes == 1 ? "" : "es", path);
+	aggregate *data = reader_aggregate(&(aggregate_shape){0}, recorded, NULL, READER_PROGRESS);
+	const profile *p = data->p;
+	int64_t samples = profile_samples(p, types[TYPE_WALL].measure);
+	message_note(
+		"recorded %u PHP process%s in %s", profile_process_count(p), profile_process_count(p) == 1 ? "" : "es", path);
 	fprintf(stderr, "  %s (%s on the CPU) in %s sample%s; %s allocated; %s exception%s\n",
-		units_duration(totals[TYPE_WALL]).text, units_duration(totals[TYPE_CPU]).text, units_count(samples).text,
-		units_plural(samples), units_bytes(totals[TYPE_ALLOC]).text, units_count(totals[TYPE_EXCEPTIONS]).text,
-		units_plural(totals[TYPE_EXCEPTIONS]));
-	print_hottest(&t);
-	print_caveats(&t);
+		units_duration(profile_total(p, TYPE_WALL)).text, units_duration(profile_total(p, TYPE_CPU)).text,
+		units_count(samples).text, units_plural(samples), units_bytes(profile_total(p, TYPE_ALLOC)).text,
+		units_count(profile_total(p, TYPE_EXCEPTIONS)).text, units_plural(profile_total(p, TYPE_EXCEPTIONS)));
+	print_hottest(data);
+	print_caveats(p);
 
 	buffer next = {0};
 	buffer_add_text(&next, *path == '-' ? "Next: sonde report ./" : "Next: sonde report ");
@@ -102,6 +83,5 @@ void summary_print(const catalog *recorded, const char *path)
 	text_print(stderr, next.data);
 	fputc('\n', stderr);
 	buffer_free(&next);
-	ARRAY_FREE(t.self);
-	profile_free(t.profile);
+	aggregate_free(data);
 }

@@ -4,38 +4,39 @@
 
 #include "ship/backends/identity.h"
 #include "read/reader.h"
+#include "store/identity.h"
 
 #define MEMORY_MAX (44 << 20)
 #define ROW_COST 140 /* the row, its key, and their places in tables */
 #define NAME_COST 96
-#define SHEET_COST 16384
+#define UPLOAD_COST 16384
 #define SEGMENT_COST 512
 
 /* A backlog is cut into windows, so that it lands at its own time. Narrower ones would only multiply requests. */
 #define WINDOW_MIN (60 * NS_PER_SECOND)
 
-/* The last live heap of one thread in one sheet. */
+/* The last live heap of one thread in one upload. */
 typedef struct {
-	backend_sheet *sheet;
+	backend_upload *upload;
 	int64_t time, valid_at;
 	uint64_t thread;
 	labels_id labels;
 	ARRAY(profile_heap_entry) entries;
-} snapshot;
+} last_heap;
 
 struct batch {
 	const agent_config *config;
 	const backend *backend;
-	series_limits *limits;
+	cardinality_limits *limits;
 	profile *profile;
 	int64_t now, window_width, oldest;
 	labels_id defaults;
 	ARRAY(labels_id) completed; /* by a recording's label set: what is sent for it, + 1 */
-	map sample_labels; /* the back end's cache */
-	ARRAY(backend_sheet *) sheets;
-	map sheet_places; /* service and window to an index + 1 */
+	map web_labels; /* the back end's cache */
+	ARRAY(backend_upload *) uploads;
+	map upload_places; /* service and window to an index + 1 */
 	intern_table snapshot_keys;
-	ARRAY(snapshot) snapshots;
+	ARRAY(last_heap) snapshots;
 	size_t rows;
 	batch_losses losses;
 
@@ -47,11 +48,11 @@ struct batch {
 	const profile_segment *segment;
 	labels_id labels, service;
 	bool timeline;
-	backend_sheet *sheet; /* the last one used, or NULL */
+	backend_upload *upload; /* the last one used, or NULL */
 	uint32_t window;
 };
 
-batch *batch_new(const agent_config *config, series_limits *limits, int64_t now)
+batch *batch_new(const agent_config *config, cardinality_limits *limits, int64_t now)
 {
 	batch *created = memory_alloc(1, sizeof(*created));
 	*created = (batch){
@@ -72,12 +73,12 @@ static labels_id complete_labels(batch *in, labels_id labels)
 	labels_id *known = ARRAY_AT(in->completed, labels);
 	if (!*known) {
 		labels_id whole = identity_overlay(in->profile, in->defaults, labels);
-		*known = (in->backend->labels_make_series ? series_fit(in->limits, in->profile, whole) : whole) + 1;
+		*known = (in->backend->labels_make_series ? cardinality_fit(in->limits, in->profile, whole) : whole) + 1;
 	}
 	return *known - 1;
 }
 
-/* Window 0 reaches back further than an interval, so that an agent that keeps up makes one sheet a service. */
+/* Window 0 reaches back further than an interval, so that an agent that keeps up makes one upload a service. */
 static uint32_t window_of(const batch *in, int64_t time)
 {
 	if (time >= in->now - in->window_width * 3 / 2) {
@@ -86,34 +87,34 @@ static uint32_t window_of(const batch *in, int64_t time)
 	return (uint32_t) (((uint64_t) in->now - (uint64_t) time) / (uint64_t) in->window_width);
 }
 
-static backend_sheet *sheet_at(batch *in, int64_t time)
+static backend_upload *upload_at(batch *in, int64_t time)
 {
 	uint32_t window = window_of(in, time);
-	if (in->sheet && in->window == window) {
-		return in->sheet;
+	if (in->upload && in->window == window) {
+		return in->upload;
 	}
-	uint64_t *place = map_at(&in->sheet_places, MAP_KEY(in->service, window));
+	uint64_t *place = map_at(&in->upload_places, MAP_KEY(in->service, window));
 	if (!*place) {
-		backend_sheet *created = memory_alloc(1, sizeof(*created));
-		*created = (backend_sheet){.tally.labels = in->labels, .first = in->segment};
+		backend_upload *created = memory_alloc(1, sizeof(*created));
+		*created = (backend_upload){.resource.labels = in->labels, .first = in->segment};
 		created->service = profile_string(in->profile, profile_label_value(in->profile, in->labels, "service"));
-		ARRAY_PUSH(in->sheets, created);
-		*place = in->sheets.count;
+		ARRAY_PUSH(in->uploads, created);
+		*place = in->uploads.count;
 	}
-	backend_sheet *sheet = in->sheets.items[*place - 1];
-	if (sheet->last != in->segment) {
-		sheet->last = in->segment;
-		sheet->several_processes |= memcmp(sheet->first->process_id, in->segment->process_id, SONDE_ID_SIZE) != 0;
-		sheet->tally.labels = tally_common_labels(in->profile, sheet->tally.labels, in->labels);
-		tally_add_segment(&sheet->tally, in->profile, in->segment);
+	backend_upload *upload = in->uploads.items[*place - 1];
+	if (upload->last != in->segment) {
+		upload->last = in->segment;
+		upload->several_processes |= memcmp(upload->first->process_id, in->segment->process_id, SONDE_ID_SIZE) != 0;
+		upload->resource.labels = profile_common_labels(in->profile, upload->resource.labels, in->labels);
+		resource_add_segment(&upload->resource, in->profile, in->segment);
 	}
 	in->window = window;
-	return in->sheet = sheet;
+	return in->upload = upload;
 }
 
-static bool has_room_for_detail(batch *in, const backend_sheet *sheet)
+static bool has_room_for_detail(batch *in, const backend_upload *upload)
 {
-	bool room = sheet->detail < in->config->max_detail;
+	bool room = upload->detail < in->config->max_detail;
 	in->losses.merged_detail |= !room && in->config->max_detail;
 	return room;
 }
@@ -130,7 +131,7 @@ static void take_segment(void *context, const profile_segment *segment)
 	}
 	in->next_range++;
 	in->segment = segment;
-	in->sheet = NULL;
+	in->upload = NULL;
 	in->labels = complete_labels(in, segment->labels);
 	if (in->backend->unnamed_service && !profile_label_value(p, in->labels, "service")) {
 		in->labels = identity_set(p, in->labels, "service", in->backend->unnamed_service(p, segment));
@@ -143,28 +144,30 @@ static void take_segment(void *context, const profile_segment *segment)
 static void take_sample(void *context, const profile_sample *sample)
 {
 	batch *in = context;
-	if (sample->kind == SAMPLE_HEAP || sample->kind == SAMPLE_HEAP_PEAK) {
+	if (kind_is_in(sample->kind, HEAP_KINDS)) {
 		return;
 	}
 	if (sample->time < in->oldest) {
 		in->losses.aged_samples++;
 		return;
 	}
-	backend_sheet *sheet = sheet_at(in, sample->time);
-	tally_key key = {.stack = sample->stack, .labels = complete_labels(in, sample->labels)};
-	if (in->backend->sample_labels) {
-		key.labels = in->backend->sample_labels(in->profile, &in->sample_labels, sample, key.labels);
+	backend_upload *upload = upload_at(in, sample->time);
+	cell_key key = {sample->stack, complete_labels(in, sample->labels), .kind = (uint16_t) sample->kind};
+	if (in->backend->web_labels && sample->request && sample->request->kind == SONDE_REQUEST_WEB) {
+		key.labels = in->backend->web_labels(in->profile, &in->web_labels, key.labels);
 	}
-	bool detailed = (sample->span->has_span || in->backend->keeps_threads) && has_room_for_detail(in, sheet);
+	bool detailed = (sample->span->has_span || in->backend->keeps_threads) && has_room_for_detail(in, upload);
 	if (detailed) {
-		key.span = tally_add_span(&sheet->tally, sample);
-		key.thread = in->backend->keeps_threads ? sample->thread : 0;
-		key.time = in->timeline && sample->kind != SAMPLE_ALLOC ? sample->time : 0;
+		cell_detail detail;
+		memset(&detail, 0, sizeof(detail));
+		cell_detail_set_span(&detail, sample);
+		detail.thread = in->backend->keeps_threads ? sample->thread : 0;
+		detail.time = in->timeline && sample->kind != SONDE_SAMPLE_ALLOC ? sample->time : 0;
+		key.detail = cells_add_detail(&upload->resource.cells, &detail);
 	}
-	size_t before = sheet->tally.rows.count;
-	tally_add_sample(&sheet->tally, key, sample);
-	size_t added = sheet->tally.rows.count - before;
-	sheet->detail += detailed ? added : 0;
+	sample_cover(&upload->resource.span, sample);
+	size_t added = cells_add(&upload->resource.cells, (cell){key, {sample->values[0], sample->values[1]}});
+	upload->detail += detailed ? added : 0;
 	in->rows += added;
 }
 
@@ -173,9 +176,9 @@ static void take_request(void *context, const profile_request *request)
 	batch *in = context;
 	int64_t end = request->start + request->duration;
 	if (request->finished && request->endpoint && end >= in->oldest) {
-		backend_sheet *sheet = sheet_at(in, end);
-		++*map_at(&sheet->endpoints, request->endpoint);
-		tally_cover(&sheet->tally, end);
+		backend_upload *upload = upload_at(in, end);
+		++*map_at(&upload->endpoints, request->endpoint);
+		time_span_include(&upload->resource.span, end, end + 1);
 	}
 }
 
@@ -186,13 +189,13 @@ static void take_event(void *context, const profile_event *event)
 	if (!in->timeline || end < in->oldest) {
 		return;
 	}
-	backend_sheet *sheet = sheet_at(in, end);
+	backend_upload *upload = upload_at(in, end);
 	if (event->kind == SONDE_EVENT_FATAL || event->kind == SONDE_EVENT_OPCACHE_RESTART ||
-		has_room_for_detail(in, sheet)) {
-		size_t before = sheet->tally.rows.count;
-		in->backend->add_event(in->profile, sheet, event, complete_labels(in, event->labels));
-		sheet->detail += sheet->tally.rows.count - before;
-		in->rows += sheet->tally.rows.count - before;
+		has_room_for_detail(in, upload)) {
+		size_t before = upload->resource.cells.count;
+		in->backend->add_event(in->profile, upload, event, complete_labels(in, event->labels));
+		upload->detail += upload->resource.cells.count - before;
+		in->rows += upload->resource.cells.count - before;
 	}
 }
 
@@ -211,24 +214,24 @@ static void take_heap(void *context, const profile_heap *heap)
 		return;
 	}
 	struct {
-		backend_sheet *sheet;
+		backend_upload *upload;
 		uint64_t thread;
 		uint8_t process_id[SONDE_ID_SIZE];
-	} key = {.sheet = sheet_at(in, valid_at), .thread = heap->thread};
+	} key = {.upload = upload_at(in, valid_at), .thread = heap->thread};
 	memcpy(key.process_id, heap->segment->process_id, SONDE_ID_SIZE);
 	uint32_t id = intern_add(&in->snapshot_keys, &key, sizeof(key));
-	snapshot *last = ARRAY_AT(in->snapshots, id);
-	if (last->sheet && last->time > heap->time) {
+	last_heap *last = ARRAY_AT(in->snapshots, id);
+	if (last->upload && last->time > heap->time) {
 		return;
 	}
-	last->sheet = key.sheet;
+	last->upload = key.upload;
 	last->time = heap->time;
 	last->valid_at = valid_at;
 	last->thread = in->backend->keeps_threads ? heap->thread : 0;
 	last->labels = in->labels;
 	last->entries.count = 0;
 	for (size_t i = 0; i < heap->count; i++) {
-		ARRAY_PUSH(last->entries, heap->entries[i]);
+		ARRAY_PUSH(last->entries, heap->items[i]);
 	}
 }
 
@@ -236,8 +239,8 @@ static void take_heap(void *context, const profile_heap *heap)
 static void take_counter(void *context, const profile_segment *segment, string_id name, int64_t increase)
 {
 	batch *in = context;
-	backend_sheet *sheet = in->sheet ? in->sheet : sheet_at(in, in->now);
-	*map_at(&sheet->counters, name) += (uint64_t) increase;
+	backend_upload *upload = in->upload ? in->upload : upload_at(in, in->now);
+	*map_at(&upload->counters, name) += (uint64_t) increase;
 }
 
 static bool is_full(const batch *of)
@@ -245,7 +248,7 @@ static bool is_full(const batch *of)
 	const profile *p = of->profile;
 	size_t names = p->strings.entries.count + p->frames.entries.count + p->label_sets.entries.count;
 	size_t size = p->stacks.count * sizeof(profile_stack) + p->children.capacity * sizeof(map_entry) +
-		of->rows * ROW_COST + names * NAME_COST + of->sheets.count * SHEET_COST + p->segments.count * SEGMENT_COST;
+		of->rows * ROW_COST + names * NAME_COST + of->uploads.count * UPLOAD_COST + p->segments.count * SEGMENT_COST;
 	return size >= MEMORY_MAX;
 }
 
@@ -290,20 +293,24 @@ void batch_read_heaps(batch *into, catalog *ranges)
 	reader_read(into->profile, ranges, &into->config->filter, &visitor, 0);
 }
 
-static void add_snapshot(const snapshot *last)
+static void add_snapshot(const last_heap *last)
 {
-	tally *to = &last->sheet->tally;
-	for (size_t i = 0; i < last->entries.count; i++) {
-		const profile_heap_entry *entry = &last->entries.items[i];
-		tally_key key = {.kind = TALLY_HEAP, .stack = entry->stack, .labels = last->labels, .thread = last->thread};
-		tally_add(to, &key, (int64_t[TALLY_VALUES]){entry->bytes, entry->blocks});
+	resource *to = &last->upload->resource;
+	cell_detail detail;
+	memset(&detail, 0, sizeof(detail));
+	detail.thread = last->thread;
+	cell_key key = {0, last->labels, cells_add_detail(&to->cells, &detail), .kind = SONDE_SAMPLE_HEAP};
+	ARRAY_EACH (entry, last->entries) {
+		key.stack = entry->stack;
+		cells_add(&to->cells, (cell){key, {entry->bytes, entry->blocks}});
 	}
-	tally_cover(to, last->valid_at);
+	time_span_include(&to->span, last->valid_at, last->valid_at + 1);
 }
 
-static int compare_sheets(const void *a, const void *b)
+static int compare_uploads(const void *a, const void *b)
 {
-	return COMPARE((*(backend_sheet *const *) a)->tally.start, (*(backend_sheet *const *) b)->tally.start);
+	return COMPARE(
+		(*(backend_upload *const *) a)->resource.span.first, (*(backend_upload *const *) b)->resource.span.first);
 }
 
 batch_losses batch_finish(batch *of, backend_sink *sink)
@@ -312,27 +319,28 @@ batch_losses batch_finish(batch *of, backend_sink *sink)
 		add_snapshot(&of->snapshots.items[i]);
 		ARRAY_FREE(of->snapshots.items[i].entries);
 	}
-	ARRAY_SORT(of->sheets, compare_sheets);
-	uint32_t *ranks = profile_rank_stacks(of->profile);
-	for (size_t i = 0; i < of->sheets.count; i++) {
-		backend_sheet *sheet = of->sheets.items[i];
-		if (!sheet->tally.end) {
-			tally_cover(&sheet->tally, of->now);
+	ARRAY_SORT(of->uploads, compare_uploads);
+	identity_apply(of->profile);
+	profile_order order = profile_order_stacks(of->profile);
+	for (size_t i = 0; i < of->uploads.count; i++) {
+		backend_upload *upload = of->uploads.items[i];
+		if (!upload->resource.span.last) {
+			time_span_include(&upload->resource.span, of->now, of->now + 1);
 		}
-		tally_sort(&sheet->tally, ranks);
-		of->backend->encode(of->profile, sheet, sink);
-		tally_free(&sheet->tally);
-		map_free(&sheet->endpoints);
-		map_free(&sheet->counters);
-		free(sheet);
+		cells_sort(&upload->resource.cells, &order);
+		of->backend->encode(of->profile, upload, sink);
+		cells_free(&upload->resource.cells);
+		map_free(&upload->endpoints);
+		map_free(&upload->counters);
+		free(upload);
 	}
-	free(ranks);
+	profile_order_free(&order);
 	batch_losses losses = of->losses;
 	ARRAY_FREE(of->completed);
-	ARRAY_FREE(of->sheets);
+	ARRAY_FREE(of->uploads);
 	ARRAY_FREE(of->snapshots);
-	map_free(&of->sample_labels);
-	map_free(&of->sheet_places);
+	map_free(&of->web_labels);
+	map_free(&of->upload_places);
 	intern_free(&of->snapshot_keys);
 	profile_free(of->profile);
 	free(of);

@@ -1,16 +1,16 @@
-/* Merges ranges of the spool into one sheet for each service and interval. */
+/* Merges ranges of the spool into one upload for each service and interval. */
 #ifndef SONDE_SHIP_BATCH_H
 #define SONDE_SHIP_BATCH_H
 
 #include "ship/config.h"
-#include "ship/backends/series.h"
+#include "ship/backends/cardinality.h"
 #include "read/catalog.h"
 
 typedef struct batch batch;
 
 typedef struct {
 	int64_t aged_samples; /* left out as too old */
-	bool merged_detail; /* some sheet was past max_detail */
+	bool merged_detail; /* some upload was past max_detail */
 } batch_losses;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 } batch_finding;
 
 /* `now` is when the spool was listed. */
-batch *batch_new(const agent_config *config, series_limits *limits, int64_t now);
+batch *batch_new(const agent_config *config, cardinality_limits *limits, int64_t now);
 /* Reads process after process until the batch has taken the memory that it may, and empties the ranges of the rest.
  * Fills in a finding for each range. */
 void batch_read(batch *into, catalog *ranges, batch_finding *findings);

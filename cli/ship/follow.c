@@ -121,11 +121,11 @@ typedef struct {
 	store *store;
 } storing_sink;
 
-static void store_request(backend_sink *sink, const backend_sheet *sheet, const backend_request *request)
+static void store_request(backend_sink *sink, const backend_upload *upload, const backend_request *request)
 {
-	char *about = memory_printf("the %s%s%s from %s", request->content, *sheet->service ? " of " : "", sheet->service,
-		units_time(sheet->tally.start).text);
-	store_add_request(((storing_sink *) sink)->store, request, about, sheet->tally.start);
+	char *about = memory_printf("the %s%s%s from %s", request->content, *upload->service ? " of " : "", upload->service,
+		units_time(upload->resource.span.first).text);
+	store_add_request(((storing_sink *) sink)->store, request, about, upload->resource.span.first);
 	free(about);
 }
 
@@ -213,7 +213,7 @@ void follow_collect(follower *spool, store *into)
 	catalog ranges = choose_ranges(spool, known, &aged);
 	known->batches += ranges.segments.count > 0;
 
-	series_renew(&spool->limits, crowding_label_values(config, known), spool->scanned);
+	cardinality_renew(&spool->limits, crowding_label_values(config, known), spool->scanned);
 	batch *merged = batch_new(config, &spool->limits, spool->scanned);
 	batch_finding *findings = memory_alloc(ranges.segments.count, sizeof(*findings));
 	batch_read(merged, &ranges, findings);
@@ -246,5 +246,5 @@ void follow_collect(follower *spool, store *into)
 void follow_free(follower *spool)
 {
 	catalog_free(&spool->catalog);
-	series_free(&spool->limits);
+	cardinality_free(&spool->limits);
 }

@@ -3,7 +3,7 @@
 #define SONDE_SHIP_FOLLOW_H
 
 #include "ship/store.h"
-#include "ship/backends/series.h"
+#include "ship/backends/cardinality.h"
 #include "read/catalog.h"
 
 /* Zero it, and set the config. */
@@ -12,7 +12,7 @@ typedef struct {
 	catalog catalog;
 	int64_t scanned;
 	bool behind; /* the catalog holds more than has been taken */
-	series_limits limits;
+	cardinality_limits limits;
 	bool told_of_detail;
 } follower;
 

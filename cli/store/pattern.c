@@ -4,18 +4,41 @@
 #include <pcre2.h>
 #include <string.h>
 
+#include "store/identity.h"
 #include "util/message.h"
+#include "util/text.h"
 
 struct pattern {
-	const char *plain;
-	bool tries_file;
-	pcre2_code *code; /* NULL for a PHP name that is no valid expression */
+	const char *text;
+	ARRAY(char *) names; /* the parts between bars, as plain text */
+	bool only_names; /* else they mean nothing, as in ^(get|put|set)$ */
+	pcre2_code *code; /* NULL for a marker, and for PHP names that are no valid expression */
 	pcre2_match_data *match;
 };
 
-static bool is_namespaced_name(const char *text)
+static bool is_marker(const char *text)
 {
-	return strchr(text, '\\') && !strpbrk(text, "()[]|*+?^$");
+	static const char *const markers[] = {SONDE_MARKER_TRUNCATED, SONDE_MARKER_GC, SONDE_MARKER_COMPILE,
+		SONDE_MARKER_FIBER, SONDE_MARKER_ENGINE, SONDE_MARKER_UNSAMPLED, SONDE_MARKER_UNTRACKED, PROFILE_MARKER_HIDDEN};
+	for (size_t i = 0; i < COUNT_OF(markers); i++) {
+		if (strcmp(text, markers[i]) == 0) {
+			return true;
+		}
+	}
+	return false;
+}
+
+/* PHP source writes \App\Cart::total(), and a recording App\Cart::total. */
+static void add_names(pattern *to, const char *text)
+{
+	for (size_t length; *text; text += length + (text[length] == '|')) {
+		length = strcspn(text, "|");
+		size_t skipped = text[0] == '\\' && length > 2 && memchr(text + 2, '\\', length - 2);
+		char *name = memory_printf("%.*s", (int) (length - skipped), text + skipped);
+		name[strlen(name) - (text_ends_with(name, "()") ? 2 : 0)] = '\0';
+		ARRAY_PUSH(to->names, name);
+		to->only_names = to->only_names && *name && !strpbrk(name, "()[]*+?^$");
+	}
 }
 
 pattern *pattern_new(const char *name, const char *text)
@@ -23,24 +46,31 @@ pattern *pattern_new(const char *name, const char *text)
 	if (!*text) {
 		message_usage("%s needs a pattern, not an empty text", name);
 	}
+	pattern *wanted = memory_alloc(1, sizeof(*wanted));
+	*wanted = (pattern){.text = text, .only_names = true, .match = pcre2_match_data_create(1, NULL)};
+	add_names(wanted, text);
+	if (is_marker(text)) {
+		return wanted;
+	}
 	int error;
 	PCRE2_SIZE offset;
-	pcre2_code *code = pcre2_compile((PCRE2_SPTR) text, PCRE2_ZERO_TERMINATED, PCRE2_UTF, &error, &offset, NULL);
-	if (!code && !is_namespaced_name(text)) {
+	wanted->code = pcre2_compile((PCRE2_SPTR) text, PCRE2_ZERO_TERMINATED, PCRE2_UTF, &error, &offset, NULL);
+	if (!wanted->code && !(wanted->only_names && strchr(text, '\\'))) {
 		PCRE2_UCHAR reason[256];
 		pcre2_get_error_message(error, reason, sizeof(reason));
 		message_usage("%s '%s' is no regular expression: %s at offset %zu", name, text, (char *) reason, offset);
 	}
-	pattern *wanted = memory_alloc(1, sizeof(*wanted));
-	/* PHP source writes \App\Cart, and its names have no leading backslash. */
-	bool qualified = text[0] == '\\' && text[1] && strchr(text + 2, '\\');
-	*wanted = (pattern){text + qualified, strchr(text, '/'), code, pcre2_match_data_create(1, NULL)};
 	return wanted;
 }
 
 static bool matches_text(pattern *wanted, const char *text)
 {
-	return strstr(text, wanted->plain) ||
+	ARRAY_EACH (name, wanted->names) {
+		if (wanted->only_names && strstr(text, *name)) {
+			return true;
+		}
+	}
+	return strstr(text, wanted->text) ||
 		(wanted->code &&
 			pcre2_match(wanted->code, (PCRE2_SPTR) text, PCRE2_ZERO_TERMINATED, 0, 0, wanted->match, NULL) >= 0);
 }
@@ -48,13 +78,20 @@ static bool matches_text(pattern *wanted, const char *text)
 bool pattern_matches(pattern *wanted, const profile *p, function_id function)
 {
 	const profile_function *fields = profile_function_at(p, function);
+	bool has_path = fields->file && strchr(wanted->text, '/');
 	return matches_text(wanted, profile_string(p, fields->name)) ||
-		(wanted->tries_file && fields->file && matches_text(wanted, profile_string(p, fields->file)));
+		(has_path && matches_text(wanted, profile_string(p, fields->file))) ||
+		/* Filters run before the collisions are known, but users copy names from a report. */
+		(strpbrk(wanted->text, has_path ? "{@ " : " ") && identity_could_contain(p, function, wanted->text));
 }
 
 void pattern_free(pattern *wanted)
 {
 	if (wanted) {
+		ARRAY_EACH (name, wanted->names) {
+			free(*name);
+		}
+		ARRAY_FREE(wanted->names);
 		pcre2_match_data_free(wanted->match);
 		pcre2_code_free(wanted->code);
 		free(wanted);

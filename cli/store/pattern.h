@@ -1,5 +1,5 @@
 /* A REGEX that picks functions. It matches a name as PCRE2 or as plain text, so that App\Cart needs no escaping.
- * One with a slash is also tried on the function's file. */
+ * One with a slash is also tried on the function's file. viewer/src/model/search.ts follows the same rule. */
 #ifndef SONDE_STORE_PATTERN_H
 #define SONDE_STORE_PATTERN_H
 

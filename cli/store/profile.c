@@ -27,12 +27,14 @@ void profile_free(profile *p)
 	intern_free(&p->label_sets);
 	ARRAY_FREE(p->stacks);
 	map_free(&p->children);
+	map_free(&p->hosted_labels);
+	ARRAY_FREE(p->identities);
 	for (size_t i = 0; i < p->segments.count; i++) {
 		free(p->segments.items[i]);
 	}
 	ARRAY_FREE(p->segments);
-	ARRAY_FREE(p->summary.counters);
-	map_free(&p->summary.problems);
+	ranking_free(&p->summary.counters);
+	ranking_free(&p->summary.problems);
 	free(p);
 }
 
@@ -125,6 +127,41 @@ labels_id profile_add_labels(profile *p, labels_id base, const profile_label *la
 	return id;
 }
 
+labels_id profile_add_host(profile *p, labels_id labels, const profile_segment *segment)
+{
+	uint64_t *known = map_at(&p->hosted_labels, MAP_KEY(segment->meta, labels));
+	if (!*known) {
+		profile_label host = {profile_add_string(p, "host"), profile_label_value(p, segment->meta, "host")};
+		*known = 1 + (uint64_t) profile_add_labels(p, labels, &host, !profile_label_value(p, labels, "host"));
+	}
+	return (labels_id) (*known - 1);
+}
+
+bool profile_has_label(const profile *p, labels_id set, profile_label label)
+{
+	profile_labels labels = profile_labels_at(p, set);
+	ARRAY_EACH (each, labels) {
+		if (each->key == label.key) {
+			return each->value == label.value;
+		}
+	}
+	return false;
+}
+
+labels_id profile_common_labels(profile *p, labels_id one, labels_id other)
+{
+	ARRAY(profile_label) removed = {0};
+	profile_labels labels = profile_labels_at(p, one == other ? 0 : one);
+	ARRAY_EACH (each, labels) {
+		if (!profile_has_label(p, other, *each)) {
+			ARRAY_PUSH(removed, (profile_label){.key = each->key});
+		}
+	}
+	labels_id common = profile_add_labels(p, one, removed.items, removed.count);
+	ARRAY_FREE(removed);
+	return common;
+}
+
 size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE_DEPTH_MAX])
 {
 	size_t first = SONDE_DEPTH_MAX;
@@ -135,7 +172,7 @@ size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE
 	return SONDE_DEPTH_MAX - first;
 }
 
-uint32_t *profile_rank_stacks(const profile *p)
+profile_order profile_order_stacks(const profile *p)
 {
 	size_t count = p->stacks.count;
 	uint32_t *ranks = memory_alloc(count, sizeof(*ranks));
@@ -151,8 +188,16 @@ uint32_t *profile_rank_stacks(const profile *p)
 		below[parent] += below[stack] + 1;
 		below[stack] = 0;
 	}
-	free(below);
-	return ranks;
+	for (stack_id stack = 0; stack < count; stack++) {
+		below[ranks[stack]] = stack;
+	}
+	return (profile_order){ranks, below, count};
+}
+
+void profile_order_free(profile_order *order)
+{
+	free(order->ranks);
+	free(order->stacks);
 }
 
 string_id profile_label_value(const profile *p, labels_id labels, const char *key)
@@ -171,11 +216,17 @@ const char *profile_meta(const profile *p, const profile_segment *segment, const
 	return profile_string(p, profile_label_value(p, segment->meta, key));
 }
 
+bool profile_has_probe(const profile *p, const profile_segment *segment, const char *probe)
+{
+	const char *probes = profile_meta(p, segment, "probes");
+	return !*probes || strstr(probes, probe);
+}
+
 int64_t profile_counter_total(const profile *p, const char *name)
 {
-	for (size_t i = 0; i < p->summary.counters.count; i++) {
-		if (strcmp(profile_string(p, p->summary.counters.items[i].name), name) == 0) {
-			return p->summary.counters.items[i].value;
+	ARRAY_EACH (counter, p->summary.counters.rows) {
+		if (strcmp(profile_string(p, (string_id) counter->key), name) == 0) {
+			return counter->self;
 		}
 	}
 	return 0;

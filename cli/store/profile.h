@@ -6,9 +6,9 @@
 #define SONDE_STORE_PROFILE_H
 
 #include "store/type.h"
-#include "format/format.h"
 #include "util/intern.h"
 #include "util/map.h"
+#include "util/ranking.h"
 
 typedef uint32_t string_id;
 typedef uint32_t function_id;
@@ -49,8 +49,12 @@ typedef struct {
 	size_t count;
 } profile_labels;
 
+/* Nanoseconds since 1970; both 0 while it is empty. */
 typedef struct {
-	const char *path;
+	int64_t first, last;
+} time_span;
+
+typedef struct {
 	uint8_t id[SONDE_ID_SIZE], process_id[SONDE_ID_SIZE];
 	uint32_t process; /* dense from 0, in the order of reading */
 	uint64_t pid, sequence;
@@ -58,21 +62,18 @@ typedef struct {
 	labels_id meta; /* every meta key, with its last value */
 	labels_id labels; /* service, env, version and each label.KEY */
 	bool ended, exited; /* it has an end record; the process ended with it */
+	bool used; /* a sample or request of it passed the filters */
+	time_span sampled; /* see sample_cover */
 } profile_segment;
-
-typedef struct {
-	string_id name;
-	int64_t value;
-} profile_counter;
 
 /* What passed the filters, over all reads into the profile. */
 typedef struct {
-	int64_t totals[TYPE_COUNT];
-	int64_t samples[TYPE_COUNT]; /* observations, so without fillers */
-	int64_t requests, events, processes;
-	int64_t first_time, last_time; /* both 0 if there was nothing */
-	ARRAY(profile_counter) counters;
-	map problems; /* a sentence's string_id to the processes that said it */
+	int64_t sums[KINDS][2];
+	int64_t observations[KINDS][2]; /* samples in which the value is not 0, without fillers */
+	int64_t processes;
+	time_span span;
+	ranking counters; /* by name, in the order of reading */
+	ranking problems; /* by sentence: the processes that said it */
 	string_id evicted; /* a sentence on what the range of time has lost, or 0 */
 	size_t damaged; /* files that were skipped, wholly or in part */
 } profile_summary;
@@ -80,28 +81,56 @@ typedef struct {
 typedef struct {
 	intern_table strings, functions, frames, label_sets;
 	ARRAY(profile_stack) stacks;
-	map children;
+	map children, hosted_labels;
+	ARRAY(function_id) identities; /* see store/identity.h */
 	ARRAY(profile_segment *) segments;
 	profile_summary summary;
 } profile;
 
+/* What another profile's ids have become. */
+typedef struct {
+	uint32_t *strings, *functions, *frames, *stacks, *labels;
+} profile_ids;
+
+/* The stacks in depth-first order, in which a subtree is one run. */
+typedef struct {
+	uint32_t *ranks; /* by stack */
+	stack_id *stacks; /* by rank */
+	size_t count;
+} profile_order;
+
 profile *profile_new(void);
 void profile_free(profile *p);
+/* Adds what `from` has, and takes its segments. New entries keep their order, so the result has the very ids that one
+ * read of both inputs would give. */
+profile_ids profile_merge(profile *into, profile *from);
+void profile_ids_free(profile_ids *ids);
 
 /* These add the entry if it is new. Text is repaired first. */
 string_id profile_add_bytes(profile *p, const void *bytes, size_t length);
 string_id profile_add_string(profile *p, const char *text);
 function_id profile_add_function(profile *p, const profile_function *function);
+function_id profile_copy_function(profile *into, const profile *from, function_id id);
 frame_id profile_add_frame(profile *p, function_id function, uint32_t line);
 stack_id profile_add_stack(profile *p, stack_id parent, frame_id frame);
 /* A frame such as [php]. */
 frame_id profile_add_marker(profile *p, const char *name);
 /* The set `base` with these labels added or replaced; an empty value removes its key. */
 labels_id profile_add_labels(profile *p, labels_id base, const profile_label *labels, size_t count);
+/* The set with the label `host` of the segment, unless the application has set its own. */
+labels_id profile_add_host(profile *p, labels_id labels, const profile_segment *segment);
+/* The labels that have the same value in both sets. */
+labels_id profile_common_labels(profile *p, labels_id one, labels_id other);
 
 static inline const char *profile_string(const profile *p, string_id id)
 {
 	return p->strings.entries.items[id].bytes;
+}
+
+/* NULL for the empty one. */
+static inline const char *profile_text(const profile *p, string_id id)
+{
+	return id ? profile_string(p, id) : NULL;
 }
 
 static inline const profile_function *profile_function_at(const profile *p, function_id id)
@@ -141,15 +170,47 @@ static inline size_t profile_function_count(const profile *p)
 	return p->functions.entries.count;
 }
 
+static inline uint32_t profile_process_count(const profile *p)
+{
+	return p->segments.count ? p->segments.items[p->segments.count - 1]->process + 1 : 0;
+}
+
 /* Gives a stack's frames, root first, and returns how many. */
 size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE_DEPTH_MAX]);
-/* Each stack's place in depth-first order, in which a subtree is one run. The caller frees it. */
-uint32_t *profile_rank_stacks(const profile *p);
+profile_order profile_order_stacks(const profile *p);
+void profile_order_free(profile_order *order);
+bool profile_has_label(const profile *p, labels_id set, profile_label label);
 /* The value, or 0. */
 string_id profile_label_value(const profile *p, labels_id labels, const char *key);
 /* The value, or "". */
 const char *profile_meta(const profile *p, const profile_segment *segment, const char *key);
+/* A recording that does not list its probes had all on. */
+bool profile_has_probe(const profile *p, const profile_segment *segment, const char *probe);
 /* A counter's sum in the summary, such as "dropped.samples". */
 int64_t profile_counter_total(const profile *p, const char *name);
+
+static inline int64_t profile_total(const profile *p, profile_type type)
+{
+	return measure_sum(types[type].measure, p->summary.sums);
+}
+
+static inline int64_t profile_samples(const profile *p, measure what)
+{
+	return measure_sum(what, p->summary.observations);
+}
+
+static inline void time_span_include(time_span *span, int64_t first, int64_t last)
+{
+	bool empty = !span->first && !span->last;
+	span->first = empty || first < span->first ? first : span->first;
+	span->last = empty || last > span->last ? last : span->last;
+}
+
+static inline void time_span_merge(time_span *into, time_span from)
+{
+	if (from.first || from.last) {
+		time_span_include(into, from.first, from.last);
+	}
+}
 
 #endif

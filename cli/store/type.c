@@ -2,40 +2,28 @@
 
 #include <strings.h>
 
-static const struct {
-	const char *name;
-	profile_unit unit;
-} types[TYPE_COUNT] = {
-	[TYPE_WALL] = {"wall", UNIT_NANOSECONDS},
-	[TYPE_CPU] = {"cpu", UNIT_NANOSECONDS},
-	[TYPE_WAIT] = {"wait", UNIT_NANOSECONDS},
-	[TYPE_ALLOC] = {"alloc", UNIT_BYTES},
-	[TYPE_ALLOC_COUNT] = {"alloc-count", UNIT_COUNT},
-	[TYPE_HEAP] = {"heap", UNIT_BYTES},
-	[TYPE_HEAP_PEAK] = {"heap-peak", UNIT_BYTES},
-	[TYPE_EXCEPTIONS] = {"exceptions", UNIT_COUNT},
-};
+#define TYPE_ROW(id, name, unit, kinds, value, ...) {name, UNIT_##unit, {kinds, value}, __VA_ARGS__},
+const type_row types[TYPE_COUNT] = {SONDE_TYPES(TYPE_ROW)};
 
-const char *type_name(profile_type type)
+int64_t measure_sum(measure what, const int64_t values[KINDS][2])
 {
-	return types[type].name;
-}
-
-profile_unit type_unit(profile_type type)
-{
-	return types[type].unit;
+	int64_t sum = 0;
+	for (unsigned kinds = what.kinds; kinds; kinds &= kinds - 1) {
+		sum += values[__builtin_ctz(kinds)][what.value];
+	}
+	return sum;
 }
 
 const char *type_unit_name(profile_type type)
 {
 	static const char *const names[] = {"nanoseconds", "bytes", "count"};
-	return names[type_unit(type)];
+	return names[types[type].unit];
 }
 
 units_text type_format(profile_type type, int64_t value)
 {
 	static units_text (*const formats[])(int64_t) = {units_duration, units_bytes, units_count};
-	return formats[type_unit(type)](value);
+	return formats[types[type].unit](value);
 }
 
 bool type_parse(const char *text, profile_type *type)

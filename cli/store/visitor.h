@@ -27,51 +27,31 @@ typedef struct {
 	profile_span span;
 } profile_request;
 
-typedef enum {
-	SAMPLE_CPU = SONDE_SAMPLE_CPU,
-	SAMPLE_SLEEP = SONDE_SAMPLE_SLEEP,
-	SAMPLE_QUEUE = SONDE_SAMPLE_QUEUE,
-	SAMPLE_ALLOC = SONDE_SAMPLE_ALLOC,
-	SAMPLE_EXCEPTION = SONDE_SAMPLE_EXCEPTION,
-	/* The entries of each thread's last snapshot, and of its largest. They come at the end of their process, so that
-	 * adding up samples gives the total of every type. */
-	SAMPLE_HEAP = 8,
-	SAMPLE_HEAP_PEAK,
-} profile_sample_kind;
-
-typedef struct {
-	uint8_t first, second;
-} profile_type_pair;
-
-/* The types that a kind of sample has values for. Both are the same if it has only one. */
-static inline profile_type_pair sample_types(profile_sample_kind kind)
-{
-	static const profile_type_pair types[] = {
-		[SAMPLE_CPU] = {TYPE_WALL, TYPE_CPU},
-		[SAMPLE_SLEEP] = {TYPE_WALL, TYPE_WAIT},
-		[SAMPLE_QUEUE] = {TYPE_WALL, TYPE_WAIT},
-		[SAMPLE_ALLOC] = {TYPE_ALLOC, TYPE_ALLOC_COUNT},
-		[SAMPLE_EXCEPTION] = {TYPE_EXCEPTIONS, TYPE_EXCEPTIONS},
-		[SAMPLE_HEAP] = {TYPE_HEAP, TYPE_HEAP},
-		[SAMPLE_HEAP_PEAK] = {TYPE_HEAP_PEAK, TYPE_HEAP_PEAK},
-	};
-	return types[kind];
-}
-
+/* The entries of each thread's last snapshot, and of its largest, come as samples at the end of their process, so that
+ * adding up samples gives the total of every type. */
 typedef struct {
 	const profile_segment *segment;
 	const profile_request *request; /* NULL outside requests, or if its record is missing */
 	uint64_t request_id, thread;
-	profile_sample_kind kind;
+	unsigned kind;
 	bool filler; /* adds to totals, but is no observation */
-	int64_t time; /* a time sample stands for the values[TYPE_WALL] before it */
+	int64_t time; /* a time sample stands for its duration before it */
 	stack_id stack; /* never 0 */
 	labels_id labels;
-	string_id exception;
 	const profile_span *span; /* never NULL */
-	int64_t values[TYPE_COUNT];
-	int64_t blocks; /* of a heap entry */
+	int64_t values[2];
 } profile_sample;
+
+static inline int64_t sample_duration(const profile_sample *sample)
+{
+	return kind_is_in(sample->kind, TIME_KINDS) ? sample->values[0] : 0;
+}
+
+/* Widens the time that an export claims. One long sample must not date it back far: servers refuse old profiles. */
+static inline void sample_cover(time_span *span, const profile_sample *sample)
+{
+	time_span_include(span, sample->time - MIN(sample_duration(sample), NS_PER_SECOND), sample->time + 1);
+}
 
 /* Beside the sonde_event_kinds: a run of sleep samples with one stack. Its count is of the samples, its text is the
  * leaf's name, and its value is their summed time. */
@@ -89,6 +69,21 @@ typedef struct {
 	labels_id labels; /* the request's */
 } profile_event;
 
+/* To keep beyond the callback. */
+static inline profile_event event_copy(const profile_event *event)
+{
+	profile_event copy = *event;
+	copy.request = NULL;
+	return copy;
+}
+
+static inline void event_translate(profile_event *event, const profile_ids *ids)
+{
+	event->stack = ids->stacks[event->stack];
+	event->text = ids->strings[event->text];
+	event->labels = ids->labels[event->labels];
+}
+
 typedef struct {
 	stack_id stack; /* never 0; may repeat in a snapshot */
 	int64_t bytes, blocks;
@@ -101,7 +96,7 @@ typedef struct {
 	sonde_heap_kind kind;
 	int64_t time, used, limit, requests_finished;
 	labels_id labels; /* the request's */
-	const profile_heap_entry *entries;
+	profile_heap_entry *items;
 	size_t count;
 } profile_heap;
 

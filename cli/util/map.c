@@ -1,14 +1,11 @@
 #include "util/map.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "util/memory.h"
 
 static inline size_t home_of(const map *in, uint64_t key)
 {
 	/* Seeded by the size: else copying one map into another, in order, would pile up its keys. */
-	return XXH3_64bits_withSeed(&key, sizeof(key), in->capacity) & (in->capacity - 1);
+	return map_mix(map_mix(key) + in->capacity) & (in->capacity - 1);
 }
 
 static map_entry *slot_of(const map *in, uint64_t key)

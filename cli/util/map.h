@@ -21,6 +21,14 @@ typedef struct {
 	bool has_zero;
 } map;
 
+/* Spreads every bit of a number over all bits of the result. */
+static inline uint64_t map_mix(uint64_t number)
+{
+	unsigned __int128 product =
+		(unsigned __int128) (number ^ UINT64_C(0x2D358DCCAA6C78A5)) * UINT64_C(0x9E3779B97F4A7C15);
+	return (uint64_t) product ^ (uint64_t) (product >> 64);
+}
+
 /* The key's value, which is 0 if the key is new. The pointer holds until the next map_at. */
 uint64_t *map_at(map *in, uint64_t key);
 /* 0 if the key is absent. */

@@ -4,12 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "util/message.h"
-
 static void *checked(void *block)
 {
 	if (!block) {
-		message_die("out of memory");
+		fputs("sonde: out of memory\n", stderr);
+		exit(EXIT_FAILURE);
 	}
 	return block;
 }
@@ -37,6 +36,13 @@ char *memory_printf(const char *format, ...)
 	int length = vasprintf(&text, format, arguments);
 	va_end(arguments);
 	return checked(length < 0 ? NULL : text);
+}
+
+void memory_move(void *to, size_t at, const void *from, size_t count, size_t size)
+{
+	if (count) {
+		memcpy((char *) to + at * size, from, count * size);
+	}
 }
 
 void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t size)

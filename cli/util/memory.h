@@ -3,7 +3,9 @@
 #define SONDE_UTIL_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -36,6 +38,16 @@ char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2)
 									   : (void) 0, \
 		&(array).items[index])
 
+/* Appends all items of another array, and frees that. */
+#define ARRAY_MOVE(to, from) \
+	(ARRAY_RESERVE(to, (to).count + (from).count), \
+		memory_move((to).items, (to).count, (from).items, (from).count, sizeof(*(to).items)), \
+		(to).count += (from).count, ARRAY_FREE(from))
+
+/* Declares a pointer to each item in turn. The array must not grow meanwhile. */
+#define ARRAY_EACH(item, array) \
+	for (__typeof__(*(array).items) *(item) = (array).items; (item) && (item) < (array).items + (array).count; (item)++)
+
 #define ARRAY_SORT(array, compare) \
 	((array).count > 1 ? qsort((array).items, (array).count, sizeof(*(array).items), compare) : (void) 0)
 /* NOLINTEND(bugprone-sizeof-expression) */
@@ -45,6 +57,13 @@ char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2)
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Stops at INT64_MAX. Neither number is negative. */
+static inline void sum_add(int64_t *sum, int64_t value)
+{
+	*sum = value < INT64_MAX - *sum ? *sum + value : INT64_MAX;
+}
+
+void memory_move(void *to, size_t at, const void *from, size_t count, size_t size);
 void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
 void *memory_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size)
 	__attribute__((returns_nonnull));

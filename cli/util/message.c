@@ -1,5 +1,6 @@
 #include "util/message.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -21,7 +22,6 @@ static void erase_progress(void)
 	}
 }
 
-/* Allocates nothing, because it also reports that memory ran out. */
 static void say(const char *prefix, const char *format, va_list arguments)
 {
 	char line[4096];
@@ -73,6 +73,10 @@ void message_set_verb(const char *verb)
 
 void message_progress(const char *what, double share)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	if (pthread_mutex_trylock(&lock) != 0) {
+		return;
+	}
 	int64_t now = units_monotonic();
 	if (!progress_due) {
 		progress_due = isatty(STDERR_FILENO) ? now + 500 * NS_PER_MS : INT64_MAX;
@@ -83,6 +87,7 @@ void message_progress(const char *what, double share)
 		fprintf(stderr, "\r%s %3.0f%%\033[K", what, share * 100);
 		fflush(stderr);
 	}
+	pthread_mutex_unlock(&lock);
 }
 
 void message_progress_end(void)

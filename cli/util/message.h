@@ -20,7 +20,7 @@ _Noreturn void message_die(const char *format, ...) __attribute__((format(printf
 _Noreturn void message_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void message_set_verb(const char *verb);
 
-/* Shows how far a job is (0 to 1), on a terminal only and once the job has proved to be long. */
+/* Shows how far a job is (0 to 1), on a terminal only and once the job has proved to be long. Any thread. */
 void message_progress(const char *what, double share);
 void message_progress_end(void);
 

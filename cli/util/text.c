@@ -137,26 +137,6 @@ size_t text_add_fitted(buffer *to, const char *text, size_t width)
 	return used;
 }
 
-void text_add_json(buffer *to, const char *text)
-{
-	buffer_add_byte(to, '"');
-	for (const char *end = strchr(text, '\0'); text < end;) {
-		character c = next_character(text, end);
-		if (!c.valid) {
-			buffer_printf(to, "\\\\x%02X", (unsigned char) *text);
-		} else if (c.code == '"' || c.code == '\\') {
-			buffer_add_byte(to, '\\');
-			buffer_add_byte(to, *text);
-		} else if (!is_safe(c) || c.code == '<') {
-			buffer_printf(to, "\\u%04x", (unsigned) c.code);
-		} else {
-			buffer_add(to, text, c.length);
-		}
-		text += c.length;
-	}
-	buffer_add_byte(to, '"');
-}
-
 void text_add_shell_word(buffer *to, const char *text)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";

@@ -21,8 +21,6 @@ size_t text_width(const char *text);
 /* Appends the safe form in at most `width` columns, with an ellipsis for a cut middle. Returns the columns used. */
 size_t text_add_fitted(buffer *to, const char *text, size_t width);
 
-/* Appends a quoted JSON string that is also safe inside an HTML script element. */
-void text_add_json(buffer *to, const char *text);
 /* Appends one shell word, quoted only if it needs to be. */
 void text_add_shell_word(buffer *to, const char *text);
 void text_add_hex(buffer *to, const void *bytes, size_t length);

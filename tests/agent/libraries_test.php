@@ -15,18 +15,19 @@ const OLD_ENOUGH = [
         POSTFIELDSIZE_LARGE PROXY SSLCERT SSLKEY TIMEOUT_MS UNIX_SOCKET_PATH URL USERAGENT USERNAME WRITEDATA
         WRITEFUNCTION XFERINFOFUNCTION',
     'CURLUPART_' => 'FRAGMENT HOST PASSWORD PATH QUERY URL USER',
-    'json_' => 'array array_append_new array_get array_size boolean decref dump_callback dumpf dumps false incref int_t
-        integer integer_value is_array is_integer is_object is_string loadb null object object_get object_set
-        object_set_new object_update_new pack real sprintf string string_length string_value t true unpack',
-    'JSON_' => 'COMPACT ENSURE_ASCII INDENT REAL_PRECISION',
+    'json_' => 'array array_append array_append_new array_get array_remove array_size boolean decref dump_callback dumpf
+        dumps false incref int_t integer integer_value is_array is_integer is_object is_string loadb null object
+        object_get object_iter object_iter_next object_iter_value object_set object_set_new object_update_new pack real
+        sprintf string string_length string_nocheck string_set_nocheck string_value t true unpack vsprintf',
+    'JSON_' => 'COMPACT ENCODE_ANY ENSURE_ASCII INDENT REAL_PRECISION',
     'XXH' => '_INLINE_ALL 128_canonical_t 128_canonicalFromHash 128_hash_t 3_128bits_withSeed 3_64bits
         3_64bits_withSeed',
-    'pcre2_' => 'code code_free compile get_error_message match match_data match_data_create match_data_free',
-    'PCRE2_' => 'CODE_UNIT_WIDTH SIZE SPTR UCHAR UTF ZERO_TERMINATED',
+    'pcre2_' => 'code code_free compile get_error_message match match_data match_data_create match_data_free substitute',
+    'PCRE2_' => 'CODE_UNIT_WIDTH SIZE SPTR SUBSTITUTE_GLOBAL UCHAR UTF ZERO_TERMINATED',
 ];
 
 test('the command uses nothing that the oldest supported libraries lack', function () {
-    $sources = implode("\n", array_map('file_get_contents', glob(root('cli/*/*.[ch]'))));
+    $sources = implode("\n", array_map('file_get_contents', glob(root('cli/{*,*/*}/*.[ch]'), GLOB_BRACE)));
     preg_match_all('/\b(?:(?:curl|json|pcre2)_\w+|(?:CURL|JSON_|PCRE2_)[A-Z\d_]+|XXH\w+)\b/', $sources, $used);
     check(in_array('curl_easy_perform', $used[0], true), 'the sources were read');
     $known = [];

@@ -26,7 +26,7 @@ test('each problem is one warning, with the selected processes that had it', fun
 
     $all = ["Sonde had a problem in 2 processes: $timer", 'Sonde had a problem in 1 process: the disk is full'];
     same($all, report_warnings('problem', 'spool'));
-    same($all, page_warnings('spool'));
+    same($all, page_warnings('problem', 'spool'));
     contains($all[1], sonde('report', 'spool')->ok()->stdout);
     same(["Sonde had a problem in 1 process: $timer"], report_warnings('problem', '--label', 'service=blog', 'spool'));
     same([], report_warnings('problem', '--label', 'service=wiki', 'spool'));
@@ -39,7 +39,7 @@ test('problems are bounded in number and length, and stay text', function () use
     same([9, 'Sonde had 22 more problems.'], [count($warnings), $warnings[8]]);
     contains('</script>"\x1B[2J\xFF\x0A', $warnings[0]);
     check(strlen($warnings[0]) < 500, 'a long text is cut');
-    same($warnings, page_warnings('a.sonde'));
+    same($warnings, page_warnings('problem', 'a.sonde'));
     lacks("\e", sonde('report', 'a.sonde')->ok()->stdout);
 });
 

@@ -150,7 +150,7 @@ test('every view says when part of its range was evicted, and why, and is silent
     same([], $causes('--since', '290m', '--until', '190m'));
 
     [$warning] = report_warnings('evicted', '--since', '4h', 'spool');
-    same([$warning], page_warnings('--since', '4h', 'spool'));
+    same([$warning], page_warnings('evicted', '--since', '4h', 'spool'));
     $printed = fn (string ...$arguments) => preg_replace('/\s+/', ' ', sonde(...$arguments)->ok()->stdout);
     contains($warning, $printed('report', '--since', '4h', 'spool'));
     contains($warning, sonde('report', '--since', '4h', '--until', '2h', 'spool')->ok()->stderr);

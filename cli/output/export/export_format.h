@@ -11,8 +11,10 @@ typedef struct {
 	const char *name;
 	bool binary; /* is not written to a terminal */
 	bool all_types; /* holds every type, so that an empty one is nothing to remark on */
-	/* Reads the query into the profile, and writes it. If it fails, it has said why. The caller checks the stream. */
-	bool (*write)(profile *into, const query *what, FILE *to);
+	bool only_time;
+	unsigned keeps; /* what its aggregate must tell apart */
+	/* Writes what has been read for the query. The caller checks the stream. */
+	void (*write)(aggregate *data, const query *what, FILE *to);
 } export_format;
 
 #define FORMAT(name) extern const export_format export_format_##name;

@@ -2,9 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/call_tree.h"
 #include "output/export/export_format.h"
-#include "store/model.h"
-#include "store/outline.h"
 #include "util/text.h"
 
 /* The format cannot escape anything. A line that starts with # is a comment to some readers. */
@@ -36,33 +35,26 @@ static uint32_t *name_keys(profile *p)
 	return keys;
 }
 
-static bool write_folded(profile *p, const query *what, FILE *to)
+static void write_folded(aggregate *data, const query *what, FILE *to)
 {
-	model totals = {0};
-	if (!model_read(&totals, p, what, MODEL_TYPE(what->type))) {
-		return false;
-	}
-	uint32_t *keys = name_keys(p);
-	outline tree = outline_build(p, &totals, what->type, keys);
-	model_free(&totals);
-
+	uint32_t *keys = name_keys(data->p);
+	call_tree tree = call_tree_by_key(data->p, &data->stacks, types[what->type].measure, keys);
 	buffer line = {0};
 	size_t lengths[SONDE_DEPTH_MAX + 1] = {0};
-	for (outline_walk at = {0}; outline_next(&tree, &at) && !ferror(to);) {
-		const outline_node *node = &tree.nodes.items[at.node];
-		buffer_truncate(&line, lengths[at.depth - 1]);
-		buffer_add(&line, ";", at.depth > 1);
-		buffer_add_text(&line, profile_string(p, node->key));
-		lengths[at.depth] = line.length;
-		if (node->self) {
+	for (uint32_t node = 1, depth = 0; node < tree.count && !ferror(to); node++) {
+		depth = call_tree_depth(&tree, node, depth);
+		buffer_truncate(&line, lengths[depth - 1]);
+		buffer_add(&line, ";", depth > 1);
+		buffer_add_text(&line, profile_string(data->p, keys[call_tree_function(&tree, node)]));
+		lengths[depth] = line.length;
+		if (tree.items[node].self) {
 			fwrite(line.data, 1, line.length, to);
-			fprintf(to, " %" PRId64 "\n", node->self);
+			fprintf(to, " %" PRId64 "\n", tree.items[node].self);
 		}
 	}
 	buffer_free(&line);
-	outline_free(&tree);
+	call_tree_free(&tree);
 	free(keys);
-	return true;
 }
 
 const export_format export_format_folded = {.name = "folded", .write = write_folded};

@@ -85,7 +85,7 @@ void otlp_begin(otlp_writer *writer, profile *p)
 }
 
 /* All of a sample but its value, which is the same in each profile. */
-static void write_identity(otlp_writer *writer, buffer *to, const tally *from, const tally_row *row)
+static void write_identity(otlp_writer *writer, buffer *to, const resource *from, const cell_row *row)
 {
 	const profile *p = writer->symbols.profile;
 	symbols_write_stack(&writer->symbols, &writer->scratch, STACK_LOCATIONS, row->key.stack);
@@ -95,16 +95,16 @@ static void write_identity(otlp_writer *writer, buffer *to, const tally *from, c
 	size_t attributes = protobuf_begin(to, SAMPLE_ATTRIBUTES);
 	for (size_t i = 0; i < labels.count; i++) {
 		profile_label label = labels.items[i];
-		if (label.key && !tally_has_label(p, from->labels, label)) {
+		if (label.key && !profile_has_label(p, from->labels, label)) {
 			const char *key = attribute_name(p, row->key.labels, label.key);
 			varint_add(to, add_attribute(writer, key, profile_string(p, label.value)));
 		}
 	}
 	protobuf_end(to, attributes);
 
-	const tally_span *span = tally_span_of(from, row);
-	if (span && span->own.has_trace) {
-		protobuf_integer(to, SAMPLE_LINK, add_link(writer, &span->own));
+	const profile_span *span = &cells_detail(&from->cells, row->key.detail)->span;
+	if (span->has_trace) {
+		protobuf_integer(to, SAMPLE_LINK, add_link(writer, span));
 	}
 }
 
@@ -116,9 +116,9 @@ static void write_pair(buffer *to, const char *key, const char *value)
 	protobuf_end(to, pair);
 }
 
-static void write_resource(buffer *to, const profile *p, const tally *of)
+static void write_resource(buffer *to, const profile *p, const resource *of)
 {
-	size_t resource = protobuf_begin(to, RESOURCE_PROFILES_RESOURCE);
+	size_t message = protobuf_begin(to, RESOURCE_PROFILES_RESOURCE);
 	profile_labels labels = profile_labels_at(p, of->labels);
 	for (size_t i = 0; i < labels.count; i++) {
 		write_pair(to, attribute_name(p, of->labels, labels.items[i].key), profile_string(p, labels.items[i].value));
@@ -134,26 +134,26 @@ static void write_resource(buffer *to, const profile *p, const tally *of)
 			write_pair(to, defaults[i][0], defaults[i][1]);
 		}
 	}
-	protobuf_end(to, resource);
+	protobuf_end(to, message);
 }
 
-static void write_profile(otlp_writer *writer, const tally *of, const tally_column *column, const buffer *samples)
+static void write_profile(otlp_writer *writer, const resource *of, const export_column *column, const buffer *samples)
 {
 	buffer *to = &writer->resources;
 	bool is_time = strcmp(column->unit, "nanoseconds") == 0;
 	size_t message = protobuf_begin(to, SCOPE_PROFILES_PROFILE);
 	symbols_write_value_type(&writer->symbols, to, PROFILE_SAMPLE_TYPE, column->name, column->unit);
 	buffer_add(to, samples->data, samples->length);
-	protobuf_fixed64(to, PROFILE_TIME, (uint64_t) of->start);
-	protobuf_integer(to, PROFILE_DURATION, (uint64_t) of->end - (uint64_t) of->start);
+	protobuf_fixed64(to, PROFILE_TIME, (uint64_t) of->span.first);
+	protobuf_integer(to, PROFILE_DURATION, (uint64_t) of->span.last - (uint64_t) of->span.first);
 	/* Pyroscope names a profile by its period type, so each has one. */
 	symbols_write_value_type(&writer->symbols, to, PROFILE_PERIOD_TYPE, column->name, column->unit);
-	protobuf_integer(to, PROFILE_PERIOD, is_time ? (uint64_t) tally_period(of, writer->symbols.profile) : 1);
+	protobuf_integer(to, PROFILE_PERIOD, is_time ? (uint64_t) resource_period(of, writer->symbols.profile) : 1);
 	protobuf_end(to, message);
 }
 
 static void write_resource_profiles(
-	otlp_writer *writer, const tally *of, const tally_column *columns, const buffer *samples, size_t count)
+	otlp_writer *writer, const resource *of, const export_column *columns, const buffer *samples, size_t count)
 {
 	buffer *to = &writer->resources;
 	size_t resource_profiles = protobuf_begin(to, REQUEST_RESOURCE_PROFILES);
@@ -185,23 +185,24 @@ static size_t write_sample(buffer *to, const buffer *identity, int64_t value)
 	return to->length - before;
 }
 
-size_t otlp_add(
-	otlp_writer *writer, const tally *from, size_t *next, const tally_column *columns, size_t count, size_t max_size)
+size_t otlp_add(otlp_writer *writer, const resource *from, size_t *next, const export_column *columns, size_t count,
+	size_t max_size)
 {
 	buffer *samples = memory_alloc(count, sizeof(buffer));
 	buffer identity = {0};
 	size_t written = 0, size = writer->resources.length;
-	for (; *next < from->rows.count; ++*next) {
+	while (*next < from->cells.count) {
 		if (max_size && size + writer->dictionary_size + writer->symbols.size >= max_size) {
 			break;
 		}
-		const tally_row *row = &from->rows.items[*next];
+		cell_row row;
+		*next = cells_row(&from->cells, *next, &row);
 		buffer_truncate(&identity, 0);
 		for (size_t i = 0; i < count; i++) {
-			int64_t value = tally_value(row, columns[i].measure);
+			int64_t value = measure_sum(columns[i].measure, row.values);
 			if (value) {
 				if (!identity.length) {
-					write_identity(writer, &identity, from, row);
+					write_identity(writer, &identity, from, &row);
 				}
 				size += write_sample(&samples[i], &identity, value);
 				written++;

@@ -1,63 +1,65 @@
 /* `sonde export -f otlp`: the body of an OTLP/HTTP request, with a resource for each service. */
+#include <string.h>
+
 #include "output/export/export_format.h"
 #include "output/export/otlp.h"
 #include "output/export/otlp_route.h"
 
-typedef struct {
-	profile *profile;
-	ARRAY(tally) services;
-	map by_labels; /* to an index + 1 */
-	map routes;
-} otlp_export;
+typedef ARRAY(resource) resources;
 
-static tally *service_of(otlp_export *job, const profile_segment *segment)
+static resources split_by_service(aggregate *data)
 {
-	uint64_t *known = map_at(&job->by_labels, segment->labels);
-	if (!*known) {
-		ARRAY_PUSH(job->services, (tally){.labels = segment->labels});
-		*known = job->services.count;
+	resources services = {0};
+	map places = {0}, routes = {0};
+	ARRAY_EACH (segment, data->p->segments) {
+		uint64_t *place = map_at(&places, (*segment)->labels);
+		*place = *place ? *place : services.count + 1;
+		resource *service = ARRAY_AT(services, *place - 1);
+		service->labels = (*segment)->labels;
+		resource_add_segment(service, data->p, *segment);
+		time_span_merge(&service->span, (*segment)->sampled);
 	}
-	return &job->services.items[*known - 1];
+	ARRAY_EACH (each, data->stacks) {
+		const cell_detail *detail = cells_detail(&data->stacks, each->key.detail);
+		cells *to = &ARRAY_AT(services, map_get(&places, detail->service) - 1)->cells;
+		each->key.labels = detail->web ? otlp_route_labels(data->p, &routes, each->key.labels) : each->key.labels;
+		cell_detail link;
+		memset(&link, 0, sizeof(link));
+		link.span = detail->span;
+		each->key.detail = cells_add_detail(to, &link);
+		ARRAY_PUSH(*to, *each);
+	}
+	cells_free(&data->stacks);
+	map_free(&places);
+	map_free(&routes);
+	return services;
 }
 
-static void take_segment(void *context, const profile_segment *segment)
+static void write_otlp(aggregate *data, const query *what, FILE *to)
 {
-	otlp_export *job = context;
-	tally_add_segment(service_of(job, segment), job->profile, segment);
-}
-
-static void take_sample(void *context, const profile_sample *sample)
-{
-	otlp_export *job = context;
-	tally *to = service_of(job, sample->segment);
-	labels_id labels = otlp_route_labels(job->profile, &job->routes, sample, sample->labels);
-	tally_key key = {.stack = sample->stack, .labels = labels, .span = tally_add_span(to, sample)};
-	tally_add_sample(to, key, sample);
-}
-
-static bool write_otlp(profile *into, const query *what, FILE *to)
-{
-	otlp_export job = {.profile = into};
-	bool read = query_read(what, into, &(profile_visitor){&job, .segment = take_segment, .sample = take_sample});
-	const tally_column *columns = &tally_export_columns[what->type_given ? what->type : 0];
-	size_t count = what->type_given ? 1 : COUNT_OF(tally_export_columns);
-
+	export_column columns[EXPORT_COLUMNS];
+	for (size_t i = 0; i < EXPORT_COLUMNS; i++) {
+		columns[i] = export_column_at(what->type_given ? what->type : i);
+	}
+	resources services = split_by_service(data);
 	otlp_writer writer;
-	otlp_begin(&writer, into);
-	for (size_t i = 0; i < job.services.count; i++) {
-		otlp_add(&writer, &job.services.items[i], &(size_t){0}, columns, count, 0);
-		tally_free(&job.services.items[i]);
+	otlp_begin(&writer, data->p);
+	profile_order order = profile_order_stacks(data->p);
+	ARRAY_EACH (service, services) {
+		cells_sort(&service->cells, &order);
+		otlp_add(&writer, service, &(size_t){0}, columns, what->type_given ? 1 : EXPORT_COLUMNS, 0);
+		cells_free(&service->cells);
 	}
+	profile_order_free(&order);
 	buffer file = {0};
 	otlp_finish(&writer, &file);
-	if (read) {
-		fwrite(file.data, 1, file.length, to);
-	}
+	fwrite(file.data, 1, file.length, to);
 	buffer_free(&file);
-	ARRAY_FREE(job.services);
-	map_free(&job.by_labels);
-	map_free(&job.routes);
-	return read;
+	ARRAY_FREE(services);
 }
 
-const export_format export_format_otlp = {.name = "otlp", .binary = true, .all_types = true, .write = write_otlp};
+const export_format export_format_otlp = {.name = "otlp",
+	.binary = true,
+	.all_types = true,
+	.keeps = KEEP_LABELS | KEEP_SPANS | KEEP_SERVICES,
+	.write = write_otlp};

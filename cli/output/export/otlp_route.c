@@ -50,11 +50,8 @@ static labels_id add_route(profile *p, labels_id labels)
 	return count ? profile_add_labels(p, labels, changes, count) : labels;
 }
 
-labels_id otlp_route_labels(profile *p, map *known, const profile_sample *sample, labels_id labels)
+labels_id otlp_route_labels(profile *p, map *known, labels_id labels)
 {
-	if (!sample->request || sample->request->kind != SONDE_REQUEST_WEB) {
-		return labels;
-	}
 	uint64_t *answer = map_at(known, labels);
 	if (!*answer) {
 		*answer = (uint64_t) add_route(p, labels) + 1;

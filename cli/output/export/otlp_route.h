@@ -2,10 +2,10 @@
 #ifndef SONDE_EXPORT_OTLP_ROUTE_H
 #define SONDE_EXPORT_OTLP_ROUTE_H
 
-#include "store/visitor.h"
+#include "store/profile.h"
 
-/* `labels`, with the route and method if the sample is of a web request whose endpoint spells them. `known` remembers
- * the answers for one profile. */
-labels_id otlp_route_labels(profile *p, map *known, const profile_sample *sample, labels_id labels);
+/* A web request's labels, with the route and method if its endpoint spells them. `known` remembers the answers for one
+ * profile. */
+labels_id otlp_route_labels(profile *p, map *known, labels_id labels);
 
 #endif

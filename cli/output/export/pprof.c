@@ -29,17 +29,17 @@ struct pprof_writer {
 	ARRAY(size_t) last_use; /* by string: the last sample that had it as a key */
 };
 
-static void add_label(pprof_writer *writer, const char *key, const char *text, int64_t number, const char *unit)
+/* The texts are ids of the message's strings. */
+static void add_label(pprof_writer *writer, uint32_t key, uint32_t text, int64_t number, const char *unit)
 {
-	uint32_t key_id = symbols_text(&writer->symbols, key);
-	size_t *last_use = ARRAY_AT(writer->last_use, key_id);
+	size_t *last_use = ARRAY_AT(writer->last_use, key);
 	if (*last_use == writer->samples) {
 		return;
 	}
 	*last_use = writer->samples;
 	size_t label = protobuf_begin(&writer->out, SAMPLE_LABEL);
-	protobuf_integer(&writer->out, LABEL_KEY, key_id);
-	protobuf_integer(&writer->out, LABEL_TEXT, text ? symbols_text(&writer->symbols, text) : 0);
+	protobuf_integer(&writer->out, LABEL_KEY, key);
+	protobuf_integer(&writer->out, LABEL_TEXT, text);
 	protobuf_integer(&writer->out, LABEL_NUMBER, (uint64_t) number);
 	protobuf_integer(&writer->out, LABEL_UNIT, unit ? symbols_text(&writer->symbols, unit) : 0);
 	protobuf_end(&writer->out, label);
@@ -47,27 +47,42 @@ static void add_label(pprof_writer *writer, const char *key, const char *text, i
 
 void pprof_add_label(pprof_writer *writer, const char *key, const char *value)
 {
-	if (*key && *value && !text_starts_with(key, "pprof::")) {
-		add_label(writer, key, value, 0, NULL);
+	if (*value) {
+		uint32_t key_id = symbols_text(&writer->symbols, key);
+		add_label(writer, key_id, symbols_text(&writer->symbols, value), 0, NULL);
 	}
 }
 
-void pprof_add_hex(pprof_writer *writer, const char *key, const uint8_t *bytes, size_t length)
+void pprof_add_pair(pprof_writer *writer, profile_label label)
+{
+	if (!text_starts_with(profile_string(writer->symbols.profile, label.key), "pprof::")) {
+		uint32_t key_id = symbols_string(&writer->symbols, label.key);
+		add_label(writer, key_id, symbols_string(&writer->symbols, label.value), 0, NULL);
+	}
+}
+
+static void add_hex(pprof_writer *writer, const char *key, const uint8_t *bytes, size_t length)
 {
 	buffer_truncate(&writer->scratch, 0);
 	text_add_hex(&writer->scratch, bytes, length);
 	pprof_add_label(writer, key, buffer_text(&writer->scratch));
 }
 
-void pprof_add_number(pprof_writer *writer, const char *key, int64_t value, const char *unit)
+void pprof_add_span(pprof_writer *writer, const profile_span *span, bool with_trace)
 {
-	add_label(writer, key, NULL, value, unit);
+	add_hex(writer, "span_id", span->span_id, span->has_span ? SONDE_SPAN_ID_SIZE : 0);
+	add_hex(writer, "trace_id", span->trace_id, span->has_trace && with_trace ? SONDE_TRACE_ID_SIZE : 0);
 }
 
-static bool has_value(const tally_row *row, const pprof_layout *layout)
+void pprof_add_number(pprof_writer *writer, const char *key, int64_t value, const char *unit)
+{
+	add_label(writer, symbols_text(&writer->symbols, key), 0, value, unit);
+}
+
+static bool has_value(const cell_row *row, const pprof_layout *layout)
 {
 	for (size_t i = 0; i < layout->column_count; i++) {
-		if (tally_value(row, layout->columns[i].measure)) {
+		if (measure_sum(layout->columns[i].measure, row->values)) {
 			return true;
 		}
 	}
@@ -80,7 +95,7 @@ static bool is_full(const pprof_writer *writer, const pprof_layout *layout)
 		(layout->max_size && writer->packer.total_in + writer->out.length + writer->symbols.size >= layout->max_size);
 }
 
-static void write_sample(pprof_writer *writer, const tally_row *row, const pprof_layout *layout)
+static void write_sample(pprof_writer *writer, const cell_row *row, const pprof_layout *layout)
 {
 	buffer *out = &writer->out;
 	writer->samples++;
@@ -88,7 +103,7 @@ static void write_sample(pprof_writer *writer, const tally_row *row, const pprof
 	symbols_write_stack(&writer->symbols, out, SAMPLE_LOCATIONS, row->key.stack);
 	size_t values = protobuf_begin(out, SAMPLE_VALUES);
 	for (size_t i = 0; i < layout->column_count; i++) {
-		varint_add(out, (uint64_t) tally_value(row, layout->columns[i].measure));
+		varint_add(out, (uint64_t) measure_sum(layout->columns[i].measure, row->values));
 	}
 	protobuf_end(out, values);
 	layout->labels(writer, row, layout->context);
@@ -138,7 +153,7 @@ static void pack(pprof_writer *writer, buffer *to, const pprof_layout *layout, b
 	}
 }
 
-size_t pprof_write(buffer *to, profile *p, const tally *from, size_t *next, const pprof_layout *layout)
+size_t pprof_write(buffer *to, profile *p, const resource *from, size_t *next, const pprof_layout *layout)
 {
 	pprof_writer writer = {0};
 	buffer *out = &writer.out;
@@ -149,20 +164,21 @@ size_t pprof_write(buffer *to, profile *p, const tally *from, size_t *next, cons
 	for (size_t i = 0; i < layout->column_count; i++) {
 		symbols_write_value_type(table, out, PROFILE_SAMPLE_TYPE, layout->columns[i].name, layout->columns[i].unit);
 	}
-	for (; *next < from->rows.count; ++*next) {
-		const tally_row *row = &from->rows.items[*next];
-		if (has_value(row, layout)) {
+	for (size_t after; *next < from->cells.count; *next = after) {
+		cell_row row;
+		after = cells_row(&from->cells, *next, &row);
+		if (has_value(&row, layout)) {
 			if (is_full(&writer, layout)) {
 				break;
 			}
-			write_sample(&writer, row, layout);
+			write_sample(&writer, &row, layout);
 		}
 		if (out->length >= PART_SIZE) {
 			pack(&writer, to, layout, false);
 		}
 	}
-	protobuf_integer(out, PROFILE_TIME, (uint64_t) (layout->time ? layout->time : from->start));
-	protobuf_integer(out, PROFILE_DURATION, (uint64_t) from->end - (uint64_t) from->start);
+	protobuf_integer(out, PROFILE_TIME, (uint64_t) (layout->time ? layout->time : from->span.first));
+	protobuf_integer(out, PROFILE_DURATION, (uint64_t) from->span.last - (uint64_t) from->span.first);
 	symbols_write_value_type(table, out, PROFILE_PERIOD_TYPE, layout->period_type, layout->period_unit);
 	protobuf_integer(out, PROFILE_PERIOD, (uint64_t) layout->period);
 	protobuf_integer(out, PROFILE_DEFAULT_TYPE, symbols_text(table, layout->columns[layout->default_column].name));

@@ -1,96 +1,67 @@
 /* speedscope's JSON: one sampled profile, with each distinct stack once. */
-#include <inttypes.h>
-
+#include "analysis/call_tree.h"
 #include "output/export/export_format.h"
-#include "store/outline.h"
-#include "util/text.h"
+#include "output/json.h"
 
-static void flush_text(buffer *text, FILE *to)
+/* Returns each function's frame index, by function id. */
+static json_t **write_frames(const call_tree *tree, list_stream *out)
 {
-	fwrite(buffer_text(text), 1, text->length, to);
-	buffer_truncate(text, 0);
-}
-
-/* Returns the frame index + 1 of each function. */
-static uint32_t *write_frames(const profile *p, const outline *tree, FILE *to)
-{
-	uint32_t *places = memory_alloc(profile_function_count(p), sizeof(*places)), count = 0;
-	buffer text = {0};
-	for (size_t node = 1; node < tree->nodes.count; node++) {
-		function_id id = tree->nodes.items[node].key;
-		if (places[id]) {
-			continue;
+	json_t **indexes = memory_alloc(profile_function_count(tree->p), sizeof(json_t *));
+	for (stack_id stack = 1; stack < tree->p->stacks.count; stack++) {
+		function_id id = call_tree_function(tree, tree->nodes[stack]);
+		if (id && !indexes[id]) {
+			const profile_function *function = profile_function_at(tree->p, id);
+			indexes[id] = json_integer(INT(out->count));
+			list_stream_add(out,
+				json_pack("{ss ss* so*}", "name", profile_string(tree->p, function->name), "file",
+					profile_text(tree->p, function->file), "line",
+					function->file ? json_integer(function->line) : NULL));
 		}
-		places[id] = ++count;
-		const profile_function *function = profile_function_at(p, id);
-		buffer_add_text(&text, count > 1 ? ",\n{\"name\":" : "\n{\"name\":");
-		text_add_json(&text, profile_string(p, function->name));
-		if (function->file) {
-			buffer_add_text(&text, ",\"file\":");
-			text_add_json(&text, profile_string(p, function->file));
-			buffer_printf(&text, ",\"line\":%" PRIu32, function->line);
-		}
-		buffer_add_byte(&text, '}');
-		flush_text(&text, to);
 	}
-	buffer_free(&text);
-	return places;
+	return indexes;
 }
 
-static void write_samples(const outline *tree, const uint32_t *places, FILE *to)
+static void write_samples(const call_tree *tree, json_t *const *indexes, list_stream *out)
 {
-	buffer stack = {0};
-	size_t lengths[SONDE_DEPTH_MAX + 1] = {0};
-	const char *separator = "\n[";
-	for (outline_walk at = {0}; outline_next(tree, &at) && !ferror(to);) {
-		const outline_node *node = &tree->nodes.items[at.node];
-		buffer_truncate(&stack, lengths[at.depth - 1]);
-		buffer_printf(&stack, at.depth > 1 ? ",%" PRIu32 : "%" PRIu32, places[node->key] - 1);
-		lengths[at.depth] = stack.length;
+	json_t *stack = json_array();
+	for (uint32_t node = 1, depth = 0; node < tree->count && !ferror(out->to); node++) {
+		for (depth = call_tree_depth(tree, node, depth); json_array_size(stack) >= depth;) {
+			json_array_remove(stack, json_array_size(stack) - 1);
+		}
+		json_array_append(stack, indexes[call_tree_function(tree, node)]);
+		if (tree->items[node].self) {
+			list_stream_add(out, json_incref(stack));
+		}
+	}
+	json_decref(stack);
+}
+
+static void write_speedscope(aggregate *data, const query *what, FILE *to)
+{
+	const type_row *type = &types[what->type];
+	call_tree tree = call_tree_new(data->p, &data->stacks, type->measure, CALLS_BY_FUNCTION);
+	list_stream out =
+		list_stream_open(json_pack("{ss ss si s{s[]} s[{ss ss ss si sI s[] s[]}]}", "$schema",
+							 "https://www.speedscope.app/file-format-schema.json", "exporter", "sonde@" SONDE_VERSION,
+							 "activeProfileIndex", 0, "shared", "frames", "profiles", "type", "sampled", "name",
+							 type->name, "unit", type->unit == UNIT_COUNT ? "none" : type_unit_name(what->type),
+							 "startValue", 0, "endValue", INT(tree.items->total), "samples", "weights"),
+			to);
+	json_t **indexes = write_frames(&tree, &out);
+	list_stream_next_list(&out);
+	write_samples(&tree, indexes, &out);
+	list_stream_next_list(&out);
+	ARRAY_EACH (node, tree) {
 		if (node->self) {
-			fprintf(to, "%s%s]", separator, stack.data);
-			separator = ",\n[";
+			list_stream_add(&out, json_integer(node->self));
 		}
 	}
-	buffer_free(&stack);
-}
-
-static void write_weights(const outline *tree, FILE *to)
-{
-	const char *separator = "";
-	for (outline_walk at = {0}; outline_next(tree, &at);) {
-		if (tree->nodes.items[at.node].self) {
-			fprintf(to, "%s%" PRId64, separator, tree->nodes.items[at.node].self);
-			separator = ",";
-		}
+	list_stream_close(&out);
+	for (function_id id = 0; id < profile_function_count(data->p); id++) {
+		json_decref(indexes[id]);
 	}
-}
-
-static bool write_speedscope(profile *p, const query *what, FILE *to)
-{
-	model totals = {0};
-	if (!model_read(&totals, p, what, MODEL_TYPE(what->type))) {
-		return false;
-	}
-	outline tree = outline_build(p, &totals, what->type, NULL);
-	model_free(&totals);
-
-	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"sonde@" SONDE_VERSION
-		  "\",\"activeProfileIndex\":0,\n\"shared\":{\"frames\":[",
-		to);
-	uint32_t *places = write_frames(p, &tree, to);
-	fprintf(to,
-		"]},\n\"profiles\":[{\"type\":\"sampled\",\"name\":\"%s\",\"unit\":\"%s\",\"startValue\":0,\"endValue\":"
-		"%" PRId64 ",\"samples\":[",
-		type_name(what->type), type_unit(what->type) == UNIT_COUNT ? "none" : type_unit_name(what->type),
-		p->summary.totals[what->type]);
-	write_samples(&tree, places, to);
-	fputs("],\n\"weights\":[", to);
-	write_weights(&tree, to);
-	fputs("]}]}\n", to);
-	free(places);
-	outline_free(&tree);
-	return true;
+	free(indexes);
+	call_tree_free(&tree);
 }
 
 const export_format export_format_speedscope = {.name = "speedscope", .write = write_speedscope};

@@ -34,7 +34,7 @@ uint32_t symbols_text(symbols *table, const char *text)
 	return id;
 }
 
-static uint32_t symbols_string(symbols *table, string_id id)
+uint32_t symbols_string(symbols *table, string_id id)
 {
 	uint32_t *known = ARRAY_AT(table->by_string, id);
 	if (!*known) {

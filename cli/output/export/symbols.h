@@ -33,6 +33,7 @@ typedef struct {
 
 void symbols_init(symbols *table, profile *p, symbols_style style);
 uint32_t symbols_text(symbols *table, const char *text);
+uint32_t symbols_string(symbols *table, string_id id);
 /* Writes the stack's locations as a packed field, leaf first. */
 void symbols_write_stack(symbols *table, buffer *to, int field, stack_id stack);
 void symbols_write_strings(const symbols *table, buffer *to, int field);

@@ -12,7 +12,7 @@ typedef struct {
 	double weight;
 } weighed_label;
 
-void html_contexts_weigh(html_contexts *contexts, labels_id labels, double weight)
+void contexts_weigh(page_contexts *contexts, labels_id labels, double weight)
 {
 	*ARRAY_AT(contexts->weights, labels) += weight;
 }
@@ -27,7 +27,7 @@ static int compare_labels(const void *left, const void *right)
 	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->label.value, b->label.value);
 }
 
-static void place_values(html_contexts *contexts)
+static void place_values(page_contexts *contexts)
 {
 	ARRAY(weighed_label) all = {0};
 	for (labels_id id = 0; id < contexts->weights.count; id++) {
@@ -43,9 +43,9 @@ static void place_values(html_contexts *contexts)
 	for (size_t i = 0; i < all.count; i++) {
 		profile_label label = all.items[i].label;
 		if (i == 0 || label.key != all.items[i - 1].label.key) {
-			ARRAY_PUSH(contexts->keys, (html_label_key){.key = label.key});
+			ARRAY_PUSH(contexts->keys, (page_label_key){.key = label.key});
 		}
-		html_label_key *key = &contexts->keys.items[contexts->keys.count - 1];
+		page_label_key *key = &contexts->keys.items[contexts->keys.count - 1];
 		key->values++;
 		key->kept += key->kept < VALUES_MAX;
 		*map_at(&contexts->places, MAP_KEY(label.key, label.value)) = MAP_KEY(contexts->keys.count - 1, key->values);
@@ -53,13 +53,13 @@ static void place_values(html_contexts *contexts)
 	ARRAY_FREE(all);
 }
 
-static size_t crowding(const html_contexts *contexts, const html_label_key *key)
+static size_t crowding(const page_contexts *contexts, const page_label_key *key)
 {
 	return key->kept * (strcmp(profile_string(contexts->names, key->key), "endpoint") == 0 ? 1 : ENDPOINT_FAVOUR);
 }
 
 /* Halves the values of the most crowded keys. Returns false if none is left. */
-static bool keep_fewer(html_contexts *contexts)
+static bool keep_fewer(page_contexts *contexts)
 {
 	size_t most = 0;
 	for (size_t i = 0; i < contexts->keys.count; i++) {
@@ -74,17 +74,17 @@ static bool keep_fewer(html_contexts *contexts)
 	return most > 0;
 }
 
-static bool contexts_fit(html_contexts *contexts)
+static bool contexts_fit(page_contexts *contexts)
 {
 	for (labels_id id = 0; id < contexts->weights.count; id++) {
-		if (contexts->weights.items[id] > 0 && html_contexts_id(contexts, id) >= CONTEXTS_MAX) {
+		if (contexts->weights.items[id] > 0 && contexts_id(contexts, id) >= CONTEXTS_MAX) {
 			return false;
 		}
 	}
 	return true;
 }
 
-void html_contexts_choose(html_contexts *contexts)
+void contexts_choose(page_contexts *contexts)
 {
 	place_values(contexts);
 	while (!contexts_fit(contexts) && keep_fewer(contexts)) {
@@ -93,7 +93,7 @@ void html_contexts_choose(html_contexts *contexts)
 	}
 }
 
-uint32_t html_contexts_id(html_contexts *contexts, labels_id labels)
+uint32_t contexts_id(page_contexts *contexts, labels_id labels)
 {
 	uint32_t *id = ARRAY_AT(contexts->ids, labels);
 	if (*id == 0) {
@@ -114,35 +114,31 @@ uint32_t html_contexts_id(html_contexts *contexts, labels_id labels)
 	return *id - 1;
 }
 
-void html_contexts_write(const html_contexts *contexts, html_page *page)
+void contexts_write(const page_contexts *contexts, page *to)
 {
 	const profile *names = contexts->names;
-	buffer_add_text(&page->json, "\"contexts\":[");
-	for (size_t id = 0; id < contexts->sets.entries.count; id++) {
-		const intern_entry *set = &contexts->sets.entries.items[id];
+	json_t *list = json_array();
+	ARRAY_EACH (set, contexts->sets.entries) {
+		json_t *pairs = json_array();
 		const profile_label *labels = set->bytes;
-		buffer_add_byte(&page->json, '[');
 		for (size_t i = 0; i < set->length / sizeof(*labels); i++) {
-			buffer_add_byte(&page->json, '[');
-			html_json_text(&page->json, profile_string(names, labels[i].key));
-			buffer_add_byte(&page->json, ',');
-			html_json_text(&page->json, profile_string(names, labels[i].value));
-			html_json_close(&page->json, ']');
+			json_array_append_new(
+				pairs, json_pack("[ss]", profile_string(names, labels[i].key), profile_string(names, labels[i].value)));
 		}
-		html_json_close(&page->json, ']');
+		json_array_append_new(list, pairs);
 	}
-	html_json_close(&page->json, ']');
+	page_set(to, "contexts", list);
 
 	for (size_t i = 0; i < contexts->keys.count; i++) {
-		const html_label_key *key = &contexts->keys.items[i];
+		const page_label_key *key = &contexts->keys.items[i];
 		if (key->kept < key->values) {
-			html_page_note(page, "The label %s keeps its %zu heaviest values. The rest are merged as [other].",
+			page_note(to, "The label %s keeps its %zu heaviest values. The rest are merged as [other].",
 				profile_string(names, key->key), key->kept);
 		}
 	}
 }
 
-void html_contexts_free(html_contexts *contexts)
+void contexts_free(page_contexts *contexts)
 {
 	ARRAY_FREE(contexts->weights);
 	ARRAY_FREE(contexts->keys);

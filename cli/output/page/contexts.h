@@ -9,24 +9,24 @@
 typedef struct {
 	string_id key;
 	size_t values, kept;
-} html_label_key;
+} page_label_key;
 
 /* Zero it, and set `names`. */
 typedef struct {
 	profile *names;
 	ARRAY(double) weights; /* by labels_id */
-	ARRAY(html_label_key) keys;
+	ARRAY(page_label_key) keys;
 	map places; /* key and value: the key's index, and the value's place by weight from 1 */
 	ARRAY(uint32_t) ids; /* by labels_id: the context + 1 */
 	intern_table sets; /* by context: its profile_labels */
-} html_contexts;
+} page_contexts;
 
 /* All the weighing comes first, then the choice, then the ids. */
-void html_contexts_weigh(html_contexts *contexts, labels_id labels, double weight);
-void html_contexts_choose(html_contexts *contexts);
-uint32_t html_contexts_id(html_contexts *contexts, labels_id labels);
+void contexts_weigh(page_contexts *contexts, labels_id labels, double weight);
+void contexts_choose(page_contexts *contexts);
+uint32_t contexts_id(page_contexts *contexts, labels_id labels);
 
-void html_contexts_write(const html_contexts *contexts, html_page *page);
-void html_contexts_free(html_contexts *contexts);
+void contexts_write(const page_contexts *contexts, page *to);
+void contexts_free(page_contexts *contexts);
 
 #endif

@@ -1,97 +1,131 @@
-/* The page of a comparison. */
-#include "output/page/html.h"
+#include "output/page/diff.h"
 
-#include <math.h>
+#include "output/change.h"
 
-#include "output/page/tree.h"
-
-/* Values are written as whole numbers, of which the two sides together have this many. */
-#define STEPS 1e12
+/* Both sides together weigh this much in the tree. */
+#define WEIGHT 1e12
 #define FIRST_CUT 1e-7
+#define LISTED 10
 
-typedef struct {
-	double before, after, variance;
-	double weight; /* both sides, with all that it calls */
-} cost;
+enum {
+	VERDICT_NOISE,
+	VERDICT_MORE,
+	VERDICT_LESS,
+};
 
-/* Returns the costs by stack. */
-static cost *sum_costs(const html_diff *diff)
+static int verdict_of(difference of)
 {
-	cost *costs = memory_alloc(diff->names->stacks.count, sizeof(*costs));
-	for (size_t i = 0; i < diff->count; i++) {
-		const html_diff_stack *stack = &diff->stacks[i];
-		cost *sum = &costs[stack->stack];
-		sum->before += stack->before;
-		sum->after += stack->after;
-		sum->variance += stack->variance;
-		sum->weight += stack->before + stack->after;
-	}
-	for (stack_id stack = (stack_id) diff->names->stacks.count - 1; stack > 0; stack--) {
-		costs[profile_stack_parent(diff->names, stack)].weight += costs[stack].weight;
-	}
-	return costs;
+	return !of.real ? VERDICT_NOISE : of.after > of.expected ? VERDICT_MORE : VERDICT_LESS;
 }
 
-/* Uses the stacks that weigh more than `least`, and charges the others to their callers. */
-static void cut(html_tree *tree, cost *costs, double least)
+static json_t *difference_json(difference of)
 {
-	html_tree_clear(tree);
-	for (stack_id stack = (stack_id) tree->names->stacks.count - 1; stack > 0; stack--) {
-		cost *own = &costs[stack];
-		cost *caller = &costs[profile_stack_parent(tree->names, stack)];
-		if (own->weight > least) {
-			html_tree_use(tree, stack);
-		} else {
-			caller->before += own->before;
-			caller->after += own->after;
-			caller->variance += own->variance;
-			*own = (cost){0};
+	return json_pack("[f f i]", of.before, of.after, verdict_of(of));
+}
+
+/* The tree of both sides, without the branches that have less than `share` of it. It has a node for every stack, since
+ * those are charged to their callers. */
+static call_tree cut_tree(const comparison *c, double share)
+{
+	cells weights = {0};
+	for (int which = BEFORE; which < SIDES; which++) {
+		double factor = WEIGHT / c->divisors[which] / (c->whole.before + c->whole.after);
+		ARRAY_EACH (each, c->values[which]) {
+			ARRAY_PUSH(weights, (cell){{.stack = each->key.stack}, {llround(factor * (double) each->values[0]) + 1}});
 		}
 	}
-	html_tree_number(tree);
+	call_tree whole = call_tree_new(c->names, &weights, (measure){1, 0}, CALLS_FOLDED);
+	stack_id *shown = memory_alloc(whole.count, sizeof(*shown));
+	for (uint32_t node = 1; node < whole.count; node++) {
+		const call_node *at = &whole.items[node];
+		shown[node] = (double) at->total > share * WEIGHT ? at->stack : shown[at->parent];
+	}
+	ARRAY_EACH (each, weights) {
+		each->key.stack = shown[whole.nodes[each->key.stack]];
+	}
+	call_tree cut = call_tree_new(c->names, &weights, (measure){1, 0}, CALLS_FOLDED);
+	for (stack_id stack = 1; stack < c->names->stacks.count; stack++) {
+		whole.nodes[stack] = cut.nodes[shown[whole.nodes[stack]]];
+	}
+	memory_move(cut.nodes, 0, whole.nodes, c->names->stacks.count, sizeof(*cut.nodes));
+	free(shown);
+	call_tree_free(&whole);
+	cells_free(&weights);
+	return cut;
 }
 
-static void write_data(const html_diff *diff, const html_tree *tree, const cost *costs, html_page *page)
+static void write_nodes(const comparison *c, page *to)
 {
-	double quantum = costs[0].weight > 0 ? costs[0].weight / STEPS : 1;
-	buffer_printf(&page->json,
-		"\"mode\":\"diff\",\"type\":\"%s\",\"perRequest\":%s,\"threshold\":%g,\"leastShare\":%g,\"quantum\":%.17g,",
-		type_name(diff->type), diff->per_request ? "true" : "false", diff->threshold, diff->least_share, quantum);
-	html_page_text(page, "before", diff->before);
-	html_page_text(page, "after", diff->after);
-	html_tree_write(tree, page);
-
-	const stack_id *stacks = tree->stacks.items;
-	size_t count = tree->stacks.count;
-	HTML_PAGE_COLUMN(page, "cost", "before", i, count, llround(costs[stacks[i]].before / quantum));
-	HTML_PAGE_COLUMN(page, "cost", "after", i, count, llround(costs[stacks[i]].after / quantum));
-	HTML_PAGE_COLUMN(page, "cost", "deviation", i, count, llround(sqrt(costs[stacks[i]].variance) / quantum));
-}
-
-bool html_write_diff(const char *path, const html_diff *diff)
-{
-	cost *costs = sum_costs(diff);
-	html_tree tree;
-	html_tree_init(&tree, diff->names);
-	html_page page = {0};
-	double share = 0;
-	for (;;) {
-		cut(&tree, costs, share * costs[0].weight);
-		if (tree.stacks.count <= HTML_TREE_STACKS_MAX) {
-			write_data(diff, &tree, costs, &page);
-			if (html_page_pack(&page) <= HTML_PAGE_SIZE_MAX) {
-				break;
-			}
-			html_page_free(&page);
+	const call_tree *calls = &to->calls;
+	struct {
+		int64_t values[SIDES], cpu_before;
+	} *sums = memory_alloc(calls->count, sizeof(*sums));
+	for (int which = BEFORE; which < SIDES; which++) {
+		ARRAY_EACH (each, c->values[which]) {
+			uint32_t node = calls->nodes[each->key.stack];
+			sums[node].values[which] += each->values[0];
+			sums[node].cpu_before += which == BEFORE && each->key.kind == SONDE_SAMPLE_CPU ? each->values[0] : 0;
 		}
-		share = share > 0 ? share * 2 : FIRST_CUT;
+		PAGE_COLUMN(to, "cost", which == BEFORE ? "before" : "after", i, calls->count, sums[i].values[which]);
 	}
-	if (share > 0) {
-		html_page_note(&page, "Calls of less than %.2g%% of the total are charged to their callers.", share * 100);
+	for (size_t node = calls->count - 1; node; node--) {
+		sums[calls->items[node].parent].values[BEFORE] += sums[node].values[BEFORE];
+		sums[calls->items[node].parent].values[AFTER] += sums[node].values[AFTER];
+		sums[calls->items[node].parent].cpu_before += sums[node].cpu_before;
 	}
-	bool done = html_page_write(&page, path);
-	html_page_free(&page);
-	html_tree_free(&tree);
-	free(costs);
-	return done;
+	PAGE_COLUMN(to, "cost", "verdict", i, calls->count,
+		verdict_of(
+			i ? comparison_judge(c, sums[i].values[BEFORE], sums[i].values[AFTER], sums[i].cpu_before) : c->whole));
+	free(sums);
+}
+
+/* The functions that the terminal lists first. */
+static json_t *list_changes(const comparison *c, const page *in, bool self)
+{
+	json_t *list = json_array();
+	ARRAY_EACH (change, c->functions) {
+		uint32_t id = in->function_ids[change->function];
+		if (id && json_array_size(list) < LISTED && difference_shows(self ? change->self : change->total)) {
+			json_array_append_new(list, json_integer(id));
+		}
+	}
+	return list;
+}
+
+static void write_comparison(comparison *c, const char *const titles[SIDES], page *to)
+{
+	comparison_sort(c, true);
+	json_t *by_self = list_changes(c, to, true);
+	comparison_sort(c, false);
+	joined_json(to->payload,
+		json_pack("{ss s[o] so so sb s[ff] so so so so}", "mode", "diff", "types", page_type_json(c->sides->type),
+			"before", json_string_nocheck(titles[BEFORE]), "after", json_string_nocheck(titles[AFTER]), "perRequest",
+			c->per_request, "divisors", c->divisors[BEFORE], c->divisors[AFTER], "overview",
+			page_overview_json(overview_of_diff(c, titles)), "whole", difference_json(c->whole), "bySelf", by_self,
+			"byTotal", list_changes(c, to, false)));
+	ARRAY_EACH (change, c->functions) {
+		if (to->function_ids[change->function]) {
+			joined_json(json_array_get(json_object_get(to->payload, "functions"), to->function_ids[change->function]),
+				json_pack("{so so}", "self", difference_json(change->self), "total", difference_json(change->total)));
+		}
+	}
+	write_nodes(c, to);
+}
+
+bool page_write_diff(const char *path, comparison *c, const char *const titles[SIDES], const filter *only)
+{
+	for (int cuts = 0;; cuts++) {
+		double share = cuts ? ldexp(FIRST_CUT, cuts - 1) : 0;
+		page result = page_new(cut_tree(c, share), c->sides->type, only);
+		write_comparison(c, titles, &result);
+		if (cuts) {
+			page_note(&result, "Calls of less than %.2g%% of the total are charged to their callers.", share * 100);
+		}
+		bool fits = result.calls.count <= PAGE_NODES_MAX && page_render(&result) <= PAGE_SIZE_MAX;
+		bool written = fits && page_write(&result, path);
+		page_free(&result);
+		if (fits) {
+			return written;
+		}
+	}
 }

@@ -184,7 +184,7 @@ static bool declares(token previous, token keyword, const char *name)
 	return is(is(next, "&") ? after(next) : next, name ? name : "(");
 }
 
-bool html_extent_find(const char *text, uint32_t line, const char *name, html_extent *extent)
+bool extent_find(const char *text, uint32_t line, const char *name, text_extent *extent)
 {
 	const char *line_start = text;
 	for (uint32_t at = 1; at < line && *line_start; at++) {
@@ -195,7 +195,7 @@ bool html_extent_find(const char *text, uint32_t line, const char *name, html_ex
 	token previous = {skip_markup(text), 0};
 	for (token next = after(previous); next.length > 0 && next.start < line_end; previous = next, next = after(next)) {
 		if (next.start >= line_start && declares(previous, next, name)) {
-			*extent = (html_extent){next.start, is(next, "fn") ? end_of_arrow_function(next) : end_of_function(next)};
+			*extent = (text_extent){next.start, is(next, "fn") ? end_of_arrow_function(next) : end_of_function(next)};
 			return extent->end != NULL;
 		}
 	}

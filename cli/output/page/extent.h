@@ -9,10 +9,10 @@
 
 typedef struct {
 	const char *start, *end; /* from the keyword `function` or `fn` to just after the body */
-} html_extent;
+} text_extent;
 
 /* `text` ends at its first NUL. `name` has no namespace, and is NULL for a closure. Returns false unless such a
  * function starts on that line, and ends. */
-bool html_extent_find(const char *text, uint32_t line, const char *name, html_extent *extent);
+bool extent_find(const char *text, uint32_t line, const char *name, text_extent *extent);
 
 #endif

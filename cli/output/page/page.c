@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "util/memory.h"
+#include "store/owner.h"
 #include "util/message.h"
 #include "util/output.h"
 #include "util/text.h"
@@ -25,54 +25,83 @@ EMBED(viewer_styles, "viewer/dist/viewer.css");
 	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" \
 	"<title>Sonde</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>%s</style>\n" \
 	"<body>\n<noscript>This Sonde report needs JavaScript. It makes no network request.</noscript>\n" \
-	"<script type=\"application/json\" id=\"payload\">{%s\"coarsened\":[%s\"columns\":[%s]}</script>\n" \
+	"<script type=\"application/json\" id=\"payload\">%s</script>\n" \
 	"<script type=\"text/plain\" id=\"columns\">%s</script>\n<script>%s</script>\n</body>\n</html>\n"
 
-void html_json_text(buffer *to, const char *text)
+static json_t *function_json(profile *p, function_id id)
 {
-	buffer safe = {0};
-	text_add_safe(&safe, text);
-	text_add_json(to, buffer_text(&safe));
-	buffer_free(&safe);
+	const profile_function *function = profile_function_at(p, id);
+	const char *origin = function->kind == SONDE_FUNCTION_BUILTIN ? "built-in"
+		: function->kind == SONDE_FUNCTION_MARKER || !id          ? "engine"
+		: owner_is_package(p, function->file)                     ? "vendor"
+																  : "application";
+	return json_pack("{ss ss sI ss ss*}", "name", id ? profile_string(p, function->name) : "All", "file",
+		profile_string(p, function->file), "line", INT(function->line), "origin", origin, "owner",
+		function->file ? profile_string(p, owner_of(p, function->file)) : NULL);
 }
 
-void html_json_close(buffer *to, char bracket)
+page page_new(call_tree calls, profile_type type, const filter *only)
 {
-	if (to->length > 0 && to->data[to->length - 1] == ',') {
-		buffer_truncate(to, to->length - 1);
+	page made = {calls, .function_ids = memory_alloc(profile_function_count(calls.p), sizeof(uint32_t))};
+	json_t *functions = json_array();
+	for (uint32_t node = 0; node < calls.count; node++) {
+		function_id function = call_tree_function(&calls, node);
+		if (!made.function_ids[function]) {
+			made.function_ids[function] = (uint32_t) json_array_size(functions);
+			json_array_append_new(functions, function_json(calls.p, function));
+		}
 	}
-	buffer_printf(to, "%c,", bracket);
+	char *filters = filter_describe(only);
+	made.payload = json_pack("{ss so so s[] s[]}", "type", types[type].name, "filters", json_string_nocheck(filters),
+		"functions", functions, "coarsened", "columns");
+	free(filters);
+	PAGE_COLUMN(&made, "stack", "up", node, calls.count, node - calls.items[node].parent);
+	PAGE_COLUMN(&made, "stack", "function", node, calls.count, made.function_ids[call_tree_function(&calls, node)]);
+	PAGE_COLUMN(&made, "stack", "line", node, calls.count, profile_frame_at(calls.p, calls.items[node].frame)->line);
+	return made;
 }
 
-void html_page_text(html_page *page, const char *member, const char *text)
+void page_set(page *to, const char *member, json_t *value)
 {
-	buffer_printf(&page->json, "\"%s\":", member);
-	html_json_text(&page->json, text);
-	buffer_add_byte(&page->json, ',');
+	json_object_set_new(to->payload, member, value);
 }
 
-void html_page_note(html_page *page, const char *format, ...)
+void page_note(page *to, const char *format, ...)
 {
-	char text[2048];
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	json_array_append_new(json_object_get(to->payload, "coarsened"), json_vsprintf(format, arguments));
 	va_end(arguments);
-	html_json_text(&page->notes, text);
-	buffer_add_byte(&page->notes, ',');
 }
 
-void html_page_number(html_page *page, int64_t number)
+json_t *page_type_json(profile_type type)
 {
-	varint_add(&page->numbers, number > 0 ? (uint64_t) number : 0);
-	page->column_length++;
+	return json_pack("{ss ss ss ss sb}", "id", types[type].name, "label", types[type].button, "meaning",
+		types[type].title, "unit", type_unit_name(type), "level", type_is_level(type));
 }
 
-void html_page_end_column(html_page *page, const char *table, const char *field)
+json_t *page_overview_json(overview lines)
 {
-	buffer_printf(
-		&page->layout, "%s[\"%s.%s\",%zu]", page->layout.length ? "," : "", table, field, page->column_length);
-	page->column_length = 0;
+	json_t *list = json_array();
+	ARRAY_EACH (line, lines) {
+		json_array_append_new(list, json_pack("[so]", line->label, json_string_nocheck(line->text)));
+		free(line->text);
+	}
+	ARRAY_FREE(lines);
+	return list;
+}
+
+void page_number(page *to, int64_t number)
+{
+	varint_add(&to->numbers, number > 0 ? (uint64_t) number : 0);
+	to->column_length++;
+}
+
+void page_end_column(page *to, const char *table, const char *field)
+{
+	json_array_append_new(
+		json_object_get(to->payload, "columns"), json_pack("[s++ I]", table, ".", field, INT(to->column_length)));
+	to->column_length = 0;
 }
 
 static void add_base64(buffer *to, const unsigned char *bytes, size_t length)
@@ -88,37 +117,80 @@ static void add_base64(buffer *to, const unsigned char *bytes, size_t length)
 	}
 }
 
-size_t html_page_pack(html_page *page)
+/* Spells out control characters, as the terminal does. */
+static void make_texts_safe(json_t *value) /* NOLINT(misc-no-recursion): the payload is shallow */
 {
-	uLongf length = compressBound(page->numbers.length);
-	Bytef *compressed = memory_alloc(length, 1);
-	if (compress(compressed, &length, (const Bytef *) buffer_text(&page->numbers), page->numbers.length) != Z_OK) {
-		message_die("out of memory");
+	if (json_is_string(value)) {
+		buffer safe = {0};
+		text_add_safe(&safe, json_string_value(value));
+		json_string_set_nocheck(value, safe.data);
+		buffer_free(&safe);
 	}
-	add_base64(&page->packed, compressed, length);
-	free(compressed);
-	return sizeof(PAGE_TEMPLATE) + strlen(viewer_styles) + page->json.length + page->notes.length +
-		page->layout.length + page->packed.length + strlen(viewer_script);
+	for (size_t i = 0; i < json_array_size(value); i++) {
+		make_texts_safe(json_array_get(value, i));
+	}
+	for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+		make_texts_safe(json_object_iter_value(at));
+	}
 }
 
-bool html_page_write(html_page *page, const char *path)
+/* With a `<`, a text could end the script element. */
+static int add_to_script(const char *text, size_t length, void *script)
+{
+	for (size_t i = 0; i < length; i++) {
+		buffer_add(script, text[i] == '<' ? "\\u003c" : text + i, text[i] == '<' ? 6 : 1);
+	}
+	return 0;
+}
+
+/* The caller frees it. */
+static buffer script_of(json_t *value)
+{
+	buffer script = {0};
+	make_texts_safe(value);
+	json_dump_callback(value, add_to_script, &script, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+	return script;
+}
+
+size_t page_size_of(json_t *value)
+{
+	buffer script = script_of(value);
+	free(script.data);
+	return script.length;
+}
+
+size_t page_render(page *of)
+{
+	uLongf length = compressBound(of->numbers.length);
+	Bytef *compressed = memory_alloc(length, 1);
+	buffer payload = script_of(of->payload), columns = {0};
+	if (compress(compressed, &length, (const Bytef *) buffer_text(&of->numbers), of->numbers.length) != Z_OK) {
+		message_die("out of memory");
+	}
+	add_base64(&columns, compressed, length);
+	buffer_truncate(&of->text, 0);
+	buffer_printf(&of->text, PAGE_TEMPLATE, viewer_styles, payload.data, columns.data, viewer_script);
+	free(compressed);
+	buffer_free(&payload);
+	buffer_free(&columns);
+	return of->text.length;
+}
+
+bool page_write(const page *of, const char *path)
 {
 	output file;
 	if (!output_open(&file, path)) {
 		return false;
 	}
-	html_json_close(&page->notes, ']');
-	fprintf(file.stream, PAGE_TEMPLATE, viewer_styles, buffer_text(&page->json), buffer_text(&page->notes),
-		buffer_text(&page->layout), buffer_text(&page->packed), viewer_script);
+	fwrite(of->text.data, 1, of->text.length, file.stream);
 	return output_commit(&file);
 }
 
-void html_page_free(html_page *page)
+void page_free(page *of)
 {
-	buffer_free(&page->json);
-	buffer_free(&page->notes);
-	buffer_free(&page->layout);
-	buffer_free(&page->numbers);
-	buffer_free(&page->packed);
-	*page = (html_page){0};
+	call_tree_free(&of->calls);
+	free(of->function_ids);
+	json_decref(of->payload);
+	buffer_free(&of->numbers);
+	buffer_free(&of->text);
 }

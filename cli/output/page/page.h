@@ -1,49 +1,55 @@
 /* Assembles a page: the viewer's script and styles, a JSON payload that holds all text, and compressed columns of
- * numbers. viewer/src/model/payload.ts reads the last two. */
+ * numbers. The viewer's payload.ts reads the last two. */
 #ifndef SONDE_PAGE_PAGE_H
 #define SONDE_PAGE_PAGE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "analysis/call_tree.h"
+#include "output/json.h"
+#include "output/overview.h"
+#include "read/filter.h"
 
-#include "util/buffer.h"
+#define PAGE_SIZE_MAX 9500000
+/* What a browser can index quickly. */
+#define PAGE_NODES_MAX 400000
 
-#define HTML_PAGE_SIZE_MAX 9500000
-
-/* A zeroed page is empty. */
+/* Only what `calls` has is written. A node's number is its stack's id in the page. */
 typedef struct {
-	buffer json; /* the payload's members, each with a comma after it */
-	buffer notes; /* the items of the member "coarsened", likewise */
-	buffer layout, numbers, packed;
+	call_tree calls;
+	uint32_t *function_ids; /* by function: its id in the page */
+	json_t *payload;
+	buffer numbers, text;
 	size_t column_length;
-} html_page;
+} page;
 
-/* Appends a JSON string, in which control characters are spelled out. */
-void html_json_text(buffer *to, const char *text);
-/* Ends a list or object whose items each have a comma after them, and adds a comma of its own. */
-void html_json_close(buffer *to, char bracket);
-
-void html_page_text(html_page *page, const char *member, const char *text);
+/* Takes over the tree, and writes it and its functions. */
+page page_new(call_tree calls, profile_type type, const filter *only);
+/* Takes over the value. Its texts may be any bytes. */
+void page_set(page *to, const char *member, json_t *value);
 /* Tells the reader of something that was coarsened. */
-void html_page_note(html_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void page_note(page *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
+json_t *page_type_json(profile_type type);
+/* Frees the lines. */
+json_t *page_overview_json(overview lines);
 
 /* A column is the numbers that were added since the last one ended. Negative numbers count as 0. */
-void html_page_number(html_page *page, int64_t number);
-void html_page_end_column(html_page *page, const char *table, const char *field);
+void page_number(page *to, int64_t number);
+void page_end_column(page *to, const char *table, const char *field);
 
 /* Adds a column with the value of an expression for each `index` below `count`. */
-#define HTML_PAGE_COLUMN(page, table, field, index, count, expression) \
+#define PAGE_COLUMN(page, table, field, index, count, expression) \
 	do { \
 		for (size_t index = 0; (index) < (count); (index)++) { \
-			html_page_number(page, (int64_t) (expression)); \
+			page_number(page, (int64_t) (expression)); \
 		} \
-		html_page_end_column(page, table, field); \
+		page_end_column(page, table, field); \
 	} while (0)
 
-/* Compresses the columns, after the last. Returns the size that the file would have now. */
-size_t html_page_pack(html_page *page);
-bool html_page_write(html_page *page, const char *path);
-/* Leaves an empty page. */
-void html_page_free(html_page *page);
+/* The bytes that a value would take. */
+size_t page_size_of(json_t *value);
+/* Makes the file's text of what the page has now, and returns its size. */
+size_t page_render(page *of);
+/* Replaces the file ("-" is standard output) only by the complete text. Has said why if it fails. */
+bool page_write(const page *of, const char *path);
+void page_free(page *of);
 
 #endif

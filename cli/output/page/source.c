@@ -13,21 +13,13 @@
 #define LINE_LENGTH_MAX 240
 #define FILE_SIZE_MAX (8 << 20)
 
-typedef struct {
-	uint32_t id; /* in the page */
-	double weight;
-} weighed_function;
-
-void html_add_path_map(html_options *to, const char *name, const char *text)
+void page_add_path_map(page_options *to, const char *name, const char *text)
 {
 	const char *equals = strchr(text, '=');
 	if (!equals || equals == text || !equals[1]) {
 		message_usage("%s takes FROM=TO, such as /var/www/html=. (got '%s')", name, text);
 	}
-	if (to->path_maps.count == FILTER_REPEATS_MAX) {
-		message_usage("%s may be given %d times at most", name, FILTER_REPEATS_MAX);
-	}
-	to->path_maps.items[to->path_maps.count++] = text;
+	filter_list_add(&to->path_maps, name, text);
 }
 
 /* The longest FROM that is a directory above the file wins. The caller frees the result. */
@@ -61,7 +53,7 @@ static bool read_regular_file(const char *path, buffer *text)
 		files_read(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), (size_t) status.st_size, text);
 }
 
-static void write_line(buffer *json, uint32_t number, const char *start, const char *end, const char *lead)
+static json_t *line_json(uint32_t number, const char *start, const char *end, const char *lead)
 {
 	buffer plain = {0};
 	buffer_add_text(&plain, lead);
@@ -74,14 +66,9 @@ static void write_line(buffer *json, uint32_t number, const char *start, const c
 		}
 	}
 	buffer_add_text(&plain, start < end ? "…" : "");
-
-	buffer repaired = {0};
-	text_add_repaired(&repaired, buffer_text(&plain), plain.length);
-	buffer_printf(json, "[%u,", number);
-	html_json_text(json, buffer_text(&repaired));
-	html_json_close(json, ']');
+	json_t *line = json_pack("[Io]", INT(number), json_string_nocheck(plain.data));
 	buffer_free(&plain);
-	buffer_free(&repaired);
+	return line;
 }
 
 static bool is_near_sample(const map *sampled, uint32_t id, uint32_t line)
@@ -94,8 +81,7 @@ static bool is_near_sample(const map *sampled, uint32_t id, uint32_t line)
 	return false;
 }
 
-static void write_lines(
-	buffer *json, const char *text, html_extent extent, uint32_t line, const map *sampled, uint32_t id)
+static json_t *lines_json(const char *text, text_extent extent, uint32_t line, const map *sampled, uint32_t id)
 {
 	/* Indentation and modifiers before the keyword are shown. Anything else there is not the function's. */
 	const char *start = extent.start;
@@ -106,104 +92,80 @@ static void write_lines(
 	const char *lead = whole ? "" : "… ";
 	start = whole ? start : extent.start;
 
-	buffer_add_byte(json, '[');
+	json_t *lines = json_array();
 	for (; start < extent.end; line++, lead = "") {
 		const char *end = memchr(start, '\n', (size_t) (extent.end - start));
 		end = end ? end : extent.end;
 		if (is_near_sample(sampled, id, line)) {
-			write_line(json, line, start, end, lead);
+			json_array_append_new(lines, line_json(line, start, end, lead));
 		}
 		start = end + 1;
 	}
-	html_json_close(json, ']');
+	return lines;
 }
 
-/* Writes the function's lines, or a word for why there are none. Returns false if its file cannot be read. */
-static bool write_function(
-	const html_tree *tree, uint32_t id, const map *sampled, const html_options *options, buffer *json)
+/* The function's lines, or a word for why there are none. */
+static json_t *source_json(const profile *p, function_id id, const map *sampled, const page_options *options)
 {
-	const profile_function *function = profile_function_at(tree->names, tree->functions.items[id]);
-	const char *name = profile_string(tree->names, function->short_name);
+	const profile_function *function = profile_function_at(p, id);
+	const char *name = profile_string(p, function->short_name);
 	const char *separator = strrchr(name, '\\');
 	name = function->kind == SONDE_FUNCTION_CLOSURE ? NULL : separator ? separator + 1 : name;
 
-	char *path = mapped_path(&options->path_maps, profile_string(tree->names, function->file));
+	char *path = mapped_path(&options->path_maps, profile_string(p, function->file));
 	buffer text = {0};
-	html_extent extent;
+	text_extent extent;
 	bool readable = read_regular_file(path, &text);
-	buffer_printf(json, "\"%u\":", id);
-	if (readable && html_extent_find(buffer_text(&text), function->line, name, &extent)) {
-		write_lines(json, buffer_text(&text), extent, function->line, sampled, id);
-	} else {
-		buffer_add_text(json, readable ? "\"changed\"," : "\"unreadable\",");
-	}
+	json_t *source = readable && extent_find(buffer_text(&text), function->line, name, &extent)
+		? lines_json(buffer_text(&text), extent, function->line, sampled, id)
+		: json_string(readable ? "changed" : "unreadable");
 	buffer_free(&text);
 	free(path);
-	return readable;
+	return source;
 }
 
-static int heaviest_first(const void *left, const void *right)
+void source_write(const page_options *options, size_t room, page *to)
 {
-	const weighed_function *a = left;
-	const weighed_function *b = right;
-	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->id, b->id);
-}
-
-/* Returns the page's functions, heaviest first, and marks each one's lines that have samples. */
-static weighed_function *weigh_functions(const html_tree *tree, const double *weights, map *sampled)
-{
-	weighed_function *functions = memory_alloc(tree->functions.count, sizeof(*functions));
-	double *below = memory_alloc(tree->stacks.count, sizeof(*below));
-	for (size_t at = tree->stacks.count - 1; at > 0; at--) {
-		stack_id stack = tree->stacks.items[at];
-		const profile_frame *frame = profile_stack_leaf(tree->names, stack);
-		uint32_t id = tree->function_ids[frame->function];
-		double total = weights[at] + below[at];
-		below[tree->stack_ids[profile_stack_parent(tree->names, stack)]] += total;
-		functions[id] = (weighed_function){id, functions[id].weight + total};
-		*map_at(sampled, MAP_KEY(id, frame->line)) = frame->line > 0;
-	}
-	free(below);
-	qsort(functions, tree->functions.count, sizeof(*functions), heaviest_first);
-	return functions;
-}
-
-void html_source_write(
-	const html_tree *tree, const double *weights, const html_options *options, size_t room, html_page *page)
-{
+	const profile *p = to->calls.p;
 	map sampled = {0};
-	weighed_function *functions = weigh_functions(tree, weights, &sampled);
-	buffer *json = &page->json;
-	size_t limit = json->length + room;
-	size_t left_out = 0;
-	size_t unreadable = 0;
+	ARRAY_EACH (node, to->calls) {
+		const profile_frame *frame = profile_frame_at(p, node->frame);
+		*map_at(&sampled, MAP_KEY(frame->function, frame->line)) = frame->line > 0;
+	}
+	ranking functions = costs_by_function(&to->calls);
+	ranking_sort_by_total(&functions);
+	json_t *sources = json_object();
+	size_t size = 0, left_out = 0, unreadable = 0;
 	const char *example = NULL;
-
-	buffer_add_text(json, "\"sources\":{");
-	for (size_t i = 0; i < tree->functions.count; i++) {
-		uint32_t id = functions[i].id;
-		const profile_function *function = profile_function_at(tree->names, tree->functions.items[id]);
-		const char *file = profile_string(tree->names, function->file);
+	ARRAY_EACH (row, functions.rows) {
+		const profile_function *function = profile_function_at(p, (function_id) row->key);
+		const char *file = profile_string(p, function->file);
 		bool in_file = *file && !text_ends_with(file, "eval()'d code");
 		if (!in_file || (function->kind != SONDE_FUNCTION_USER && function->kind != SONDE_FUNCTION_CLOSURE)) {
 			continue;
 		}
-		if (json->length >= limit) {
+		if (size >= room) {
 			left_out++;
-		} else if (!write_function(tree, id, &sampled, options, json) && unreadable++ == 0) {
+			continue;
+		}
+		json_t *source = source_json(p, (function_id) row->key, &sampled, options);
+		if (json_is_string(source) && strcmp(json_string_value(source), "unreadable") == 0 && !unreadable++) {
 			example = file;
 		}
+		char id[16];
+		size += (size_t) snprintf(id, sizeof(id), "%u", to->function_ids[row->key]) + page_size_of(source);
+		json_object_set_new(sources, id, source);
 	}
-	html_json_close(json, '}');
+	page_set(to, "sources", sources);
 
 	if (left_out > 0) {
-		html_page_note(page, "Source is left out for the %s lightest functions.", units_count((int64_t) left_out).text);
+		page_note(to, "Source is left out for the %s lightest functions.", units_count((int64_t) left_out).text);
 	}
 	if (unreadable > 0) {
 		message_warning("cannot read the source of %zu function%s, as in %s; if the code is elsewhere now, give "
 						"--map FROM=TO",
 			unreadable, units_plural((int64_t) unreadable), example);
 	}
-	free(functions);
+	ranking_free(&functions);
 	map_free(&sampled);
 }

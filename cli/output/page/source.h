@@ -3,12 +3,16 @@
 #ifndef SONDE_PAGE_SOURCE_H
 #define SONDE_PAGE_SOURCE_H
 
-#include "output/page/html.h"
-#include "output/page/tree.h"
+#include "output/page/page.h"
 
-/* Writes the member "sources" in about `room` bytes at most. The heaviest functions come first, by `weights`, which
- * has each stack's own under its id in the page. */
-void html_source_write(
-	const html_tree *tree, const double *weights, const html_options *options, size_t room, html_page *page);
+typedef struct {
+	bool source; /* --source: embed the lines around samples inside functions */
+	filter_list path_maps; /* --map FROM=TO: files recorded under FROM are read from under TO */
+} page_options;
+
+/* Ends the command with a usage message if the text is not FROM=TO. `name` is the option. Borrows the text. */
+void page_add_path_map(page_options *to, const char *name, const char *text);
+/* Adds the member "sources" in about `room` bytes at most. The heaviest functions of the page's tree come first. */
+void source_write(const page_options *options, size_t room, page *to);
 
 #endif

@@ -3,16 +3,16 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "analysis/site.h"
+#include "store/site.h"
 
 units_text scale_format(scale by, double value)
 {
 	value /= by.divisor ? (double) by.divisor : 1;
 	units_text result;
-	if (by.divisor && type_unit(by.type) == UNIT_NANOSECONDS) {
+	if (by.divisor && type_is_time(by.type)) {
 		double milliseconds = value / NS_PER_MS, size = fabs(milliseconds);
 		snprintf(result.text, sizeof(result.text), "%.*f ms", size >= 100 ? 0 : size >= 1 ? 1 : 2, milliseconds);
-	} else if (by.divisor && type_unit(by.type) == UNIT_COUNT && fabs(value) < 100) {
+	} else if (by.divisor && types[by.type].unit == UNIT_COUNT && fabs(value) < 100) {
 		snprintf(result.text, sizeof(result.text), "%.3g", value);
 	} else {
 		result = type_format(by.type, llround(value));
@@ -22,18 +22,8 @@ units_text scale_format(scale by, double value)
 
 units_text scale_title(scale by)
 {
-	static const char *const titles[TYPE_COUNT] = {
-		[TYPE_WALL] = "wall time",
-		[TYPE_CPU] = "CPU time",
-		[TYPE_WAIT] = "waiting time",
-		[TYPE_ALLOC] = "allocated memory",
-		[TYPE_ALLOC_COUNT] = "allocations",
-		[TYPE_HEAP] = "live heap",
-		[TYPE_HEAP_PEAK] = "heap at its peak",
-		[TYPE_EXCEPTIONS] = "exceptions",
-	};
 	units_text result;
-	snprintf(result.text, sizeof(result.text), "%s%s", titles[by.type], by.divisor ? " per request" : "");
+	snprintf(result.text, sizeof(result.text), "%s%s", types[by.type].title, by.divisor ? " per request" : "");
 	return result;
 }
 

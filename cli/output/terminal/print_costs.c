@@ -1,19 +1,19 @@
 #include "analysis/categories.h"
 #include "output/terminal/amounts.h"
 #include "output/terminal/print.h"
-#include "analysis/site.h"
-#include "analysis/tree.h"
+#include "store/site.h"
+#include "analysis/outline.h"
 
 #define CALLERS_MAX 5
 #define CALLER_SHARE_MIN 0.01
 
 static scale scale_of(const analysis *a)
 {
-	return (scale){a->type, a->costs.total[0], analysis_divisor(a)};
+	return (scale){a->type, a->total, analysis_divisor(a, a->type)};
 }
 
 /* `open` says, for each depth, whether a sibling is still to come. */
-static void add_branches(table *t, const tree_row *row, bool *open)
+static void add_branches(table *t, const outline_row *row, bool *open)
 {
 	buffer branches = {0};
 	open[row->depth] = !row->youngest;
@@ -27,14 +27,14 @@ static void add_branches(table *t, const tree_row *row, bool *open)
 void print_tree(screen *out, const analysis *a, const view *how)
 {
 	scale by = scale_of(a);
-	tree pruned = tree_new(&a->costs, view_tree_rows(how));
+	outline pruned = outline_new(a, view_tree_rows(how));
 	bool open[SONDE_DEPTH_MAX + 1];
 	table t = {0};
 	amounts_columns(&t, "total", COLUMN_NUMBER);
 	table_column(&t, "self", COLUMN_OPTIONAL);
 	table_column(&t, "function (a › b: a calls b; a » b: through others)", COLUMN_TEXT);
 	for (size_t i = 0; i < pruned.rows.count; i++) {
-		const tree_row *row = &pruned.rows.items[i];
+		const outline_row *row = &pruned.rows.items[i];
 		amounts_cells(&t, by, row->total);
 		table_share(&t, (double) row->self, row->self ? (double) by.whole : 0);
 		if (row->crowd) {
@@ -53,21 +53,21 @@ void print_tree(screen *out, const analysis *a, const view *how)
 			100 * (double) pruned.least / (double) by.whole);
 	}
 	table_print(&t, out);
-	tree_free(&pruned);
+	outline_free(&pruned);
 }
 
 void print_categories(screen *out, const analysis *a)
 {
 	scale by = scale_of(a);
-	categories found = categories_new(&a->costs);
+	categories found = categories_new(a->p, &a->data->stacks, types[a->type].measure);
 	table t = {0};
 	amounts_columns(&t, "total", COLUMN_NUMBER);
 	table_column(&t, "category, and the code that asks for it", COLUMN_TEXT);
-	for (const category *each = found.items; each && each < found.items + found.count; each++) {
+	ARRAY_EACH (each, found) {
 		amounts_cells(&t, by, each->value);
 		table_text(&t, category_name(each->kind));
 		table_style(&t, STYLE_BOLD);
-		for (size_t i = 0; i < view_rows(CALLERS_MAX, each->callers.rows.count); i++) {
+		for (size_t i = 0; i < MIN(CALLERS_MAX, each->callers.rows.count); i++) {
 			const ranking_row *caller = &each->callers.rows.items[i];
 			if (!i || (double) caller->self >= CALLER_SHARE_MIN * (double) by.whole) {
 				amounts_cells(&t, by, caller->self);
@@ -117,36 +117,27 @@ static void print_rows(
 
 void print_functions(screen *out, const analysis *a, const view *how)
 {
-	ranking functions = costs_by_function(&a->costs);
+	ranking functions = costs_by_function(&a->calls);
 	const ranking_row *rows = functions.rows.items;
-	size_t count = view_rows(how->rows, functions.rows.count);
+	size_t count = MIN(how->rows, functions.rows.count);
 	while (count && !rows[count - 1].self) {
 		count--;
 	}
 	screen_heading(out, "Functions by self: %s", scale_title(scale_of(a)).text);
 	print_rows(out, a, rows, count, GROUP_FUNCTION, "function");
 
-	/* In a framework, wrappers would fill the table. */
-	ranking_sort_by_total(&functions);
-	bool crowded = functions.rows.count > 3 * how->rows;
-	bool *wrappers = costs_find_wrappers(&a->costs, &functions);
-	ARRAY(ranking_row) shown = {0};
-	for (size_t i = 0; i < functions.rows.count && shown.count < how->rows; i++) {
-		if (!crowded || !wrappers[rows[i].key]) {
-			ARRAY_PUSH(shown, rows[i]);
-		}
-	}
+	bool crowded;
+	ranking shown = costs_without_wrappers(&a->calls, &functions, how->rows, &crowded);
 	screen_heading(out, "Functions by total: %s%s", scale_title(scale_of(a)).text, crowded ? ", without wrappers" : "");
-	print_rows(out, a, shown.items, shown.count, GROUP_FUNCTION, "function");
-	ARRAY_FREE(shown);
-	free(wrappers);
+	print_rows(out, a, shown.rows.items, shown.rows.count, GROUP_FUNCTION, "function");
+	ranking_free(&shown);
 	ranking_free(&functions);
 }
 
 void print_groups(screen *out, const analysis *a, const view *how)
 {
 	ranking groups = view_groups(how, a);
-	size_t count = view_rows(how->rows, groups.rows.count);
+	size_t count = MIN(how->rows, groups.rows.count);
 	screen_heading(out, "By %s: %s", how->label, scale_title(scale_of(a)).text);
 	print_rows(out, a, groups.rows.items, count, how->grouping, how->label);
 	if (count < groups.rows.count) {
@@ -161,7 +152,7 @@ static void print_ring(
 	table t = {0};
 	amounts_columns(&t, "total", COLUMN_NUMBER);
 	table_column(&t, keys == GROUP_LINE ? "line" : "function", COLUMN_TEXT);
-	for (size_t i = 0; i < view_rows(how->rows, ring.rows.count); i++) {
+	for (size_t i = 0; i < MIN(how->rows, ring.rows.count); i++) {
 		amounts_cells(&t, scale_of(a), ring.rows.items[i].total);
 		add_key(&t, a->p, keys, (uint32_t) ring.rows.items[i].key);
 	}
@@ -174,12 +165,12 @@ static void print_ring(
 
 void print_neighbours(screen *out, const analysis *a, const view *how)
 {
-	ranking functions = costs_by_function(&a->costs);
+	ranking functions = costs_by_function(&a->calls);
 	ranking_row own = ranking_get(&functions, how->function);
 	ranking_free(&functions);
 	screen_heading(out, "One function: %s", scale_title(scale_of(a)).text);
 	print_rows(out, a, &own, 1, GROUP_FUNCTION, "function");
-	print_ring(out, a, how, "Its callers", GROUP_LINE, costs_of_callers(&a->costs, how->function));
-	print_ring(out, a, how, "Its callees", GROUP_FUNCTION, costs_of_callees(&a->costs, how->function));
-	print_ring(out, a, how, "Its lines", GROUP_LINE, costs_of_lines(&a->costs, how->function));
+	print_ring(out, a, how, "Its callers", GROUP_LINE, costs_of_callers(&a->calls, how->function));
+	print_ring(out, a, how, "Its callees", GROUP_FUNCTION, costs_of_callees(&a->calls, how->function));
+	print_ring(out, a, how, "Its lines", GROUP_LINE, costs_of_lines(&a->calls, how->function));
 }

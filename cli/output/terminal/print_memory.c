@@ -2,7 +2,7 @@
 
 #include "output/terminal/amounts.h"
 #include "output/terminal/print.h"
-#include "analysis/site.h"
+#include "store/site.h"
 
 #define KEEPER_NOTE "A stack says where memory was allocated, not who keeps it."
 
@@ -11,7 +11,7 @@ static void print_sites(screen *out, const profile *p, scale by, const ranking *
 	table t = {0};
 	amounts_columns(&t, "bytes", COLUMN_NUMBER);
 	table_column(&t, "allocated at", COLUMN_TEXT);
-	for (size_t i = 0; i < view_rows(rows, sites->rows.count) && sites->rows.items[i].self; i++) {
+	for (size_t i = 0; i < MIN(rows, sites->rows.count) && sites->rows.items[i].self; i++) {
 		amounts_cells(&t, by, sites->rows.items[i].self);
 		amounts_site(&t, p, (frame_id) sites->rows.items[i].key);
 	}
@@ -20,35 +20,34 @@ static void print_sites(screen *out, const profile *p, scale by, const ranking *
 
 void print_allocations(screen *out, const analysis *a, size_t rows)
 {
-	scale by = {TYPE_ALLOC, a->p->summary.totals[TYPE_ALLOC], a->requests.served};
+	scale by = {TYPE_ALLOC, profile_total(a->p, TYPE_ALLOC), a->requests->served};
 	if (!by.whole) {
 		return;
 	}
-	costs allocated = costs_new(a->p, &a->values, TYPE_ALLOC);
+	call_tree allocated = call_tree_new(a->p, &a->data->stacks, types[TYPE_ALLOC].measure, CALLS_BY_LINE);
 	ranking lines = costs_by_line(&allocated);
 	screen_heading(out, "Lines by %s, kept or not", scale_title(by).text);
 	print_sites(out, a->p, by, &lines, rows);
 	ranking_free(&lines);
-	costs_free(&allocated);
+	call_tree_free(&allocated);
 }
 
 void print_death(screen *out, const analysis *a, size_t rows)
 {
-	const ranking *sites = &a->events.death.sites;
+	ranking sites = analysis_heap_sites(a->p, a->death ? a->death : &(profile_heap){0});
 	scale by = {.type = TYPE_HEAP};
-	for (size_t i = 0; i < sites->rows.count; i++) {
-		by.whole += sites->rows.items[i].self;
+	ARRAY_EACH (site, sites.rows) {
+		by.whole += site->self;
 	}
-	if (by.whole) {
+	if (a->death && by.whole) {
 		screen_heading(out, "The heap at the last death by memory limit: %s in use of %s, at %s",
-			units_bytes(a->events.death.used).text, units_bytes(a->events.death.limit).text,
-			units_time(a->events.death.time).text);
-		print_sites(out, a->p, by, sites, rows);
+			units_bytes(a->death->used).text, units_bytes(a->death->limit).text, units_time(a->death->time).text);
+		print_sites(out, a->p, by, &sites, rows);
 	}
+	ranking_free(&sites);
 }
 
-/* `units` is how many requests or seconds the trend spans. */
-static void print_growing_sites(screen *out, const profile *p, const growth_trend *trend, double units, size_t rows)
+static void print_growing_sites(screen *out, const profile *p, const growth_trend *trend, size_t rows)
 {
 	table t = {0};
 	table_column(&t, "growth", COLUMN_NUMBER);
@@ -62,7 +61,7 @@ static void print_growing_sites(screen *out, const profile *p, const growth_tren
 		if (i >= rows && (!site->container || containers++ >= rows)) {
 			continue;
 		}
-		table_text(&t, units_bytes(llround((double) site->bytes / units)).text);
+		table_text(&t, units_bytes(llround((double) site->bytes / trend->units)).text);
 		table_text(&t, units_bytes(site->bytes).text);
 		amounts_site(&t, p, site->site);
 		if (site->container) {
@@ -80,9 +79,7 @@ static void print_trend(screen *out, const analysis *a, const growth_trend *tren
 	if (!trend->heaps) {
 		return;
 	}
-	const char *unit = !per_request ? "second" : a->requests.jobs ? "job" : "request";
-	double units = per_request ? (double) trend->requests : (double) trend->duration / NS_PER_SECOND;
-	double rate = (double) trend->bytes / units;
+	const char *unit = !per_request ? "second" : a->requests->jobs ? "job" : "request";
 	buffer text = {0};
 	buffer_printf(&text, "%s of %s heaps kept growing after the warm-up, by %s in ", units_count(trend->heaps).text,
 		units_count(a->growth.watched).text, units_bytes(trend->bytes).text);
@@ -92,31 +89,26 @@ static void print_trend(screen *out, const analysis *a, const growth_trend *tren
 		buffer_add_text(&text, units_duration(trend->duration).text);
 	}
 	buffer_printf(&text, ". The largest is at %s", units_bytes(trend->used).text);
-	if (trend->limit > trend->used) {
+	if (trend->units_left) {
 		buffer_printf(&text, ", and would reach its memory_limit of %s in about %s more %ss",
-			units_bytes(trend->limit).text,
-			units_count((int64_t) ceil((double) (trend->limit - trend->used) / rate)).text, unit);
+			units_bytes(trend->limit).text, units_count(trend->units_left).text, unit);
 	}
-	screen_heading(out, "Heap growth: %s per %s", units_bytes(llround(rate)).text, unit);
+	screen_heading(out, "Heap growth: %s per %s", units_bytes(llround(trend->rate)).text, unit);
 	screen_paragraph(out, NULL, STYLE_PLAIN, "%s.", text.data);
 	buffer_free(&text);
-	print_growing_sites(out, a->p, trend, units, rows);
-	bool container = false;
-	for (size_t i = 0; i < trend->sites.count; i++) {
-		container |= trend->sites.items[i].container;
-	}
-	screen_paragraph(
-		out, NULL, STYLE_DIM, "%s%s", KEEPER_NOTE, container ? " A growing array is the likely keeper." : "");
+	print_growing_sites(out, a->p, trend, rows);
+	screen_paragraph(out, NULL, STYLE_DIM, "%s%s", KEEPER_NOTE,
+		trend->has_container ? " A growing array is the likely keeper." : "");
 }
 
 void print_growth(screen *out, const analysis *a, size_t rows)
 {
-	const growth *heaps = &a->growth;
-	print_trend(out, a, &heaps->per_request, true, rows);
-	print_trend(out, a, &heaps->per_second, false, rows);
-	if (a->type == TYPE_HEAP && !heaps->per_request.heaps && !heaps->per_second.heaps) {
+	const growth *found = &a->growth;
+	print_trend(out, a, &found->per_request, true, rows);
+	print_trend(out, a, &found->per_second, false, rows);
+	if (a->type == TYPE_HEAP && !found->per_request.heaps && !found->per_second.heaps) {
 		screen_heading(out, "Heap growth: %s",
-			heaps->watched ? "none after the warm-up" : "no heap lived through enough snapshots to tell");
+			found->watched ? "none after the warm-up" : "no heap lived through enough snapshots to tell");
 		screen_paragraph(out, NULL, STYLE_DIM, KEEPER_NOTE);
 	}
 }

@@ -1,9 +1,8 @@
 #include <inttypes.h>
 
-#include "store/sum.h"
 #include "output/terminal/amounts.h"
 #include "output/terminal/print.h"
-#include "analysis/site.h"
+#include "store/site.h"
 
 static void add_endpoint(table *t, const profile *p, const endpoint *each, int64_t duration)
 {
@@ -22,7 +21,7 @@ static void add_endpoint(table *t, const profile *p, const endpoint *each, int64
 
 void print_endpoints(screen *out, const analysis *a, size_t rows)
 {
-	const requests *seen = &a->requests;
+	const requests *seen = a->requests;
 	if (!seen->served && seen->scripts < 2) {
 		return;
 	}
@@ -40,7 +39,7 @@ void print_endpoints(screen *out, const analysis *a, size_t rows)
 	table_column(&t, "max memory", COLUMN_NUMBER);
 	table_column(&t, "5xx", COLUMN_NUMBER);
 	table_column(&t, "endpoint", COLUMN_TEXT);
-	for (size_t i = 0; i < view_rows(rows, seen->endpoints.count); i++) {
+	for (size_t i = 0; i < MIN(rows, seen->endpoints.count); i++) {
 		add_endpoint(&t, a->p, &seen->endpoints.items[i], duration);
 	}
 	if (rows < seen->endpoints.count) {
@@ -53,12 +52,12 @@ void print_endpoints(screen *out, const analysis *a, size_t rows)
 
 static void add_slow_request(table *t, const profile *p, const slow_request *slow)
 {
-	const profile_request *request = &slow->request;
+	const profile_request *request = slow->request;
 	table_cell(t, "%s%s", request->finished ? "" : "over ", units_duration(request->duration).text);
 	table_text(t, units_duration(request->cpu).text);
 	amounts_name(t, p, request->endpoint);
-	if (slow->hottest && request->duration > 0) {
-		double share = (double) slow->hottest_time / (double) request->duration;
+	if (slow->hottest && slow->duration_read > 0) {
+		double share = (double) slow->hottest_time / (double) slow->duration_read;
 		table_cell(t, "%3.0f%% %s", share < 1 ? 100 * share : 100, site_short_name(p, slow->hottest));
 	} else {
 		table_text(t, "");
@@ -78,10 +77,10 @@ void print_slowest(screen *out, const analysis *a)
 	table_column(&t, "started", COLUMN_OPTIONAL);
 	table_column(&t, "pid", COLUMN_OPTIONAL);
 	table_column(&t, "status", COLUMN_OPTIONAL);
-	for (size_t i = 0; i < a->requests.slowest.count; i++) {
-		add_slow_request(&t, a->p, &a->requests.slowest.items[i]);
+	for (size_t i = 0; i < a->slowest.count; i++) {
+		add_slow_request(&t, a->p, &a->slowest.items[i]);
 	}
-	if (a->requests.slowest.count) {
+	if (a->slowest.count) {
 		screen_heading(out, "Slowest requests");
 	}
 	table_print(&t, out);
@@ -93,7 +92,7 @@ void print_exceptions(screen *out, const analysis *a, size_t rows)
 	table_column(&t, "thrown", COLUMN_NUMBER);
 	table_column(&t, "class", COLUMN_TEXT);
 	table_column(&t, "where", COLUMN_TEXT);
-	for (size_t i = 0; i < view_rows(rows, a->exceptions.rows.count); i++) {
+	for (size_t i = 0; i < MIN(rows, a->exceptions.rows.count); i++) {
 		const ranking_row *row = &a->exceptions.rows.items[i];
 		table_text(&t, units_count(row->self).text);
 		amounts_name(&t, a->p, KEY_HIGH(row->key));
@@ -114,8 +113,8 @@ void print_fatal_errors(screen *out, const analysis *a, size_t rows)
 	table_column(&t, "where", COLUMN_TEXT);
 	table_column(&t, "asked for", COLUMN_OPTIONAL);
 	table_column(&t, "last", COLUMN_OPTIONAL);
-	for (size_t i = 0; i < view_rows(rows, a->events.fatals.count); i++) {
-		const fatal_error *error = &a->events.fatals.items[i];
+	for (size_t i = 0; i < MIN(rows, a->fatal_errors.count); i++) {
+		const fatal_error *error = &a->fatal_errors.items[i];
 		table_text(&t, units_count(error->count).text);
 		amounts_name(&t, a->p, error->text);
 		table_style(&t, STYLE_BAD);
@@ -124,7 +123,7 @@ void print_fatal_errors(screen *out, const analysis *a, size_t rows)
 		table_text(&t, error->asked ? units_bytes(error->asked).text : "");
 		table_text(&t, units_time(error->last_time).text);
 	}
-	if (a->events.fatals.count) {
+	if (a->fatal_errors.count) {
 		screen_heading(out, "Fatal errors");
 	}
 	table_print(&t, out);

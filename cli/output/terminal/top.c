@@ -5,7 +5,7 @@
 
 #include "output/terminal/amounts.h"
 #include "output/terminal/print.h"
-#include "analysis/site.h"
+#include "store/site.h"
 
 #define TABLE_LINES 3 /* the empty line, the heading and the titles */
 #define FRAMES_MIN 3
@@ -49,10 +49,10 @@ static void draw_header(screen *out, const window *w, const frame_settings *sett
 		screen_paragraph(out, NULL, STYLE_PLAIN,
 			"%s process%s, %.1f requests/s; on average %.2f on the CPU, %.2f asleep, %.2f waiting for a CPU",
 			units_count(summary->processes).text, summary->processes == 1 ? "" : "es",
-			(double) w->a.requests.served * NS_PER_SECOND / span,
-			(double) sampling_time(&w->a.sampling, SAMPLE_CPU) / span,
-			(double) sampling_time(&w->a.sampling, SAMPLE_SLEEP) / span,
-			(double) sampling_time(&w->a.sampling, SAMPLE_QUEUE) / span);
+			(double) w->a.requests->served * NS_PER_SECOND / span,
+			(double) analysis_time(&w->a, SONDE_SAMPLE_CPU) / span,
+			(double) analysis_time(&w->a, SONDE_SAMPLE_SLEEP) / span,
+			(double) analysis_time(&w->a, SONDE_SAMPLE_QUEUE) / span);
 	}
 	int64_t dropped = profile_counter_total(w->a.p, "dropped.samples");
 	if (dropped || w->files.damaged) {
@@ -64,8 +64,8 @@ static void draw_header(screen *out, const window *w, const frame_settings *sett
 
 static void draw_functions(screen *out, const analysis *a, bool by_total, size_t rows)
 {
-	scale by = {.type = a->type, .whole = a->costs.total[0]};
-	ranking functions = costs_by_function(&a->costs);
+	scale by = {.type = a->type, .whole = a->total};
+	ranking functions = costs_by_function(&a->calls);
 	if (by_total) {
 		ranking_sort_by_total(&functions);
 	}
@@ -73,7 +73,7 @@ static void draw_functions(screen *out, const analysis *a, bool by_total, size_t
 	amounts_columns(&t, "self", COLUMN_NUMBER);
 	amounts_columns(&t, "total", COLUMN_NUMBER);
 	table_column(&t, "function", COLUMN_TEXT);
-	for (size_t i = 0; i < view_rows(rows, functions.rows.count); i++) {
+	for (size_t i = 0; i < MIN(rows, functions.rows.count); i++) {
 		const ranking_row *row = &functions.rows.items[i];
 		amounts_cells(&t, by, row->self);
 		amounts_cells(&t, by, row->total);
@@ -88,8 +88,8 @@ static void draw_functions(screen *out, const analysis *a, bool by_total, size_t
 /* The leaf comes first. */
 static void draw_request(screen *out, const profile *p, const running_request *each, size_t frames)
 {
-	const profile_request *request = &each->request;
-	const char *state = !each->stack ? "not seen" : each->state == SAMPLE_SLEEP ? "asleep" : "running";
+	const profile_request *request = each->request;
+	const char *state = !each->stack ? "not seen" : each->state == SONDE_SAMPLE_SLEEP ? "asleep" : "running";
 	char *line = memory_printf("  %s  pid %" PRIu64 "  %s  %s", units_duration(request->duration).text,
 		request->segment->pid, state, profile_string(p, request->endpoint));
 	draw_line(out, request->kind == SONDE_REQUEST_SCRIPT ? STYLE_PLAIN : STYLE_WARNING, line);
@@ -104,7 +104,7 @@ static void draw_request(screen *out, const profile *p, const running_request *e
 
 static void draw_running(screen *out, const window *w, size_t lines)
 {
-	size_t room = minus(lines, 2), shown = view_rows(room / (1 + FRAMES_MIN), w->running.count);
+	size_t room = minus(lines, 2), shown = MIN(room / (1 + FRAMES_MIN), w->running.count);
 	shown = shown || !w->running.count ? shown : 1;
 	if (shown < w->running.count) {
 		screen_heading(out, "Running for over a second: %zu of %zu", shown, w->running.count);
@@ -120,7 +120,7 @@ void frame_draw(screen *out, const window *w, const frame_settings *settings, si
 {
 	draw_header(out, w, settings);
 	size_t room = minus(height, count_lines(out));
-	if (!w->a.p->summary.last_time) {
+	if (!w->a.p->summary.span.last) {
 		screen_heading(
 			out, "Nothing %s in that time.", filter_is_set(&w->what->filter) ? "matches the filters" : "was recorded");
 		screen_paragraph(out, NULL, STYLE_PLAIN, "If PHP is busy, 'sonde doctor' says why there is no data.");

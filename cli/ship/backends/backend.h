@@ -4,21 +4,21 @@
 
 #include "ship/backends/dates.h"
 #include "ship/backends/settings.h"
-#include "output/export/tally.h"
+#include "output/export/resource.h"
 #include "util/buffer.h"
 
 #define BACKEND_NAMES "pyroscope, datadog or otlp"
 
-/* What the workers of one service did in one interval. */
+/* What the workers of one service did in one interval. It may take several requests. */
 typedef struct {
-	tally tally;
+	resource resource;
 	const char *service; /* its name, or "" */
 	map endpoints; /* string id to finished requests */
 	map counters; /* string id to increase */
 	const profile_segment *first, *last;
 	bool several_processes;
-	size_t detail; /* rows that have a span, a thread or a time */
-} backend_sheet;
+	size_t detail; /* cells that have a span, a thread or a time */
+} backend_upload;
 
 typedef struct {
 	const buffer *body;
@@ -28,7 +28,7 @@ typedef struct {
 } backend_request;
 
 typedef struct backend_sink {
-	void (*take)(struct backend_sink *sink, const backend_sheet *sheet, const backend_request *request);
+	void (*take)(struct backend_sink *sink, const backend_upload *upload, const backend_request *request);
 	const settings *settings;
 	dates *dates;
 } backend_sink;
@@ -51,14 +51,14 @@ typedef struct {
 
 	/* Where to send without --url. A default has no source. */
 	backend_address (*address)(void);
-	void (*encode)(profile *p, const backend_sheet *sheet, backend_sink *sink);
+	void (*encode)(profile *p, const backend_upload *upload, backend_sink *sink);
 
 	/* The rest may be NULL. */
 	void (*add_headers)(buffer *lines);
 	const char *(*unnamed_service)(const profile *p, const profile_segment *segment);
-	labels_id (*sample_labels)(profile *p, map *cache, const profile_sample *sample, labels_id labels);
+	labels_id (*web_labels)(profile *p, map *cache, labels_id labels); /* of a sample in a web request */
 	bool (*wants_timeline)(const profile *p, const profile_segment *segment);
-	void (*add_event)(profile *p, backend_sheet *sheet, const profile_event *event, labels_id labels);
+	void (*add_event)(profile *p, backend_upload *upload, const profile_event *event, labels_id labels);
 } backend;
 
 extern const backend backend_pyroscope, backend_datadog, backend_otlp;

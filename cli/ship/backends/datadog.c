@@ -40,49 +40,49 @@ static void add_tag(buffer *tags, const char *key, const char *value)
 	}
 }
 
-static const char *meta_of(const profile *p, const backend_sheet *sheet, const char *key)
+static const char *meta_of(const profile *p, const backend_upload *upload, const char *key)
 {
-	return profile_string(p, profile_label_value(p, sheet->tally.meta, key));
+	return profile_string(p, profile_label_value(p, upload->resource.meta, key));
 }
 
 /* A process has its own id. Merged workers get one that lasts as long as their host's name and service. */
-static void format_runtime_id(buffer *to, const profile *p, const backend_sheet *sheet)
+static void format_runtime_id(buffer *to, const profile *p, const backend_upload *upload)
 {
 	XXH128_canonical_t id;
-	const char *host = meta_of(p, sheet, "host");
-	const char *service = profile_string(p, profile_label_value(p, sheet->tally.labels, "service"));
+	const char *host = meta_of(p, upload, "host");
+	const char *service = profile_string(p, profile_label_value(p, upload->resource.labels, "service"));
 	XXH128_canonicalFromHash(&id, XXH3_128bits_withSeed(service, strlen(service), XXH3_64bits(host, strlen(host))));
-	if (!sheet->several_processes) {
-		memcpy(id.digest, sheet->first->process_id, sizeof(id.digest));
+	if (!upload->several_processes) {
+		memcpy(id.digest, upload->first->process_id, sizeof(id.digest));
 	}
 	for (size_t i = 0; i < sizeof(id.digest); i++) {
 		buffer_printf(to, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", id.digest[i]);
 	}
 }
 
-static json_t *tag_list(const profile *p, const backend_sheet *sheet)
+static json_t *tag_list(const profile *p, const backend_upload *upload)
 {
 	buffer tags = {0}, runtime_id = {0};
-	profile_labels labels = profile_labels_at(p, sheet->tally.labels);
+	profile_labels labels = profile_labels_at(p, upload->resource.labels);
 	for (size_t i = 0; i < labels.count; i++) {
 		add_tag(&tags, profile_string(p, labels.items[i].key), profile_string(p, labels.items[i].value));
 	}
-	const char *zts = meta_of(p, sheet, "zts"), *engine = *zts == '1' ? "zend-zts-ndebug" : "zend-nts-ndebug";
-	const char *arch = meta_of(p, sheet, "arch");
-	char *platform = memory_printf("%s-unknown-linux-gnu", arch), *pid = memory_printf("%" PRIu64, sheet->first->pid);
-	format_runtime_id(&runtime_id, p, sheet);
+	const char *zts = meta_of(p, upload, "zts"), *engine = *zts == '1' ? "zend-zts-ndebug" : "zend-nts-ndebug";
+	const char *arch = meta_of(p, upload, "arch");
+	char *platform = memory_printf("%s-unknown-linux-gnu", arch), *pid = memory_printf("%" PRIu64, upload->first->pid);
+	format_runtime_id(&runtime_id, p, upload);
 	const char *const own[][2] = {
 		{"language", "php"},
 		{"profiler_version", SONDE_VERSION},
-		{"process_id", sheet->several_processes ? "" : pid},
+		{"process_id", upload->several_processes ? "" : pid},
 		{"runtime-id", buffer_text(&runtime_id)},
-		{"runtime_version", meta_of(p, sheet, "php_version")},
-		{"php.sapi", meta_of(p, sheet, "sapi")},
+		{"runtime_version", meta_of(p, upload, "php_version")},
+		{"php.sapi", meta_of(p, upload, "sapi")},
 		{"runtime_engine", *zts ? engine : ""},
 		{"runtime_platform", *arch ? platform : ""},
 	};
 	for (size_t i = 0; i < COUNT_OF(own); i++) {
-		if (!profile_label_value(p, sheet->tally.labels, own[i][0])) {
+		if (!profile_label_value(p, upload->resource.labels, own[i][0])) {
 			add_tag(&tags, own[i][0], own[i][1]);
 		}
 	}
@@ -120,15 +120,16 @@ static json_t *counts_object(const profile *p, map counts, const char *(*rename)
 	return object;
 }
 
-/* Counts go with the first upload of a sheet only. The caller frees the text. */
-static char *event_json(const profile *p, const backend_sheet *sheet, bool with_counts)
+/* Counts go with the first request of an upload only. The caller frees the text. */
+static char *event_json(const profile *p, const backend_upload *upload, bool with_counts)
 {
-	bool with_endpoints = with_counts && sheet->endpoints.count && datadog_profile_has_endpoints();
+	bool with_endpoints = with_counts && upload->endpoints.count && datadog_profile_has_endpoints();
 	json_t *event = json_pack("{ss ss s[s] so so so so sn so s{s{so}}}", "version", "4", "family", "php", "attachments",
-		"profile.pprof", "start", timestamp(sheet->tally.start), "end", timestamp(sheet->tally.end), "tags_profiler",
-		tag_list(p, sheet), "endpoint_counts", with_endpoints ? counts_object(p, sheet->endpoints, NULL) : json_null(),
-		"process_tags", "internal", counts_object(p, with_counts ? sheet->counters : (map){0}, counter_name), "info",
-		"application", "start_time", timestamp(sheet->first->start));
+		"profile.pprof", "start", timestamp(upload->resource.span.first), "end", timestamp(upload->resource.span.last),
+		"tags_profiler", tag_list(p, upload), "endpoint_counts",
+		with_endpoints ? counts_object(p, upload->endpoints, NULL) : json_null(), "process_tags", "internal",
+		counts_object(p, with_counts ? upload->counters : (map){0}, counter_name), "info", "application", "start_time",
+		timestamp(upload->first->start));
 	char *text = json_dumps(event, JSON_COMPACT);
 	json_decref(event);
 	return text ? text : memory_strdup("{}");
@@ -142,7 +143,7 @@ static void add_part(buffer *to, const char *boundary, const char *name, const c
 }
 
 /* The form is written here, and not by libcurl, because a request is stored before it is sent. */
-static void take_upload(backend_sink *sink, const backend_sheet *sheet, const char *event, const buffer *pprof)
+static void take_upload(backend_sink *sink, const backend_upload *upload, const char *event, const buffer *pprof)
 {
 	/* A hash of the content cannot be in the content. */
 	XXH128_hash_t hash = XXH3_128bits_withSeed(pprof->data, pprof->length, XXH3_64bits(event, strlen(event)));
@@ -154,26 +155,26 @@ static void take_upload(backend_sink *sink, const backend_sheet *sheet, const ch
 	add_part(&body, boundary, "profile.pprof", "profile.pprof", "application/octet-stream");
 	buffer_add(&body, pprof->data, pprof->length);
 	buffer_printf(&body, "\r\n--%s--\r\n", boundary);
-	sink->take(sink, sheet, &(backend_request){&body, type, false, "profile"});
+	sink->take(sink, upload, &(backend_request){&body, type, false, "profile"});
 	buffer_free(&body);
 	free(type);
 	free(boundary);
 }
 
-static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
+static void encode(profile *p, const backend_upload *upload, backend_sink *sink)
 {
 	size_t next = 0;
 	do {
 		buffer pprof = {0};
 		bool first = next == 0;
-		size_t samples = datadog_profile_write(&pprof, p, sheet, &next);
-		if (samples || (first && (sheet->endpoints.count || sheet->counters.count))) {
-			char *event = event_json(p, sheet, first);
-			take_upload(sink, sheet, event, &pprof);
+		size_t samples = datadog_profile_write(&pprof, p, upload, &next);
+		if (samples || (first && (upload->endpoints.count || upload->counters.count))) {
+			char *event = event_json(p, upload, first);
+			take_upload(sink, upload, event, &pprof);
 			free(event);
 		}
 		buffer_free(&pprof);
-	} while (next < sheet->tally.rows.count);
+	} while (next < upload->resource.cells.count);
 }
 
 /* These variables name the Agent of this node or pod, which Datadog's own clients reach without a proxy. */

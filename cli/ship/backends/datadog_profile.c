@@ -10,38 +10,28 @@
 #define SIZE_MAX_PLAIN (8 << 20)
 #define DEPTH_MAX 512
 
-static const tally_column all_columns[] = {
-	{"sample", "count", MEASURE_SAMPLES},
-	{"wall-time", "nanoseconds", MEASURE_WALL},
-	{"cpu-time", "nanoseconds", MEASURE_CPU},
-	{"alloc-samples", "count", MEASURE_ALLOC_BLOCKS},
-	{"alloc-size", "bytes", MEASURE_ALLOC_BYTES},
-	{"heap-live-samples", "count", MEASURE_HEAP_BLOCKS},
-	{"heap-live-size", "bytes", MEASURE_HEAP_BYTES},
-	{"timeline", "nanoseconds", MEASURE_EVENT_TIME},
-	{"exception-samples", "count", MEASURE_EXCEPTIONS},
-};
-
-static const char *const probe_of_kind[] = {
-	[TALLY_TIME] = "time",
-	[TALLY_ALLOC] = "alloc",
-	[TALLY_EXCEPTION] = "exceptions",
-	[TALLY_HEAP] = "heap",
-	[TALLY_EVENT] = "timeline",
+/* A probe's columns are there whenever it is on, so that they do not come and go from upload to upload. */
+static const struct {
+	export_column column;
+	const char *probe; /* NULL for always */
+} all_columns[] = {
+	{{"sample", "count", {TIME_KINDS, 1}}, NULL},
+	{{"wall-time", "nanoseconds", {TIME_KINDS, 0}}, NULL},
+	{{"cpu-time", "nanoseconds", {SONDE_KIND(CPU), 0}}, NULL},
+	{{"alloc-samples", "count", {SONDE_KIND(ALLOC), 1}}, "alloc"},
+	{{"alloc-size", "bytes", {SONDE_KIND(ALLOC), 0}}, "alloc"},
+	{{"heap-live-samples", "count", {SONDE_KIND(HEAP), 1}}, "heap"},
+	{{"heap-live-size", "bytes", {SONDE_KIND(HEAP), 0}}, "heap"},
+	{{"timeline", "nanoseconds", {1U << KIND_EVENT, 0}}, "timeline"},
+	{{"exception-samples", "count", {SONDE_KIND(EXCEPTION), 0}}, "exceptions"},
 };
 
 typedef struct {
 	const profile *profile;
-	const tally *tally;
+	const resource *resource;
 	const char *thread_name;
 	bool endpoints, fibers;
-} upload;
-
-/* Unknown probes count as on. */
-static bool has_probe(const char *probes, const char *name)
-{
-	return !*probes || strstr(probes, name);
-}
+} label_job;
 
 bool datadog_profile_has_endpoints(void)
 {
@@ -50,7 +40,7 @@ bool datadog_profile_has_endpoints(void)
 
 bool datadog_profile_has_timeline(const profile *p, const profile_segment *segment)
 {
-	return has_probe(profile_meta(p, segment, "probes"), "timeline") &&
+	return profile_has_probe(p, segment, "timeline") &&
 		settings_flag(settings_variable("DD_PROFILING_TIMELINE_ENABLED"), true);
 }
 
@@ -66,7 +56,7 @@ static const char *wait_name(const char *function)
 	return text_ends_with(function, "_select") ? "select" : NULL;
 }
 
-void datadog_profile_add_event(profile *p, backend_sheet *sheet, const profile_event *event, labels_id labels)
+void datadog_profile_add_event(profile *p, backend_upload *upload, const profile_event *event, labels_id labels)
 {
 	static const struct {
 		const char *name, *frame, *text_key;
@@ -86,17 +76,21 @@ void datadog_profile_add_event(profile *p, backend_sheet *sheet, const profile_e
 		return;
 	}
 	labels = identity_set(p, labels, "event", event->kind == EVENT_WAIT ? wait_name(text) : forms[form].name);
-	tally_key key = {
-		.kind = TALLY_EVENT,
-		.labels = identity_set(p, labels, forms[form].text_key, text),
-		.thread = event->thread,
-		.time = event->start + event->duration,
-	};
+	cells *to = &upload->resource.cells;
+	cell_detail detail;
+	memset(&detail, 0, sizeof(detail));
+	detail.thread = event->thread;
+	detail.time = event->start + event->duration;
+	cell_key key = {.labels = identity_set(p, labels, forms[form].text_key, text), .kind = KIND_EVENT};
 	key.stack = profile_add_stack(p, 0, profile_add_marker(p, forms[form].frame));
+	key.detail = cells_add_detail(to, &detail);
 	/* A sample without a value would be dropped, so an instant lasts a nanosecond. */
-	int64_t values[TALLY_VALUES] = {event->duration ? event->duration : 1, event->count, event->value};
-	tally_add(&sheet->tally, &key, values);
-	tally_cover(&sheet->tally, key.time);
+	cells_add(to, (cell){key, {MAX(event->duration, 1), event->count}});
+	if (event->kind == SONDE_EVENT_GC) {
+		key.kind = KIND_EVENT_VALUE;
+		cells_add(to, (cell){key, {event->value, 0}});
+	}
+	time_span_include(&upload->resource.span, detail.time, detail.time + 1);
 }
 
 static void name_function(buffer *to, const profile *p, const profile_function *function)
@@ -133,27 +127,27 @@ static int64_t span_number(const uint8_t id[SONDE_SPAN_ID_SIZE])
 	return (int64_t) be64toh(bits);
 }
 
-static void write_labels(pprof_writer *writer, const tally_row *row, void *context)
+static void write_labels(pprof_writer *writer, const cell_row *row, void *context)
 {
-	const upload *job = context;
+	const label_job *job = context;
 	const profile *p = job->profile;
-	const tally_key *key = &row->key;
-	pprof_add_number(writer, "thread id", (int64_t) key->thread, "id");
+	const cell_key *key = &row->key;
+	const cell_detail *detail = cells_detail(&job->resource->cells, key->detail);
+	pprof_add_number(writer, "thread id", (int64_t) detail->thread, "id");
 	pprof_add_label(writer, "thread name", job->thread_name);
-	if (key->time) {
-		pprof_add_number(writer, "end_timestamp_ns", key->time, NULL);
+	if (detail->time) {
+		pprof_add_number(writer, "end_timestamp_ns", detail->time, NULL);
 	}
-	const tally_span *span = tally_span_of(job->tally, row);
-	if (span) {
-		pprof_add_number(writer, "local root span id", span_number(span->root_id), NULL);
-		pprof_add_number(writer, "span id", span_number(span->own.span_id), NULL);
+	if (detail->span.has_span) {
+		pprof_add_number(writer, "local root span id", span_number(detail->root_id), NULL);
+		pprof_add_number(writer, "span id", span_number(detail->span.span_id), NULL);
 	}
 	if (job->fibers) {
 		pprof_add_label(writer, "fiber", fiber_name(p, key->stack));
 	}
-	if (key->kind == TALLY_EVENT && profile_label_value(p, key->labels, "gc reason")) {
-		pprof_add_number(writer, "gc runs", tally_value(row, MEASURE_EVENT_COUNT), "count");
-		pprof_add_number(writer, "gc collected", tally_value(row, MEASURE_EVENT_VALUE), "count");
+	if (key->kind == KIND_EVENT && profile_label_value(p, key->labels, "gc reason")) {
+		pprof_add_number(writer, "gc runs", row->values[KIND_EVENT][1], "count");
+		pprof_add_number(writer, "gc collected", row->values[KIND_EVENT_VALUE][0], "count");
 	}
 
 	profile_labels labels = profile_labels_at(p, key->labels);
@@ -163,35 +157,33 @@ static void write_labels(pprof_writer *writer, const tally_row *row, void *conte
 			pprof_add_label(writer, "trace endpoint", job->endpoints ? value : "");
 		} else if (strcmp(name, "exception") == 0) {
 			pprof_add_label(writer, "exception type", value);
-		} else if (!tally_has_label(p, job->tally->labels, labels.items[i])) {
-			pprof_add_label(writer, name, value);
+		} else if (!profile_has_label(p, job->resource->labels, labels.items[i])) {
+			pprof_add_pair(writer, labels.items[i]);
 		}
 	}
 }
 
-size_t datadog_profile_write(buffer *to, profile *p, const backend_sheet *sheet, size_t *next)
+size_t datadog_profile_write(buffer *to, profile *p, const backend_upload *upload, size_t *next)
 {
-	const tally *from = &sheet->tally;
+	const resource *from = &upload->resource;
 	const char *sapi = profile_string(p, profile_label_value(p, from->meta, "sapi"));
-	upload job = {p, from, *sapi ? sapi : "php", datadog_profile_has_endpoints(), false};
+	label_job job = {p, from, *sapi ? sapi : "php", datadog_profile_has_endpoints(), false};
 	for (function_id id = 1; id < profile_function_count(p) && !job.fibers; id++) {
 		job.fibers = is_fiber_marker(p, id);
 	}
 
-	/* The types of every probe that is on, so that they do not come and go from upload to upload. */
-	bool wanted[COUNT_OF(probe_of_kind)] = {[TALLY_TIME] = true};
-	for (size_t i = 0; i < from->rows.count; i++) {
-		wanted[from->rows.items[i].key.kind] = true;
+	unsigned kinds = 0;
+	ARRAY_EACH (each, from->cells) {
+		kinds |= 1U << each->key.kind;
 	}
-	const char *probes = profile_meta(p, sheet->first, "probes");
-	tally_column columns[COUNT_OF(all_columns)];
+	export_column columns[COUNT_OF(all_columns)];
 	size_t count = 0;
 	for (size_t i = 0; i < COUNT_OF(all_columns); i++) {
-		size_t kind = all_columns[i].measure / TALLY_VALUES;
-		if (wanted[kind] ||
-			(kind == TALLY_EVENT ? datadog_profile_has_timeline(p, sheet->first)
-								 : has_probe(probes, probe_of_kind[kind]))) {
-			columns[count++] = all_columns[i];
+		unsigned own = all_columns[i].column.measure.kinds;
+		if (!all_columns[i].probe || (kinds & own) ||
+			(own == 1U << KIND_EVENT ? datadog_profile_has_timeline(p, upload->first)
+									 : profile_has_probe(p, upload->first, all_columns[i].probe))) {
+			columns[count++] = all_columns[i].column;
 		}
 	}
 	pprof_layout layout = {
@@ -200,7 +192,7 @@ size_t datadog_profile_write(buffer *to, profile *p, const backend_sheet *sheet,
 		.default_column = 1,
 		.period_type = "wall-time",
 		.period_unit = "nanoseconds",
-		.period = tally_period(from, p),
+		.period = resource_period(from, p),
 		.style = {.max_depth = DEPTH_MAX, .name = name_function},
 		.max_size = SIZE_MAX_PLAIN,
 		.labels = write_labels,

@@ -1,13 +1,13 @@
-/* A sheet as pprof, with the sample types, labels, frame names and events that Datadog's own PHP profiler sends. */
+/* A upload as pprof, with the sample types, labels, frame names and events that Datadog's own PHP profiler sends. */
 #ifndef SONDE_BACKENDS_DATADOG_PROFILE_H
 #define SONDE_BACKENDS_DATADOG_PROFILE_H
 
 #include "ship/backends/backend.h"
 
 /* As pprof_write. */
-size_t datadog_profile_write(buffer *to, profile *p, const backend_sheet *sheet, size_t *next);
+size_t datadog_profile_write(buffer *to, profile *p, const backend_upload *upload, size_t *next);
 bool datadog_profile_has_endpoints(void);
 bool datadog_profile_has_timeline(const profile *p, const profile_segment *segment);
-void datadog_profile_add_event(profile *p, backend_sheet *sheet, const profile_event *event, labels_id labels);
+void datadog_profile_add_event(profile *p, backend_upload *upload, const profile_event *event, labels_id labels);
 
 #endif

@@ -9,25 +9,25 @@
 
 #define SIZE_MAX_PLAIN (3 << 20) /* under the 4 MiB of a gRPC hop behind the collector */
 
-static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
+static void encode(profile *p, const backend_upload *upload, backend_sink *sink)
 {
-	const tally_column *all = tally_export_columns;
-	const tally_column columns[] = {all[TYPE_CPU], all[TYPE_WALL], all[TYPE_ALLOC], all[TYPE_ALLOC_COUNT],
-		all[TYPE_HEAP], all[TYPE_COUNT], all[TYPE_EXCEPTIONS]};
+	const export_column columns[] = {export_column_at(TYPE_CPU), export_column_at(TYPE_WALL),
+		export_column_at(TYPE_ALLOC), export_column_at(TYPE_ALLOC_COUNT), export_column_at(TYPE_HEAP),
+		export_column_at(TYPE_COUNT), export_column_at(TYPE_EXCEPTIONS)};
 	const char *compression = settings_otlp_variable("COMPRESSION").text;
 	bool gzipped = !compression || strcasecmp(compression, "none") != 0;
 
-	for (size_t next = 0; next < sheet->tally.rows.count;) {
+	for (size_t next = 0; next < upload->resource.cells.count;) {
 		otlp_writer writer;
 		buffer plain = {0}, packed = {0};
 		otlp_begin(&writer, p);
-		size_t samples = otlp_add(&writer, &sheet->tally, &next, columns, COUNT_OF(columns), SIZE_MAX_PLAIN);
+		size_t samples = otlp_add(&writer, &upload->resource, &next, columns, COUNT_OF(columns), SIZE_MAX_PLAIN);
 		otlp_finish(&writer, &plain);
 		if (samples && gzipped) {
 			gzip_add(&packed, &plain);
 		}
 		if (samples) {
-			sink->take(sink, sheet,
+			sink->take(sink, upload,
 				&(backend_request){gzipped ? &packed : &plain, "application/x-protobuf", gzipped, "profile"});
 		}
 		buffer_free(&plain);
@@ -51,5 +51,5 @@ const backend backend_otlp = {
 	.opentelemetry = true,
 	.address = address,
 	.encode = encode,
-	.sample_labels = otlp_route_labels,
+	.web_labels = otlp_route_labels,
 };

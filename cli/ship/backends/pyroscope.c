@@ -20,36 +20,36 @@ enum {
 /* A profile's id is NAME:TYPE:UNIT:PERIOD_TYPE:PERIOD_UNIT. These are the ones that Grafana knows. */
 typedef struct {
 	const char *content, *name, *period_type, *period_unit;
-	tally_column columns[2];
+	export_column columns[2];
 } profile_kind;
 
 static const profile_kind kinds[] = {
-	{"CPU profile", "process_cpu", "cpu", "nanoseconds", {{"cpu", "nanoseconds", MEASURE_CPU}}},
-	{"wall-time profile", "wall", "wall", "nanoseconds", {{"wall", "nanoseconds", MEASURE_WALL}}},
+	{"CPU profile", "process_cpu", "cpu", "nanoseconds", {{"cpu", "nanoseconds", {SONDE_KIND(CPU), 0}}}},
+	{"wall-time profile", "wall", "wall", "nanoseconds", {{"wall", "nanoseconds", {TIME_KINDS, 0}}}},
 	{"allocation profile", "memory", "space", "bytes",
-		{{"alloc_objects", "count", MEASURE_ALLOC_BLOCKS}, {"alloc_space", "bytes", MEASURE_ALLOC_BYTES}}},
+		{{"alloc_objects", "count", {SONDE_KIND(ALLOC), 1}}, {"alloc_space", "bytes", {SONDE_KIND(ALLOC), 0}}}},
 	{"heap profile", "memory", "space", "bytes",
-		{{"inuse_objects", "count", MEASURE_HEAP_BLOCKS}, {"inuse_space", "bytes", MEASURE_HEAP_BYTES}}},
-	{"exception profile", "process_cpu", "cpu", "nanoseconds", {{"exception", "count", MEASURE_EXCEPTIONS}}},
+		{{"inuse_objects", "count", {SONDE_KIND(HEAP), 1}}, {"inuse_space", "bytes", {SONDE_KIND(HEAP), 0}}}},
+	{"exception profile", "process_cpu", "cpu", "nanoseconds", {{"exception", "count", {SONDE_KIND(EXCEPTION), 0}}}},
 };
 
 typedef struct {
 	const profile *profile;
-	const tally *tally;
+	const resource *resource;
 	labels_id series;
 	bool trace_ids;
 } push;
 
 /* A series' label would win over a sample's, so the series gets only what every sample has. */
-static labels_id series_labels(profile *p, const tally *of)
+static labels_id series_labels(profile *p, const resource *of)
 {
 	labels_id series = of->labels;
 	map checked = {0};
 	bool has_host = false;
-	for (size_t i = 0; i < of->rows.count; i++) {
-		labels_id labels = of->rows.items[i].key.labels;
+	for (size_t i = 0; i < of->cells.count; i++) {
+		labels_id labels = of->cells.items[i].key.labels;
 		if (!(*map_at(&checked, labels))++) {
-			series = tally_common_labels(p, series, labels);
+			series = profile_common_labels(p, series, labels);
 			has_host = has_host || profile_label_value(p, labels, "host");
 		}
 	}
@@ -58,23 +58,17 @@ static labels_id series_labels(profile *p, const tally *of)
 	return has_host ? series : identity_set(p, series, "host", host);
 }
 
-static void write_sample_labels(pprof_writer *writer, const tally_row *row, void *context)
+static void write_sample_labels(pprof_writer *writer, const cell_row *row, void *context)
 {
 	const push *job = context;
 	const profile *p = job->profile;
 	profile_labels labels = profile_labels_at(p, row->key.labels);
 	for (size_t i = 0; i < labels.count; i++) {
-		if (!tally_has_label(p, job->series, labels.items[i])) {
-			pprof_add_label(writer, profile_string(p, labels.items[i].key), profile_string(p, labels.items[i].value));
+		if (!profile_has_label(p, job->series, labels.items[i])) {
+			pprof_add_pair(writer, labels.items[i]);
 		}
 	}
-	const tally_span *span = tally_span_of(job->tally, row);
-	if (span) {
-		pprof_add_hex(writer, "span_id", span->own.span_id, SONDE_SPAN_ID_SIZE);
-	}
-	if (span && span->own.has_trace && job->trace_ids) {
-		pprof_add_hex(writer, "trace_id", span->own.trace_id, SONDE_TRACE_ID_SIZE);
-	}
+	pprof_add_span(writer, &cells_detail(&job->resource->cells, row->key.detail)->span, job->trace_ids);
 }
 
 static void write_pair(buffer *to, const char *name, const char *value)
@@ -88,7 +82,7 @@ static void write_pair(buffer *to, const char *name, const char *value)
 static void write_push(buffer *to, const push *job, const profile_kind *kind, const buffer *pprof)
 {
 	const profile *p = job->profile;
-	string_id service = profile_label_value(p, job->tally->labels, "service");
+	string_id service = profile_label_value(p, job->resource->labels, "service");
 	size_t series = protobuf_begin(to, PUSH_SERIES);
 	write_pair(to, "__name__", kind->name);
 	write_pair(to, "__delta__", "false"); /* or version 1 takes allocations for running totals */
@@ -109,9 +103,9 @@ static void write_push(buffer *to, const push *job, const profile_kind *kind, co
 
 /* One profile a request, because those of a batch fail separately behind one status. Each part of a split profile has
  * a time of its own. The kinds can share those times, since they share no series. */
-static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
+static void encode(profile *p, const backend_upload *upload, backend_sink *sink)
 {
-	const tally *from = &sheet->tally;
+	const resource *from = &upload->resource;
 	push job = {p, from, series_labels(p, from), settings_flag(settings_get(sink->settings, SETTING_TRACE_IDS), false)};
 	ARRAY(int64_t) times = {0};
 	for (const profile_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
@@ -122,22 +116,23 @@ static void encode(profile *p, const backend_sheet *sheet, backend_sink *sink)
 			.default_column = column_count - 1,
 			.period_type = kind->period_type,
 			.period_unit = kind->period_unit,
-			.period = strcmp(kind->period_unit, "bytes") == 0 ? 1 : tally_period(from, p),
+			.period = strcmp(kind->period_unit, "bytes") == 0 ? 1 : resource_period(from, p),
 			.style = {.max_depth = DEPTH_MAX, .root_frames = DEPTH_MAX / 4},
 			.max_samples = SAMPLES_MAX,
 			.max_size = SIZE_MAX_PLAIN,
 			.labels = write_sample_labels,
 			.context = &job,
 		};
-		for (size_t next = 0, part = 0; next < from->rows.count; part++) {
+		for (size_t next = 0, part = 0; next < from->cells.count; part++) {
 			if (part == times.count) {
-				ARRAY_PUSH(times, dates_take(sink->dates, from->start, from->end - tally_period(from, p)));
+				ARRAY_PUSH(
+					times, dates_take(sink->dates, from->span.first, from->span.last - resource_period(from, p)));
 			}
 			layout.time = times.items[part];
 			buffer pprof = {0}, body = {0};
 			if (pprof_write(&pprof, p, from, &next, &layout)) {
 				write_push(&body, &job, kind, &pprof);
-				sink->take(sink, sheet, &(backend_request){&body, "application/proto", false, kind->content});
+				sink->take(sink, upload, &(backend_request){&body, "application/proto", false, kind->content});
 			}
 			buffer_free(&pprof);
 			buffer_free(&body);

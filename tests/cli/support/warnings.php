@@ -11,11 +11,14 @@ function report_warnings(string $code, string ...$arguments): array
     return array_column(array_filter($warnings, fn ($warning) => $warning['code'] === $code), 'text');
 }
 
-function page_warnings(string ...$arguments): array
+/** The same, once it is clear that the page has all of the report's warnings and no others. */
+function page_warnings(string $code, string ...$arguments): array
 {
     sonde('report', '--html', 'page.html', ...$arguments)->ok();
     [, $payload] = matches('~id="payload">(.*)</script>~', file_get_contents(scratch('page.html')));
-    return json_decode($payload, true)['warnings'];
+    $lines = array_filter(json_decode($payload, true)['types'][0]['overview'], fn ($line) => $line[0] === 'Warning');
+    same(array_column(sonde('report', '--json', ...$arguments)->json()['warnings'], 'text'), array_column($lines, 1));
+    return report_warnings($code, ...$arguments);
 }
 
 /** What the doctor says of a spool, with a PHP that has no settings and a back end of the test's own. */

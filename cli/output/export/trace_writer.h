@@ -1,0 +1,39 @@
+/* Writes the events of a trace. Times are microseconds since 1970.
+ *
+ * Chrome's DevTools draws nothing but the slices of threads. So a trace also has its requests and events as slices of
+ * made-up threads, the tracks. */
+#ifndef SONDE_EXPORT_TRACE_WRITER_H
+#define SONDE_EXPORT_TRACE_WRITER_H
+
+#include "output/json.h"
+
+typedef enum {
+	TRACK_REQUESTS,
+	TRACK_ENGINE,
+} track_kind;
+
+/* A request or an event of the engine. */
+typedef struct {
+	track_kind kind;
+	uint64_t thread;
+	int64_t start, end;
+	const char *name;
+	json_t *arguments;
+} trace_activity;
+
+typedef struct {
+	list_stream events;
+	uint64_t pid, tracks;
+	ARRAY(trace_activity) activities; /* of one process, waiting for their tracks */
+} trace_writer;
+
+/* These take over the JSON that they are given. `more` has further fields, or is NULL. */
+void trace_write_event(trace_writer *out, const char *phase, const char *category, const char *name, uint64_t thread,
+	int64_t time, json_t *more);
+/* `of` is process_name or thread_name. */
+void trace_write_name(trace_writer *out, const char *of, uint64_t thread, json_t *name);
+/* As an asynchronous event or an instant now, and on a track later. */
+void trace_write_activity(trace_writer *out, trace_activity activity, bool instant);
+void trace_write_tracks(trace_writer *out);
+
+#endif

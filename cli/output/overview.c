@@ -1,0 +1,257 @@
+#include "output/overview.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/caveats.h"
+#include "output/change.h"
+
+#define MACHINE_NOTABLE 0.05
+#define MODES_MAX 4
+
+/* Appends "3 things", after a comma unless it comes first. */
+static void add_count(buffer *to, int64_t count, const char *one, const char *many)
+{
+	buffer_printf(to, "%s%s %s", to->length ? ", " : "", units_count(count).text, count == 1 ? one : many);
+}
+
+void overview_add(overview *to, const char *label, screen_style style, char *text)
+{
+	if (text && *text) {
+		ARRAY_PUSH(*to, (overview_line){label, style, text});
+	} else {
+		free(text);
+	}
+}
+
+void overview_print(overview lines, screen *out)
+{
+	ARRAY_EACH (line, lines) {
+		screen_paragraph(out, line->label, line->style, "%s", line->text);
+		free(line->text);
+	}
+	ARRAY_FREE(lines);
+}
+
+static void add_span(overview *to, const analysis *a)
+{
+	const profile_summary *summary = &a->p->summary;
+	const requests *seen = a->requests;
+	buffer line = {0};
+	buffer_printf(&line, "%s from %s", units_duration(summary->span.last - summary->span.first).text,
+		units_time(summary->span.first).text);
+	add_count(&line, summary->processes, "process", "processes");
+	if (seen->served > seen->jobs) {
+		add_count(&line, seen->served - seen->jobs, "request", "requests");
+	}
+	if (seen->jobs) {
+		add_count(&line, seen->jobs, "job", "jobs");
+	}
+	if (seen->scripts) {
+		add_count(&line, seen->scripts, "command-line run", "command-line runs");
+	}
+	if (seen->unfinished) {
+		buffer_printf(&line, " (%s unfinished)", units_count(seen->unfinished).text);
+	}
+	overview_add(to, "Recorded", STYLE_PLAIN, line.data);
+}
+
+static void add_program(overview *to, const analysis *a)
+{
+	static const struct {
+		const char *key, *title;
+	} facts[] = {
+		{"service", "service "}, {"env", "env "}, {"version", "version "}, {"php_version", "PHP "}, {"sapi", ""}};
+	buffer line = {0};
+	if (a->requests->endpoints.count == 1 && a->requests->endpoints.items[0].name) {
+		buffer_add_text(&line, profile_string(a->p, a->requests->endpoints.items[0].name));
+	}
+	for (size_t f = 0; f < COUNT_OF(facts); f++) {
+		size_t values;
+		const char *commonest = analysis_meta(a, facts[f].key, &values);
+		if (values) {
+			buffer_printf(&line, "%s%s%s", line.length ? ", " : "", facts[f].title, commonest);
+		}
+		if (values > 1) {
+			buffer_printf(&line, " and %zu more", values - 1);
+		}
+	}
+	if (line.length && *analysis_meta(a, "opcache", NULL)) {
+		buffer_printf(&line, ", opcache %s%s", strcmp(analysis_meta(a, "opcache", NULL), "1") == 0 ? "on" : "off",
+			strcmp(analysis_meta(a, "jit", NULL), "1") == 0 ? ", JIT available" : "");
+	}
+	overview_add(to, "Program", STYLE_PLAIN, line.data);
+}
+
+static void add_time(overview *to, const analysis *a)
+{
+	static const char *const states[TIME_STATES] = {"on the CPU", "asleep or blocked", "waiting for a CPU"};
+	int64_t wall = profile_total(a->p, TYPE_WALL);
+	if (!wall) {
+		return;
+	}
+	buffer line = {0};
+	buffer_add_text(&line, units_duration(wall).text);
+	if (a->requests->served) {
+		buffer_printf(&line, ", %s per request", units_duration(wall / a->requests->served).text);
+	}
+	for (unsigned state = SONDE_SAMPLE_CPU; state < TIME_STATES; state++) {
+		buffer_printf(&line, "%s %.1f%% %s", state ? "," : ":", 100 * (double) analysis_time(a, state) / (double) wall,
+			states[state]);
+	}
+	overview_add(to, "Time", STYLE_PLAIN, line.data);
+}
+
+static void add_memory(overview *to, const analysis *a)
+{
+	buffer line = {0};
+	if (profile_total(a->p, TYPE_ALLOC)) {
+		buffer_printf(&line, "%s allocated in %s blocks", units_bytes(profile_total(a->p, TYPE_ALLOC)).text,
+			units_count(profile_total(a->p, TYPE_ALLOC_COUNT)).text);
+	}
+	if (a->peak_memory) {
+		buffer_printf(&line, "%sa peak of %s", line.length ? ", " : "", units_bytes(a->peak_memory).text);
+	}
+	overview_add(to, "Memory", STYLE_PLAIN, line.data);
+}
+
+static void add_engine(overview *to, const analysis *a)
+{
+	static const struct {
+		sonde_event_kind kind;
+		const char *one, *many;
+	} shown[] = {
+		{SONDE_EVENT_COMPILE, "file compiled", "files compiled"},
+		{SONDE_EVENT_EVAL, "eval", "evals"},
+		{SONDE_EVENT_GC, "garbage collection", "garbage collections"},
+	};
+	buffer line = {0};
+	for (size_t i = 0; i < COUNT_OF(shown); i++) {
+		const event_sums *sums = &a->data->events[shown[i].kind];
+		if (sums->count) {
+			add_count(&line, sums->count, shown[i].one, shown[i].many);
+			buffer_printf(&line, " in %s", units_duration(sums->duration).text);
+		}
+	}
+	if (profile_total(a->p, TYPE_EXCEPTIONS)) {
+		add_count(&line, profile_total(a->p, TYPE_EXCEPTIONS), "exception", "exceptions");
+	}
+	if (a->data->events[SONDE_EVENT_FATAL].count) {
+		add_count(&line, a->data->events[SONDE_EVENT_FATAL].count, "fatal error", "fatal errors");
+	}
+	overview_add(to, "Engine", STYLE_PLAIN, line.data);
+}
+
+static void add_mode(overview *to, const profile *p, const sampling_mode *mode, const char *label)
+{
+	buffer line = {0};
+	buffer_add_text(&line, mode->trigger ? profile_string(p, mode->trigger) : "unknown");
+	if (mode->observations[SONDE_SAMPLE_CPU]) {
+		buffer_printf(&line, ", measured at %.0f Hz on the CPU", sampling_rate(mode, SONDE_SAMPLE_CPU));
+	}
+	if (mode->observations[SONDE_SAMPLE_SLEEP]) {
+		buffer_printf(&line, "%s %.0f Hz asleep", mode->observations[SONDE_SAMPLE_CPU] ? " and" : ", measured at",
+			sampling_rate(mode, SONDE_SAMPLE_SLEEP));
+	}
+	if (mode->hz && mode->hz_asked && mode->hz != mode->hz_asked) {
+		buffer_printf(&line, " (set to %s Hz; %s Hz was asked for)", profile_string(p, mode->hz),
+			profile_string(p, mode->hz_asked));
+	} else if (mode->hz) {
+		buffer_printf(&line, " (set to %s Hz)", profile_string(p, mode->hz));
+	}
+	if (mode->reason) {
+		buffer_printf(&line, ": %s", profile_string(p, mode->reason));
+	}
+	overview_add(to, label, STYLE_PLAIN, line.data);
+}
+
+static void add_sampling(overview *to, const analysis *a, profile_type type)
+{
+	for (size_t i = 0; i < MIN(MODES_MAX, a->modes.count); i++) {
+		add_mode(to, a->p, &a->modes.items[i], i ? "" : "Trigger");
+	}
+	if (a->modes.count > MODES_MAX) {
+		overview_add(
+			to, "", STYLE_PLAIN, memory_printf("and %zu more, which --json lists", a->modes.count - MODES_MAX));
+	}
+	int64_t samples = analysis_samples(a->p, type);
+	if (samples && caveats_samples_tell(type)) {
+		overview_add(to, "Samples", STYLE_PLAIN,
+			type_is_time(type) ? memory_printf("%s, so chance moves a share by up to %.1f points",
+									 units_count(samples).text, caveats_margin(samples))
+							   : memory_printf("%s of %s, which stand for %s", units_count(samples).text,
+									 types[type].name, type_format(type, profile_total(a->p, type)).text));
+	}
+}
+
+overview overview_of_report(const analysis *a, profile_type type)
+{
+	overview lines = {0};
+	add_span(&lines, a);
+	add_program(&lines, a);
+	add_time(&lines, a);
+	add_memory(&lines, a);
+	add_engine(&lines, a);
+	add_sampling(&lines, a, type);
+	caveats found = caveats_new(a, type);
+	ARRAY_EACH (each, found) {
+		overview_add(&lines, "Warning", STYLE_WARNING, memory_strdup(each->text));
+	}
+	caveats_free(&found);
+	return lines;
+}
+
+static void add_side(overview *to, const comparison *c, int which, const char *title)
+{
+	const side *of = &c->sides[which];
+	buffer line = {0};
+	buffer_printf(&line, "%s: %s of %s in %s samples", title, type_format(of->type, of->total).text,
+		types[of->type].title, units_count(of->samples).text);
+	if (c->per_request && c->divisors[which] == 1) {
+		buffer_printf(&line, " and 1 %s", of->served ? "request" : "run");
+	} else if (c->per_request) {
+		buffer_printf(&line, "; %s for each of %s %s",
+			scale_format(change_scale(c), (double) of->total / c->divisors[which]).text,
+			units_count(llround(c->divisors[which])).text, of->served ? "requests" : "runs");
+	}
+	if (of->cpu_queue) {
+		buffer_printf(&line, "; not counting %s of waiting for a CPU", units_duration(of->cpu_queue).text);
+	}
+	overview_add(to, which == BEFORE ? "Before" : "After", STYLE_PLAIN, line.data);
+	overview_add(to, "Warning", STYLE_WARNING, memory_strdup(profile_string(of->p, of->p->summary.evicted)));
+}
+
+static void add_change(overview *to, const comparison *c)
+{
+	buffer line = {0};
+	buffer_printf(&line, "%s (%s%s)", change_share(c->whole).text, change_amount(c, c->whole).text,
+		c->per_request ? " per request" : "");
+	if (!c->whole.real) {
+		buffer_add_text(&line, ", which noise could explain");
+	} else if (fabs(c->whole.after / c->whole.before - 1 - c->change) >= 0.005) {
+		buffer_printf(&line, "; %+.1f%% with the machine's speed taken out", 100 * c->change);
+	}
+	overview_add(to, "Change", c->whole.real ? change_style(c->whole) : STYLE_PLAIN, line.data);
+}
+
+overview overview_of_diff(const comparison *c, const char *const titles[SIDES])
+{
+	overview lines = {0};
+	add_side(&lines, c, BEFORE, titles[BEFORE]);
+	add_side(&lines, c, AFTER, titles[AFTER]);
+	add_change(&lines, c);
+	if (fabs(c->machine.factor - 1) >= MACHINE_NOTABLE) {
+		overview_add(&lines, "Machine", STYLE_PLAIN,
+			memory_printf("Code that kept its share took %.0f%% %s CPU time. That is put down to the machine; --noise "
+						  "limits how much can be.",
+				100 * fabs(c->machine.factor - 1), c->machine.factor > 1 ? "more" : "less"));
+	}
+	if (c->whole.real && c->change > 0) {
+		overview_add(&lines, "Cause", STYLE_PLAIN, change_blame(c));
+	}
+	if (comparison_is_rough(c)) {
+		overview_add(&lines, "Warning", STYLE_WARNING,
+			memory_strdup("There are too few samples to tell small changes from chance."));
+	}
+	return lines;
+}

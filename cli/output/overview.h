@@ -1,0 +1,24 @@
+/* The opening lines of a report or a comparison, which the terminal and the page both show. */
+#ifndef SONDE_OUTPUT_OVERVIEW_H
+#define SONDE_OUTPUT_OVERVIEW_H
+
+#include "analysis/analysis.h"
+#include "analysis/comparison.h"
+#include "output/terminal/screen.h"
+
+typedef struct {
+	const char *label; /* empty for more of the line before */
+	screen_style style;
+	char *text;
+} overview_line;
+
+typedef ARRAY(overview_line) overview;
+
+overview overview_of_report(const analysis *a, profile_type type);
+overview overview_of_diff(const comparison *c, const char *const titles[SIDES]);
+/* Takes over the text, and leaves out an empty one. */
+void overview_add(overview *to, const char *label, screen_style style, char *text);
+/* Also frees the lines. */
+void overview_print(overview lines, screen *out);
+
+#endif

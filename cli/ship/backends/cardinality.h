@@ -1,0 +1,21 @@
+/* Fits labels to a server that makes a time series of each combination. */
+#ifndef SONDE_BACKENDS_CARDINALITY_H
+#define SONDE_BACKENDS_CARDINALITY_H
+
+#include "store/profile.h"
+
+/* What has been let through, first come first served. It outlives profiles, so it holds hashes and no ids. */
+typedef struct {
+	size_t max_values; /* of one key in one service */
+	map seen, counts;
+	int64_t since;
+	bool warned;
+} cardinality_limits;
+
+/* Gives valid names, few enough labels, and `[overflow]` for what is past the limits. */
+labels_id cardinality_fit(cardinality_limits *limits, profile *p, labels_id labels);
+/* Starts afresh for another maximum, and once an hour, so that values no longer in use give up their places. */
+void cardinality_renew(cardinality_limits *limits, size_t max_values, int64_t now);
+void cardinality_free(cardinality_limits *limits);
+
+#endif

@@ -1,0 +1,245 @@
+#include "store/aggregate.h"
+
+#include <string.h>
+
+#include "store/identity.h"
+
+/* What the allocation interval is taken for where a sample does not reveal it. */
+#define INTERVAL_GUESS (512 << 10)
+
+aggregate *aggregate_new(const aggregate_shape *shape)
+{
+	aggregate *a = memory_alloc(1, sizeof(*a));
+	a->p = profile_new();
+	a->shape = *shape;
+	a->timelines.choice = shape->timelines;
+	a->heaps.axis = shape->axis;
+	a->heaps.period = shape->heap_period;
+	return a;
+}
+
+static void on_segment(void *context, const profile_segment *segment)
+{
+	aggregate *a = context;
+	cell_detail detail;
+	memset(&detail, 0, sizeof(detail));
+	detail.meta = segment->meta;
+	a->meta_detail = cells_add_detail(&a->totals, &detail);
+	a->labels = UINT32_MAX;
+	/* Seeded by the segment, so that the result does not depend on what was read before. */
+	uint64_t seed;
+	memcpy(&seed, segment->id, sizeof(seed));
+	for (unsigned kind = 0; kind < KINDS; kind++) {
+		a->resamplers[kind][0] = (resampler){a->shape.quanta[kind][0], seed + kind, 0};
+		a->resamplers[kind][1] = (resampler){a->shape.quanta[kind][1], seed + kind, 0};
+	}
+}
+
+static labels_id with_host(aggregate *a, labels_id labels, const profile_segment *segment)
+{
+	if (labels != a->labels) {
+		a->labels = labels;
+		a->hosted_labels = profile_add_host(a->p, labels, segment);
+	}
+	return a->hosted_labels;
+}
+
+static void add_cell(aggregate *a, cell added)
+{
+	unsigned kind = added.key.kind, keeps = a->shape.keeps;
+	if (keeps & KEEP_OVERVIEW) {
+		cell total = added;
+		total.key.stack = 0;
+		total.key.detail = a->meta_detail;
+		cells_queue(&a->totals, &total);
+	}
+	if (!(keeps & KEEP_LABELS) && kind != SONDE_SAMPLE_EXCEPTION) {
+		added.key.labels = 0;
+	}
+	if (a->shape.quanta[kind][0]) {
+		added.values[0] = resample(&a->resamplers[kind][0], added.values[0]);
+		added.values[1] = kind_is_in(kind, PAIRED_KINDS) ? resample(&a->resamplers[kind][1], added.values[1]) : 0;
+	}
+	if (added.values[0] || added.values[1]) {
+		cells_queue(&a->stacks, &added);
+	}
+}
+
+/* Spreads a time sample over the steps that it stands for, and leaves the earliest part in the cell. */
+static void add_later_steps(aggregate *a, const profile_sample *sample, cell *rest)
+{
+	const time_axis *axis = &a->shape.axis;
+	int64_t start = sample->time - rest->values[0], end = sample->time;
+	uint16_t first = axis_step(axis, sample->request ? MAX(start, sample->request->start) : start);
+	for (rest->key.step = axis_step(axis, end - 1); rest->key.step > first; rest->key.step--) {
+		int64_t edge = axis->start + rest->key.step * axis->width;
+		add_cell(a, (cell){rest->key, {end - edge, 0}});
+		rest->values[0] -= end - edge;
+		end = edge;
+	}
+}
+
+static uint32_t detail_of(aggregate *a, const profile_sample *sample)
+{
+	cell_detail detail;
+	memset(&detail, 0, sizeof(detail));
+	cell_detail_set_span(&detail, sample);
+	if (a->shape.keeps & KEEP_SERVICES) {
+		detail.service = sample->segment->labels;
+		detail.web = sample->request && sample->request->kind == SONDE_REQUEST_WEB;
+	}
+	return cells_add_detail(&a->stacks, &detail);
+}
+
+/* A block that was sampled with the chance p stands for 1/p blocks, and adds value^2 * (1 - p) to the variance. */
+static void add_spread(aggregate *a, const profile_sample *sample)
+{
+	if (kind_is_in(sample->kind, TIME_KINDS)) {
+		int64_t time = measure_of(a->shape.spread, sample->kind, sample->values);
+		requests_add_sampled_time(&a->requests, sample->request_id, time);
+		return;
+	}
+	int64_t blocks = sample->kind == SONDE_SAMPLE_ALLOC ? sample->values[1] : 0;
+	for (profile_type type = 0; type < TYPE_COUNT; type++) {
+		__int128 value = measure_of(types[type].measure, sample->kind, sample->values);
+		a->variances[type] += value *
+			(types[type].unit == UNIT_COUNT ? value - 1
+					: blocks > 1            ? value - value / blocks
+											: MIN(value, INTERVAL_GUESS));
+	}
+}
+
+static void on_sample(void *context, const profile_sample *sample)
+{
+	aggregate *a = context;
+	unsigned keeps = a->shape.keeps;
+	cell added = {
+		{sample->stack, sample->labels, .kind = (uint16_t) sample->kind}, {sample->values[0], sample->values[1]}};
+	if ((keeps & KEEP_SERVICES) || ((keeps & KEEP_SPANS) && sample->span->has_span)) {
+		added.key.detail = detail_of(a, sample);
+	}
+	if (keeps & KEEP_OVERVIEW) {
+		added.key.labels = with_host(a, sample->labels, sample->segment);
+		if (sample->request && sample->request->kind == SONDE_REQUEST_SCRIPT) {
+			a->in_scripts[sample->kind][0] += sample->values[0];
+			a->in_scripts[sample->kind][1] += sample->values[1];
+		}
+		if (sample_duration(sample)) {
+			timelines_add_sample(&a->timelines, sample);
+		}
+	}
+	if (a->shape.spread.kinds) {
+		add_spread(a, sample);
+	}
+	if (a->shape.axis.width && sample_duration(sample)) {
+		add_later_steps(a, sample, &added);
+	} else {
+		added.key.step = axis_step(&a->shape.axis, sample->time);
+	}
+	add_cell(a, added);
+}
+
+static void on_request(void *context, const profile_request *request)
+{
+	aggregate *a = context;
+	requests_add(&a->requests, request, a->shape.spread.kinds & TIME_KINDS);
+	timelines_add_request(&a->timelines, request);
+	bool script = request->kind == SONDE_REQUEST_SCRIPT;
+	labels_id labels = with_host(a, request->labels, request->segment);
+	cell_key key = {0, labels, a->meta_detail, axis_step(&a->shape.axis, request->start), KIND_REQUEST};
+	cells_queue(&a->totals, &(cell){key, {!script, script}});
+}
+
+static void add_event_sums(event_sums *to, event_sums added)
+{
+	sum_add(&to->count, added.count);
+	sum_add(&to->duration, added.duration);
+	sum_add(&to->value, added.value);
+}
+
+static void on_event(void *context, const profile_event *event)
+{
+	aggregate *a = context;
+	add_event_sums(&a->events[event->kind], (event_sums){event->count, event->duration, event->value});
+	timelines_add_event(&a->timelines, event);
+	if (event->kind == SONDE_EVENT_FATAL) {
+		profile_event copy = event_copy(event);
+		copy.labels = with_host(a, event->labels, event->segment);
+		ARRAY_PUSH(a->fatal_errors, copy);
+	}
+}
+
+static void on_heap(void *context, const profile_heap *heap)
+{
+	aggregate *a = context;
+	profile_heap copy = *heap;
+	copy.labels = with_host(a, heap->labels, heap->segment);
+	heaps_add(&a->heaps, &copy);
+}
+
+static void on_process_end(void *context, const profile_segment *last)
+{
+	aggregate *a = context;
+	requests_end_process(&a->requests);
+	timelines_end_process(&a->timelines);
+	heaps_end_process(&a->heaps, a->p);
+}
+
+profile_visitor aggregate_visitor(aggregate *into)
+{
+	if (!(into->shape.keeps & KEEP_OVERVIEW)) {
+		return (profile_visitor){.context = into, .sample = on_sample};
+	}
+	return (profile_visitor){into, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end};
+}
+
+void aggregate_settle(aggregate *of)
+{
+	cells_finish(&of->stacks);
+	cells_finish(&of->totals);
+}
+
+void aggregate_merge(aggregate *into, aggregate *from, const profile_ids *ids)
+{
+	cells_merge(&into->stacks, &from->stacks, ids);
+	cells_merge(&into->totals, &from->totals, ids);
+	for (unsigned kind = 0; kind < KINDS; kind++) {
+		sum_add(&into->in_scripts[kind][0], from->in_scripts[kind][0]);
+		sum_add(&into->in_scripts[kind][1], from->in_scripts[kind][1]);
+	}
+	for (profile_type type = 0; type < TYPE_COUNT; type++) {
+		into->variances[type] += from->variances[type];
+	}
+	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
+		add_event_sums(&into->events[kind], from->events[kind]);
+	}
+	ARRAY_EACH (event, from->fatal_errors) {
+		event_translate(event, ids);
+	}
+	ARRAY_MOVE(into->fatal_errors, from->fatal_errors);
+	requests_merge(&into->requests, &from->requests, ids);
+	timelines_merge(&into->timelines, &from->timelines, ids);
+	heaps_merge(&into->heaps, &from->heaps, ids);
+	aggregate_free(from);
+}
+
+void aggregate_finish(aggregate *of)
+{
+	identity_apply(of->p);
+	requests_finish(&of->requests);
+	timelines_finish(&of->timelines);
+}
+
+void aggregate_free(aggregate *of)
+{
+	if (of) {
+		cells_free(&of->stacks);
+		cells_free(&of->totals);
+		requests_free(&of->requests);
+		timelines_free(&of->timelines);
+		ARRAY_FREE(of->fatal_errors);
+		heaps_free(&of->heaps);
+		profile_free(of->p);
+		free(of);
+	}
+}

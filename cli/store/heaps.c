@@ -1,0 +1,138 @@
+#include "store/heaps.h"
+
+#include <string.h>
+
+static snapshot copy_of(const snapshot *original)
+{
+	snapshot copy = *original;
+	copy.heap.items = memory_resize(NULL, copy.heap.count, sizeof(*copy.heap.items));
+	memory_move(copy.heap.items, 0, original->heap.items, copy.heap.count, sizeof(*copy.heap.items));
+	return copy;
+}
+
+static void free_snapshots(snapshots *all)
+{
+	ARRAY_EACH (each, *all) {
+		free(each->heap.items);
+	}
+	ARRAY_FREE(*all);
+}
+
+/* Takes the snapshot's entries. Of two at one time, the one that was read later counts as the later. */
+static void add_death(heaps *to, snapshot death)
+{
+	ARRAY_PUSH(to->deaths, death);
+	snapshot *all = to->deaths.items;
+	for (size_t at = to->deaths.count - 1; at && all[at - 1].heap.time > death.heap.time; at--) {
+		all[at] = all[at - 1];
+		all[at - 1] = death;
+	}
+	if (to->deaths.count > HEAPS_DEATHS_MAX) {
+		free(all->heap.items);
+		memmove(all, all + 1, --to->deaths.count * sizeof(*all));
+	}
+}
+
+void heaps_add(heaps *to, const profile_heap *heap)
+{
+	snapshot added = {*heap, heap->request && heap->request->kind != SONDE_REQUEST_WEB ? 0 : heap->request_id,
+		(uint64_t) to->snapshot_count++};
+	added.heap.request = NULL;
+	ARRAY_PUSH(to->current, copy_of(&added));
+	if (heap->kind == SONDE_HEAP_LIMIT) {
+		add_death(to, copy_of(&added));
+	}
+}
+
+static int by_thread_and_time(const void *left, const void *right)
+{
+	const snapshot *a = left, *b = right;
+	int order = a->heap.thread != b->heap.thread ? COMPARE(a->heap.thread, b->heap.thread)
+												 : COMPARE(a->heap.time, b->heap.time);
+	return order ? order : COMPARE(a->number, b->number);
+}
+
+static heap_curve curve_of(const heaps *in, const snapshot *from, const snapshot *end)
+{
+	heap_curve curve = {.segment = from->heap.segment, .thread = from->heap.thread};
+	const snapshot *live = NULL, *peak = NULL;
+	for (const snapshot *at = from; at < end; at++) {
+		uint16_t step = axis_step(&in->axis, at->heap.time);
+		curve.points.count -= curve.points.count && curve.points.items[curve.points.count - 1].step == step;
+		ARRAY_PUSH(curve.points, (heap_point){at->heap.used, at->heap.limit, at->heap.labels, step});
+		curve.largest = MAX(curve.largest, at->heap.used);
+		if (at->heap.kind == SONDE_HEAP_LIVE) {
+			live = at;
+		} else if (!peak || at->heap.used >= peak->heap.used) {
+			peak = at;
+		}
+		if (at + 1 == end || axis_step(&in->axis, at[1].heap.time) / in->period != step / in->period) {
+			if (live) {
+				ARRAY_PUSH(curve.snapshots, copy_of(live));
+			}
+			if (peak) {
+				ARRAY_PUSH(curve.snapshots, copy_of(peak));
+			}
+			live = peak = NULL;
+		}
+	}
+	return curve;
+}
+
+void heaps_end_process(heaps *to, const profile *p)
+{
+	ARRAY_SORT(to->current, by_thread_and_time);
+	const snapshot *all = to->current.items;
+	for (size_t from = 0, end = 1; end <= to->current.count; end++) {
+		if (end == to->current.count || all[end].heap.thread != all[from].heap.thread) {
+			bool rose = rises_add_thread(&to->rises, p, all + from, end - from);
+			if (to->axis.width) {
+				ARRAY_PUSH(to->curves, curve_of(to, all + from, all + end));
+				to->curves.items[to->curves.count - 1].rose = rose;
+			}
+			to->thread_count++;
+			from = end;
+		}
+	}
+	free_snapshots(&to->current);
+}
+
+static void translate(snapshots *all, const profile_ids *ids)
+{
+	ARRAY_EACH (each, *all) {
+		each->heap.labels = ids->labels[each->heap.labels];
+		ARRAY_EACH (entry, each->heap) {
+			entry->stack = ids->stacks[entry->stack];
+		}
+	}
+}
+
+void heaps_merge(heaps *into, heaps *from, const profile_ids *ids)
+{
+	into->snapshot_count += from->snapshot_count;
+	into->thread_count += from->thread_count;
+	ARRAY_EACH (curve, from->curves) {
+		translate(&curve->snapshots, ids);
+		ARRAY_EACH (point, curve->points) {
+			point->labels = ids->labels[point->labels];
+		}
+	}
+	ARRAY_MOVE(into->curves, from->curves);
+	translate(&from->deaths, ids);
+	ARRAY_EACH (death, from->deaths) {
+		add_death(into, *death);
+	}
+	ARRAY_FREE(from->deaths);
+	rises_merge(&into->rises, &from->rises, ids);
+}
+
+void heaps_free(heaps *of)
+{
+	ARRAY_EACH (curve, of->curves) {
+		ARRAY_FREE(curve->points);
+		free_snapshots(&curve->snapshots);
+	}
+	ARRAY_FREE(of->curves);
+	free_snapshots(&of->deaths);
+	rises_free(&of->rises);
+}

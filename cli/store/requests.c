@@ -1,0 +1,105 @@
+#include "store/requests.h"
+
+#include "util/parallel.h"
+
+static endpoint *add_sums(requests *to, endpoint added)
+{
+	uint64_t *place = map_at(&to->places, added.name);
+	*place = *place ? *place : to->endpoints.count + 1;
+	endpoint *sums = ARRAY_AT(to->endpoints, *place - 1);
+	sums->name = added.name;
+	sums->count += added.count;
+	sums->failures += added.failures;
+	sum_add(&sums->duration, added.duration);
+	sum_add(&sums->cpu, added.cpu);
+	sums->peak_memory = MAX(sums->peak_memory, added.peak_memory);
+	sums->served += added.served;
+	sums->sampled += added.sampled;
+	sums->squares += added.squares;
+	return sums;
+}
+
+void requests_add(requests *to, const profile_request *request, bool with_sampled_time)
+{
+	bool served = request->kind != SONDE_REQUEST_SCRIPT;
+	to->served += served;
+	to->scripts += !served;
+	to->jobs += request->kind == SONDE_REQUEST_JOB;
+	to->unfinished += !request->finished;
+	endpoint *sums = add_sums(to,
+		(endpoint){request->endpoint, 1, request->status >= 500, request->duration, request->cpu, request->peak_memory,
+			.served = served});
+	if (request->finished) {
+		ARRAY_PUSH(sums->durations, request->duration);
+	}
+	if (served && with_sampled_time) {
+		*map_at(&to->served_by, request->id) = (uint64_t) (sums - to->endpoints.items) + 1;
+	}
+}
+
+void requests_add_sampled_time(requests *to, uint64_t request_id, int64_t time)
+{
+	*map_at(&to->sampled, request_id) += (uint64_t) time;
+}
+
+void requests_end_process(requests *to)
+{
+	const map_entry *request;
+	for (size_t at = 0; (request = map_next(&to->served_by, &at));) {
+		int64_t time = (int64_t) map_get(&to->sampled, request->key);
+		to->endpoints.items[request->value - 1].sampled += time;
+		to->endpoints.items[request->value - 1].squares += (__int128) time * time;
+	}
+	map_free(&to->sampled);
+	map_free(&to->served_by);
+}
+
+void requests_merge(requests *into, requests *from, const profile_ids *ids)
+{
+	into->served += from->served;
+	into->jobs += from->jobs;
+	into->scripts += from->scripts;
+	into->unfinished += from->unfinished;
+	ARRAY_EACH (each, from->endpoints) {
+		each->name = ids->strings[each->name];
+		endpoint *sums = add_sums(into, *each);
+		ARRAY_MOVE(sums->durations, each->durations);
+	}
+	requests_free(from);
+}
+
+static int ascending(const void *left, const void *right)
+{
+	return COMPARE(*(const int64_t *) left, *(const int64_t *) right);
+}
+
+static void sort_durations(void *endpoints, size_t index)
+{
+	ARRAY_SORT(((endpoint *) endpoints)[index].durations, ascending);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const endpoint *a = left, *b = right;
+	return a->duration != b->duration ? COMPARE(b->duration, a->duration) : COMPARE(a->name, b->name);
+}
+
+void requests_finish(requests *to)
+{
+	ARRAY_SORT(to->endpoints, busiest_first);
+	parallel_for(to->endpoints.count, sort_durations, to->endpoints.items);
+}
+
+void requests_free(requests *of)
+{
+	ARRAY_EACH (each, of->endpoints) {
+		ARRAY_FREE(each->durations);
+	}
+	ARRAY_FREE(of->endpoints);
+	map_free(&of->places);
+}
+
+int64_t endpoint_percentile(const endpoint *of, size_t percent)
+{
+	return of->durations.count ? of->durations.items[(of->durations.count * percent + 99) / 100 - 1] : 0;
+}

@@ -1,0 +1,39 @@
+/* Requests, added up by endpoint. A zeroed set is empty. */
+#ifndef SONDE_STORE_REQUESTS_H
+#define SONDE_STORE_REQUESTS_H
+
+#include "store/visitor.h"
+
+typedef struct {
+	string_id name;
+	int64_t count, failures; /* failures have a status from 500 */
+	int64_t duration, cpu; /* sums */
+	int64_t peak_memory; /* the largest */
+	ARRAY(int64_t) durations; /* of the finished ones */
+	/* Of its web requests and jobs: how many, and the sum and the sum of squares of their sampled time. */
+	int64_t served, sampled;
+	__int128 squares;
+} endpoint;
+
+typedef struct {
+	int64_t served, jobs, scripts, unfinished; /* served: web requests and jobs */
+	ARRAY(endpoint) endpoints;
+
+	/* Private. */
+	map places; /* by name: the endpoint's index + 1 */
+	map sampled, served_by; /* by request of the current process: its sampled time; its endpoint's place */
+} requests;
+
+void requests_add(requests *to, const profile_request *request, bool with_sampled_time);
+void requests_add_sampled_time(requests *to, uint64_t request_id, int64_t time);
+void requests_end_process(requests *to);
+/* Frees `from`. */
+void requests_merge(requests *into, requests *from, const profile_ids *ids);
+/* Puts the busiest endpoint first, and sorts the durations. Nothing may be added afterwards. */
+void requests_finish(requests *to);
+void requests_free(requests *of);
+
+/* By nearest rank; 0 if none has finished. */
+int64_t endpoint_percentile(const endpoint *of, size_t percent);
+
+#endif
