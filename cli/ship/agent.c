@@ -33,38 +33,38 @@ static int64_t time_to_scan(const agent *self, const state *known)
 	return since < 0 || since >= self->config->interval ? 0 : self->config->interval - since;
 }
 
-static bool work(agent *self, store *files, bool scan_now)
+static bool work(agent *self, outbox *files, bool scan_now)
 {
 	bool scans = scan_now || (!self->config->once && !time_to_scan(self, &files->state));
 	if (scans && !follow_scan(&self->spool, &files->state)) {
 		return false;
 	}
-	bool collects = self->spool.behind && !store_is_full(files);
+	bool collects = self->spool.behind && !outbox_is_full(files);
 	if (collects) {
 		follow_collect(&self->spool, files);
 	}
-	if ((scans || collects) && !store_save(files)) {
+	if ((scans || collects) && !outbox_save(files)) {
 		return false;
 	}
-	bool sends = store_waiting(files) > 0;
+	bool sends = outbox_waiting(files) > 0;
 	delivery_run(&self->sender, files);
-	self->waiting = store_waiting(files);
-	self->full = store_is_full(files);
+	self->waiting = outbox_waiting(files);
+	self->full = outbox_is_full(files);
 	self->next_scan = time_to_scan(self, &files->state);
 	self->next_try = delivery_delay(&self->sender, &files->state);
-	return !sends || store_save(files);
+	return !sends || outbox_save(files);
 }
 
 static bool take_turn(agent *self, bool scan_now)
 {
-	store files;
-	bool good = store_open(&files, self->config) && work(self, &files, scan_now);
+	outbox files;
+	bool good = outbox_open(&files, self->config) && work(self, &files, scan_now);
 	if (files.problem.length && strcmp(files.problem.data, buffer_text(&self->problem)) != 0) {
 		message_error("%s", files.problem.data);
 	}
 	buffer_truncate(&self->problem, 0);
 	buffer_add_text(&self->problem, buffer_text(&files.problem));
-	store_close(&files);
+	outbox_close(&files);
 #ifdef __GLIBC__
 	malloc_trim(0); /* a batch's memory is not needed again for an interval */
 #endif

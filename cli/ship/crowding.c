@@ -41,7 +41,7 @@ int64_t crowding_delay(const state_request *request, int64_t run_began)
 	return aside ? request->refused + ASIDE_FOR - now : 0;
 }
 
-int64_t crowding_make_room(store *in)
+int64_t crowding_make_room(outbox *in)
 {
 	state_request *requests = in->state.requests.items;
 	for (size_t i = 0; i < in->state.requests.count; i++) {
@@ -50,9 +50,9 @@ int64_t crowding_make_room(store *in)
 		}
 	}
 	int64_t dropped = 0;
-	for (size_t i = 0; i < in->state.requests.count && store_is_full(in); i++) {
+	for (size_t i = 0; i < in->state.requests.count && outbox_is_full(in); i++) {
 		if (!requests[i].done) {
-			store_finish_request(in, &requests[i]);
+			outbox_finish_request(in, &requests[i]);
 			dropped++;
 		}
 	}

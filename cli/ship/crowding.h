@@ -6,7 +6,7 @@
 #ifndef SONDE_SHIP_CROWDING_H
 #define SONDE_SHIP_CROWDING_H
 
-#include "ship/store.h"
+#include "ship/outbox.h"
 
 /* How many values a label may have now. */
 size_t crowding_label_values(const agent_config *config, const state *known);
@@ -14,7 +14,7 @@ size_t crowding_label_values(const agent_config *config, const state *known);
 void crowding_refuse(const agent_config *config, state *known, state_request *request, const char *answer);
 /* The nanoseconds for which a request stays aside. A run that began after its refusal may try it at once. */
 int64_t crowding_delay(const state_request *request, int64_t run_began);
-/* Drops the oldest requests that are aside, if they alone keep new data out of the store. Returns how many. */
-int64_t crowding_make_room(store *in);
+/* Drops the oldest requests that are aside, if they alone keep new data out of the outbox. Returns how many. */
+int64_t crowding_make_room(outbox *in);
 
 #endif

@@ -88,7 +88,7 @@ static state_request *next_request(const delivery *sender, state *known)
 	return best;
 }
 
-static void drop_aged(const agent_config *config, store *from)
+static void drop_aged(const agent_config *config, outbox *from)
 {
 	/* The margin lets a request that was made of data just young enough be sent. */
 	int64_t oldest = units_now() - config->max_age - config->max_age / 20 - 2 * NS_PER_SECOND;
@@ -96,7 +96,7 @@ static void drop_aged(const agent_config *config, store *from)
 	for (size_t i = 0; config->max_age && i < from->state.requests.count; i++) {
 		state_request *request = &from->state.requests.items[i];
 		if (!request->done && request->start < oldest) {
-			store_finish_request(from, request);
+			outbox_finish_request(from, request);
 			count++;
 		}
 	}
@@ -115,7 +115,7 @@ static void note_progress(delivery *sender)
 	buffer_truncate(&sender->failure, 0);
 }
 
-static void note_success(delivery *sender, store *from, const state_request *request, const http_outcome *outcome)
+static void note_success(delivery *sender, outbox *from, const state_request *request, const http_outcome *outcome)
 {
 	const char *shown = sender->http.config->to.shown;
 	from->state.delivered++;
@@ -132,7 +132,7 @@ static void note_success(delivery *sender, store *from, const state_request *req
 	}
 }
 
-static void note_failure(delivery *sender, store *from, const http_outcome *outcome)
+static void note_failure(delivery *sender, outbox *from, const http_outcome *outcome)
 {
 	const agent_config *config = sender->http.config;
 	sender->misconfigured = outcome->verdict == HTTP_MISCONFIGURED;
@@ -166,16 +166,16 @@ static bool is_hopeless(state_request *request, const state *known, http_verdict
 }
 
 /* Returns whether other requests may be tried at once. */
-static bool send_request(delivery *sender, store *from, state_request *request)
+static bool send_request(delivery *sender, outbox *from, state_request *request)
 {
 	buffer body = {0};
-	if (!store_read_request(from, request, &body)) {
+	if (!outbox_read_request(from, request, &body)) {
 		buffer_free(&body);
 		return false;
 	}
 	http_outcome outcome = http_post(&sender->http, &body, request->content_type, request->gzipped);
 	if (outcome.verdict == HTTP_DELIVERED) {
-		store_finish_request(from, request);
+		outbox_finish_request(from, request);
 		note_progress(sender);
 		note_success(sender, from, request, &outcome);
 	} else if (outcome.verdict == HTTP_CROWDED) {
@@ -183,7 +183,7 @@ static bool send_request(delivery *sender, store *from, state_request *request)
 		note_progress(sender);
 	} else if (is_hopeless(request, &from->state, outcome.verdict)) {
 		message_warning("%s was rejected, and is dropped: %s", request->about, buffer_text(&outcome.text));
-		store_finish_request(from, request);
+		outbox_finish_request(from, request);
 		note_progress(sender);
 		sender->rejected++;
 	} else {
@@ -195,7 +195,7 @@ static bool send_request(delivery *sender, store *from, state_request *request)
 		(outcome.verdict == HTTP_SUSPECT && !outcome.retry_after);
 }
 
-static void send_requests(delivery *sender, store *from)
+static void send_requests(delivery *sender, outbox *from)
 {
 	http_refresh(&sender->http);
 	bool failed = false;
@@ -207,10 +207,10 @@ static void send_requests(delivery *sender, store *from)
 	}
 }
 
-void delivery_run(delivery *sender, store *from)
+void delivery_run(delivery *sender, outbox *from)
 {
 	drop_aged(sender->http.config, from);
-	if (!delivery_delay(sender, &from->state) && store_waiting(from)) {
+	if (!delivery_delay(sender, &from->state) && outbox_waiting(from)) {
 		send_requests(sender, from);
 	}
 	sender->rejected += crowding_make_room(from);

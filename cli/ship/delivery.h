@@ -3,7 +3,7 @@
 #define SONDE_SHIP_DELIVERY_H
 
 #include "ship/http.h"
-#include "ship/store.h"
+#include "ship/outbox.h"
 
 typedef struct {
 	http_client http;
@@ -22,7 +22,7 @@ void delivery_init(delivery *sender, const agent_config *config);
 /* The nanoseconds until a request may be tried; 0 for now. */
 int64_t delivery_delay(const delivery *sender, const state *known);
 /* Sends until nothing waits or it is time to back off. The caller saves the state. */
-void delivery_run(delivery *sender, store *from);
+void delivery_run(delivery *sender, outbox *from);
 void delivery_free(delivery *sender);
 
 #endif

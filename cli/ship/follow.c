@@ -118,14 +118,14 @@ bool follow_scan(follower *spool, state *known)
 
 typedef struct {
 	backend_sink sink;
-	store *store;
+	outbox *outbox;
 } storing_sink;
 
 static void store_request(backend_sink *sink, const backend_upload *upload, const backend_request *request)
 {
 	char *about = memory_printf("the %s%s%s from %s", request->content, *upload->service ? " of " : "", upload->service,
 		units_time(upload->resource.span.first).text);
-	store_add_request(((storing_sink *) sink)->store, request, about, upload->resource.span.first);
+	outbox_add_request(((storing_sink *) sink)->outbox, request, about, upload->resource.span.first);
 	free(about);
 }
 
@@ -204,7 +204,7 @@ static void follow_heap(state_cursor *cursor, const catalog_segment *range, bool
 	}
 }
 
-void follow_collect(follower *spool, store *into)
+void follow_collect(follower *spool, outbox *into)
 {
 	const agent_config *config = spool->config;
 	state *known = &into->state;

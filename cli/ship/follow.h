@@ -2,7 +2,7 @@
 #ifndef SONDE_SHIP_FOLLOW_H
 #define SONDE_SHIP_FOLLOW_H
 
-#include "ship/store.h"
+#include "ship/outbox.h"
 #include "ship/backends/cardinality.h"
 #include "read/catalog.h"
 
@@ -19,7 +19,7 @@ typedef struct {
 /* Lists the spool. Returns false, having said why, if it cannot. */
 bool follow_scan(follower *spool, state *known);
 /* Takes one batch of what the last scan found. The caller saves the state. */
-void follow_collect(follower *spool, store *into);
+void follow_collect(follower *spool, outbox *into);
 void follow_free(follower *spool);
 
 #endif

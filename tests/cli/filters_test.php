@@ -31,6 +31,24 @@ test('labels select by endpoint, metadata, own label and exception class', funct
     same('two', $leaves('-t', 'exceptions', '--label', 'exception=App\Failure'));
 });
 
+test('the recorded host is a label, unless the application has set its own', function () use ($leaves) {
+    $hosts = (new Recording())->meta('host', 'web1')->cpu(['one'], 1)->cpu(['own'], 2, labels: ['host' => 'shop.test'])->bytes()
+        . (new Recording())->meta('host', 'web2')->cpu(['two'], 4)->bytes();
+    scratch('a.sonde', $hosts);
+    same(['one', 'two', 'own'], array_map(fn ($host) => $leaves('--label', "host=$host"), ['web1', 'web2', 'shop.test']));
+    $groups = sonde('report', '--json', '--by', 'label:host', 'a.sonde')->json()['groups'];
+    same(['web2' => 4000, 'shop.test' => 2000, 'web1' => 1000], array_column($groups, 'total', 'name'));
+    lacks('web1', gzdecode(sonde('export', '-f', 'pprof', '--label', 'host=web1', 'a.sonde')->ok()->stdout));
+});
+
+test('names are taken as PHP source writes them, and a marker is no character class', function () use ($shop, $leaves) {
+    $shop();
+    same('md5', $leaves('--focus', 'App\Models\Cart::total()'));
+    same('md5 view', $leaves('--focus', '\App\Models\Cart|Lib::call'));
+    same('md5', $leaves('--focus', '^(x|i|md5)$'));
+    same('', $leaves('--focus', '[gc]'));
+});
+
 test('durations are taken as people type them', function () use ($shop, $leaves, $export) {
     $shop();
     foreach (['500ms', '0.5s', '.5 s', '6000us', '6000µs', '0.01m', ' 500 MS ', '0s500ms', '0.5 seconds'] as $text) {

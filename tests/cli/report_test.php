@@ -225,6 +225,18 @@ test('the tree has one row for recursion, for equal leaves, and for a crowd of s
     );
 });
 
+test('a slow request that --until cuts has its hottest function\'s share of the part that was read', function () {
+    $recording = new Recording();
+    foreach (range(1, 1000) as $i) {
+        $recording->cpu([$i % 5 ? 'hot' : 'cold'], 10_000, request: 1);
+    }
+    $recording->request(1, '/slow', 0, 10_000_000)->save(scratch('a.sonde'));
+    foreach ([['--until', '2024-01-02T03:04:06.005Z'], ['--since', '2024-01-02T03:04:13.005Z']] as $range) {
+        matches('~10.0 s .* /slow +80% hot~', sonde('report', ...[...$range, 'a.sonde'])->ok()->stdout);
+    }
+    same(1_995_000_000, sonde('report', '--json', ...[...$range, 'a.sonde'])->json()['slowest'][0]['duration_in_range']);
+});
+
 test('names stay text, and no line is wider than the terminal', function () use ($shop, $save, $json) {
     $name = "\033[2J\0\xFF日本" . str_repeat('long', 60);
     $recording = $shop()->meta('trigger_reason', $name)->exception(["$name /a.php:1"], $name)

@@ -1,4 +1,4 @@
-#include "ship/store.h"
+#include "ship/outbox.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,7 +31,7 @@ static file_name name_of(const state_request *request)
 	return name;
 }
 
-static bool fail(store *in, const char *action, const char *name)
+static bool fail(outbox *in, const char *action, const char *name)
 {
 	if (!in->problem.length) {
 		buffer_printf(&in->problem, "cannot %s '%s/%s': %s", action, in->path, name, strerror(errno));
@@ -39,17 +39,17 @@ static bool fail(store *in, const char *action, const char *name)
 	return false;
 }
 
-static int open_file(const store *in, const char *name, int flags)
+static int open_file(const outbox *in, const char *name, int flags)
 {
 	return openat(in->directory, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
-static bool read_file(const store *in, const char *name, buffer *content)
+static bool read_file(const outbox *in, const char *name, buffer *content)
 {
 	return files_read(open_file(in, name, O_RDONLY), SIZE_MAX, content);
 }
 
-static bool write_file(store *in, const char *name, const buffer *content)
+static bool write_file(outbox *in, const char *name, const buffer *content)
 {
 	int descriptor = open_file(in, name, O_WRONLY | O_CREAT | O_TRUNC);
 	FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
@@ -65,7 +65,7 @@ static bool write_file(store *in, const char *name, const buffer *content)
 }
 
 /* Every user of PHP may write to the spool, so a directory in it is trusted only if it is really ours. */
-static bool open_directory(store *into, bool chosen)
+static bool open_directory(outbox *into, bool chosen)
 {
 	bool created = mkdir(into->path, 0755) == 0;
 	if (created || errno == EEXIST) {
@@ -88,7 +88,7 @@ static bool open_directory(store *into, bool chosen)
 	return true;
 }
 
-static bool take_lock(store *of)
+static bool take_lock(outbox *of)
 {
 	of->lock = open_file(of, LOCK_FILE, O_RDWR | O_CREAT);
 	if (of->lock < 0) {
@@ -107,7 +107,7 @@ static bool take_lock(store *of)
 }
 
 /* A kill can leave a request that was answered in the state, and the files of a batch that never got into it. */
-static void tidy(store *in)
+static void tidy(outbox *in)
 {
 	intern_table named = {0};
 	for (size_t i = 0; i < in->state.requests.count; i++) {
@@ -131,7 +131,7 @@ static void tidy(store *in)
 	intern_free(&named);
 }
 
-static bool load(store *into)
+static bool load(outbox *into)
 {
 	buffer text = {0};
 	if (read_file(into, STATE_FILE, &text)) {
@@ -149,15 +149,15 @@ static bool load(store *into)
 	return !into->problem.length;
 }
 
-bool store_open(store *into, const agent_config *config)
+bool outbox_open(outbox *into, const agent_config *config)
 {
-	*into = (store){.state.backend = config->to.backend->name, .directory = -1, .lock = -1};
+	*into = (outbox){.state.backend = config->to.backend->name, .directory = -1, .lock = -1};
 	into->path = destination_state_directory(&config->to, config->spool);
 	bool chosen = settings_get(&config->to.settings, SETTING_STATE).text != NULL;
 	return open_directory(into, chosen) && take_lock(into) && load(into);
 }
 
-bool store_save(store *of)
+bool outbox_save(outbox *of)
 {
 	if (of->problem.length) {
 		return false;
@@ -173,7 +173,7 @@ bool store_save(store *of)
 	return saved;
 }
 
-void store_close(store *of)
+void outbox_close(outbox *of)
 {
 	if (of->lock >= 0) {
 		close(of->lock);
@@ -186,7 +186,7 @@ void store_close(store *of)
 	free(of->path);
 }
 
-void store_add_request(store *to, const backend_request *request, const char *about, int64_t start)
+void outbox_add_request(outbox *to, const backend_request *request, const char *about, int64_t start)
 {
 	state_request added = {
 		.batch = to->state.batches,
@@ -202,13 +202,13 @@ void store_add_request(store *to, const backend_request *request, const char *ab
 	}
 }
 
-bool store_read_request(store *from, const state_request *request, buffer *body)
+bool outbox_read_request(outbox *from, const state_request *request, buffer *body)
 {
 	file_name name = name_of(request);
 	return read_file(from, name.text, body) || fail(from, "read", name.text);
 }
 
-void store_finish_request(store *in, state_request *request)
+void outbox_finish_request(outbox *in, state_request *request)
 {
 	file_name name = name_of(request);
 	request->done = true;
@@ -217,7 +217,7 @@ void store_finish_request(store *in, state_request *request)
 	}
 }
 
-size_t store_waiting(const store *in)
+size_t outbox_waiting(const outbox *in)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < in->state.requests.count; i++) {
@@ -226,11 +226,11 @@ size_t store_waiting(const store *in)
 	return count;
 }
 
-bool store_is_full(const store *in)
+bool outbox_is_full(const outbox *in)
 {
 	int64_t size = 0;
 	for (size_t i = 0; i < in->state.requests.count; i++) {
 		size += in->state.requests.items[i].done ? 0 : in->state.requests.items[i].size;
 	}
-	return size >= WAITING_SIZE_MAX || store_waiting(in) >= WAITING_MAX;
+	return size >= WAITING_SIZE_MAX || outbox_waiting(in) >= WAITING_MAX;
 }

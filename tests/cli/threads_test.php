@@ -1,0 +1,109 @@
+<?php
+
+declare(strict_types=1);
+
+use Sonde\Tests\Recording;
+
+/** Twelve processes with every kind of data, and many ties. */
+
+$spool = function (int $seed): void {
+    mt_srand($seed);
+    foreach (range(1, 12) as $pid) {
+        $recording = (new Recording(pid: $pid, start: Recording::START + 1000 * $pid))->meta('host', 'web' . $pid % 3)
+            ->meta('hz', (string) (100 + $pid % 2))->meta('service', 'shop' . $pid % 2)->meta("problem.$pid", 'trouble ' . $pid % 4);
+        $root = '/srv/releases/' . intdiv($pid, 7);
+        $stack = fn () => [
+            "$root/index.php",
+            ...array_map(fn () => sprintf('f%d %s/%s/lib.php:%d', mt_rand(0, 9), $root, chr(mt_rand(97, 98)), mt_rand(1, 2)), range(0, mt_rand(0, 3))),
+            ['md5', 'PDO::query', '[compile]'][mt_rand(0, 2)],
+        ];
+        foreach (range(1, 40) as $id) {
+            [$start, $labels] = [$id * 100_000, ['user' => 'u' . mt_rand(0, 5)]];
+            $more = ['request' => $id, 'labels' => $labels, 'span' => mt_rand(0, 3) ? null : sprintf('%016x', mt_rand(1, 9))];
+            foreach (range(1, 3) as $i) {
+                $recording->sample(mt_rand(0, 2), $stack(), [1000 * mt_rand(1, 3)], $start + 3000 * $i, ...$more);
+            }
+            $recording->alloc($stack(), 1 << mt_rand(10, 20), mt_rand(1, 9), ...$more, time: $start)
+                ->exception($stack(), 'E' . mt_rand(0, 3), ...$more, time: $start)
+                ->event(mt_rand(Recording::GC, Recording::FATAL), $start, 10, $id, 'memory limit', 7, stack: $stack())
+                ->heap([[$stack(), $id * ($pid % 3 << 16) + 1]], $start, $id % 8 ? 0 : mt_rand(1, 2), request: $id, requestsFinished: $id)
+                ->counter('dropped.' . chr(mt_rand(97, 100)), 1)
+                ->request($id, '/' . mt_rand(0, 7), $start, 10_000 * mt_rand(1, 3), kind: mt_rand(0, 2), labels: $labels);
+        }
+        $pid % 5 || $recording->record(8, Recording::numbers(1, 0, 0, 99999, 1));
+        $recording->save(scratch("spool/$pid.sonde"));
+    }
+};
+
+test('every verb gives the same bytes with one thread as with many', function () use ($spool) {
+    $spool(1);
+    $verbs = [
+        ['report'], ['report', '--json', '-n', '50'], ['report', '--json', '-t', 'heap', '--by', 'label:host'],
+        ['report', '--json', '--hide', 'f[0-3]', '--label', 'host=web1'], ['report', '--label', 'user=nobody'],
+        ['report', '--focus', 'absent', '--focus', 'f1'], ['report', '--html', '-'],
+        ...array_map(fn ($format) => ['export', '-f', $format], ['pprof', 'folded', 'speedscope', 'trace', 'callgrind', 'otlp']),
+        ['diff', '--before', 'service=shop0', '--after', 'service=shop1'],
+        ['diff', '-t', 'alloc', '--html', '-', '--before', 'host=web0', '--after', 'host=web1'],
+    ];
+    foreach ($verbs as $verb) {
+        $one = sonde(...[...$verb, '--threads', 1, 'spool'])->ok();
+        contains('is damaged', $one->stderr);
+        foreach ([2, 3, 7, 64] as $threads) {
+            $many = sonde(...[...$verb, '--threads', $threads, 'spool'])->ok();
+            check($one->stdout === $many->stdout, implode(' ', $verb) . " is the same with $threads threads");
+            same($one->stderr, $many->stderr);
+        }
+    }
+});
+
+test('sums that would overflow end at the same record with any number of threads', function () {
+    foreach (range(1, 8) as $pid) {
+        (new Recording(pid: $pid, start: Recording::START + $pid))->alloc(["f$pid"], 1 << 59)->save(scratch("spool/$pid.sonde"));
+    }
+    $one = sonde('report', '--json', '--threads', 1, 'spool');
+    same(3 << 59, $one->json()['totals']['alloc']);
+    $many = sonde('report', '--json', '--threads', 4, 'spool');
+    same([$one->stdout, $one->stderr], [$many->stdout, $many->stderr]);
+});
+
+test('a read uses a thread for each CPU that it may run on, or as many as it is told', function () use ($spool) {
+    $spool(2);
+    $started = function (array $prefix, string ...$options): int {
+        $trace = [program('strace'), '-f', '-e', 'trace=openat', '-o', scratch('calls')];
+        run([...$prefix, ...$trace, built('sonde'), 'export', '-f', 'folded', ...$options, scratch('spool')])->ok();
+        return preg_match_all('/ exited with /', file_get_contents(scratch('calls')));
+    };
+    [, $cpu] = matches('/Cpus_allowed_list:\s*(\d+)/', file_get_contents('/proc/self/status'));
+    $pinned = [program('taskset'), '-c', $cpu];
+    same(1, $started($pinned));
+    same(1, $started([], '--threads', '1'));
+    check($started($pinned, '--threads', '4') >= 4, 'four threads are used');
+    same((int) run(['nproc'])->stdout > 1, $started([]) > 1, 'whether there are threads by default');
+    contains('--threads', sonde('report', '--threads', 0, 'spool')->exits(2)->stderr);
+});
+
+test('a narrow range of time decodes only the segments that reach into it', function () {
+    // A segment that is decoded gives itself away by its malformed record.
+    $recording = new Recording();
+    foreach (range(0, 5) as $part) {
+        $recording->cpu(["part$part"], 1000, time: 60_000_000)->chunk()->record(6, Recording::numbers(99, 1))
+            ->save(scratch("spool/$part.sonde"));
+        $recording = $recording->next(600_000_000);
+    }
+    $at = fn (int $seconds) => '@' . (intdiv(Recording::START, 1_000_000_000) + $seconds);
+    $result = sonde('export', '-f', 'folded', '--since', $at(1850), '--until', $at(1870), 'spool')->ok();
+    same("part3 1000000\n", $result->stdout);
+    matches('~^sonde: warning: \'spool/3.sonde\' is damaged[^\n]*\n$~D', $result->stderr);
+    $late = run([built('sonde'), 'report', '--since', $at(9000), scratch('spool')], ['TZ' => 'UTC'])->ok();
+    contains('the data is from 2024-01-02 03:04:05 to 2024-01-02 03:55:05', $late->stderr);
+});
+
+test('a long read shows its progress on a terminal, and nowhere else', function () use ($spool) {
+    $spool(3);
+    // Each of the reads of a file is held up, so that the whole takes over a second on any machine.
+    $slow = [program('strace'), '-f', '-o', '/dev/null', '-e', 'inject=pread64:delay_enter=40000', built('sonde')];
+    $command = [...$slow, 'export', '-f', 'folded', '--threads', '1', '-o', scratch('out'), scratch('spool')];
+    $shown = run([program('script'), '-qec', implode(' ', array_map('escapeshellarg', $command)), '/dev/null'])->ok()->stdout;
+    matches("/\rReading +[1-9]\d%.*\r\e\[Ksonde: warning/s", $shown);
+    lacks('Reading', run($command)->ok()->stderr);
+});
