@@ -101,6 +101,12 @@ void sonde_buffer_clear(sonde_buffer *buffer)
 	buffer->failed = false;
 }
 
+void sonde_buffer_replace(sonde_buffer *buffer, const void *bytes, size_t length)
+{
+	sonde_buffer_clear(buffer);
+	sonde_buffer_add(buffer, bytes, length);
+}
+
 void sonde_buffer_free(sonde_buffer *buffer)
 {
 	sonde_arena_free(buffer->bytes);

@@ -21,6 +21,7 @@ void sonde_buffer_record(sonde_buffer *buffer, sonde_record_kind kind, sonde_buf
 void sonde_buffer_seal_chunk(sonde_buffer *buffer, size_t start);
 /* Empties it, and gives back the memory of a burst. */
 void sonde_buffer_clear(sonde_buffer *buffer);
+void sonde_buffer_replace(sonde_buffer *buffer, const void *bytes, size_t length);
 void sonde_buffer_free(sonde_buffer *buffer);
 
 #define SONDE_NUMBERS(buffer, ...) \

@@ -1,7 +1,6 @@
 #include "spool.h"
 #include "jail.h"
 #include "log.h"
-#include "sweep.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -266,16 +265,20 @@ static bool begin_file(sonde_spool *spool, const sonde_segment_header *header)
 	}
 }
 
-static int append(sonde_spool *spool, const sonde_segment_header *header, const sonde_buffer *chunk)
+int sonde_spool_check_chunk(const sonde_spool *spool, const sonde_buffer *chunk)
 {
 	if (chunk->failed) {
 		return ENOMEM;
 	}
-	if (spool->options.max_size && chunk->length > spool->options.max_size) {
-		return EFBIG;
-	}
-	if (spool->directory >= 0) {
-		sonde_sweep_make_room(spool, chunk->length);
+	return spool->options.max_size && chunk->length > spool->options.max_size ? EFBIG : 0;
+}
+
+static int append(sonde_spool *spool, const sonde_segment_header *header, const sonde_buffer *chunk)
+{
+	int unfit = sonde_spool_check_chunk(spool, chunk);
+
+	if (unfit) {
+		return unfit;
 	}
 	if (spool->file < 0 && !begin_file(spool, header)) {
 		return errno;

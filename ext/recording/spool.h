@@ -39,6 +39,8 @@ typedef struct {
 bool sonde_spool_open(sonde_spool *spool);
 /* The next chunk starts a new file. */
 void sonde_spool_leave_file(sonde_spool *spool);
+/* 0, or the errno for a chunk that no amount of room would let in. */
+int sonde_spool_check_chunk(const sonde_spool *spool, const sonde_buffer *chunk);
 /* Writes all of the chunk or none. Logs a failure. */
 bool sonde_spool_append(sonde_spool *spool, const sonde_segment_header *header, const sonde_buffer *chunk);
 void sonde_spool_close(sonde_spool *spool);

@@ -1,4 +1,4 @@
-/* The writer's picture of one PHP thread: it turns the messages of a feed into records. Writer thread only. */
+/* The writer's state for one PHP thread, and how its samples go into the segment. Writer thread only. */
 #ifndef SONDE_STREAM_H
 #define SONDE_STREAM_H
 
@@ -68,12 +68,8 @@ typedef enum {
 	SONDE_DRAIN_LAST, /* the thread is gone */
 } sonde_drain;
 
-sonde_stream *sonde_stream_create(sonde_output *output, sonde_feed *feed);
-/* Empties the rings into the segment, and adds what the feed's counters have gained to `counters`. */
-void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counters);
-void sonde_stream_free(sonde_stream *stream);
-
-/* For the parts of a stream. */
+/* The id of a sonde_labels_message in the segment. */
+uint32_t sonde_stream_labels(sonde_stream *stream, const sonde_buffer *labels);
 sonde_sample sonde_stream_sample_at(sonde_stream *stream, int kind, const sonde_place *place);
 void sonde_stream_write(sonde_stream *stream, const sonde_sample *sample);
 void sonde_place_keep(sonde_stream *stream, sonde_place *kept, const sonde_place *place);

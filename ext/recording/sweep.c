@@ -86,13 +86,14 @@ static void sweep(const sonde_spool *spool, uint64_t own_size, int tally, int st
 	}
 }
 
-void sonde_sweep_make_room(const sonde_spool *spool, size_t length)
+void sonde_sweep_make_room(const sonde_spool *spool, const sonde_buffer *chunk)
 {
 	const sonde_spool_options *options = &spool->options;
-	if (!options->max_size && !options->max_age) {
+	if ((!options->max_size && !options->max_age) || spool->directory < 0 || sonde_spool_check_chunk(spool, chunk)) {
 		return;
 	}
-	uint64_t added = units_of(spool, 1, spool->size + length) - (spool->size ? units_of(spool, 1, spool->size) : 0);
+	uint64_t grown = spool->size + chunk->length;
+	uint64_t added = units_of(spool, 1, grown) - (spool->size ? units_of(spool, 1, spool->size) : 0);
 	int64_t now = sonde_clock(CLOCK_REALTIME), gap = 60 * SONDE_SECOND;
 	struct stat tally_status, stamp_status;
 
@@ -111,7 +112,7 @@ void sonde_sweep_make_room(const sonde_spool *spool, size_t length)
 	if (due) {
 		int stamp = open_note(spool, STAMP, &stamp_status);
 		if (stamp < 0 || flock(stamp, LOCK_EX | LOCK_NB) == 0) {
-			sweep(spool, spool->size + length, tally, stamp);
+			sweep(spool, grown, tally, stamp);
 		}
 		if (stamp >= 0) {
 			sonde_spool_release(stamp);

@@ -4,7 +4,7 @@
 
 #include "spool.h"
 
-/* Call before the current file grows by `length` bytes. It packs or deletes other files if need be. */
-void sonde_sweep_make_room(const sonde_spool *spool, size_t length);
+/* Call before sonde_spool_append(). It packs or deletes other files if need be. */
+void sonde_sweep_make_room(const sonde_spool *spool, const sonde_buffer *chunk);
 
 #endif

@@ -1,6 +1,8 @@
 #include "writer.h"
 #include "arena.h"
+#include "drain.h"
 #include "log.h"
+#include "sweep.h"
 #include "time_limit.h"
 
 #include <stdio.h>
@@ -115,6 +117,7 @@ static void write_chunk(sonde_writer *writer)
 	if (!sonde_segment_seal(segment)) {
 		return;
 	}
+	sonde_sweep_make_room(&writer->spool, &segment->chunk);
 	bool written = sonde_spool_append(&writer->spool, &segment->header, &segment->chunk);
 	SONDE_STORE(writer->failing, !written);
 	if (written) {

@@ -2,7 +2,7 @@
 #include "recording/arena.h"
 #include "recording/evict.h"
 #include "recording/log.h"
-#include "recording/spool.h"
+#include "recording/sweep.h"
 #include "unit.h"
 
 #include <errno.h>
@@ -79,7 +79,10 @@ static bool append_byte(sonde_spool *spool)
 {
 	static pid_t serial;
 	uint8_t byte = 0;
-	return sonde_spool_append(spool, &(sonde_segment_header){.pid = ++serial}, &(sonde_buffer){&byte, 1, 1, false});
+	sonde_buffer chunk = {&byte, 1, 1, false};
+
+	sonde_sweep_make_room(spool, &chunk);
+	return sonde_spool_append(spool, &(sonde_segment_header){.pid = ++serial}, &chunk);
 }
 
 /* Returns whether the segment went on. */

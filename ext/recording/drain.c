@@ -1,0 +1,301 @@
+#include "drain.h"
+#include "arena.h"
+#include "live_heap.h"
+#include "time_account.h"
+
+typedef struct {
+	sonde_op op;
+	uint32_t argument;
+	uint32_t value;
+	union {
+		uint64_t words[SONDE_PAYLOAD_MAX / sizeof(uint64_t)];
+		sonde_stamp stamp;
+		sonde_function_message function;
+		sonde_time_message time;
+		sonde_alloc_message alloc;
+		sonde_throw_message thrown;
+		sonde_request_message request;
+		sonde_event_message event;
+		sonde_heap_message heap;
+		double weight;
+	} payload;
+} received;
+
+typedef struct sonde_last_throw {
+	sonde_place place;
+	size_t length;
+	char class_name[];
+} last_throw;
+
+static sonde_text text_in(const sonde_buffer *buffer)
+{
+	return (sonde_text){buffer->length ? (const char *) buffer->bytes : "", buffer->length};
+}
+
+/* The text that follows the fixed part of a payload, in the next whole word. */
+static sonde_text text_after(const received *message, size_t fixed)
+{
+	return (sonde_text){(const char *) message->payload.words + fixed, message->value - fixed};
+}
+
+static void forget_place(sonde_stream *stream, sonde_place *place)
+{
+	sonde_node_assign(&stream->output->stacks, &place->stack, NULL);
+	sonde_buffer_free(&place->labels);
+}
+
+static void write_request(sonde_stream *stream, const sonde_request_message *request)
+{
+	sonde_segment *segment = &stream->output->segment;
+	uint32_t endpoint = sonde_segment_label_value(segment, sonde_text_of("endpoint"), text_in(&stream->endpoint));
+	uint32_t labels = sonde_stream_labels(stream, &stream->request_labels);
+
+	SONDE_NUMBERS(&segment->body, stream->feed->tid, request->stamp.request, request->kind, request->flags,
+		sonde_segment_time(segment, request->stamp.time), sonde_microseconds(request->duration),
+		sonde_microseconds(request->response_duration), sonde_microseconds(request->cpu), request->peak_memory,
+		request->status, endpoint, labels);
+	sonde_segment_record(segment, SONDE_RECORD_REQUEST);
+}
+
+static void write_running_request(sonde_stream *stream)
+{
+	sonde_request_message request = stream->request;
+	int64_t cpu = sonde_feed_times(stream->feed).cpu;
+
+	if (request.stamp.request && !(request.flags & SONDE_REQUEST_FINISHED) &&
+		request.stamp.request == atomic_load(&stream->feed->request)) {
+		request.duration = sonde_now() - request.stamp.time;
+		request.response_duration = request.response_duration ? request.response_duration : request.duration;
+		request.cpu = cpu - request.cpu;
+		write_request(stream, &request);
+	}
+}
+
+static void on_request(sonde_stream *stream, const received *message, const sonde_place *here)
+{
+	sonde_text endpoint = text_after(message, sizeof(sonde_request_message));
+
+	stream->request = message->payload.request;
+	sonde_buffer_replace(&stream->endpoint, endpoint.bytes, endpoint.length);
+	sonde_buffer_replace(&stream->request_labels, here->labels.bytes, here->labels.length);
+	if (stream->request.flags & SONDE_REQUEST_FINISHED) {
+		write_request(stream, &stream->request);
+		stream->requests_finished++;
+		stream->output->segment.at_stake[SONDE_DROPPED_REQUESTS]++;
+	}
+}
+
+static void on_event(sonde_stream *stream, const received *message, const sonde_place *here)
+{
+	sonde_segment *segment = &stream->output->segment;
+	const sonde_event_message *event = &message->payload.event;
+	uint32_t stack = message->argument == SONDE_EVENT_FATAL ? sonde_segment_stack(segment, here->stack) : 0;
+	uint32_t text = sonde_segment_string(segment, text_after(message, sizeof(*event)));
+
+	SONDE_NUMBERS(&segment->body, message->argument, stream->feed->tid, event->stamp.request,
+		sonde_segment_time(segment, event->stamp.time), sonde_microseconds(event->duration), event->count, stack, text,
+		event->value);
+	sonde_segment_record(segment, SONDE_RECORD_EVENT);
+	segment->at_stake[SONDE_DROPPED_EVENTS]++;
+}
+
+static void forget_throw(sonde_stream *stream, uint32_t slot)
+{
+	if (stream->throws[slot]) {
+		forget_place(stream, &stream->throws[slot]->place);
+		sonde_arena_free(stream->throws[slot]);
+		stream->throws[slot] = NULL;
+	}
+}
+
+static void keep_throw(sonde_stream *stream, const received *message, const sonde_place *place)
+{
+	char buffer[SONDE_STRING_MAX];
+	sonde_text name = sonde_class_name(text_after(message, sizeof(sonde_throw_message)), buffer);
+	last_throw **last = &stream->throws[message->argument];
+
+	if (*last && (*last)->length != name.length) {
+		forget_throw(stream, message->argument);
+	}
+	if (*last || (*last = sonde_arena_allocate(sizeof(**last) + name.length))) {
+		(*last)->length = name.length;
+		memcpy((*last)->class_name, name.bytes, name.length);
+		sonde_place_keep(stream, &(*last)->place, place);
+		stream->throw_slots_used = SONDE_MAX(stream->throw_slots_used, message->argument + 1);
+	}
+}
+
+static void on_throw(sonde_stream *stream, const received *message, const sonde_place *here)
+{
+	bool sampled = message->op == SONDE_OP_THROW;
+
+	if (message->op != SONDE_OP_THROW_MORE) {
+		keep_throw(stream, message, sampled ? here : &(sonde_place){.labels = here->labels});
+	}
+	last_throw *last = stream->throws[message->argument];
+	if (!last) {
+		SONDE_ADD(stream->feed->counters[SONDE_DROPPED_SAMPLES], 1);
+		return;
+	}
+	last->place.stamp = here->stamp;
+	sonde_sample sample =
+		sonde_stream_sample_at(stream, SONDE_SAMPLE_EXCEPTION | (sampled ? 0 : SONDE_SAMPLE_FILLER), &last->place);
+	sample.values[0] = message->payload.thrown.count;
+	sample.values[1] = sonde_segment_string(&stream->output->segment, (sonde_text){last->class_name, last->length});
+	sonde_stream_write(stream, &sample);
+}
+
+static void on_alloc(sonde_stream *stream, const received *message, const sonde_place *here)
+{
+	const sonde_alloc_message *alloc = &message->payload.alloc;
+
+	if (alloc->bytes > 0) {
+		sonde_sample sample = sonde_stream_sample_at(stream, SONDE_SAMPLE_ALLOC, here);
+		sample.values[0] = sonde_random_round(&stream->output->random, alloc->bytes);
+		sample.values[1] = sonde_random_round(&stream->output->random, alloc->blocks);
+		sonde_stream_write(stream, &sample);
+	}
+	sonde_live_heap_add(stream, message->argument, alloc, here->stack);
+}
+
+static void edit_stack(sonde_stacks *stacks, sonde_ring_state *state, const received *message)
+{
+	sonde_node *node = state->stack;
+
+	if (message->op == SONDE_OP_KEEP) {
+		for (; state->depth > message->value; state->depth--) {
+			node = node ? node->parent : NULL;
+		}
+		sonde_node_assign(stacks, &state->stack, node);
+		return;
+	}
+	state->depth++;
+	if ((node = sonde_node_push(stacks, node, state->functions[message->argument], message->value))) {
+		sonde_node_assign(stacks, &state->stack, NULL);
+		state->stack = node;
+	}
+}
+
+static void handle(sonde_stream *stream, sonde_ring_state *state, const received *message)
+{
+	sonde_stacks *stacks = &stream->output->stacks;
+	sonde_place here = {state->stack, message->payload.stamp, state->labels};
+
+	switch (message->op) {
+		case SONDE_OP_KEEP:
+		case SONDE_OP_PUSH:
+			edit_stack(stacks, state, message);
+			break;
+		case SONDE_OP_DEFINE:
+			sonde_function_release(stacks, state->functions[message->argument]);
+			state->functions[message->argument] = sonde_function_define(stacks, &message->payload.function);
+			break;
+		case SONDE_OP_LABELS:
+			sonde_buffer_replace(&state->labels, message->payload.words, message->value);
+			break;
+		case SONDE_OP_TIME:
+			sonde_time_account_add(stream, message->argument, &message->payload.time, &here);
+			break;
+		case SONDE_OP_ALLOC:
+			on_alloc(stream, message, &here);
+			break;
+		case SONDE_OP_THROW:
+		case SONDE_OP_THROW_UNSAMPLED:
+		case SONDE_OP_THROW_MORE:
+			on_throw(stream, message, &here);
+			break;
+		case SONDE_OP_REQUEST:
+			on_request(stream, message, &here);
+			break;
+		case SONDE_OP_EVENT:
+			on_event(stream, message, &here);
+			break;
+		case SONDE_OP_HEAP_FREE:
+			sonde_live_heap_free_block(stream, message->argument, (uint64_t) message->value << 10);
+			break;
+		case SONDE_OP_HEAP_FORGET:
+			sonde_live_heap_forget_block(stream, message->argument);
+			break;
+		case SONDE_OP_HEAP_THIN:
+			sonde_live_heap_thin(stream, message->payload.weight);
+			break;
+		case SONDE_OP_HEAP_MARK:
+			sonde_live_heap_mark(stream, message->argument, &message->payload.heap);
+			break;
+		case SONDE_OP_HEAP_END:
+			sonde_live_heap_end(stream);
+			break;
+	}
+}
+
+static void drain_ring(sonde_stream *stream, sonde_source source)
+{
+	sonde_ring *ring = &stream->feed->rings[source];
+	uint32_t at = SONDE_LOAD(ring->tail), end = atomic_load_explicit(&ring->head, memory_order_acquire);
+	uint32_t mask = ring->size - 1;
+	received message;
+
+	message.payload.stamp = (sonde_stamp){0};
+	while (at != end) {
+		uint64_t word = ring->words[at++ & mask];
+		message.op = word & 0xff;
+		message.argument = (uint32_t) word >> 8;
+		message.value = word >> 32;
+		for (uint32_t i = 0; message.op >= SONDE_OP_DEFINE && i < sonde_ring_words(message.value); i++) {
+			message.payload.words[i] = ring->words[at++ & mask];
+		}
+		atomic_store_explicit(&ring->tail, at, memory_order_release);
+		handle(stream, &stream->rings[source], &message);
+	}
+}
+
+void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counters)
+{
+	sonde_time_account_open(stream);
+	for (int source = 0; source < SONDE_SOURCES; source++) {
+		drain_ring(stream, source);
+	}
+	sonde_time_account_settle(stream, how);
+	sonde_segment_end_samples(&stream->output->segment);
+	sonde_live_heap_settle(stream, how);
+	write_running_request(stream);
+
+	for (int i = 0; i < SONDE_COUNTERS; i++) {
+		counters[i] += atomic_exchange(&stream->feed->counters[i], 0);
+	}
+}
+
+sonde_stream *sonde_stream_create(sonde_output *output, sonde_feed *feed)
+{
+	sonde_stream *stream = sonde_arena_allocate(sizeof(*stream));
+	if (stream) {
+		stream->output = output;
+		stream->feed = feed;
+	}
+	return stream;
+}
+
+void sonde_stream_free(sonde_stream *stream)
+{
+	sonde_stacks *stacks = &stream->output->stacks;
+
+	for (int source = 0; source < SONDE_SOURCES; source++) {
+		sonde_ring_state *state = &stream->rings[source];
+		for (int slot = 0; slot < SONDE_FUNCTION_SLOTS; slot++) {
+			sonde_function_release(stacks, state->functions[slot]);
+		}
+		sonde_node_assign(stacks, &state->stack, NULL);
+		sonde_buffer_free(&state->labels);
+	}
+	for (uint32_t slot = 0; slot < stream->throw_slots_used; slot++) {
+		forget_throw(stream, slot);
+	}
+	for (size_t i = 0; i < SONDE_COUNT(stream->time.last); i++) {
+		forget_place(stream, &stream->time.last[i]);
+	}
+	sonde_live_heap_free(stream);
+	sonde_buffer_free(&stream->time.samples);
+	sonde_buffer_free(&stream->endpoint);
+	sonde_buffer_free(&stream->request_labels);
+	sonde_arena_free(stream);
+}
