@@ -1,5 +1,5 @@
 #include "names.h"
-#include "soundness.h"
+#include "validate.h"
 
 /* The parts of a frame: the engine's own memory if it is proven, otherwise copies. */
 typedef struct {
@@ -17,7 +17,7 @@ static inline void add_marker(sonde_names *names, sonde_marker marker)
 static zend_never_inline uint64_t hash_slowly(
 	sonde_names *names, sonde_peeker *peeker, const zend_string *string, const zend_string *header)
 {
-	if (!copy_text(names, peeker, string, header)) {
+	if (!copy_text(names->text, peeker, string, header)) {
 		return 0;
 	}
 	return zend_hash_func(names->text, SONDE_MIN(ZSTR_LEN(header), SONDE_STRING_MAX));

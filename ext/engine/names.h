@@ -36,8 +36,6 @@ static inline size_t sonde_names_capacity(uint32_t max_depth)
 
 /* Fills `frames`, with at least one. `live_opline` is a guess at the top frame's, or NULL. */
 void sonde_names_resolve(sonde_names *names, sonde_walker *walker, const zend_op *live_opline);
-/* Copies a frame's names. Returns the message's size, or 0 if they turn out to be freed. */
-size_t sonde_names_read(sonde_names *names, sonde_walker *walker, const sonde_frame *frame, sonde_function_message *to);
 /* Whether this frame is inside a frameless call at this opline, which may be garbage. */
 bool sonde_names_in_frameless_call(sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline);
 

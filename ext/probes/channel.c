@@ -1,4 +1,5 @@
 #include "channel.h"
+#include "engine/symbolize.h"
 
 #define UNKNOWN_LABELS 1
 
@@ -55,7 +56,7 @@ bool sonde_channel_put_stack(sonde_channel *channel)
 		frame--;
 		uint32_t slot = sonde_mix(0, frame->key) % SONDE_FUNCTION_SLOTS;
 		if (UNEXPECTED(channel->slots[slot] != frame->key)) {
-			size_t size = sonde_names_read(&channel->names, &channel->walker, frame, &channel->definition);
+			size_t size = sonde_symbolize(&channel->names, &channel->walker, frame, &channel->definition);
 			if (size == 0) {
 				channel->walker.doubtful = true;
 				continue;

@@ -1,8 +1,9 @@
-/* Tells a copy of a live function or string from one of freed memory. For names.c and spelling.c. */
-#ifndef SONDE_SOUNDNESS_H
-#define SONDE_SOUNDNESS_H
+/* Tells a copy of a live function or string from one of freed memory. For names.c and symbolize.c. */
+#ifndef SONDE_VALIDATE_H
+#define SONDE_VALIDATE_H
 
-#include "names.h"
+#include "format/format.h"
+#include "peek.h"
 
 #define STRING_HEADER offsetof(zend_string, val)
 #define FUNCTION_HEADER offsetof(zend_op_array, line_end)
@@ -20,17 +21,17 @@ static inline bool is_string(const zend_string *header)
 		ZSTR_LEN(header) < NAME_LENGTH_MAX;
 }
 
-/* Copies up to SONDE_STRING_MAX bytes into names->text, and checks what can be checked. */
+/* Copies up to SONDE_STRING_MAX bytes and a NUL, and checks what can be checked. */
 static inline bool copy_text(
-	sonde_names *names, sonde_peeker *peeker, const zend_string *string, const zend_string *header)
+	char *to, sonde_peeker *peeker, const zend_string *string, const zend_string *header)
 {
 	size_t length = ZSTR_LEN(header);
 
-	if (!sonde_peek(peeker, names->text, ZSTR_VAL(string), SONDE_MIN(length, SONDE_STRING_MAX) + 1)) {
+	if (!sonde_peek(peeker, to, ZSTR_VAL(string), SONDE_MIN(length, SONDE_STRING_MAX) + 1)) {
 		return false;
 	}
 	return length > SONDE_STRING_MAX ||
-		(names->text[length] == 0 && (!ZSTR_H(header) || ZSTR_H(header) == zend_hash_func(names->text, length)));
+		(to[length] == 0 && (!ZSTR_H(header) || ZSTR_H(header) == zend_hash_func(to, length)));
 }
 
 #endif

@@ -1,6 +1,5 @@
-/* Copies the names of a function that the writer does not know yet. */
-#include "names.h"
-#include "soundness.h"
+#include "symbolize.h"
+#include "validate.h"
 
 static const char *const marker_names[] = {
 	[SONDE_TRUNCATED] = SONDE_MARKER_TRUNCATED,
@@ -46,7 +45,7 @@ static bool read_part(reading *into, int part, const zend_string *string)
 		return true;
 	}
 	if (!sonde_peek(into->peeker, &header, string, STRING_HEADER) || !is_string(&header) ||
-		!copy_text(into->names, into->peeker, string, &header)) {
+		!copy_text(into->names->text, into->peeker, string, &header)) {
 		return false;
 	}
 	add_part(into, part, into->names->text, ZSTR_LEN(&header));
@@ -110,7 +109,7 @@ static bool read_function(reading *into, const zend_function *function)
 	return read_part(into, SONDE_PART_FILE, function->op_array.filename);
 }
 
-size_t sonde_names_read(sonde_names *names, sonde_walker *walker, const sonde_frame *frame, sonde_function_message *to)
+size_t sonde_symbolize(sonde_names *names, sonde_walker *walker, const sonde_frame *frame, sonde_function_message *to)
 {
 	reading into = {names, &walker->peeker, frame->proven, to, to->text};
 	zend_function *copy = &names->copies[0].function;
