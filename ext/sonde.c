@@ -1,11 +1,11 @@
 /* Connects the engine's lifecycle to Sonde's. */
 #include "php.h"
 
-#include "builtins.h"
-#include "error_log.h"
-#include "info.h"
-#include "process.h"
-#include "request.h"
+#include "runtime/builtins.h"
+#include "runtime/error_log.h"
+#include "runtime/info.h"
+#include "runtime/process.h"
+#include "runtime/request.h"
 #include "sonde_arginfo.h"
 
 #include <dlfcn.h>

@@ -3,12 +3,12 @@
 #define SONDE_THREAD_H
 
 #include "channel.h"
-#include "endpoint.h"
+#include "runtime/endpoint.h"
 #include "engine/heap_hook.h"
 #include "engine/note.h"
 #include "pacer.h"
-#include "settings.h"
-#include "share.h"
+#include "settings/settings.h"
+#include "runtime/share.h"
 
 #define SONDE_NOTES 64
 

@@ -1,4 +1,4 @@
-#include "endpoint.h"
+#include "runtime/endpoint.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "setting_values.h"
+#include "settings/values.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Both sides of the guess at what is a token. Given files of names, one a line, it counts those folded instead. */
-#include "endpoint.h"
+#include "runtime/endpoint.h"
 #include "recording/random.h"
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "setting_values.h"
+#include "values.h"
 #include "recording/log.h"
 
 #include <limits.h>

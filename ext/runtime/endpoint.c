@@ -3,7 +3,7 @@
 #include "recording/file_name.h"
 #include "recording/token.h"
 #include "recording/url.h"
-#include "settings.h"
+#include "settings/values.h"
 
 #define METHOD_MAX 16
 #define SUBCOMMAND_MAX 40

@@ -1,6 +1,6 @@
 #include "error_log.h"
 #include "engine/vm.h"
-#include "settings.h"
+#include "settings/settings.h"
 
 #include "SAPI.h"
 #include "php_globals.h"

@@ -1,7 +1,7 @@
 #include "describe.h"
 #include "endpoint.h"
 #include "engine/vm.h"
-#include "settings.h"
+#include "settings/settings.h"
 
 #include "SAPI.h"
 

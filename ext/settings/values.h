@@ -1,6 +1,6 @@
-/* The settings in force. They are copies in Sonde's own memory, and do not change once recording has begun. */
-#ifndef SONDE_SETTINGS_H
-#define SONDE_SETTINGS_H
+/* Reads the values of settings as people type them. */
+#ifndef SONDE_SETTING_VALUES_H
+#define SONDE_SETTING_VALUES_H
 
 #include "recording/base.h"
 
@@ -27,23 +27,16 @@ typedef uint64_t sonde_setting_SIZE; /* 0 for auto */
 typedef uint64_t sonde_setting_DURATION; /* nanoseconds */
 typedef double sonde_setting_SHARE; /* negative for auto */
 
-extern struct sonde_settings {
-#define SETTING(name, type, ...) sonde_setting_##type name;
-#include "settings.def"
-#undef SETTING
-} sonde_settings;
+typedef struct {
+	/* Stores a sonde_setting_TYPE; false if the text is not one. The text outlives the value. */
+	bool (*parse)(const char *text, uint64_t least, uint64_t greatest, void *value);
+	const char *expected;
+} sonde_setting_type;
 
-/* At module start-up. */
-void sonde_settings_register(int module_number);
-/* May be repeated until recording begins, since a pool's own values arrive after start-up. Notes bad values in the log.
- */
-void sonde_settings_load(void);
-void sonde_settings_unregister(int module_number);
+extern const sonde_setting_type sonde_type_PATH, sonde_type_TEXT, sonde_type_LABELS, sonde_type_NUMBER, sonde_type_SIZE,
+	sonde_type_DURATION, sonde_type_SHARE, sonde_type_PROBES, sonde_type_TRIGGER, sonde_type_LEVEL;
 
-/* Whether a member of sonde_settings was set by the user, even to its default or to a bad value. */
-bool sonde_settings_is_given(const void *value);
-/* `origin` is "default", "ini" or a variable's name. */
-void sonde_settings_list(void (*visit)(const char *name, const char *value, const char *origin));
+bool sonde_text_is_off(const char *text);
 
 /* Takes the next item of a list that is separated by commas or spaces; false at the end. */
 bool sonde_settings_next_item(const char **list, sonde_text *item);

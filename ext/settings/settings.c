@@ -1,8 +1,8 @@
 /* Finds each setting's value: the environment first, then php.ini, then Datadog's variables, then the default. */
+#include "settings.h"
 #include "engine/compat.h"
 #include "format/format.h"
 #include "recording/log.h"
-#include "setting_values.h"
 
 #include "php_ini.h"
 
