@@ -1,7 +1,7 @@
 #include "alloc.h"
 #include "engine/small_blocks.h"
 #include "heap.h"
-#include "trigger.h"
+#include "rate.h"
 
 #include <errno.h>
 
@@ -29,14 +29,14 @@ static double interval_of(const sonde_pacer *pacer)
 	uint64_t least = sonde_settings.alloc_interval;
 
 	if (!least) {
-		least = SONDE_MAX(USUAL_INTERVAL * 100 / SONDE_MAX(SONDE_LOAD(sonde_pace.budget), 100), FINEST_INTERVAL);
+		least = SONDE_MAX(USUAL_INTERVAL * 100 / SONDE_MAX(SONDE_LOAD(sonde_rate.budget), 100), FINEST_INTERVAL);
 	}
 	return (double) least * (double) (1ULL << pacer->shift);
 }
 
 static uint32_t samples_per_second(void)
 {
-	return sonde_settings.alloc_interval ? FIXED_BUDGET : SONDE_LOAD(sonde_pace.budget);
+	return sonde_settings.alloc_interval ? FIXED_BUDGET : SONDE_LOAD(sonde_rate.budget);
 }
 
 static void refill(sonde_thread *thread)

@@ -1,5 +1,5 @@
 #include "cpu.h"
-#include "trigger.h"
+#include "rate.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -29,7 +29,7 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 		return;
 	}
 	/* The timer overruns in a long system call and while its signal is blocked. */
-	thread->signalled_cpu += sonde_pace_period() * (1 + (int64_t) SONDE_MAX(overruns, 0));
+	thread->signalled_cpu += sonde_rate_period() * (1 + (int64_t) SONDE_MAX(overruns, 0));
 	if (stamp.time < SONDE_LOAD(thread->rest_until)) {
 		return;
 	}

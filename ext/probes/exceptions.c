@@ -1,5 +1,5 @@
 #include "exceptions.h"
-#include "trigger.h"
+#include "rate.h"
 
 #include <errno.h>
 
@@ -64,7 +64,7 @@ static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
 {
 	sonde_exceptions_state *state = &thread->exceptions;
 
-	sonde_pacer_refill(&state->all, epoch, CLASSES_AT_FULL_PACE * SONDE_LOAD(sonde_pace.budget),
+	sonde_pacer_refill(&state->all, epoch, CLASSES_AT_FULL_PACE * SONDE_LOAD(sonde_rate.budget),
 		CLASSES_AT_FULL_PACE * BURST, sonde_now());
 	state->firsts = 0;
 	if (state->used > SPARE_SLOT && !sonde_channel_is_pressed(sonde_own_channel(thread))) {
@@ -94,7 +94,7 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 	sonde_channel *channel = sonde_own_channel(thread);
 	/* Stacks leave half of the ring to the counts. */
 	bool with_stack = !sonde_channel_is_pressed(channel);
-	uint32_t rate = SONDE_LOAD(sonde_pace.budget);
+	uint32_t rate = SONDE_LOAD(sonde_rate.budget);
 	int saved = errno;
 	int64_t cpu = with_stack ? sonde_channel_start_timing(channel) : 0;
 

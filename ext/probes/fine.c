@@ -1,6 +1,6 @@
 #include "fine.h"
 #include "recording/time_account.h"
-#include "trigger.h"
+#include "rate.h"
 
 #include <errno.h>
 
@@ -17,7 +17,7 @@ enum {
 
 int64_t sonde_fine_weigh(sonde_fine_state *fine, int64_t cpu)
 {
-	return sonde_time_account_weigh(&fine->weighed, cpu, sonde_pace_period());
+	return sonde_time_account_weigh(&fine->weighed, cpu, sonde_rate_period());
 }
 
 sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu)

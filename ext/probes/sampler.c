@@ -1,6 +1,6 @@
 #include "sampler.h"
 #include "recording/time_limit.h"
-#include "trigger.h"
+#include "rate.h"
 #include "wait.h"
 
 #include <sys/prctl.h>
@@ -77,7 +77,7 @@ static void run(void *argument)
 	ask_for_short_slice();
 
 	while (!atomic_load(&sampler->thread.stopping)) {
-		int64_t period = sonde_pace_period();
+		int64_t period = sonde_rate_period();
 		int64_t jitter = (int64_t) ((double) period * sonde_random_unit(&random));
 
 		/* Jitter keeps the ticks out of step with the program. A fresh start has a random phase, for short requests. */

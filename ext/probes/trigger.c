@@ -1,11 +1,10 @@
 #include "trigger.h"
 #include "cpu.h"
 #include "engine/fatal_signals.h"
+#include "rate.h"
 #include "recording/log.h"
 
 #include <sys/utsname.h>
-
-struct sonde_pace sonde_pace;
 
 /* Held only for a few system calls that cannot block. A forked child starts with a new one. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -162,10 +161,10 @@ static void apply(void)
 		sonde_log_note(
 			level, mode.reason, "CPU time is recorded without stacks: %s, and %s", mode.reason, interrupt_hazard());
 	}
-	SONDE_STORE(sonde_pace.hz, mode.hz);
-	SONDE_STORE(sonde_pace.budget, mode.hz_asked);
-	SONDE_STORE(sonde_pace.by_interrupt, mode.cpu_sampled && !by_signal);
-	SONDE_STORE(sonde_pace.boosted, state.boost_hz > 0);
+	SONDE_STORE(sonde_rate.hz, mode.hz);
+	SONDE_STORE(sonde_rate.budget, mode.hz_asked);
+	SONDE_STORE(sonde_rate.by_interrupt, mode.cpu_sampled && !by_signal);
+	SONDE_STORE(sonde_rate.boosted, state.boost_hz > 0);
 	if (mode.hz > state.mode.hz) {
 		sonde_bell_ring(&state.sampler->bell);
 	}
@@ -198,7 +197,7 @@ void sonde_trigger_stop(void)
 		}
 	}
 	state.writer = NULL;
-	SONDE_STORE(sonde_pace.by_interrupt, false);
+	SONDE_STORE(sonde_rate.by_interrupt, false);
 	sonde_cpu_return_signal();
 	unlock_state();
 }
@@ -275,7 +274,7 @@ void sonde_trigger_resume(sonde_thread *thread, bool was_blocked)
 void sonde_trigger_defer_signals(sonde_thread *thread, bool deferred)
 {
 	lock_state();
-	bool interrupted = SONDE_LOAD(sonde_pace.by_interrupt), changed = deferred != signals_deferred;
+	bool interrupted = SONDE_LOAD(sonde_rate.by_interrupt), changed = deferred != signals_deferred;
 	signals_deferred = deferred;
 	if (changed && state.writer) {
 		apply();

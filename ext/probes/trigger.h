@@ -4,20 +4,6 @@
 
 #include "thread.h"
 
-/* What the sampler and the probes need of the choice. */
-extern struct sonde_pace {
-	_Atomic uint32_t hz; /* in force */
-	_Atomic uint32_t budget; /* samples a second for each of the other probes */
-	_Atomic bool by_interrupt;
-	_Atomic bool boosted;
-} sonde_pace;
-
-/* Async-signal-safe. */
-static inline int64_t sonde_pace_period(void)
-{
-	return SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_pace.hz), 1);
-}
-
 /* Before Sonde's threads start. `sampler` is woken when the rate changes. */
 void sonde_trigger_start(sonde_writer *writer, sonde_background *sampler);
 void sonde_trigger_stop(void);

@@ -1,6 +1,6 @@
 #include "wait.h"
 #include "fine.h"
-#include "trigger.h"
+#include "rate.h"
 
 #include <unistd.h>
 
@@ -171,7 +171,7 @@ static void look(const visit *at, int64_t elapsed)
 
 	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
 	bool runnable = running || is_runnable(at->thread, !held_up);
-	if (!SONDE_LOAD(sonde_pace.by_interrupt)) {
+	if (!SONDE_LOAD(sonde_rate.by_interrupt)) {
 		at->thread->fine.weighed = cpu_in_requests(at);
 	} else if (runnable && used > 0 && (running || !held_up || used < WAKING_CPU_MAX || !seems_just_woken(at))) {
 		sample_cpu(at, was_standing);

@@ -1,5 +1,7 @@
 #include "share.h"
-#include "probes/trigger.h"
+#include "probes/rate.h"
+#include "recording/random.h"
+#include "settings/settings.h"
 
 #include <sched.h>
 #include <sys/mman.h>
@@ -68,7 +70,7 @@ static double update_load(sonde_share *share, int64_t now, int64_t cpu)
 
 static bool is_boosted(int64_t now, bool informed)
 {
-	bool boosted = SONDE_LOAD(sonde_pace.boosted);
+	bool boosted = SONDE_LOAD(sonde_rate.boosted);
 
 	if (informed && !boosted) {
 		return false;

@@ -12,10 +12,10 @@
 
 /* What cpu.c takes from the headers that need PHP's. */
 #define SONDE_THREAD_H
-#define SONDE_TRIGGER_H
+#define SONDE_RATE_H
 #define SONDE_THREAD_LOCAL
 #define SONDE_EACH_THREAD(name, writer) for (sonde_thread * (name) = &php; (name); (name) = NULL)
-#define sonde_pace_period() simulation.output.period
+#define sonde_rate_period() simulation.output.period
 #define sonde_thread_stamp(thread) ((sonde_stamp){machine.now, simulation.requests})
 #define sonde_thread_rest(thread, channel, cpu) \
 	SONDE_STORE((thread)->rest_until, machine.now + sonde_pacer_rest((thread)->walk_cost[(channel)->place]))

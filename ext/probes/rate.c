@@ -1,0 +1,3 @@
+#include "rate.h"
+
+struct sonde_rate sonde_rate;

@@ -1,0 +1,20 @@
+/* The sampling rate of the whole process. The trigger writes it; any context may read it. */
+#ifndef SONDE_RATE_H
+#define SONDE_RATE_H
+
+#include "recording/base.h"
+
+extern struct sonde_rate {
+	_Atomic uint32_t hz; /* in force */
+	_Atomic uint32_t budget; /* samples a second for each of the other probes */
+	_Atomic bool by_interrupt;
+	_Atomic bool boosted;
+} sonde_rate;
+
+/* Async-signal-safe. */
+static inline int64_t sonde_rate_period(void)
+{
+	return SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_rate.hz), 1);
+}
+
+#endif
