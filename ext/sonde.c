@@ -6,6 +6,7 @@
 #include "runtime/info.h"
 #include "runtime/process.h"
 #include "runtime/request.h"
+#include "settings/settings.h"
 #include "sonde_arginfo.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,9 @@
 #include "alloc.h"
+#include "engine/heap_hook.h"
 #include "engine/small_blocks.h"
 #include "heap.h"
 #include "rate.h"
+#include "settings/settings.h"
 
 #include <errno.h>
 
@@ -13,6 +15,17 @@
 #define FINEST_INTERVAL (4 << 10)
 /* With sonde.alloc_interval set, little but a writer that falls behind stretches it. */
 #define FIXED_BUDGET 200000
+
+typedef struct sonde_alloc_state {
+	sonde_pacer small, large;
+	double interval; /* for small blocks, in force for the gap that is running */
+	size_t banked; /* the part of that gap beyond the hook's countdown */
+	double weight; /* the inverse of the chance that this request was hooked */
+	size_t highest; /* the heap's size at any sample since it was last reset */
+	bool hooked;
+} sonde_alloc_state;
+
+const sonde_state_layout sonde_alloc_layout = {SONDE_STATE_AT(alloc)};
 
 void sonde_alloc_count(sonde_thread *thread)
 {
@@ -45,16 +58,16 @@ static void refill(sonde_thread *thread)
 	uint32_t epoch = sonde_thread_epoch(thread), burst = SONDE_MAX(rate, SONDE_PACER_RUN);
 	int64_t now = sonde_now();
 
-	sonde_pacer_refill(&thread->alloc.small, epoch, rate, burst, now);
-	sonde_pacer_refill(&thread->alloc.large, epoch, rate, burst, now);
+	sonde_pacer_refill(&thread->alloc->small, epoch, rate, burst, now);
+	sonde_pacer_refill(&thread->alloc->large, epoch, rate, burst, now);
 	sonde_alloc_count(thread);
 }
 
 /* The gaps have no memory, so drawing a new one at any time adds no bias. */
 static size_t draw_gap(sonde_thread *thread)
 {
-	thread->alloc.interval = interval_of(&thread->alloc.small);
-	double gap = thread->alloc.interval * sonde_random_exponential(&thread->random);
+	thread->alloc->interval = interval_of(&thread->alloc->small);
+	double gap = thread->alloc->interval * sonde_random_exponential(&thread->random);
 	return (size_t) SONDE_MIN(gap, 0x1p62);
 }
 
@@ -68,7 +81,7 @@ static size_t arm(sonde_alloc_state *alloc, size_t gap)
 static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t size, size_t fresh, double chance)
 {
 	sonde_channel *channel = sonde_own_channel(thread);
-	double weight = sonde_settings.probes & SONDE_PROBE_ALLOC ? thread->alloc.weight / chance : 0;
+	double weight = sonde_settings.probes & SONDE_PROBE_ALLOC ? thread->alloc->weight / chance : 0;
 	size_t footprint = sonde_block_footprint(size);
 	int saved = errno;
 	int64_t cpu = sonde_channel_start_timing(channel);
@@ -81,7 +94,7 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 		.used = zend_memory_usage(false),
 	};
 
-	thread->alloc.highest = SONDE_MAX(thread->alloc.highest, message.used);
+	thread->alloc->highest = SONDE_MAX(thread->alloc->highest, message.used);
 	uint32_t slot = sonde_heap_admit(thread, block, &message.live_bytes);
 	bool sent = sonde_thread_put_place(thread) &&
 		sonde_channel_put(channel, SONDE_OP_ALLOC, slot, &message, sizeof(message), SONDE_NO_TEXT);
@@ -101,7 +114,7 @@ static sonde_thread *own_thread(void)
 
 static zend_never_inline size_t weigh(sonde_thread *thread, void *block, size_t size, size_t fresh, size_t left)
 {
-	sonde_alloc_state *alloc = &thread->alloc;
+	sonde_alloc_state *alloc = thread->alloc;
 	size_t gap = alloc->banked + left;
 	bool spent = false;
 
@@ -148,7 +161,7 @@ static void freeing(void *block)
 void sonde_alloc_begin(sonde_thread *thread, double share, bool is_script)
 {
 	static const sonde_heap_watcher watcher = {reached, freeing};
-	sonde_alloc_state *alloc = &thread->alloc;
+	sonde_alloc_state *alloc = thread->alloc;
 
 	if (!alloc->small.refilled || alloc->small.epoch != sonde_thread_epoch(thread)) {
 		refill(thread);
@@ -156,7 +169,7 @@ void sonde_alloc_begin(sonde_thread *thread, double share, bool is_script)
 	alloc->weight = 1 / share;
 	alloc->hooked = true;
 	sonde_heap_begin(thread, is_script);
-	sonde_heap_hook_install(&watcher, thread->heap.filter, arm(alloc, draw_gap(thread)));
+	sonde_heap_hook_install(&watcher, sonde_heap_filter(thread), arm(alloc, draw_gap(thread)));
 }
 
 void sonde_alloc_end(sonde_thread *thread)
@@ -164,5 +177,37 @@ void sonde_alloc_end(sonde_thread *thread)
 	sonde_heap_hook_remove();
 	sonde_heap_end(thread);
 	sonde_alloc_count(thread);
-	thread->alloc.hooked = false;
+	thread->alloc->hooked = false;
+}
+
+void sonde_alloc_begin_job(sonde_thread *thread)
+{
+	/* A worker that a web server started, as FrankenPHP does, is hooked whatever its draw was. */
+	if (!thread->alloc->hooked && (sonde_settings.probes & (SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP)) &&
+		!(EG(flags) & EG_FLAGS_IN_SHUTDOWN)) {
+		sonde_alloc_begin(thread, 1, true);
+	}
+	thread->alloc->weight = 1;
+}
+
+void sonde_alloc_inherit(sonde_thread *thread, const sonde_thread *parent)
+{
+	if (parent->alloc->hooked) {
+		sonde_alloc_begin(thread, 1 / parent->alloc->weight, true);
+	}
+}
+
+bool sonde_alloc_is_hooked(const sonde_thread *thread)
+{
+	return thread->alloc->hooked;
+}
+
+void sonde_alloc_reset_peak(sonde_thread *thread)
+{
+	thread->alloc->highest = zend_memory_usage(false);
+}
+
+size_t sonde_alloc_peak(const sonde_thread *thread)
+{
+	return thread->alloc->highest;
 }

@@ -11,6 +11,19 @@
 #define SIGNAL_STACK_SIZE (256 << 10)
 #define PASSED_ON 0x5d
 
+typedef struct sonde_cpu_state {
+	int64_t signalled_cpu; /* signal handler: what its next sample stands for */
+	/* Guarded by the trigger's lock. */
+	struct cpu_timer {
+		timer_t id;
+		bool exists;
+		bool paused;
+		struct itimerspec remaining; /* while paused */
+	} timer;
+} sonde_cpu_state;
+
+const sonde_state_layout sonde_cpu_layout = {SONDE_STATE_AT(cpu)};
+
 static sonde_writer *_Atomic threads;
 static bool taken;
 /* Two, so that the handler never reads one that is half written. */
@@ -29,13 +42,13 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 		return;
 	}
 	/* The timer overruns in a long system call and while its signal is blocked. */
-	thread->signalled_cpu += sonde_rate_period() * (1 + (int64_t) SONDE_MAX(overruns, 0));
+	thread->cpu->signalled_cpu += sonde_rate_period() * (1 + (int64_t) SONDE_MAX(overruns, 0));
 	if (stamp.time < SONDE_LOAD(thread->rest_until)) {
 		return;
 	}
 	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
-	sonde_time_message message = {stamp, thread->signalled_cpu, cpu - SONDE_LOAD(thread->feed.cpu_offset)};
-	thread->signalled_cpu = 0;
+	sonde_time_message message = {stamp, thread->cpu->signalled_cpu, cpu - SONDE_LOAD(thread->feed.cpu_offset)};
+	thread->cpu->signalled_cpu = 0;
 
 	sonde_walk(&channel->walker, true);
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
@@ -45,7 +58,7 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 #else
 	/* However long this took, the program gets its turn. */
 	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);
-	timer_settime(thread->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
+	timer_settime(thread->cpu->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
 #endif
 }
 
@@ -176,7 +189,7 @@ void sonde_cpu_release_thread(void)
  * find it expired than a later one, so the start of every burst of work would lose to its end. */
 bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 {
-	sonde_timer_state *timer = &thread->timer;
+	struct cpu_timer *timer = &thread->cpu->timer;
 	clockid_t clock = sonde_tick_clock(thread->feed.cpu_clock);
 
 	if (period == 0) {
@@ -198,19 +211,19 @@ bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 		/* gVisor has answered with a positive number for success. */
 		timer->exists = timer_create(clock, &event, &timer->id) >= 0;
 	}
-	timer->rest = (struct itimerspec){sonde_timespec(period), sonde_timespec(1 + (int64_t) ((double) period * phase))};
-	return timer->exists && (timer->paused || timer_settime(timer->id, 0, &timer->rest, NULL) == 0);
+	timer->remaining = (struct itimerspec){sonde_timespec(period), sonde_timespec(1 + (int64_t) ((double) period * phase))};
+	return timer->exists && (timer->paused || timer_settime(timer->id, 0, &timer->remaining, NULL) == 0);
 }
 
 void sonde_cpu_pause_timer(sonde_thread *thread, bool paused)
 {
-	sonde_timer_state *timer = &thread->timer;
+	struct cpu_timer *timer = &thread->cpu->timer;
 
 	if (timer->exists && paused && !timer->paused) {
-		timer_settime(timer->id, 0, &(struct itimerspec){0}, &timer->rest);
-		timer->rest.it_value.tv_nsec |= 1; /* zero would leave it off */
+		timer_settime(timer->id, 0, &(struct itimerspec){0}, &timer->remaining);
+		timer->remaining.it_value.tv_nsec |= 1; /* zero would leave it off */
 	} else if (timer->exists && !paused && timer->paused) {
-		timer_settime(timer->id, 0, &timer->rest, NULL);
+		timer_settime(timer->id, 0, &timer->remaining, NULL);
 	}
 	timer->paused = paused;
 }

@@ -7,6 +7,8 @@
 
 #include <signal.h>
 
+extern const sonde_state_layout sonde_cpu_layout;
+
 /* Ignored by default, so a late or stray one can never kill a process: not after exec, nor if the application resets
  * it. PHP itself has no use for it. */
 #define SONDE_SIGNAL SIGURG

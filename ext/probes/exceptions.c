@@ -1,5 +1,6 @@
 #include "exceptions.h"
 #include "rate.h"
+#include "settings/settings.h"
 
 #include <errno.h>
 
@@ -14,6 +15,31 @@
 /* The classes that find the table full take turns in its last slot, until the next epoch empties it. */
 #define SPARE_SLOT (SONDE_EXCEPTION_SLOTS - 1)
 
+typedef struct sonde_exceptions_state {
+	bool has_remainders;
+	uint32_t used; /* slots */
+	uint32_t firsts; /* in this epoch */
+	sonde_pacer all;
+	/* Spares a run of one class the hashing. */
+	struct sonde_last_class {
+		const zend_class_entry *class; /* only compared */
+		uint32_t generation;
+		struct sonde_throw_slot *slot;
+	} last;
+	uint16_t buckets[2 * SONDE_EXCEPTION_SLOTS]; /* open-addressed; a slot plus one */
+	/* Each class is counted and paced apart, so that a flood of one does not hide another. */
+	struct sonde_throw_slot {
+		uint64_t class; /* the hash of its name */
+		uint32_t seen; /* and not yet sent */
+		uint32_t due; /* a sample is, when so many are seen */
+		sonde_pacer pacer;
+		uint32_t thrown; /* in all; may wrap */
+		bool named; /* the writer knows whose slot it is */
+	} slots[SONDE_EXCEPTION_SLOTS];
+} sonde_exceptions_state;
+
+const sonde_state_layout sonde_exceptions_layout = {SONDE_STATE_AT(exceptions)};
+
 typedef struct sonde_throw_slot throw_slot;
 
 static bool put_count(sonde_thread *thread, const throw_slot *slot, sonde_op op, sonde_text class)
@@ -21,7 +47,7 @@ static bool put_count(sonde_thread *thread, const throw_slot *slot, sonde_op op,
 	sonde_throw_message message = {sonde_thread_stamp(thread), slot->seen};
 
 	return sonde_channel_put(
-		sonde_own_channel(thread), op, slot - thread->exceptions.slots, &message, sizeof(message), class);
+		sonde_own_channel(thread), op, slot - thread->exceptions->slots, &message, sizeof(message), class);
 }
 
 static void send_remainder(sonde_thread *thread, throw_slot *slot)
@@ -35,7 +61,7 @@ static void send_remainder(sonde_thread *thread, throw_slot *slot)
 
 static zend_never_inline throw_slot *slot_of(sonde_thread *thread, const zend_string *name)
 {
-	sonde_exceptions_state *state = &thread->exceptions;
+	sonde_exceptions_state *state = thread->exceptions;
 	/* Not PHP's own hash of the name, which "Ez" and "FY" share. */
 	uint64_t class = sonde_hash(0, sonde_text_from(name));
 	uint32_t at = (class >> 32) % SONDE_COUNT(state->buckets);
@@ -62,7 +88,7 @@ static zend_never_inline throw_slot *slot_of(sonde_thread *thread, const zend_st
 
 static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
 {
-	sonde_exceptions_state *state = &thread->exceptions;
+	sonde_exceptions_state *state = thread->exceptions;
 
 	sonde_pacer_refill(&state->all, epoch, CLASSES_AT_FULL_PACE * SONDE_LOAD(sonde_rate.budget),
 		CLASSES_AT_FULL_PACE * BURST, sonde_now());
@@ -90,7 +116,7 @@ static void send_throws(sonde_thread *thread, throw_slot *slot, const zend_strin
 
 static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, const zend_string *class)
 {
-	sonde_exceptions_state *state = &thread->exceptions;
+	sonde_exceptions_state *state = thread->exceptions;
 	sonde_channel *channel = sonde_own_channel(thread);
 	/* Stacks leave half of the ring to the counts. */
 	bool with_stack = !sonde_channel_is_pressed(channel);
@@ -133,7 +159,7 @@ void sonde_exceptions_thrown(zend_class_entry *class)
 #ifdef SONDE_DEBUG_STATS
 	SONDE_ADD(thread->feed.counters[SONDE_EXACT_EXCEPTIONS], 1);
 #endif
-	sonde_exceptions_state *state = &thread->exceptions;
+	sonde_exceptions_state *state = thread->exceptions;
 	uint32_t epoch = sonde_thread_epoch(thread);
 
 	if (state->all.epoch != epoch || !state->all.refilled) {
@@ -153,7 +179,7 @@ void sonde_exceptions_thrown(zend_class_entry *class)
 
 void sonde_exceptions_settle(sonde_thread *thread)
 {
-	sonde_exceptions_state *state = &thread->exceptions;
+	sonde_exceptions_state *state = thread->exceptions;
 
 	for (uint32_t index = 0; state->has_remainders && index < state->used; index++) {
 		send_remainder(thread, &state->slots[index]);

@@ -4,6 +4,8 @@
 
 #include "thread.h"
 
+extern const sonde_state_layout sonde_exceptions_layout;
+
 void sonde_exceptions_thrown(zend_class_entry *class);
 /* Sends the throws since the last samples, so that totals are exact. */
 void sonde_exceptions_settle(sonde_thread *thread);

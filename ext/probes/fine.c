@@ -1,9 +1,11 @@
 #include "fine.h"
-#include "recording/time_account.h"
+#include "engine/note.h"
 #include "rate.h"
+#include "recording/time_account.h"
 
 #include <errno.h>
 
+#define NOTES 64
 #define PATIENCE (5 * SONDE_MS)
 
 /* The sampler takes a note from FREE to NOTED, and to COPIED unless the handler has made it TAKEN first. The handler
@@ -15,15 +17,41 @@ enum {
 	TAKEN,
 };
 
-int64_t sonde_fine_weigh(sonde_fine_state *fine, int64_t cpu)
+typedef struct sonde_fine_state {
+	struct sonde_fine_note {
+		_Atomic int state; /* publishes the rest */
+		sonde_time_message sample;
+		sonde_note note;
+		sonde_note_copy copy;
+	} notes[NOTES];
+	int64_t weighed; /* sampler: how far its samples' weights reach on the clock of CPU time inside requests */
+	uint32_t next_to_write; /* sampler */
+	_Atomic uint32_t next_to_answer; /* written by the PHP thread */
+	_Atomic bool answering;
+	sonde_known_calls known; /* PHP thread */
+} sonde_fine_state;
+
+const sonde_state_layout sonde_fine_layout = {SONDE_STATE_AT(fine)};
+
+int64_t sonde_fine_weigh(sonde_thread *thread, int64_t cpu)
 {
-	return sonde_time_account_weigh(&fine->weighed, cpu, sonde_rate_period());
+	return sonde_time_account_weigh(&thread->fine->weighed, cpu, sonde_rate_period());
+}
+
+void sonde_fine_skip(sonde_thread *thread, int64_t cpu)
+{
+	thread->fine->weighed = cpu;
+}
+
+uint32_t sonde_fine_answered(sonde_thread *thread)
+{
+	return SONDE_LOAD(thread->fine->next_to_answer);
 }
 
 sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu)
 {
-	sonde_fine_state *fine = &thread->fine;
-	struct sonde_fine_note *entry = &fine->notes[fine->next_to_write % SONDE_NOTES];
+	sonde_fine_state *fine = thread->fine;
+	struct sonde_fine_note *entry = &fine->notes[fine->next_to_write % NOTES];
 	uint32_t oldest = SONDE_LOAD(fine->next_to_answer);
 
 	/* The handler's own time is not the fault of the safepoint that it runs at. */
@@ -31,7 +59,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 		return SONDE_FINE_DONE;
 	}
 	bool overdue = atomic_load(&entry->state) != FREE ||
-		(oldest != fine->next_to_write && stamp.time - fine->notes[oldest % SONDE_NOTES].sample.stamp.time > PATIENCE);
+		(oldest != fine->next_to_write && stamp.time - fine->notes[oldest % NOTES].sample.stamp.time > PATIENCE);
 	/* Only a tick's first read of this is a fair sample. It takes the cache line from the PHP thread, whose next call
 	 * or return then stalls, so a second read would find the thread at a fixed distance from that. */
 	const zend_execute_data *top = sonde_vm_top(&thread->vm);
@@ -48,7 +76,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	sonde_peeker *peeker = &thread->channels[SONDE_FROM_SAMPLER].walker.peeker;
 	sonde_note_take(peeker, top, &entry->note);
 	fine->next_to_write++;
-	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(fine, cpu), cpu};
+	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(thread, cpu), cpu};
 	atomic_store_explicit(&entry->state, NOTED, memory_order_release);
 	sonde_vm_interrupt(&thread->vm);
 	if (sonde_note_take_copy(peeker, &entry->note, &entry->copy)) {
@@ -60,19 +88,19 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 
 static struct sonde_fine_note *waiting_note(sonde_fine_state *fine)
 {
-	struct sonde_fine_note *entry = &fine->notes[SONDE_LOAD(fine->next_to_answer) % SONDE_NOTES];
+	struct sonde_fine_note *entry = &fine->notes[SONDE_LOAD(fine->next_to_answer) % NOTES];
 	return atomic_load(&entry->state) != FREE ? entry : NULL;
 }
 
 void sonde_fine_answer(void)
 {
 	sonde_thread *thread = sonde_current;
-	struct sonde_fine_note *entry = thread ? waiting_note(&thread->fine) : NULL;
+	struct sonde_fine_note *entry = thread ? waiting_note(thread->fine) : NULL;
 
 	if (!entry) {
 		return;
 	}
-	sonde_fine_state *fine = &thread->fine;
+	sonde_fine_state *fine = thread->fine;
 	sonde_channel *channel = sonde_own_channel(thread);
 	bool copied = atomic_exchange(&entry->state, TAKEN) == COPIED, resolved = false;
 	int saved = errno;
@@ -103,7 +131,7 @@ void sonde_fine_answer(void)
 		SONDE_STORE(fine->next_to_answer, SONDE_LOAD(fine->next_to_answer) + 1);
 		atomic_store(&entry->state, FREE);
 
-		if (answered == SONDE_NOTES || !(entry = waiting_note(fine))) {
+		if (answered == NOTES || !(entry = waiting_note(fine))) {
 			break;
 		}
 		copied = atomic_exchange(&entry->state, TAKEN) == COPIED;

@@ -1,6 +1,28 @@
 #include "heap.h"
+#include "engine/heap_hook.h"
+#include "settings/settings.h"
 
 #include "php_globals.h"
+
+typedef struct sonde_heap_state {
+	bool watching;
+	bool summed_up; /* the request's last snapshot has been asked for */
+	bool is_script;
+	bool died; /* at the memory limit */
+	double least_weight;
+	uint32_t count;
+	uint32_t slots_used;
+	uint16_t free_slot; /* links hold a slot plus one */
+	uint16_t buckets[2 * SONDE_HEAP_SLOTS];
+	struct sonde_live_block {
+		const void *block;
+		float weight;
+		uint16_t next;
+	} slots[SONDE_HEAP_SLOTS];
+	uint8_t filter[SONDE_FILTER_SIZE];
+} sonde_heap_state;
+
+const sonde_state_layout sonde_heap_layout = {SONDE_STATE_AT(heap)};
 
 static bool put_mark(sonde_thread *thread, sonde_heap_mark mark, bool reserved)
 {
@@ -18,9 +40,9 @@ static bool put_mark(sonde_thread *thread, sonde_heap_mark mark, bool reserved)
 /* The last snapshot shows the heap before PHP's shutdown destroys the globals, which may hold the leak. */
 static void sum_up(sonde_thread *thread)
 {
-	if (!thread->heap.summed_up) {
-		thread->heap.summed_up = true;
-		put_mark(thread, thread->heap.is_script ? SONDE_MARK_NOW : SONDE_MARK_IF_DUE, true);
+	if (!thread->heap->summed_up) {
+		thread->heap->summed_up = true;
+		put_mark(thread, thread->heap->is_script ? SONDE_MARK_NOW : SONDE_MARK_IF_DUE, true);
 	}
 }
 
@@ -59,7 +81,7 @@ static uint32_t take_out(sonde_heap_state *heap, uint16_t *link)
 /* A block lighter than the least weight is kept with a chance in proportion, and then stands for that weight. */
 static bool survives(sonde_thread *thread, double *weight)
 {
-	double least = thread->heap.least_weight;
+	double least = thread->heap->least_weight;
 
 	if (*weight >= least) {
 		return true;
@@ -71,7 +93,7 @@ static bool survives(sonde_thread *thread, double *weight)
 
 static void thin(sonde_thread *thread)
 {
-	sonde_heap_state *heap = &thread->heap;
+	sonde_heap_state *heap = thread->heap;
 	sonde_channel *channel = sonde_own_channel(thread);
 
 	while (heap->count > SONDE_HEAP_SLOTS / 4 * 3) {
@@ -97,7 +119,7 @@ static void thin(sonde_thread *thread)
 
 uint32_t sonde_heap_admit(sonde_thread *thread, const void *block, double *weight)
 {
-	sonde_heap_state *heap = &thread->heap;
+	sonde_heap_state *heap = thread->heap;
 
 	if (!heap->watching) {
 		return SONDE_NO_HEAP_SLOT;
@@ -118,7 +140,7 @@ uint32_t sonde_heap_admit(sonde_thread *thread, const void *block, double *weigh
 
 void sonde_heap_track(sonde_thread *thread, uint32_t slot, const void *block, double weight)
 {
-	sonde_heap_state *heap = &thread->heap;
+	sonde_heap_state *heap = thread->heap;
 	uint8_t *sharers = &heap->filter[sonde_filter_index(block)];
 
 	if (slot == heap->slots_used) {
@@ -134,20 +156,20 @@ void sonde_heap_track(sonde_thread *thread, uint32_t slot, const void *block, do
 
 void sonde_heap_untrack(sonde_thread *thread, const void *block)
 {
-	uint16_t *link = find(&thread->heap, block);
+	uint16_t *link = find(thread->heap, block);
 
 	if (*link) {
 		sonde_channel *channel = sonde_own_channel(thread);
 		notice_shutdown(thread);
 		sonde_channel_put_reserved(
-			channel, SONDE_OP_HEAP_FREE, take_out(&thread->heap, link), zend_memory_usage(false) >> 10, NULL);
+			channel, SONDE_OP_HEAP_FREE, take_out(thread->heap, link), zend_memory_usage(false) >> 10, NULL);
 		sonde_channel_commit(channel, true, SONDE_DROPPED_SAMPLES);
 	}
 }
 
 void sonde_heap_begin(sonde_thread *thread, bool is_script)
 {
-	sonde_heap_state *heap = &thread->heap;
+	sonde_heap_state *heap = thread->heap;
 
 	heap->watching = (sonde_settings.probes & SONDE_PROBE_HEAP) && put_mark(thread, SONDE_MARK_BEGIN, false);
 	heap->summed_up = false;
@@ -155,9 +177,14 @@ void sonde_heap_begin(sonde_thread *thread, bool is_script)
 	heap->least_weight = 0;
 }
 
+const uint8_t *sonde_heap_filter(const sonde_thread *thread)
+{
+	return thread->heap->filter;
+}
+
 void sonde_heap_end(sonde_thread *thread)
 {
-	sonde_heap_state *heap = &thread->heap;
+	sonde_heap_state *heap = thread->heap;
 	sonde_channel *channel = sonde_own_channel(thread);
 
 	if (!heap->watching) {
@@ -179,18 +206,26 @@ void sonde_heap_end(sonde_thread *thread)
 
 void sonde_heap_mark_now(sonde_thread *thread, sonde_heap_mark mark)
 {
-	if (thread->heap.watching) {
+	if (thread->heap->watching) {
 		put_mark(thread, mark, false);
 	}
 }
 
 void sonde_heap_at_limit(sonde_thread *thread)
 {
-	thread->heap.died = true;
+	thread->heap->died = true;
 	if (sonde_settings.probes & SONDE_PROBE_HEAP) {
-		put_mark(thread, SONDE_MARK_LIMIT, thread->heap.watching);
+		put_mark(thread, SONDE_MARK_LIMIT, thread->heap->watching);
 		/* The allocator may now jump out with the hook off, so later frees would go unseen. */
-		thread->heap.is_script = true;
+		thread->heap->is_script = true;
 		sonde_heap_end(thread);
 	}
+}
+
+bool sonde_heap_take_limit_hit(sonde_thread *thread)
+{
+	bool died = thread->heap->died;
+
+	thread->heap->died = false;
+	return died;
 }

@@ -4,7 +4,11 @@
 
 #include "thread.h"
 
+extern const sonde_state_layout sonde_heap_layout;
+
 void sonde_heap_begin(sonde_thread *thread, bool is_script);
+/* For the heap hook: not zero at the index of each tracked block. */
+const uint8_t *sonde_heap_filter(const sonde_thread *thread);
 void sonde_heap_end(sonde_thread *thread);
 
 /* The slot for a sampled block, or SONDE_NO_HEAP_SLOT. Thinning may raise the weight. */
@@ -17,5 +21,7 @@ void sonde_heap_untrack(sonde_thread *thread, const void *block);
 void sonde_heap_mark_now(sonde_thread *thread, sonde_heap_mark mark);
 /* The request is dying at memory_limit. */
 void sonde_heap_at_limit(sonde_thread *thread);
+/* Whether that has happened since the last call. */
+bool sonde_heap_take_limit_hit(sonde_thread *thread);
 
 #endif

@@ -1,4 +1,5 @@
 #include "thread.h"
+#include "settings/settings.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -23,10 +24,37 @@ static void *carve(char **memory, size_t size)
 	return part;
 }
 
-/* Lays out the arrays that follow the structure, and returns their end. */
-static char *lay_out(sonde_thread *thread, sonde_writer *writer)
+/* A mapping holds the structure, then the private states, then the channels' arrays. This is where those begin. */
+static size_t end_of_states(const sonde_state_layout *const *states)
 {
-	char *memory = (char *) (thread + 1);
+	size_t size = sizeof(sonde_thread);
+
+	for (; *states; states++) {
+		size += ZEND_MM_ALIGNED_SIZE_EX((*states)->size, 64);
+	}
+	return size;
+}
+
+static void place_states(sonde_thread *thread, const sonde_state_layout *const *states)
+{
+	for (char *memory = (char *) (thread + 1); *states; states++) {
+		void *state = carve(&memory, (*states)->size);
+		memcpy((char *) thread + (*states)->member, &state, sizeof(state));
+	}
+}
+
+static void wipe(sonde_thread *thread, const sonde_state_layout *const *states)
+{
+	memset(&thread->owner, 0, sizeof(*thread) - offsetof(sonde_thread, owner));
+	for (char *memory = (char *) (thread + 1); *states; states++) {
+		char *state = carve(&memory, (*states)->size);
+		memset(state + (*states)->kept, 0, (*states)->size - (*states)->kept);
+	}
+}
+
+/* Returns the end of their arrays, which begin at `memory`. */
+static char *lay_out_channels(sonde_thread *thread, sonde_writer *writer, char *memory)
+{
 	uint32_t depth = sonde_settings.max_depth;
 	pid_t pid = getpid();
 
@@ -50,10 +78,10 @@ static char *lay_out(sonde_thread *thread, sonde_writer *writer)
 	return memory;
 }
 
-static size_t mapping_size(void)
+static size_t mapping_size(const sonde_state_layout *const *states)
 {
 	size_t per_frame = sizeof(sonde_link) + sizeof(sonde_frame) + sizeof(sonde_sent_frame);
-	size_t size = sizeof(sonde_thread);
+	size_t size = end_of_states(states);
 
 	for (int source = 0; source < SONDE_SOURCES; source++) {
 		size +=
@@ -62,34 +90,35 @@ static size_t mapping_size(void)
 	return size;
 }
 
-static sonde_thread *claim(sonde_writer *writer)
+static sonde_thread *claim(sonde_writer *writer, const sonde_state_layout *const *states)
 {
 	SONDE_EACH_THREAD (thread, writer) {
 		int unused = SONDE_FEED_UNUSED;
 		if (atomic_compare_exchange_strong(&thread->feed.state, &unused, SONDE_FEED_CLAIMED)) {
-			memset(&thread->owner, 0, sizeof(*thread) - offsetof(sonde_thread, owner));
+			wipe(thread, states);
 			sonde_feed_reset(&thread->feed);
 			return thread;
 		}
 	}
 
-	size_t size = mapping_size();
+	size_t size = mapping_size(states);
 	sonde_thread *thread = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (thread == MAP_FAILED) {
 		return NULL;
 	}
 	thread->mapped = size;
+	place_states(thread, states);
 	SONDE_STORE(thread->feed.state, SONDE_FEED_CLAIMED);
 	sonde_writer_add_feed(writer, &thread->feed);
 	return thread;
 }
 
-sonde_thread *sonde_thread_attach(sonde_writer *writer)
+sonde_thread *sonde_thread_attach(sonde_writer *writer, const sonde_state_layout *const *states)
 {
-	sonde_thread *thread = claim(writer);
+	sonde_thread *thread = claim(writer, states);
 
 	if (thread) {
-		char *end = lay_out(thread, writer);
+		char *end = lay_out_channels(thread, writer, (char *) thread + end_of_states(states));
 		ZEND_ASSERT(end <= (char *) thread + thread->mapped);
 		(void) end;
 		thread->owner = pthread_self();

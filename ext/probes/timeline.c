@@ -1,11 +1,21 @@
 #include "timeline.h"
 #include "heap.h"
 #include "recording/file_name.h"
+#include "settings/settings.h"
 
 #include <errno.h>
 
 /* Enough for a large page without opcache. Beyond it, collections and compilations are merged. */
 #define EVENTS_PER_EPOCH 1500
+
+typedef struct sonde_timeline_state {
+	uint32_t epoch;
+	uint32_t sent; /* in this epoch */
+	uint32_t collections; /* nested, through destructors */
+	sonde_event_message merged[SONDE_EVENT_EVAL + 1];
+} sonde_timeline_state;
+
+const sonde_state_layout sonde_timeline_layout = {SONDE_STATE_AT(timeline)};
 
 static void post(sonde_thread *thread, sonde_event_kind kind, const sonde_event_message *event, sonde_text text)
 {
@@ -21,8 +31,8 @@ static void post(sonde_thread *thread, sonde_event_kind kind, const sonde_event_
 
 void sonde_timeline_settle(sonde_thread *thread)
 {
-	for (size_t kind = 0; kind < SONDE_COUNT(thread->timeline.merged); kind++) {
-		sonde_event_message *merged = &thread->timeline.merged[kind];
+	for (size_t kind = 0; kind < SONDE_COUNT(thread->timeline->merged); kind++) {
+		sonde_event_message *merged = &thread->timeline->merged[kind];
 		if (merged->count) {
 			post(thread, kind, merged, SONDE_NO_TEXT);
 			*merged = (sonde_event_message){0};
@@ -35,7 +45,7 @@ void sonde_timeline_event(sonde_thread *thread, sonde_event_kind kind, int64_t s
 	if (!thread || !(sonde_settings.probes & SONDE_PROBE_TIMELINE)) {
 		return;
 	}
-	sonde_timeline_state *timeline = &thread->timeline;
+	sonde_timeline_state *timeline = thread->timeline;
 	sonde_event_message event = {sonde_thread_stamp(thread), 0, 1, value};
 
 	if (start) {
@@ -62,7 +72,7 @@ void sonde_timeline_collecting(void)
 {
 	sonde_thread *thread = sonde_current;
 
-	if (thread && thread->timeline.collections++ == 0) {
+	if (thread && thread->timeline->collections++ == 0) {
 		SONDE_STORE(thread->vm.collector_caller, EG(current_execute_data));
 		SONDE_STORE(thread->vm.collecting, true);
 	}
@@ -72,7 +82,7 @@ void sonde_timeline_collected(int64_t start, bool induced, int count)
 {
 	sonde_thread *thread = sonde_current;
 
-	if (thread && thread->timeline.collections > 0 && --thread->timeline.collections == 0) {
+	if (thread && thread->timeline->collections > 0 && --thread->timeline->collections == 0) {
 		SONDE_STORE(thread->vm.collecting, false);
 		sonde_timeline_event(thread, SONDE_EVENT_GC, start, count, sonde_text_of(induced ? "induced" : "engine"));
 	}
@@ -119,7 +129,7 @@ void sonde_timeline_fatal_error(int type, const zend_string *message)
 		sonde_heap_at_limit(thread);
 	}
 	/* The engine jumps out of a collection that was running. */
-	thread->timeline.collections = 0;
+	thread->timeline->collections = 0;
 	SONDE_STORE(thread->vm.collecting, false);
 }
 

@@ -4,6 +4,8 @@
 
 #include "thread.h"
 
+extern const sonde_state_layout sonde_timeline_layout;
+
 void sonde_timeline_event(sonde_thread *thread, sonde_event_kind kind, int64_t start, uint64_t value, sonde_text text);
 /* Sends what was merged in a flood. */
 void sonde_timeline_settle(sonde_thread *thread);

@@ -3,8 +3,17 @@
 #include "engine/fatal_signals.h"
 #include "rate.h"
 #include "recording/log.h"
+#include "settings/settings.h"
 
 #include <sys/utsname.h>
+
+/* Guarded by the lock. */
+typedef struct sonde_trigger_state {
+	bool wants_timer;
+	bool blocked; /* the application has blocked the signal on this thread */
+} sonde_trigger_state;
+
+const sonde_state_layout sonde_trigger_layout = {SONDE_STATE_AT(trigger)};
 
 /* Held only for a few system calls that cannot block. A forked child starts with a new one. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -144,7 +153,7 @@ static void apply(void)
 	if (accepted && period != state.period) {
 		state.period = period;
 		SONDE_EACH_THREAD (thread, state.writer) {
-			if (atomic_load(&thread->feed.state) == SONDE_FEED_LIVE && thread->timer.wanted) {
+			if (atomic_load(&thread->feed.state) == SONDE_FEED_LIVE && thread->trigger->wants_timer) {
 				accepted &= set_timer(thread);
 			}
 		}
@@ -204,8 +213,8 @@ void sonde_trigger_stop(void)
 
 static void note_mask(sonde_thread *thread, bool blocked)
 {
-	state.blocked_threads += blocked - thread->timer.blocked;
-	thread->timer.blocked = blocked;
+	state.blocked_threads += blocked - thread->trigger->blocked;
+	thread->trigger->blocked = blocked;
 }
 
 static bool signal_is_blocked(void)
@@ -225,10 +234,10 @@ void sonde_trigger_add_thread(sonde_thread *thread, bool forked)
 		application_blocks = signal_is_blocked();
 	}
 	lock_state();
-	thread->timer.wanted = true;
+	thread->trigger->wants_timer = true;
 	note_mask(thread, application_blocks);
-	if (state.writer && (thread->timer.blocked || !set_timer(thread))) {
-		if (!thread->timer.blocked) {
+	if (state.writer && (thread->trigger->blocked || !set_timer(thread))) {
+		if (!thread->trigger->blocked) {
 			sonde_log_note(SONDE_LOG_WARNING, NULL, "cannot create a CPU timer: %m");
 			state.refused = true;
 		}
@@ -240,7 +249,7 @@ void sonde_trigger_add_thread(sonde_thread *thread, bool forked)
 void sonde_trigger_remove_thread(sonde_thread *thread)
 {
 	lock_state();
-	thread->timer.wanted = false;
+	thread->trigger->wants_timer = false;
 	note_mask(thread, false);
 	sonde_cpu_set_timer(thread, 0, 0);
 	unlock_state();

@@ -4,6 +4,8 @@
 
 #include "thread.h"
 
+extern const sonde_state_layout sonde_trigger_layout;
+
 /* Before Sonde's threads start. `sampler` is woken when the rate changes. */
 void sonde_trigger_start(sonde_writer *writer, sonde_background *sampler);
 void sonde_trigger_stop(void);

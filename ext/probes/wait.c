@@ -10,19 +10,44 @@
 #define PLAUSIBLE_COST (100 * SONDE_US)
 
 typedef struct {
+	int64_t cpu;
+	int64_t time;
+	/* While these hold, the stack last sent still stands. */
+	bool standing;
+	sonde_sample_kind kind;
+	const zend_execute_data *top;
+	const zend_op *opline;
+	uint32_t answered;
+	uint64_t request;
+
+	const zend_function *slept_in; /* only compared */
+	sonde_labels labels; /* a copy; size 0 for none */
+} last_visit;
+
+/* Sampler thread. */
+typedef struct sonde_wait_state {
+	/* Only the sampler can close this, so it outlasts the PHP thread. */
+	int stat_fd; /* valid while stat_tid is set */
+	pid_t stat_tid;
+	last_visit last;
+} sonde_wait_state;
+
+const sonde_state_layout sonde_wait_layout = {SONDE_STATE_AT(wait), .kept = offsetof(sonde_wait_state, last)};
+
+typedef struct {
 	sonde_thread *thread;
 	sonde_channel *channel;
-	sonde_visit_state *last;
+	last_visit *last;
 	sonde_stamp stamp;
 	int64_t cpu;
 } visit;
 
 void sonde_wait_forget(sonde_thread *thread)
 {
-	if (thread->stat_tid) {
-		close(thread->stat_fd);
+	if (thread->wait->stat_tid) {
+		close(thread->wait->stat_fd);
 	}
-	thread->stat_tid = 0;
+	thread->wait->stat_tid = 0;
 }
 
 /* A still clock does not say whether the thread sleeps or was pushed aside, perhaps by the sampler itself. */
@@ -30,18 +55,18 @@ static bool is_runnable(sonde_thread *thread, bool guess)
 {
 	char text[64];
 
-	if (thread->stat_tid != thread->feed.tid) {
+	if (thread->wait->stat_tid != thread->feed.tid) {
 		sonde_wait_forget(thread);
-		if ((thread->stat_fd = sonde_task_open(thread->feed.tid, "stat")) < 0) {
+		if ((thread->wait->stat_fd = sonde_task_open(thread->feed.tid, "stat")) < 0) {
 			return guess;
 		}
-		thread->stat_tid = thread->feed.tid;
+		thread->wait->stat_tid = thread->feed.tid;
 	}
-	ssize_t length = pread(thread->stat_fd, text, sizeof(text), 0);
+	ssize_t length = pread(thread->wait->stat_fd, text, sizeof(text), 0);
 	const char *name_end = length > 0 ? memrchr(text, ')', length) : NULL;
 	if (!name_end || name_end + 2 >= text + length) {
 		/* In a shared descriptor table the application may have closed it, and own that number now. */
-		thread->stat_tid = 0;
+		thread->wait->stat_tid = 0;
 		return guess;
 	}
 	return name_end[2] == 'R';
@@ -76,23 +101,23 @@ static const zend_op *top_opline(const visit *at, const zend_execute_data *top)
  * frames. */
 static bool stands_still(const visit *at, sonde_sample_kind kind)
 {
-	const sonde_visit_state *last = at->last;
+	const last_visit *last = at->last;
 
 	if (kind != SONDE_SAMPLE_CPU) {
 		return sonde_clock(at->thread->feed.cpu_clock) == at->cpu;
 	}
 	return sonde_vm_top(&at->thread->vm) == last->top && top_opline(at, last->top) == last->opline &&
-		SONDE_LOAD(at->thread->fine.next_to_answer) == last->answered;
+		sonde_fine_answered(at->thread) == last->answered;
 }
 
 static bool read_stack(const visit *at, sonde_sample_kind kind)
 {
-	sonde_visit_state *last = at->last;
+	last_visit *last = at->last;
 	sonde_channel *channel = at->channel;
 
 	last->top = sonde_vm_top(&at->thread->vm);
 	last->opline = kind == SONDE_SAMPLE_CPU ? top_opline(at, last->top) : NULL;
-	last->answered = SONDE_LOAD(at->thread->fine.next_to_answer);
+	last->answered = sonde_fine_answered(at->thread);
 	last->request = at->stamp.request;
 	last->kind = kind;
 
@@ -135,7 +160,7 @@ static void sample_cpu(const visit *at, bool was_standing)
 		bool same =
 			was_standing && at->last->kind == SONDE_SAMPLE_CPU && at->last->top && stands_still(at, SONDE_SAMPLE_CPU);
 		if ((at->last->standing = same || read_stack(at, SONDE_SAMPLE_CPU))) {
-			post(at, sonde_fine_weigh(&at->thread->fine, used), 0);
+			post(at, sonde_fine_weigh(at->thread, used), 0);
 		}
 	}
 }
@@ -152,7 +177,7 @@ static bool seems_just_woken(const visit *at)
 
 static void look(const visit *at, int64_t elapsed)
 {
-	sonde_visit_state *last = at->last;
+	last_visit *last = at->last;
 	int64_t used = at->cpu - last->cpu, passed = at->stamp.time - last->time;
 	bool was_standing = last->standing && last->request == at->stamp.request;
 
@@ -172,7 +197,7 @@ static void look(const visit *at, int64_t elapsed)
 	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
 	bool runnable = running || is_runnable(at->thread, !held_up);
 	if (!SONDE_LOAD(sonde_rate.by_interrupt)) {
-		at->thread->fine.weighed = cpu_in_requests(at);
+		sonde_fine_skip(at->thread, cpu_in_requests(at));
 	} else if (runnable && used > 0 && (running || !held_up || used < WAKING_CPU_MAX || !seems_just_woken(at))) {
 		sample_cpu(at, was_standing);
 	}
@@ -206,7 +231,7 @@ bool sonde_wait_visit(sonde_thread *thread, const sonde_tick *tick)
 	}
 	atomic_store(&thread->visited, true);
 	sonde_stamp stamp = {tick->time, atomic_load(&thread->feed.request)};
-	visit at = {thread, &thread->channels[SONDE_FROM_SAMPLER], &thread->visit, stamp, 0};
+	visit at = {thread, &thread->channels[SONDE_FROM_SAMPLER], &thread->wait->last, stamp, 0};
 	if (at.stamp.request && (at.cpu = sonde_clock(thread->feed.cpu_clock))) {
 		look(&at, tick->elapsed);
 		if (tick->sleep_cost && at.last->standing && at.last->kind == SONDE_SAMPLE_SLEEP) {

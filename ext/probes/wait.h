@@ -4,6 +4,8 @@
 
 #include "thread.h"
 
+extern const sonde_state_layout sonde_wait_layout;
+
 typedef struct {
 	int64_t time;
 	int64_t elapsed; /* the time that this tick stands for */

@@ -7,7 +7,7 @@
 
 static sonde_thread *recorded(void)
 {
-	return sonde_current && sonde_current->request.in_php_request ? sonde_current : NULL;
+	return sonde_current && sonde_request_is_in_php(sonde_current) ? sonde_current : NULL;
 }
 
 static void set_label(sonde_thread *thread, const zend_string *key, const zend_string *value)

@@ -1,5 +1,6 @@
 #include "builtins.h"
 #include "engine/fatal_signals.h"
+#include "engine/heap_hook.h"
 #include "engine/hooks.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"

@@ -3,6 +3,7 @@
 #include "probes/trigger.h"
 #include "process.h"
 #include "recording/log.h"
+#include "settings/settings.h"
 
 #include "ext/standard/info.h"
 

@@ -4,6 +4,12 @@
 
 #define PAIRS_AT offsetof(sonde_labels_message, pairs)
 
+typedef struct sonde_labels_state {
+	sonde_labels_message draft; /* not on the stack, which may be a small fiber's */
+} sonde_labels_state;
+
+const sonde_state_layout sonde_labels_layout = {SONDE_STATE_AT(labelling)};
+
 /* The labels of fibers that are not running, by context. Outside PHP's heap, like the labels. */
 static SONDE_THREAD_LOCAL HashTable *suspended;
 
@@ -66,8 +72,7 @@ static uint8_t *put_text(uint8_t *at, sonde_text text)
 
 void sonde_labels_set(sonde_thread *thread, sonde_text key, sonde_text value)
 {
-	/* Not on the stack, which may be a small fiber's. */
-	sonde_labels_message *message = &thread->label_draft;
+	sonde_labels_message *message = &thread->labelling->draft;
 	uint8_t *end = (uint8_t *) message + copy_present(thread, message);
 
 	key.length = SONDE_MIN(key.length, SONDE_LABEL_TEXT_MAX);
@@ -120,7 +125,7 @@ static void clear_span(sonde_labels_message *message)
 
 bool sonde_labels_set_span(sonde_thread *thread, sonde_text trace_id, sonde_text span_id)
 {
-	sonde_labels_message *message = &thread->label_draft;
+	sonde_labels_message *message = &thread->labelling->draft;
 	size_t size = copy_present(thread, message);
 
 	clear_span(message);

@@ -6,6 +6,8 @@
 
 #include "zend_fibers.h"
 
+extern const sonde_state_layout sonde_labels_layout;
+
 /* A value whose bytes are NULL removes the label. */
 void sonde_labels_set(sonde_thread *thread, sonde_text key, sonde_text value);
 /* Ids in hexadecimal, or empty for none. False, and no span, if either is malformed. */

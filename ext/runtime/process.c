@@ -2,25 +2,46 @@
 #include "builtins.h"
 #include "describe.h"
 #include "engine/fatal_signals.h"
+#include "engine/heap_hook.h"
 #include "engine/hooks.h"
 #include "engine/small_blocks.h"
 #include "error_log.h"
 #include "fpm_stop.h"
 #include "labels.h"
+#include "probes/alloc.h"
+#include "probes/cpu.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
 #include "probes/heap.h"
 #include "probes/sampler.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
+#include "probes/wait.h"
 #include "recording/arena.h"
 #include "recording/log.h"
 #include "recording/time_limit.h"
 #include "request.h"
+#include "settings/settings.h"
+#include "share.h"
 
 #include "SAPI.h"
 
 #define RETRY_GAP SONDE_SECOND
+
+/* Each private state of sonde_thread. The small ones come first, to share pages. */
+static const sonde_state_layout *const states[] = {
+	&sonde_cpu_layout,
+	&sonde_trigger_layout,
+	&sonde_alloc_layout,
+	&sonde_timeline_layout,
+	&sonde_request_layout,
+	&sonde_exceptions_layout,
+	&sonde_fine_layout,
+	&sonde_wait_layout,
+	&sonde_labels_layout,
+	&sonde_heap_layout,
+	NULL,
+};
 
 /* Taken by a thread's first request, and when a start is tried again. A forked child starts with a new one. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -84,7 +105,7 @@ static void start_threads(void)
 static sonde_thread *attach(bool forked)
 {
 	sonde_writer *writer = atomic_load(&process.writer);
-	sonde_thread *thread = writer ? sonde_thread_attach(writer) : NULL;
+	sonde_thread *thread = writer ? sonde_thread_attach(writer, states) : NULL;
 
 	if (thread) {
 		sonde_trigger_add_thread(thread, forked);
@@ -175,7 +196,7 @@ static void after_fork_in_child(void)
 #endif
 
 	/* Between PHP's requests, the next one starts the threads. */
-	if (parent->request.in_php_request) {
+	if (sonde_request_is_in_php(parent)) {
 		go_on_in_child(parent);
 	}
 	sonde_thread_unmap_all(atomic_load(&inherited->feeds));

@@ -1,16 +1,34 @@
 #include "request.h"
+#include "endpoint.h"
 #include "labels.h"
 #include "probes/alloc.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
 #include "probes/heap.h"
 #include "probes/timeline.h"
+#include "settings/settings.h"
+#include "share.h"
 
 #include "SAPI.h"
 #include "php_globals.h"
 
 /* A request that has used this much of its limit counts as near it. */
 #define NEAR_LIMIT 0.7
+
+typedef struct sonde_request_state {
+	sonde_request_message record; /* of the running request, or the last */
+	sonde_endpoint endpoint;
+	uint64_t route; /* the hash of the default endpoint */
+	int64_t ended;
+	size_t peak_before;
+	bool near_limit;
+	bool in_php_request;
+	sonde_labels *outer_labels; /* to go back to after a job */
+	sonde_share share;
+	sonde_background *sampler;
+} sonde_request_state;
+
+const sonde_state_layout sonde_request_layout = {SONDE_STATE_AT(request)};
 
 static _Atomic uint64_t last_id;
 
@@ -21,7 +39,7 @@ static bool is_running(sonde_thread *thread)
 
 static void post(sonde_thread *thread)
 {
-	sonde_request_state *request = &thread->request;
+	sonde_request_state *request = thread->request;
 	sonde_channel *channel = sonde_own_channel(thread);
 	bool sent = sonde_channel_put_labels(channel, SONDE_LOAD(thread->labels)) &&
 		sonde_channel_put(channel, SONDE_OP_REQUEST, 0, &request->record, sizeof(request->record),
@@ -33,7 +51,7 @@ static void post(sonde_thread *thread)
 
 static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
 {
-	sonde_request_state *request = &thread->request;
+	sonde_request_state *request = thread->request;
 	sonde_feed *feed = &thread->feed;
 	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID), now = sonde_now(), before = SONDE_LOAD(feed->cpu_finished);
 
@@ -48,7 +66,7 @@ static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
 		.flags = hooked ? SONDE_REQUEST_HOOKED : 0,
 	};
 	request->peak_before = kind == SONDE_REQUEST_JOB ? zend_memory_peak_usage(false) : 0;
-	thread->alloc.highest = zend_memory_usage(false);
+	sonde_alloc_reset_peak(thread);
 
 	sonde_feed_begin_request(feed, request->record.stamp.request, cpu, now);
 	post(thread);
@@ -59,7 +77,7 @@ static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
 static size_t peak_memory(const sonde_thread *thread)
 {
 	size_t peak = zend_memory_peak_usage(false), now = zend_memory_usage(false);
-	return peak > thread->request.peak_before ? peak : SONDE_MAX(thread->alloc.highest, now);
+	return peak > thread->request->peak_before ? peak : SONDE_MAX(sonde_alloc_peak(thread), now);
 }
 
 void sonde_request_settle(sonde_thread *thread)
@@ -72,13 +90,13 @@ void sonde_request_settle(sonde_thread *thread)
 
 static void end(sonde_thread *thread)
 {
-	sonde_request_message *record = &thread->request.record;
+	sonde_request_message *record = &thread->request->record;
 
 	sonde_request_settle(thread);
 	sonde_times totals = sonde_feed_end_request(&thread->feed);
 
-	thread->request.ended = sonde_now();
-	record->duration = thread->request.ended - record->stamp.time;
+	thread->request->ended = sonde_now();
+	record->duration = thread->request->ended - record->stamp.time;
 	record->response_duration = record->response_duration ? record->response_duration : record->duration;
 	record->cpu = totals.cpu - record->cpu;
 	record->peak_memory = peak_memory(thread);
@@ -94,7 +112,7 @@ static const char *server_variable(const char *name)
 
 void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
 {
-	sonde_request_state *request = &thread->request;
+	sonde_request_state *request = thread->request;
 	const sapi_request_info *info = &SG(request_info);
 	bool web = info->request_method != NULL;
 	double share = 1;
@@ -149,23 +167,23 @@ static bool came_near_limit(void)
 
 void sonde_request_shut_down(sonde_thread *thread)
 {
-	sonde_request_state *request = &thread->request;
+	sonde_request_state *request = thread->request;
 
 	sonde_fine_answer();
 	sonde_alloc_end(thread);
+	bool died = sonde_heap_take_limit_hit(thread);
 	if (is_running(thread) && request->record.kind == SONDE_REQUEST_WEB) {
 		request->record.status = SG(sapi_headers).http_response_code;
-		request->near_limit = thread->heap.died || came_near_limit();
+		request->near_limit = died || came_near_limit();
 		if (!sapi_module.getenv) {
 			read_traceparent_late(thread);
 		}
 	}
-	thread->heap.died = false;
 }
 
 void sonde_request_deactivate(sonde_thread *thread)
 {
-	sonde_request_state *request = &thread->request;
+	sonde_request_state *request = thread->request;
 
 	sonde_alloc_end(thread);
 	if (is_running(thread)) {
@@ -181,27 +199,28 @@ void sonde_request_deactivate(sonde_thread *thread)
 	sonde_labels_clear(thread);
 }
 
+bool sonde_request_is_in_php(const sonde_thread *thread)
+{
+	return thread->request->in_php_request;
+}
+
 void sonde_request_inherit(sonde_thread *thread, sonde_thread *parent)
 {
-	bool hooked = parent->alloc.hooked;
-
-	thread->request = parent->request;
-	thread->request.ended = 0;
+	*thread->request = *parent->request;
+	thread->request->ended = 0;
 	SONDE_STORE(thread->vm.executor, SONDE_LOAD(parent->vm.executor));
 	SONDE_STORE(thread->vm.compiler, SONDE_LOAD(parent->vm.compiler));
 	SONDE_STORE(thread->vm.first_chunk, SONDE_LOAD(parent->vm.first_chunk));
 	sonde_labels_restore(thread, SONDE_LOAD(parent->labels));
 	if (is_running(parent)) {
-		begin(thread, parent->request.record.kind, hooked);
+		begin(thread, parent->request->record.kind, sonde_alloc_is_hooked(parent));
 	}
-	if (hooked) {
-		sonde_alloc_begin(thread, 1 / parent->alloc.weight, true);
-	}
+	sonde_alloc_inherit(thread, parent);
 }
 
 void sonde_request_end_job(sonde_thread *thread)
 {
-	sonde_request_state *request = &thread->request;
+	sonde_request_state *request = thread->request;
 
 	if (!is_running(thread)) {
 		return;
@@ -217,28 +236,23 @@ void sonde_request_end_job(sonde_thread *thread)
 void sonde_request_begin_job(sonde_thread *thread, sonde_text endpoint)
 {
 	sonde_request_end_job(thread);
-	/* A worker that a web server started, as FrankenPHP does, is hooked whatever its draw was. */
-	if (!thread->alloc.hooked && (sonde_settings.probes & (SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP)) &&
-		!(EG(flags) & EG_FLAGS_IN_SHUTDOWN)) {
-		sonde_alloc_begin(thread, 1, true);
-	}
-	thread->alloc.weight = 1;
-	thread->request.outer_labels = sonde_labels_save(thread);
-	sonde_endpoint_set(&thread->request.endpoint, endpoint);
-	begin(thread, SONDE_REQUEST_JOB, thread->alloc.hooked);
+	sonde_alloc_begin_job(thread);
+	thread->request->outer_labels = sonde_labels_save(thread);
+	sonde_endpoint_set(&thread->request->endpoint, endpoint);
+	begin(thread, SONDE_REQUEST_JOB, sonde_alloc_is_hooked(thread));
 }
 
 void sonde_request_set_endpoint(sonde_thread *thread, sonde_text endpoint)
 {
-	if (is_running(thread) && !sonde_text_equals(endpoint, sonde_endpoint_text(&thread->request.endpoint))) {
-		sonde_endpoint_set(&thread->request.endpoint, endpoint);
+	if (is_running(thread) && !sonde_text_equals(endpoint, sonde_endpoint_text(&thread->request->endpoint))) {
+		sonde_endpoint_set(&thread->request->endpoint, endpoint);
 		post(thread);
 	}
 }
 
 void sonde_request_responded(sonde_thread *thread)
 {
-	sonde_request_message *record = &thread->request.record;
+	sonde_request_message *record = &thread->request->record;
 
 	if (is_running(thread) && !record->response_duration) {
 		record->response_duration = sonde_now() - record->stamp.time;

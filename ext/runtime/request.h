@@ -4,12 +4,16 @@
 
 #include "probes/thread.h"
 
+extern const sonde_state_layout sonde_request_layout;
+
 /* PHP's request starts; `sampler` is woken for it. */
 void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler);
 /* The application is done, and the heap is about to be wiped. */
 void sonde_request_shut_down(sonde_thread *thread);
 /* PHP's request is over. */
 void sonde_request_deactivate(sonde_thread *thread);
+/* Whether PHP's request has started and is not over, even between jobs. */
+bool sonde_request_is_in_php(const sonde_thread *thread);
 /* In a forked child, goes on with a request of its own where the parent had one. */
 void sonde_request_inherit(sonde_thread *thread, sonde_thread *parent);
 

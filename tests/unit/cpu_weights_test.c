@@ -14,6 +14,7 @@
 #define SONDE_THREAD_H
 #define SONDE_RATE_H
 #define SONDE_THREAD_LOCAL
+#define SONDE_STATE_AT(name) 0
 #define SONDE_EACH_THREAD(name, writer) for (sonde_thread * (name) = &php; (name); (name) = NULL)
 #define sonde_rate_period() simulation.output.period
 #define sonde_thread_stamp(thread) ((sonde_stamp){machine.now, simulation.requests})
@@ -25,12 +26,6 @@
 #define sonde_channel_send_time(channel, kind, message, labels) post_message(kind, (channel)->place, *(message))
 
 typedef struct {
-	timer_t id;
-	bool exists, paused;
-	struct itimerspec rest;
-} sonde_timer_state;
-
-typedef struct {
 	int place;
 } sonde_channel;
 
@@ -38,11 +33,12 @@ typedef struct {
 	sonde_feed feed;
 	pthread_t owner;
 	_Atomic int64_t rest_until;
-	int64_t signalled_cpu;
 	int64_t walk_cost[PLACES];
-	sonde_timer_state timer;
+	struct sonde_cpu_state *cpu;
 	sonde_channel channels[SONDE_SOURCES];
 } sonde_thread;
+
+typedef size_t sonde_state_layout;
 
 static sonde_thread php;
 
@@ -79,8 +75,10 @@ int timer_settime(timer_t id, int flags, const struct itimerspec *value, struct 
 static void start(int64_t period, bool by_signal)
 {
 	static sonde_writer writer;
+	static sonde_cpu_state cpu;
 
 	memset(&php, 0, sizeof(php));
+	php.cpu = memset(&cpu, 0, sizeof(cpu));
 	memset(&model, 0, sizeof(model));
 	simulate(&php.feed, period);
 	model.random.state = 1;
