@@ -5,6 +5,7 @@
 #include "runtime/error_log.h"
 #include "runtime/info.h"
 #include "runtime/process.h"
+#include "runtime/recorder.h"
 #include "runtime/request.h"
 #include "settings/settings.h"
 #include "sonde_arginfo.h"
@@ -63,7 +64,7 @@ static PHP_RINIT_FUNCTION(sonde)
 static PHP_RSHUTDOWN_FUNCTION(sonde)
 {
 	if (sonde_current) {
-		sonde_process_start();
+		sonde_recorder_start();
 		sonde_request_shut_down(sonde_current);
 		sonde_error_log_prepare_late();
 	}

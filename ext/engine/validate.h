@@ -22,8 +22,7 @@ static inline bool is_string(const zend_string *header)
 }
 
 /* Copies up to SONDE_STRING_MAX bytes and a NUL, and checks what can be checked. */
-static inline bool copy_text(
-	char *to, sonde_peeker *peeker, const zend_string *string, const zend_string *header)
+static inline bool copy_text(char *to, sonde_peeker *peeker, const zend_string *string, const zend_string *header)
 {
 	size_t length = ZSTR_LEN(header);
 

@@ -211,7 +211,8 @@ bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase)
 		/* gVisor has answered with a positive number for success. */
 		timer->exists = timer_create(clock, &event, &timer->id) >= 0;
 	}
-	timer->remaining = (struct itimerspec){sonde_timespec(period), sonde_timespec(1 + (int64_t) ((double) period * phase))};
+	timer->remaining =
+		(struct itimerspec){sonde_timespec(period), sonde_timespec(1 + (int64_t) ((double) period * phase))};
 	return timer->exists && (timer->paused || timer_settime(timer->id, 0, &timer->remaining, NULL) == 0);
 }
 

@@ -2,6 +2,7 @@
 #include "labels.h"
 #include "probes/trigger.h"
 #include "process.h"
+#include "recorder.h"
 #include "recording/log.h"
 #include "request.h"
 
@@ -120,7 +121,7 @@ ZEND_FUNCTION(Sonde_begin_request)
 	zend_string *endpoint;
 
 	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &endpoint) == SUCCESS && recorded()) {
-		sonde_process_start();
+		sonde_recorder_start();
 		sonde_request_begin_job(recorded(), sonde_text_from(endpoint));
 	}
 }
@@ -136,7 +137,7 @@ ZEND_FUNCTION(Sonde_end_request)
 ZEND_FUNCTION(Sonde_flush)
 {
 	ZEND_PARSE_PARAMETERS_NONE();
-	RETVAL_BOOL(sonde_process_flush());
+	RETVAL_BOOL(sonde_recorder_flush());
 	sonde_process_report_problems();
 }
 
@@ -144,7 +145,7 @@ ZEND_FUNCTION(Sonde_stats)
 {
 	ZEND_PARSE_PARAMETERS_NONE();
 
-	sonde_writer *writer = sonde_current ? sonde_process_writer() : NULL;
+	sonde_writer *writer = sonde_current ? sonde_recorder_writer() : NULL;
 	sonde_mode mode = writer ? sonde_trigger_mode() : (sonde_mode){"none", sonde_process_why_off(), 0, 0, false};
 
 	array_init(return_value);

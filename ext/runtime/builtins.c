@@ -4,7 +4,7 @@
 #include "engine/hooks.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
-#include "process.h"
+#include "recorder.h"
 #include "request.h"
 #include "usage.h"
 
@@ -88,7 +88,7 @@ static ZEND_NAMED_FUNCTION(around_set_mask)
 
 static ZEND_NAMED_FUNCTION(around_replace_process)
 {
-	sonde_process_flush();
+	sonde_recorder_flush();
 	with_timer_paused(replace_process, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 

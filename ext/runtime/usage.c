@@ -1,6 +1,6 @@
 #include "usage.h"
 #include "probes/thread.h"
-#include "process.h"
+#include "recorder.h"
 
 #include <sys/resource.h>
 
@@ -22,7 +22,7 @@ static int64_t microseconds(struct timeval time)
 /* The total is exact. It is split into user and system time as this thread's own is. */
 static cpu_times program_times(void)
 {
-	int64_t ours = sonde_process_own_cpu();
+	int64_t ours = sonde_recorder_own_cpu();
 	int64_t total = (sonde_clock(CLOCK_PROCESS_CPUTIME_ID) - ours) / SONDE_US;
 	cpu_times *times = &told.times;
 	struct rusage own;
