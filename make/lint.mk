@@ -1,7 +1,7 @@
 # make lint               every linter on every file, then a build with -Werror
 # make lint FILES='a b/'  only those files and directories, and no build
 # make format [FILES=...] rewrites C and PHP in the project's style
-.PHONY: lint lint-files lint-werror lint-format lint-tidy lint-shell lint-php format
+.PHONY: lint lint-files lint-werror lint-format lint-tidy lint-shell lint-php lint-includes format
 
 lint:
 	@scripts/need build test lint
@@ -10,6 +10,10 @@ lint:
 
 lint-werror:
 	@$(MAKE) -s BUILD=$(BUILD)/lint/werror WERROR=1 all
+
+# Always whole trees, since a cycle lies in no one file.
+lint-includes:
+	@scripts/check-includes ext
 
 # Listing the files and asking php-config would slow every other goal down.
 ifneq ($(filter lint-files lint-format lint-tidy lint-shell lint-php format,$(MAKECMDGOALS)),)
@@ -24,7 +28,7 @@ LINT_SHELL := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(LINT_C)))
 LINT_FLAGS := $(CLI_FLAGS) -I$(BUILD) $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
-lint-files: lint-format lint-shell lint-php lint-tidy
+lint-files: lint-includes lint-format lint-shell lint-php lint-tidy
 
 lint-format:
 	@$(if $(LINT_C),clang-format --dry-run --Werror $(LINT_C))
