@@ -149,28 +149,28 @@ static size_t compact(void)
 	return freed;
 }
 
-static void *allocate_in_turn(size_t size HANDLER_PARAMETERS)
+static void *allocate_chained(size_t size HANDLER_PARAMETERS)
 {
 	return count_down(hook.previous.allocate(size HANDLER_ARGUMENTS), size, size);
 }
 
-static void release_in_turn(void *block HANDLER_PARAMETERS)
+static void release_chained(void *block HANDLER_PARAMETERS)
 {
 	tell_watcher(block);
 	hook.previous.release(block HANDLER_ARGUMENTS);
 }
 
-static void *resize_in_turn(void *old, size_t size HANDLER_PARAMETERS)
+static void *resize_chained(void *old, size_t size HANDLER_PARAMETERS)
 {
 	return resized(old, hook.previous.resize(old, size HANDLER_ARGUMENTS), size, size);
 }
 
-static size_t compact_in_turn(void)
+static size_t compact_chained(void)
 {
 	return hook.previous.compact ? hook.previous.compact() : 0;
 }
 
-static void shut_down_in_turn(bool full, bool silent)
+static void shut_down_chained(bool full, bool silent)
 {
 	if (hook.previous.shut_down) {
 		hook.previous.shut_down(full, silent);
@@ -178,7 +178,7 @@ static void shut_down_in_turn(bool full, bool silent)
 }
 
 static const handlers direct = {allocate, release, resize, compact, NULL};
-static const handlers in_turn = {allocate_in_turn, release_in_turn, resize_in_turn, compact_in_turn, shut_down_in_turn};
+static const handlers chained = {allocate_chained, release_chained, resize_chained, compact_chained, shut_down_chained};
 
 static handlers get_handlers(sonde_heap_head *heap)
 {
@@ -216,7 +216,7 @@ void sonde_heap_hook_install(const sonde_heap_watcher *watcher, const uint8_t *f
 	if (!hook.installed) {
 		hook.heap = (sonde_heap_head *) zend_mm_get_heap();
 		hook.previous = get_handlers(hook.heap);
-		hook.installed = hook.previous.allocate ? &in_turn : &direct;
+		hook.installed = hook.previous.allocate ? &chained : &direct;
 		set_handlers(hook.heap, hook.installed);
 	}
 }

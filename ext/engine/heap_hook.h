@@ -20,7 +20,7 @@ static inline size_t sonde_filter_index(const void *block)
 	return (uint16_t) ((uintptr_t) block >> ZEND_MM_ALIGNMENT_LOG2);
 }
 
-/* `filter` has SONDE_FILTER_SIZE bytes. Handlers that were there before are called in turn. */
+/* `filter` has SONDE_FILTER_SIZE bytes. Handlers that were there before are chained. */
 void sonde_heap_hook_install(const sonde_heap_watcher *watcher, const uint8_t *filter, size_t countdown);
 /* Must come before the executor's shutdown, which does not reset a hooked heap. If another extension has hooked the
  * heap since, the handlers stay and only pass calls on; calling again later tries again. */

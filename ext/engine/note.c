@@ -134,7 +134,7 @@ static void learn_calls(sonde_known_calls *known, const sonde_walker *walker)
 }
 
 /* A function too short to be copied has often given its place to the next one that its caller calls. */
-static bool restore_glimpse(sonde_walker *walker, sonde_known_calls *known, const sonde_note *note)
+static bool restore_noted_frame(sonde_walker *walker, sonde_known_calls *known, const sonde_note *note)
 {
 	uint32_t live = note->function && note->caller ? find(walker, note->caller) : UINT32_MAX;
 	if (live == UINT32_MAX) {
@@ -166,9 +166,9 @@ void sonde_note_restore(
 	uint32_t live = find(walker, note->top);
 	if (live == UINT32_MAX) {
 		if (walker->count > 0 && !restore_popped(walker, note->top)) {
-			restore_glimpse(walker, known, note);
+			restore_noted_frame(walker, known, note);
 		}
-	} else if (walker->links[live].function == note->function || !restore_glimpse(walker, known, note)) {
+	} else if (walker->links[live].function == note->function || !restore_noted_frame(walker, known, note)) {
 		splice(walker, live, NULL, 0);
 	}
 }

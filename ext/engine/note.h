@@ -11,13 +11,13 @@
 typedef struct {
 	const zend_execute_data *top;
 	sonde_marker activity;
-	/* A glimpse of the top frame from before the flag was raised. It may be torn, and `function` may be NULL. */
+	/* The top frame as it was read before the flag was raised. It may be torn, and `function` may be NULL. */
 	const zend_function *function;
 	const zend_op *opline;
 	const zend_execute_data *caller;
 } sonde_note;
 
-/* Calls seen in real stacks. A glimpse is believed only if it shows one of them. */
+/* Calls seen in real stacks. A note's frame is believed only if it shows one of them. */
 typedef struct {
 	struct sonde_known_call {
 		const zend_function *caller, *callee;

@@ -70,7 +70,7 @@ static zend_string *setting(const char *name)
 }
 
 /* From settings alone: asking opcache itself has read freed memory in some versions. */
-void sonde_vm_survey(void)
+void sonde_vm_detect(void)
 {
 	bool enabled = zend_ini_parse_bool(setting("opcache.enable")) &&
 		(!sonde_vm_is_command_line() || zend_ini_parse_bool(setting("opcache.enable_cli")));
@@ -80,7 +80,7 @@ void sonde_vm_survey(void)
 		!zend_string_equals_literal_ci(setting("opcache.jit"), "disable");
 }
 
-void sonde_vm_forget_survey(void)
+void sonde_vm_forget_detected(void)
 {
 	has_opcache = can_jit = false;
 }

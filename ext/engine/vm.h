@@ -53,8 +53,8 @@ static zend_always_inline const zend_op *sonde_vm_opline_here(void)
 }
 
 /* Reads opcache's settings. Call when start-up ends, and again once a pool's own settings apply. */
-void sonde_vm_survey(void);
-void sonde_vm_forget_survey(void);
+void sonde_vm_detect(void);
+void sonde_vm_forget_detected(void);
 bool sonde_vm_has_opcache(void);
 /* True if there is a JIT buffer, since ini_set() can then switch the JIT on at any time. */
 bool sonde_vm_can_jit(void);

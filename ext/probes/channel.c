@@ -101,7 +101,7 @@ bool sonde_channel_commit(sonde_channel *channel, bool complete, sonde_counter l
 	channel->defined = false;
 	sonde_ring_commit(channel->ring);
 	if (sonde_ring_used(channel->ring) > channel->room / 4) {
-		sonde_bell_ring(&writer->bell);
+		sonde_wakeup_send(&writer->wakeup);
 	} else {
 		sonde_background_unpark(writer);
 	}

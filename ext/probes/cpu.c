@@ -43,7 +43,7 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 	}
 	/* The timer overruns in a long system call and while its signal is blocked. */
 	thread->cpu->signalled_cpu += sonde_rate_period() * (1 + (int64_t) SONDE_MAX(overruns, 0));
-	if (stamp.time < SONDE_LOAD(thread->rest_until)) {
+	if (stamp.time < SONDE_LOAD(thread->backoff_until)) {
 		return;
 	}
 	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -54,7 +54,7 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
 	sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &message, SONDE_LOAD(thread->labels));
 #ifndef SONDE_STRESS
-	sonde_thread_rest(thread, channel, cpu);
+	sonde_thread_back_off(thread, channel, cpu);
 #else
 	/* However long this took, the program gets its turn. */
 	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);

@@ -55,7 +55,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	uint32_t oldest = SONDE_LOAD(fine->next_to_answer);
 
 	/* The handler's own time is not the fault of the safepoint that it runs at. */
-	if (SONDE_LOAD(fine->answering) || stamp.time < SONDE_LOAD(thread->rest_until)) {
+	if (SONDE_LOAD(fine->answering) || stamp.time < SONDE_LOAD(thread->backoff_until)) {
 		return SONDE_FINE_DONE;
 	}
 	bool overdue = atomic_load(&entry->state) != FREE ||
@@ -138,7 +138,7 @@ void sonde_fine_answer(void)
 	}
 
 	if (cpu) {
-		sonde_thread_rest(thread, channel, cpu);
+		sonde_thread_back_off(thread, channel, cpu);
 	}
 	SONDE_STORE(fine->answering, false);
 	errno = saved;

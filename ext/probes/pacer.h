@@ -48,9 +48,9 @@ static inline int64_t sonde_pacer_price(int64_t effort, int64_t timed, uint32_t 
 }
 
 /* How long no CPU sample is taken after one that took `cost`, so that the program keeps four fifths of its time. The
- * next sample stands for that time wherever it falls, so a longer rest would charge deep code's time to shallow code.
+ * next sample stands for that time wherever it falls, so a longer pause would charge deep code's time to shallow code.
  */
-static inline int64_t sonde_pacer_rest(int64_t cost)
+static inline int64_t sonde_pacer_backoff(int64_t cost)
 {
 	return 4 * cost;
 }

@@ -48,7 +48,7 @@ static void park(sonde_sampler *sampler)
 {
 	atomic_store(&sampler->thread.parked, true);
 	if (!any_request(sampler->writer) && !atomic_load(&sampler->thread.stopping)) {
-		sonde_bell_wait(&sampler->thread.bell, SONDE_FOREVER);
+		sonde_wakeup_wait(&sampler->thread.wakeup, SONDE_FOREVER);
 	}
 	atomic_store(&sampler->thread.parked, false);
 }
@@ -59,7 +59,7 @@ static int64_t sleep_until(sonde_sampler *sampler, int64_t deadline, uint32_t ti
 	bool measured = tick % MEASURED_SLEEPS == 0 && deadline - sonde_now() > SHORTEST_MEASURED_SLEEP;
 	int64_t before = measured ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
 
-	sonde_bell_wait(&sampler->thread.bell, deadline);
+	sonde_wakeup_wait(&sampler->thread.wakeup, deadline);
 	return measured ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) - before : 0;
 }
 

@@ -30,7 +30,7 @@ typedef struct sonde_thread {
 	/* Published by the PHP thread, which frees the old ones only afterwards. The sampler's reads are checked. */
 	sonde_labels *_Atomic labels;
 	_Atomic uint64_t labels_hash;
-	_Atomic int64_t rest_until; /* no CPU sample is taken before this, by either trigger */
+	_Atomic int64_t backoff_until; /* no CPU sample is taken before this, by either trigger */
 	sonde_channel channels[SONDE_SOURCES];
 } sonde_thread;
 
@@ -78,10 +78,11 @@ static inline uint32_t sonde_thread_epoch(sonde_thread *thread)
 }
 
 /* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. */
-static inline void sonde_thread_rest(sonde_thread *thread, const sonde_channel *channel, int64_t cpu)
+static inline void sonde_thread_back_off(sonde_thread *thread, const sonde_channel *channel, int64_t cpu)
 {
 	if (sonde_channel_is_deep(channel)) {
-		SONDE_STORE(thread->rest_until, sonde_now() + sonde_pacer_rest(sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
+		SONDE_STORE(
+			thread->backoff_until, sonde_now() + sonde_pacer_backoff(sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
 	}
 }
 

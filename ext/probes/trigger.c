@@ -78,7 +78,7 @@ static bool kernel_is_fit(void)
 	return *rest == '.' && major * 100 + strtol(rest + 1, NULL, 10) >= first;
 }
 
-static void survey_kernel(void)
+static void detect_kernel(void)
 {
 	struct timespec tick;
 
@@ -175,7 +175,7 @@ static void apply(void)
 	SONDE_STORE(sonde_rate.by_interrupt, mode.cpu_sampled && !by_signal);
 	SONDE_STORE(sonde_rate.boosted, state.boost_hz > 0);
 	if (mode.hz > state.mode.hz) {
-		sonde_bell_ring(&state.sampler->bell);
+		sonde_wakeup_send(&state.sampler->wakeup);
 	}
 	state.mode = mode;
 }
@@ -193,7 +193,7 @@ void sonde_trigger_start(sonde_writer *writer, sonde_background *sampler)
 	state.writer = writer;
 	state.sampler = sampler;
 	sonde_random_seed(&state.random);
-	survey_kernel();
+	detect_kernel();
 	apply();
 }
 
@@ -312,7 +312,7 @@ sonde_mode sonde_trigger_mode(void)
 {
 	lock_state();
 	if (!state.tick_hz) {
-		survey_kernel();
+		detect_kernel();
 	}
 	sonde_mode mode = choose();
 	unlock_state();

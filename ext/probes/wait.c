@@ -50,7 +50,7 @@ void sonde_wait_forget(sonde_thread *thread)
 	thread->wait->stat_tid = 0;
 }
 
-/* A still clock does not say whether the thread sleeps or was pushed aside, perhaps by the sampler itself. */
+/* A still clock does not say whether the thread sleeps or was preempted, perhaps by the sampler itself. */
 static bool is_runnable(sonde_thread *thread, bool guess)
 {
 	char text[64];
@@ -208,7 +208,7 @@ static void look(const visit *at, int64_t elapsed)
 	if (!running && runnable && used > 0) {
 		sonde_feed *feed = &at->thread->feed;
 		int64_t visiting = SONDE_MIN(sonde_now() - at->stamp.time, PLAUSIBLE_COST);
-		SONDE_ADD(feed->pushed_aside, visiting + SONDE_LOAD(feed->sleep_cost));
+		SONDE_ADD(feed->preempted, visiting + SONDE_LOAD(feed->sleep_cost));
 	}
 }
 

@@ -21,24 +21,25 @@ enum {
 /* The thread-local storage of every library in the process comes out of it too. */
 #define STACK_SIZE (1536 << 10)
 
-void sonde_bell_ring(sonde_bell *bell)
+void sonde_wakeup_send(sonde_wakeup *wakeup)
 {
-	if (!atomic_exchange(&bell->rung, 1)) {
+	if (!atomic_exchange(&wakeup->pending, 1)) {
 		int saved = errno;
-		syscall(SYS_futex, &bell->rung, FUTEX_WAKE_PRIVATELY, 1, NULL, NULL, 0);
+		syscall(SYS_futex, &wakeup->pending, FUTEX_WAKE_PRIVATELY, 1, NULL, NULL, 0);
 		errno = saved;
 	}
 }
 
-bool sonde_bell_wait(sonde_bell *bell, int64_t deadline)
+bool sonde_wakeup_wait(sonde_wakeup *wakeup, int64_t deadline)
 {
 	struct timespec until = sonde_timespec(deadline);
 	const struct timespec *limit = deadline == SONDE_FOREVER ? NULL : &until;
 
 	/* The C library signals every thread when the program changes its user. */
-	while (syscall(SYS_futex, &bell->rung, FUTEX_WAIT_UNTIL_PRIVATELY, 0, limit, NULL, ~0) != 0 && errno == EINTR) {
+	while (
+		syscall(SYS_futex, &wakeup->pending, FUTEX_WAIT_UNTIL_PRIVATELY, 0, limit, NULL, ~0) != 0 && errno == EINTR) {
 	}
-	return atomic_exchange(&bell->rung, 0);
+	return atomic_exchange(&wakeup->pending, 0);
 }
 
 bool sonde_pause_before(int64_t deadline)
@@ -92,7 +93,7 @@ bool sonde_background_start(sonde_background *thread, const char *name, void (*r
 void sonde_background_ask_to_stop(sonde_background *thread)
 {
 	atomic_store(&thread->stopping, true);
-	sonde_bell_ring(&thread->bell);
+	sonde_wakeup_send(&thread->wakeup);
 }
 
 bool sonde_background_join(sonde_background *thread, int64_t deadline)

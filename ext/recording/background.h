@@ -9,15 +9,15 @@
 
 #define SONDE_FOREVER INT64_MAX
 
-/* Wakes a sleeper. A ring that comes before the wait is not lost. */
+/* Wakes a sleeper. One that is sent before the wait is not lost. */
 typedef struct {
-	_Atomic int rung;
-} sonde_bell;
+	_Atomic int pending;
+} sonde_wakeup;
 
 /* Async-signal-safe; keeps errno. */
-void sonde_bell_ring(sonde_bell *bell);
-/* Until the bell rings (true) or the monotonic clock reaches the deadline. */
-bool sonde_bell_wait(sonde_bell *bell, int64_t deadline);
+void sonde_wakeup_send(sonde_wakeup *wakeup);
+/* Until one is sent (true) or the monotonic clock reaches the deadline. */
+bool sonde_wakeup_wait(sonde_wakeup *wakeup, int64_t deadline);
 
 /* For a rare wait that polls. False once the deadline has passed. Async-signal-safe. */
 bool sonde_pause_before(int64_t deadline);
@@ -28,7 +28,7 @@ typedef struct {
 	void (*run)(void *argument);
 	void *argument;
 	_Atomic bool running; /* written by whoever starts and stops it */
-	sonde_bell bell;
+	sonde_wakeup wakeup;
 	_Atomic bool stopping;
 	/* Set while it sleeps with no deadline. It sets this, then looks for work; others make work, then look at this. */
 	_Atomic bool parked;
@@ -46,7 +46,7 @@ static inline void sonde_background_unpark(sonde_background *thread)
 {
 	atomic_thread_fence(memory_order_seq_cst);
 	if (SONDE_LOAD(thread->parked)) {
-		sonde_bell_ring(&thread->bell);
+		sonde_wakeup_send(&thread->wakeup);
 	}
 }
 

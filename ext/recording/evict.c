@@ -40,7 +40,7 @@ static bool exceeds(const sonde_inventory *inventory, bounds most)
 	return inventory->kept > most.files || inventory->bytes > most.bytes || inventory->flood_bytes > most.flood_bytes;
 }
 
-static bool must_go(const sweeper *s, const sonde_found *file, sonde_gap_cause cause, bounds most)
+static bool must_go(const sweeper *s, const sonde_file_entry *file, sonde_gap_cause cause, bounds most)
 {
 	const sonde_spool_options *limits = &s->spool->options;
 	const sonde_inventory *inventory = s->inventory;
@@ -58,7 +58,7 @@ static bool must_go(const sweeper *s, const sonde_found *file, sonde_gap_cause c
 
 /* The gaps are saved first, so that no kill leaves a loss untold; on a full disk they can be saved only afterwards.
  * Returns false, with nothing deleted, if the process is another user just now. */
-static bool delete_batch(const sweeper *s, sonde_gap_cause cause, sonde_found *const *files, size_t count)
+static bool delete_batch(const sweeper *s, sonde_gap_cause cause, sonde_file_entry *const *files, size_t count)
 {
 	sonde_gaps gaps;
 
@@ -69,7 +69,7 @@ static bool delete_batch(const sweeper *s, sonde_gap_cause cause, sonde_found *c
 	bool saved = loaded && sonde_gaps_save(&gaps, s->spool);
 	bool allowed = saved || (loaded && errno != EACCES && errno != EPERM);
 	for (size_t i = 0; i < count; i++) {
-		if (!allowed || !sonde_found_delete(s->spool, files[i])) {
+		if (!allowed || !sonde_file_entry_delete(s->spool, files[i])) {
 			sonde_inventory_put(s->inventory, files[i], files[i]);
 		}
 	}
@@ -82,11 +82,11 @@ static bool delete_batch(const sweeper *s, sonde_gap_cause cause, sonde_found *c
 /* Returns false if it had to stop early. */
 static bool delete_oldest(sweeper *s, sonde_gap_cause cause, bounds most)
 {
-	sonde_found *batch[BATCH];
+	sonde_file_entry *batch[BATCH];
 	size_t count = 0;
 
 	for (size_t i = 0; i < s->inventory->count; i++) {
-		sonde_found *file = &s->inventory->files[i];
+		sonde_file_entry *file = &s->inventory->files[i];
 		if (file->gone || !must_go(s, file, cause, most)) {
 			continue;
 		}

@@ -58,7 +58,7 @@ typedef struct sonde_feed {
 	/* The CPU time that one sleep has lately cost the sampler, at ticks that found this thread asleep. */
 	_Atomic int64_t sleep_cost;
 	/* How long the sampler has kept it from running code, since the writer last took this. */
-	_Atomic int64_t pushed_aside;
+	_Atomic int64_t preempted;
 
 	struct sonde_stream *stream; /* the writer's */
 } sonde_feed;

@@ -6,7 +6,7 @@
 
 bool sonde_gaps_load(sonde_gaps *gaps, const sonde_spool *spool)
 {
-	int fd = openat(spool->directory, SONDE_GAPS_FILE, O_RDONLY | SONDE_CAREFULLY);
+	int fd = openat(spool->directory, SONDE_GAPS_FILE, O_RDONLY | SONDE_OPEN_FLAGS);
 	sonde_gap found[SONDE_GAPS_MAX];
 
 	gaps->count = 0;

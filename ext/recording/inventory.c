@@ -43,7 +43,7 @@ static bool add_if_recording(const sonde_spool *spool, const char *name, sonde_b
 		return errno == ENOENT;
 	}
 	if (S_ISREG(status.st_mode)) {
-		sonde_found file = {
+		sonde_file_entry file = {
 			.modified = sonde_modified(&status),
 			.size = status.st_size,
 			.packed = ends_with(name, SONDE_PACK_SUFFIX),
@@ -78,17 +78,17 @@ static bool list(const sonde_spool *spool, sonde_buffer *files)
 
 static int oldest_first(const void *a, const void *b)
 {
-	int64_t first = ((const sonde_found *) a)->modified, second = ((const sonde_found *) b)->modified;
+	int64_t first = ((const sonde_file_entry *) a)->modified, second = ((const sonde_file_entry *) b)->modified;
 	return (first > second) - (first < second);
 }
 
 static void mark_floods(sonde_inventory *inventory)
 {
-	sonde_found *latest[FLOOD_FILES];
+	sonde_file_entry *latest[FLOOD_FILES];
 	size_t seen = 0;
 
 	for (size_t at = 0; at < inventory->count; at++) {
-		sonde_found *file = &inventory->files[at];
+		sonde_file_entry *file = &inventory->files[at];
 		if (file->packed || file->size >= SONDE_TINY) {
 			continue;
 		}
@@ -101,7 +101,7 @@ static void mark_floods(sonde_inventory *inventory)
 	}
 }
 
-static void count_in(sonde_inventory *inventory, const sonde_found *file)
+static void count_in(sonde_inventory *inventory, const sonde_file_entry *file)
 {
 	inventory->kept++;
 	inventory->bytes += on_disk(file->size);
@@ -113,9 +113,9 @@ bool sonde_inventory_take(sonde_inventory *inventory, const sonde_spool *spool, 
 	*inventory = (sonde_inventory){.kept = 1, .bytes = on_disk(own_size)};
 	bool whole = list(spool, &inventory->memory);
 
-	inventory->files = (sonde_found *) inventory->memory.bytes;
-	inventory->count = inventory->memory.length / sizeof(sonde_found);
-	sonde_sort(inventory->files, inventory->count, sizeof(sonde_found), oldest_first);
+	inventory->files = (sonde_file_entry *) inventory->memory.bytes;
+	inventory->count = inventory->memory.length / sizeof(sonde_file_entry);
+	sonde_sort(inventory->files, inventory->count, sizeof(sonde_file_entry), oldest_first);
 	mark_floods(inventory);
 	for (size_t i = 0; i < inventory->count; i++) {
 		count_in(inventory, &inventory->files[i]);
@@ -128,9 +128,9 @@ void sonde_inventory_free(sonde_inventory *inventory)
 	sonde_buffer_free(&inventory->memory);
 }
 
-bool sonde_found_delete(const sonde_spool *spool, const sonde_found *file)
+bool sonde_file_entry_delete(const sonde_spool *spool, const sonde_file_entry *file)
 {
-	int fd = openat(spool->directory, file->name, O_RDONLY | SONDE_CAREFULLY);
+	int fd = openat(spool->directory, file->name, O_RDONLY | SONDE_OPEN_FLAGS);
 	struct stat status;
 
 	if (fd < 0) {
@@ -143,7 +143,7 @@ bool sonde_found_delete(const sonde_spool *spool, const sonde_found *file)
 	return gone;
 }
 
-void sonde_inventory_remove(sonde_inventory *inventory, sonde_found *file)
+void sonde_inventory_remove(sonde_inventory *inventory, sonde_file_entry *file)
 {
 	file->gone = true;
 	inventory->kept--;
@@ -151,7 +151,7 @@ void sonde_inventory_remove(sonde_inventory *inventory, sonde_found *file)
 	inventory->flood_bytes -= file->flood ? on_disk(file->size) : 0;
 }
 
-void sonde_inventory_put(sonde_inventory *inventory, sonde_found *place, const sonde_found *file)
+void sonde_inventory_put(sonde_inventory *inventory, sonde_file_entry *place, const sonde_file_entry *file)
 {
 	*place = *file;
 	place->gone = false;

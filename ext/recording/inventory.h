@@ -17,10 +17,10 @@ typedef struct {
 	bool flood; /* one of many tiny files that came in quick succession, or a pack of those */
 	bool gone;
 	char name[SONDE_NAME_SIZE];
-} sonde_found;
+} sonde_file_entry;
 
 typedef struct {
-	sonde_found *files; /* the oldest first; the writer's own is not among them */
+	sonde_file_entry *files; /* the oldest first; the writer's own is not among them */
 	size_t count;
 	/* Of those that are not gone, and the writer's own. Bytes are in whole blocks. */
 	uint64_t kept, bytes, flood_bytes;
@@ -32,10 +32,10 @@ bool sonde_inventory_take(sonde_inventory *inventory, const sonde_spool *spool, 
 void sonde_inventory_free(sonde_inventory *inventory);
 /* Deletes the file, unless it has changed since it was found or its writer is at work. A writer that comes later finds
  * it locked or gone, and begins a new segment. Returns whether it is gone. */
-bool sonde_found_delete(const sonde_spool *spool, const sonde_found *file);
+bool sonde_file_entry_delete(const sonde_spool *spool, const sonde_file_entry *file);
 /* These keep the totals right, and touch no file. `place` is one that is gone. */
-void sonde_inventory_remove(sonde_inventory *inventory, sonde_found *file);
-void sonde_inventory_put(sonde_inventory *inventory, sonde_found *place, const sonde_found *file);
+void sonde_inventory_remove(sonde_inventory *inventory, sonde_file_entry *file);
+void sonde_inventory_put(sonde_inventory *inventory, sonde_file_entry *place, const sonde_file_entry *file);
 
 static inline int64_t sonde_modified(const struct stat *status)
 {

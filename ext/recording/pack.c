@@ -12,11 +12,11 @@
 #define PACK_SIZE_MAX (2 << 20)
 
 typedef struct {
-	sonde_found *files[MEMBERS_MAX];
+	sonde_file_entry *files[MEMBERS_MAX];
 	size_t count;
 } members;
 
-static bool suits(const sonde_found *file, const sonde_packing *job)
+static bool suits(const sonde_file_entry *file, const sonde_packing *job)
 {
 	return !file->gone && !file->packed && file->flood == job->flood && file->size > 0 && file->size < job->below;
 }
@@ -28,14 +28,14 @@ static bool choose(const sonde_spool_options *limits, sonde_inventory *inventory
 	uint64_t room = limits->max_size ? SONDE_MIN(limits->max_size / 16, PACK_SIZE_MAX) : PACK_SIZE_MAX;
 
 	for (; job->next < inventory->count; job->next++) {
-		const sonde_found *first = &inventory->files[job->next];
+		const sonde_file_entry *first = &inventory->files[job->next];
 		if (!suits(first, job)) {
 			continue;
 		}
 		size_t at = job->next;
 		chosen->count = 0;
 		for (uint64_t size = 0; at < inventory->count && chosen->count < MEMBERS_MAX; at++) {
-			sonde_found *file = &inventory->files[at];
+			sonde_file_entry *file = &inventory->files[at];
 			size += suits(file, job) ? file->size : 0;
 			if (file->modified - first->modified > span || size > room) {
 				break;
@@ -53,9 +53,9 @@ static bool choose(const sonde_spool_options *limits, sonde_inventory *inventory
 }
 
 /* -1 if the file has changed, or its writer is at work. */
-static int hold(const sonde_spool *spool, const sonde_found *file)
+static int hold(const sonde_spool *spool, const sonde_file_entry *file)
 {
-	int fd = openat(spool->directory, file->name, O_RDONLY | SONDE_CAREFULLY);
+	int fd = openat(spool->directory, file->name, O_RDONLY | SONDE_OPEN_FLAGS);
 	struct stat status;
 
 	if (fd >= 0 &&
@@ -67,7 +67,7 @@ static int hold(const sonde_spool *spool, const sonde_found *file)
 	return fd;
 }
 
-static bool copy(const sonde_spool *spool, const sonde_found *file, int to, uint64_t offset)
+static bool copy(const sonde_spool *spool, const sonde_file_entry *file, int to, uint64_t offset)
 {
 	char block[16 << 10];
 	uint64_t done = 0;
@@ -88,7 +88,7 @@ static bool copy(const sonde_spool *spool, const sonde_found *file, int to, uint
 }
 
 /* Leaves in `chosen` those that are in the pack. */
-static bool write_pack(const sonde_spool *spool, const sonde_packing *job, members *chosen, sonde_found *pack)
+static bool write_pack(const sonde_spool *spool, const sonde_packing *job, members *chosen, sonde_file_entry *pack)
 {
 	int fd = sonde_spool_draft(spool);
 	size_t taken = 0;
@@ -96,9 +96,9 @@ static bool write_pack(const sonde_spool *spool, const sonde_packing *job, membe
 	if (fd < 0) {
 		return false;
 	}
-	*pack = (sonde_found){.start = INT64_MAX, .packed = true, .flood = job->flood};
+	*pack = (sonde_file_entry){.start = INT64_MAX, .packed = true, .flood = job->flood};
 	for (size_t i = 0; i < chosen->count && (taken < MEMBERS_SURE || sonde_now() < job->deadline); i++) {
-		sonde_found *file = chosen->files[i];
+		sonde_file_entry *file = chosen->files[i];
 		if (copy(spool, file, fd, pack->size)) {
 			chosen->files[taken++] = file;
 			pack->size += file->size;
@@ -117,7 +117,7 @@ static bool write_pack(const sonde_spool *spool, const sonde_packing *job, membe
 
 bool sonde_pack(const sonde_spool *spool, sonde_inventory *inventory, sonde_packing *job)
 {
-	sonde_found pack, *place = NULL;
+	sonde_file_entry pack, *place = NULL;
 	members chosen;
 
 	if (!choose(&spool->options, inventory, job, &chosen)) {
@@ -129,7 +129,7 @@ bool sonde_pack(const sonde_spool *spool, sonde_inventory *inventory, sonde_pack
 	}
 	/* A member that has grown since stays, and readers take the longer copy. */
 	for (size_t i = 0; i < chosen.count; i++) {
-		if (sonde_found_delete(spool, chosen.files[i])) {
+		if (sonde_file_entry_delete(spool, chosen.files[i])) {
 			place = chosen.files[i];
 			sonde_inventory_remove(inventory, place);
 		}

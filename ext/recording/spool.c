@@ -36,7 +36,7 @@ static void create_at(int from, const char *path, mode_t mode)
 		*slash = '/';
 	}
 	if (mkdirat(from, path, 0700) == 0) {
-		int fd = openat(from, path, O_RDONLY | O_DIRECTORY | SONDE_CAREFULLY);
+		int fd = openat(from, path, O_RDONLY | O_DIRECTORY | SONDE_OPEN_FLAGS);
 		if (fd >= 0) {
 			fchmod(fd, mode);
 			close(fd);
@@ -113,7 +113,7 @@ static bool create_user_directory(const sonde_spool *spool, int root, const char
 	if (mkdirat(root, draft, DIRECTORY_MODE) != 0) {
 		return false;
 	}
-	int fd = openat(root, draft, O_RDONLY | O_DIRECTORY | SONDE_CAREFULLY);
+	int fd = openat(root, draft, O_RDONLY | O_DIRECTORY | SONDE_OPEN_FLAGS);
 	bool named = fd >= 0 && share(spool, fd, DIRECTORY_MODE) && renameat(root, draft, root, name) == 0;
 	if (!named) {
 		discard(spool, root, draft, AT_REMOVEDIR);
@@ -142,9 +142,9 @@ static int open_user_directory(sonde_spool *spool, int root)
 	spool->group = is_a_workers && status.st_uid != spool->user ? getegid() : status.st_gid;
 	snprintf(name, sizeof(name), "%u", (unsigned) spool->user);
 
-	int fd = openat(root, name, O_RDONLY | O_DIRECTORY | SONDE_CAREFULLY);
+	int fd = openat(root, name, O_RDONLY | O_DIRECTORY | SONDE_OPEN_FLAGS);
 	if (fd < 0 && errno == ENOENT && create_user_directory(spool, root, name)) {
-		fd = openat(root, name, O_RDONLY | O_DIRECTORY | SONDE_CAREFULLY);
+		fd = openat(root, name, O_RDONLY | O_DIRECTORY | SONDE_OPEN_FLAGS);
 	}
 	/* In a shared spool, another user may have made it first. */
 	if (fd >= 0 && (fstat(fd, &status) != 0 || status.st_uid != spool->user)) {
@@ -177,7 +177,7 @@ bool sonde_spool_open(sonde_spool *spool)
 	open_directory(spool);
 	spool->file = -1;
 	if (spool->directory >= 0 && spool->name[0]) {
-		spool->file = openat(spool->directory, spool->name, O_WRONLY | SONDE_CAREFULLY);
+		spool->file = openat(spool->directory, spool->name, O_WRONLY | SONDE_OPEN_FLAGS);
 	}
 	/* Where locks do not work, nothing is packed either. */
 	return spool->file >= 0 && (flock(spool->file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
@@ -215,7 +215,7 @@ void sonde_spool_leave_file(sonde_spool *spool)
 
 static int create_file(const sonde_spool *spool, const char *name)
 {
-	int fd = openat(spool->directory, name, O_WRONLY | O_CREAT | O_EXCL | SONDE_CAREFULLY, FILE_MODE);
+	int fd = openat(spool->directory, name, O_WRONLY | O_CREAT | O_EXCL | SONDE_OPEN_FLAGS, FILE_MODE);
 
 	if (fd >= 0 && !share(spool, fd, FILE_MODE)) {
 		close(fd);

@@ -13,7 +13,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define SONDE_CAREFULLY (O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK)
+#define SONDE_OPEN_FLAGS (O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK)
 #define SONDE_NAME_SIZE 96
 
 typedef struct {

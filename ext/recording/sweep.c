@@ -1,6 +1,6 @@
-/* Listing the directory for every chunk, or every short run, would cost too much. So writers share a tally: a file
+/* Listing the directory for every chunk, or every short run, would cost too much. So writers share a usage file,
  * whose size tells how full the directory is. Each appends to it what it adds, which the kernel makes atomic. Whoever
- * finds it over the limit, or a sweep overdue, lists the directory, makes room, and sets the tally right. */
+ * finds it over the limit, or a sweep overdue, lists the directory, makes room, and corrects the usage file. */
 #include "sweep.h"
 #include "evict.h"
 
@@ -10,18 +10,18 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define TALLY ".tally"
-#define STAMP ".swept"
-#define TALLY_MAX 65536
+#define USAGE_FILE ".tally" /* writers of every release share it, so its name stays */
+#define STAMP_FILE ".swept"
+#define USAGE_UNITS_MAX 65536
 /* Then the sweep finishes what it has begun, well within the time that an exit waits. */
 #define SWEEP_TIME (40 * SONDE_MS)
 
 static uint64_t unit_of(const sonde_spool *spool)
 {
-	return SONDE_MAX(spool->options.max_size / TALLY_MAX, SONDE_BLOCK);
+	return SONDE_MAX(spool->options.max_size / USAGE_UNITS_MAX, SONDE_BLOCK);
 }
 
-static uint64_t full_tally(const sonde_spool *spool)
+static uint64_t usage_limit(const sonde_spool *spool)
 {
 	return spool->options.max_size ? spool->options.max_size / unit_of(spool) : SONDE_FILES_MAX;
 }
@@ -30,12 +30,12 @@ static uint64_t full_tally(const sonde_spool *spool)
 static uint64_t units_of(const sonde_spool *spool, uint64_t files, uint64_t bytes)
 {
 	uint64_t by_size = spool->options.max_size ? (bytes + unit_of(spool) - 1) / unit_of(spool) : 0;
-	return SONDE_MAX(by_size, (files * full_tally(spool) + SONDE_FILES_MAX - 1) / SONDE_FILES_MAX);
+	return SONDE_MAX(by_size, (files * usage_limit(spool) + SONDE_FILES_MAX - 1) / SONDE_FILES_MAX);
 }
 
-static int open_note(const sonde_spool *spool, const char *name, struct stat *status)
+static int open_control_file(const sonde_spool *spool, const char *name, struct stat *status)
 {
-	int fd = openat(spool->directory, name, O_WRONLY | O_CREAT | O_APPEND | SONDE_CAREFULLY, 0600);
+	int fd = openat(spool->directory, name, O_WRONLY | O_CREAT | O_APPEND | SONDE_OPEN_FLAGS, 0600);
 
 	if (fd >= 0 && fstat(fd, status) == 0 && S_ISREG(status->st_mode) && status->st_nlink == 1 &&
 		status->st_uid == spool->user) {
@@ -51,13 +51,13 @@ static int open_note(const sonde_spool *spool, const char *name, struct stat *st
 	return -1;
 }
 
-static bool add_to_tally(int tally, uint64_t units)
+static bool add_usage(int usage, uint64_t units)
 {
 	static const char zeros[1024];
 
 	for (size_t part; units > 0; units -= part) {
 		part = SONDE_MIN(units, sizeof(zeros));
-		if (write(tally, zeros, part) != (ssize_t) part) {
+		if (write(usage, zeros, part) != (ssize_t) part) {
 			return false;
 		}
 	}
@@ -65,10 +65,10 @@ static bool add_to_tally(int tally, uint64_t units)
 }
 
 /* Either descriptor may be -1. */
-static void sweep(const sonde_spool *spool, uint64_t own_size, int tally, int stamp)
+static void sweep(const sonde_spool *spool, uint64_t own_size, int usage, int stamp)
 {
 	int64_t deadline = sonde_now() + SWEEP_TIME;
-	off_t before = tally < 0 ? 0 : lseek(tally, 0, SEEK_END);
+	off_t before = usage < 0 ? 0 : lseek(usage, 0, SEEK_END);
 	sonde_inventory inventory;
 
 	if (stamp >= 0) {
@@ -80,7 +80,7 @@ static void sweep(const sonde_spool *spool, uint64_t own_size, int tally, int st
 	sonde_inventory_free(&inventory);
 
 	/* What others added meanwhile may not have been listed. */
-	if (whole && tally >= 0 && ftruncate(tally, left + SONDE_MAX(lseek(tally, 0, SEEK_END) - before, 0)) == 0 &&
+	if (whole && usage >= 0 && ftruncate(usage, left + SONDE_MAX(lseek(usage, 0, SEEK_END) - before, 0)) == 0 &&
 		finished && stamp >= 0) {
 		futimens(stamp, NULL);
 	}
@@ -95,30 +95,30 @@ void sonde_sweep_make_room(const sonde_spool *spool, const sonde_buffer *chunk)
 	uint64_t grown = spool->size + chunk->length;
 	uint64_t added = units_of(spool, 1, grown) - (spool->size ? units_of(spool, 1, spool->size) : 0);
 	int64_t now = sonde_clock(CLOCK_REALTIME), gap = 60 * SONDE_SECOND;
-	struct stat tally_status, stamp_status;
+	struct stat usage_status, stamp_status;
 
 	if (options->max_age) {
 		gap = SONDE_MIN(gap, options->max_age / 10);
 	}
-	bool due = fstatat(spool->directory, STAMP, &stamp_status, AT_SYMLINK_NOFOLLOW) != 0 ||
+	bool due = fstatat(spool->directory, STAMP_FILE, &stamp_status, AT_SYMLINK_NOFOLLOW) != 0 ||
 		llabs(now - sonde_modified(&stamp_status)) > gap;
 	if (!due && !added) {
 		return;
 	}
 
-	/* Without a tally, as on a full disk, every growth sweeps. */
-	int tally = open_note(spool, TALLY, &tally_status);
-	due |= tally < 0 || !add_to_tally(tally, added) || (uint64_t) tally_status.st_size + added > full_tally(spool);
+	/* Without a usage file, as on a full disk, every growth sweeps. */
+	int usage = open_control_file(spool, USAGE_FILE, &usage_status);
+	due |= usage < 0 || !add_usage(usage, added) || (uint64_t) usage_status.st_size + added > usage_limit(spool);
 	if (due) {
-		int stamp = open_note(spool, STAMP, &stamp_status);
+		int stamp = open_control_file(spool, STAMP_FILE, &stamp_status);
 		if (stamp < 0 || flock(stamp, LOCK_EX | LOCK_NB) == 0) {
-			sweep(spool, grown, tally, stamp);
+			sweep(spool, grown, usage, stamp);
 		}
 		if (stamp >= 0) {
 			sonde_spool_release(stamp);
 		}
 	}
-	if (tally >= 0) {
-		close(tally);
+	if (usage >= 0) {
+		close(usage);
 	}
 }

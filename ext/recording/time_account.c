@@ -235,12 +235,12 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 		asleep = 0;
 	}
 
-	/* Where the sampler shares a CPU with the thread, it finds it runnable because it has just pushed it aside. That
+	/* Where the sampler shares a CPU with the thread, it finds it runnable because it has just preempted it. That
 	 * hardly happens in a call that sleeps, so there the samples are taken at their word, as far as the sampler's own
 	 * doing leaves room, and the others share the rest. */
-	int64_t pushed_aside = atomic_exchange(&stream->feed->pushed_aside, 0);
+	int64_t preempted = atomic_exchange(&stream->feed->preempted, 0);
 	if (seen[WOKEN]) {
-		int64_t woken = seen[SONDE_SAMPLE_QUEUE] ? SONDE_MIN(seen[WOKEN], SONDE_MAX(queued - pushed_aside, 0)) : queued;
+		int64_t woken = seen[SONDE_SAMPLE_QUEUE] ? SONDE_MIN(seen[WOKEN], SONDE_MAX(queued - preempted, 0)) : queued;
 		spread(stream, WOKEN, SONDE_SAMPLE_QUEUE, woken, seen[WOKEN], 0);
 		account->wait_charged += woken;
 		queued -= woken;

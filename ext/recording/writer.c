@@ -216,7 +216,7 @@ static void run(void *argument)
 	for (bool stopping = false; !stopping;) {
 		if (!atomic_load(&thread->stopping) &&
 			atomic_load(&writer->flushes_asked) == SONDE_LOAD(writer->flushes_done)) {
-			sonde_bell_wait(&thread->bell, deadline);
+			sonde_wakeup_wait(&thread->wakeup, deadline);
 		}
 		stopping = atomic_load(&thread->stopping);
 		uint32_t asked = atomic_load(&writer->flushes_asked);
@@ -238,7 +238,7 @@ static void run(void *argument)
 		if (idle && !stopping) {
 			atomic_store(&thread->parked, true);
 			if (!has_work(writer)) {
-				sonde_bell_wait(&thread->bell, SONDE_FOREVER);
+				sonde_wakeup_wait(&thread->wakeup, SONDE_FOREVER);
 			}
 			/* A boost that came meanwhile applies to the request that woke us. */
 			review(writer);
@@ -285,7 +285,7 @@ bool sonde_writer_flush(sonde_writer *writer)
 	int64_t deadline = sonde_writer_deadline();
 	bool done;
 
-	sonde_bell_ring(&writer->thread.bell);
+	sonde_wakeup_send(&writer->thread.wakeup);
 	while (!(done = (int32_t) (atomic_load(&writer->flushes_done) - ticket) >= 0) && sonde_pause_before(deadline)) {
 	}
 	return done && !SONDE_LOAD(writer->failing);

@@ -72,7 +72,7 @@ static void install_hooks(void)
 void sonde_process_prepare(void)
 {
 	process.prepared = true;
-	sonde_vm_survey();
+	sonde_vm_detect();
 	sonde_settings_load();
 	if (!sonde_vm_is_command_line()) {
 		sonde_share_prepare();
@@ -97,7 +97,7 @@ void sonde_process_prepare(void)
 static void configure(void)
 {
 	if (!USING_ZTS && !sonde_vm_is_command_line()) {
-		sonde_vm_survey();
+		sonde_vm_detect();
 		sonde_settings_load();
 		if (is_wanted()) {
 			install_hooks();
@@ -147,7 +147,7 @@ bool sonde_process_stop(void)
 	}
 	if (stopped) {
 		sonde_log_reset();
-		sonde_vm_forget_survey();
+		sonde_vm_forget_detected();
 		memset(&process, 0, sizeof(process));
 	} else {
 		process.prepared = false;

@@ -12,14 +12,14 @@
 #define QUIET_LOAD 0.2
 /* A busier worker or server spends this much of its time in hooked requests. */
 #define HOOKED_LOAD 0.08
-#define HUNGRY_WAYS 8
+#define NEAR_LIMIT_WAYS 8
 
 /* Workers of other users can write here, so nothing in it is used as an index or believed beyond a share. */
 typedef struct {
 	sonde_share all;
 	_Atomic uint64_t boosted_spool;
 	_Atomic int64_t boost_seen;
-	_Atomic uint64_t hungry[60][HUNGRY_WAYS]; /* endpoints that have come near the memory limit */
+	_Atomic uint64_t near_limit[60][NEAR_LIMIT_WAYS]; /* the hashes of endpoints that have come near memory_limit */
 } server_state;
 
 static server_state unshared, *server = &unshared;
@@ -43,17 +43,17 @@ void sonde_share_release(void)
 }
 
 /* The endpoint's own entry, or else the one that it may take. */
-static _Atomic uint64_t *hungry_entry(uint64_t endpoint)
+static _Atomic uint64_t *near_limit_entry(uint64_t endpoint)
 {
-	_Atomic uint64_t *ways = server->hungry[(endpoint >> 32) % SONDE_COUNT(server->hungry)];
+	_Atomic uint64_t *ways = server->near_limit[(endpoint >> 32) % SONDE_COUNT(server->near_limit)];
 
-	for (int way = 0; way < HUNGRY_WAYS; way++) {
+	for (int way = 0; way < NEAR_LIMIT_WAYS; way++) {
 		uint64_t found = SONDE_LOAD(ways[way]);
 		if (found == endpoint || found == 0) {
 			return &ways[way];
 		}
 	}
-	return &ways[endpoint % HUNGRY_WAYS];
+	return &ways[endpoint % NEAR_LIMIT_WAYS];
 }
 
 static double update_load(sonde_share *share, int64_t now, int64_t cpu)
@@ -90,7 +90,7 @@ double sonde_share_for(sonde_share *own, uint64_t endpoint, bool informed)
 	/* With more workers than cores, each looks quiet on a machine that is full. */
 	double load = server_load > own_load ? server_load : own_load;
 
-	if (is_boosted(now, informed) || SONDE_LOAD(*hungry_entry(endpoint)) == endpoint) {
+	if (is_boosted(now, informed) || SONDE_LOAD(*near_limit_entry(endpoint)) == endpoint) {
 		return 1;
 	}
 	if (sonde_settings.alloc_share >= 0) {
@@ -106,6 +106,6 @@ void sonde_share_learn(sonde_share *own, uint64_t endpoint, int64_t cpu, bool ne
 	update_load(own, now, SONDE_MAX(cpu, 1));
 	update_load(&server->all, now, SONDE_MAX(cpu, 1));
 	if (near_limit) {
-		SONDE_STORE(*hungry_entry(endpoint), endpoint);
+		SONDE_STORE(*near_limit_entry(endpoint), endpoint);
 	}
 }

@@ -18,8 +18,8 @@
 #define SONDE_EACH_THREAD(name, writer) for (sonde_thread * (name) = &php; (name); (name) = NULL)
 #define sonde_rate_period() simulation.output.period
 #define sonde_thread_stamp(thread) ((sonde_stamp){machine.now, simulation.requests})
-#define sonde_thread_rest(thread, channel, cpu) \
-	SONDE_STORE((thread)->rest_until, machine.now + sonde_pacer_rest((thread)->walk_cost[(channel)->place]))
+#define sonde_thread_back_off(thread, channel, cpu) \
+	SONDE_STORE((thread)->backoff_until, machine.now + sonde_pacer_backoff((thread)->walk_cost[(channel)->place]))
 #define sonde_walk(...) (void) 0
 #define sonde_names_resolve(...) (void) 0
 #define sonde_vm_is_command_line() true
@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
 	sonde_feed feed;
 	pthread_t owner;
-	_Atomic int64_t rest_until;
+	_Atomic int64_t backoff_until;
 	int64_t walk_cost[PLACES];
 	struct sonde_cpu_state *cpu;
 	sonde_channel channels[SONDE_SOURCES];
