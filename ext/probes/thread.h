@@ -11,8 +11,8 @@ typedef struct sonde_thread {
 	_Atomic bool visited; /* the sampler is at work on this thread */
 
 	/* Set before the thread is listed and never changed, so any context that finds it may follow them. They point into
-	 * the same mapping. */
-	struct sonde_cpu_state *cpu;
+	 * the same mapping, and share no cache line with what the sampler writes. */
+	_Alignas(64) struct sonde_cpu_state *cpu;
 	struct sonde_trigger_state *trigger;
 	struct sonde_fine_state *fine;
 	struct sonde_wait_state *wait;
@@ -34,7 +34,7 @@ typedef struct sonde_thread {
 	sonde_channel channels[SONDE_SOURCES];
 } sonde_thread;
 
-/* All that sonde_thread_attach() needs to know of a private state. A thread finds each one zeroed. */
+/* All that sonde_thread_attach() needs to know of a private state, which starts zeroed. */
 typedef struct {
 	size_t member; /* the offset of its pointer in sonde_thread */
 	size_t size;
