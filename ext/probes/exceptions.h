@@ -6,7 +6,7 @@
 
 extern const sonde_state_layout sonde_exceptions_layout;
 
-void sonde_exceptions_thrown(zend_class_entry *class);
+void sonde_exceptions_thrown(zend_class_entry *class) __attribute__((nonnull));
 /* Sends the throws since the last samples, so that totals are exact. */
 void sonde_exceptions_settle(sonde_thread *thread);
 

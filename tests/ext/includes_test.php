@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-/** Checks a made-up tree. Each file is given as the list of what it includes. */
+// Checks a made-up tree. Each file is given as the list of what it includes.
 $checkIncludes = function (string $tree, array $files) {
     $checkout = scratch(bin2hex(random_bytes(4)));
     foreach ($files as $name => $includes) {
