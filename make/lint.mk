@@ -13,7 +13,7 @@ lint-werror:
 
 # Always whole trees, since a cycle lies in no one file.
 lint-includes:
-	@scripts/check-includes ext
+	@scripts/check-includes ext cli
 
 # Listing the files and asking php-config would slow every other goal down.
 ifneq ($(filter lint-files lint-format lint-tidy lint-shell lint-php format,$(MAKECMDGOALS)),)

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "read/scan.h"
 #include "util/message.h"
 #include "util/parallel.h"
 #include "util/text.h"

@@ -2,27 +2,8 @@
 #ifndef SONDE_READ_CATALOG_H
 #define SONDE_READ_CATALOG_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "read/gaps.h"
-#include "store/profile.h"
-
-typedef struct {
-	const char *path; /* valid until the next scan */
-	uint64_t file_offset; /* of the segment in its file */
-	uint64_t length; /* from the segment's start; a cursor is at most this */
-	uint8_t id[SONDE_ID_SIZE], process_id[SONDE_ID_SIZE];
-	uint64_t pid, sequence;
-	int64_t start, modified; /* nanoseconds since 1970; the latter is the file's */
-	time_span times; /* if the catalog is dated: of its start and all its data, counted from that start */
-	bool ended; /* it will not grow */
-	bool file_damaged; /* its file is among the catalog's `damaged` */
-
-	/* What the reader delivers: the chunks in [from, to). A scan sets them to 0 and `length`; callers may set them to
-	 * any length that a scan has given for the segment. */
-	uint64_t from, to;
-} catalog_segment;
+#include "read/scan.h"
 
 /* Zero it, and set any options. */
 typedef struct {

@@ -3,7 +3,6 @@
 #ifndef SONDE_READ_READING_H
 #define SONDE_READ_READING_H
 
-#include "read/catalog.h"
 #include "read/dictionary.h"
 #include "read/selection.h"
 
