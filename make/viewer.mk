@@ -2,6 +2,7 @@
 VIEWER_TOOLS := viewer/node_modules/.bin
 VIEWER_INSTALLED := viewer/node_modules/.package-lock.json
 VIEWER_CODE := viewer/src viewer/eslint.config.js tests/viewer
+VIEWER_BROWSERS ?= chromium firefox
 
 define bundle_viewer
 	$(VIEWER_TOOLS)/esbuild viewer=viewer/src/main.ts viewer=viewer/src/styles/main.css --bundle --minify \
@@ -34,4 +35,7 @@ lint-viewer: $(VIEWER_INSTALLED)
 test-viewer: $(VIEWER_INSTALLED)
 	@scripts/need build demo viewer
 	@$(MAKE) --no-print-directory -j$(JOBS) all $(BUILD)/make_spool
-	BUILD=$(BUILD) node --test --test-concurrency=1 --test-reporter=spec tests/viewer/*.test.mjs
+	@status=0; for browser in $(VIEWER_BROWSERS); do \
+		echo "The viewer in $$browser"; \
+		VIEWER_BROWSER=$$browser BUILD=$(BUILD) node --test --test-reporter=spec tests/viewer/all.mjs || status=1; \
+	done; exit $$status

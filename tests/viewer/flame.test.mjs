@@ -90,8 +90,8 @@ test("callers and callees lead from function to function", async () => {
 });
 
 test("colours tell application, vendor and built-in code apart, as the legend says", async () => {
-  for (const colorScheme of ["light", "dark"]) {
-    const page = await open(shop, "", { colorScheme });
+  for (const systemTheme of ["light", "dark"]) {
+    const page = await open(shop, "", { systemTheme });
     const legend = await page
       .locator("main .legend li")
       .evaluateAll((items) =>
@@ -110,7 +110,7 @@ test("colours tell application, vendor and built-in code apart, as the legend sa
 });
 
 test("the theme follows the system until it is switched", async () => {
-  const page = await open(shop, "", { colorScheme: "dark" });
+  const page = await open(shop, "", { systemTheme: "dark" });
   const isDark = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128);
   assert.equal(await isDark(), true);
   await press(page, "Switch theme");

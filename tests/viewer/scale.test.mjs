@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { browserName } from "./browser.mjs";
 import { build, drag, html, open, press, rows, scratch, shows, sonde } from "./support.mjs";
 
 const workers = Number(process.env.VIEWER_WORKERS ?? 10);
@@ -40,6 +41,11 @@ test("resampling keeps the shares of functions, and the total of a selection", a
 // The limits are on the page's CPU time, which a busy machine does not stretch.
 test("it opens in 2 s, and follows a drag", async (t) => {
   const page = await open(hour);
+  if (browserName !== "chromium") {
+    // Only Chromium's own protocol tells a page's CPU time.
+    await drag(page, 0.1, 0.9, 20);
+    return shows(page, ".chip", / to /);
+  }
   const browser = await page.context().newCDPSession(page);
   await browser.send("Performance.enable", { timeDomain: "threadTicks" });
   const busy = async () =>
@@ -51,6 +57,7 @@ test("it opens in 2 s, and follows a drag", async (t) => {
   await drag(page, 0.1, 0.9, steps);
   await shows(page, ".chip", / to /);
   const step = ((await busy()) - opening) / steps;
+  await browser.detach();
   t.diagnostic(`opening: ${(1000 * opening).toFixed(0)} ms; a step of a drag: ${(1000 * step).toFixed(0)} ms`);
   assert.ok(opening > 0.01 && opening < 2);
   assert.ok(step < 0.2);

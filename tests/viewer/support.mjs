@@ -1,41 +1,45 @@
-// Makes pages with the real command, and opens them in Chromium: CHROMIUM names it if it is not on the PATH.
+// Makes pages with the real command, and opens them in a browser.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, afterEach } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-
-const { chromium } = createRequire(new URL("../../viewer/package.json", import.meta.url))("playwright-core");
+import { launch } from "./browser.mjs";
 
 export const build = resolve(process.env.BUILD ?? "build");
 export const scratch = mkdtempSync(join(tmpdir(), "sonde-viewer-"));
 execFileSync("php", ["tests/viewer/fixtures.php", scratch]);
 
-const browser = await chromium.launch({
-  executablePath:
-    process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ],
-});
 const problems = [];
+const windows = new Map();
+
+/** Tests take turns in one window for each system theme, since Firefox needs seconds to open one. */
+async function windowFor(systemTheme) {
+  if (!windows.has(systemTheme)) {
+    const page = await launch(systemTheme);
+    page.setDefaultTimeout(15_000);
+    page.on("pageerror", (error) => problems.push(error.stack ?? error.message));
+    page.on("console", (message) => problems.push(message.text()));
+    page.on("request", (request) => isPage(request.url()) || problems.push(`Requested ${request.url()}`));
+    windows.set(systemTheme, page);
+  }
+  return windows.get(systemTheme);
+}
+
+let opened = "";
+
+function isPage(url) {
+  return url.split("#")[0] === opened;
+}
 
 // Every test also checks that its pages raised no error and asked for nothing but themselves.
-afterEach(async () => {
-  await Promise.all(browser.contexts().map((context) => context.close()));
-  assert.deepEqual(problems.splice(0), []);
-});
+afterEach(() => assert.deepEqual(problems.splice(0), []));
 
 after(async () => {
-  await browser.close();
+  await Promise.all([...windows.values()].map((page) => page.context().browser().close()));
   rmSync(scratch, { recursive: true });
 });
 
@@ -53,19 +57,15 @@ export function html(verb, ...args) {
   return path;
 }
 
-export async function open(path, fragment = "", options = {}) {
-  const context = await browser.newContext({
-    viewport: { width: 1400, height: 900 },
-    offline: true,
-    timezoneId: "UTC",
-    ...options,
-  });
-  const page = await context.newPage();
-  const url = pathToFileURL(path).href;
-  page.on("pageerror", (error) => problems.push(error.stack));
-  page.on("console", (message) => problems.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(url) || problems.push(`Requested ${request.url()}`));
-  await page.goto(url + fragment);
+let visits = 0;
+
+/** Replaces the page that was open. The query makes it a new document even if the path is the same. */
+export async function open(path, fragment = "", { systemTheme = "light", width = 1400, height = 900 } = {}) {
+  const page = await windowFor(systemTheme);
+  await page.setViewportSize({ width, height });
+  await page.mouse.move(0, 0);
+  opened = `${pathToFileURL(path).href}?${++visits}`;
+  await page.goto(opened + fragment);
   await page.locator("main > *").waitFor();
   return page;
 }
