@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { build, open, press, shows } from "./support.mjs";
+import { build, choose, open, press, shows } from "./support.mjs";
 
 test("make demo ends with a page that leads to the shop's two faults", async () => {
   const printed = execFileSync(
@@ -17,7 +17,7 @@ test("make demo ends with a page that leads to the shop's two faults", async () 
   assert.ok(printed.endsWith(`file://${path}\n`));
   const page = await open(path);
   await press(page, "Wait");
-  await page.getByLabel("Endpoint", { exact: true }).selectOption("GET /cart");
+  await choose(page, "Endpoint", "GET /cart");
   await page.getByLabel("Search functions").fill("Storefront::cart");
   await page.locator("aside li button").first().click();
   await shows(page, ".source [data-heaviest]", /\$this->warehouse->stock\(/);

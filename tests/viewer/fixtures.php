@@ -143,6 +143,69 @@ function wordy(): Recording
     return $recording->end();
 }
 
+/** parse() and block() call each other. */
+function mutual(): Recording
+{
+    $main = 'main /app/main.php:3';
+    $outer = [$main, 'parse /app/Parser.php:10', 'block /app/Parser.php:25'];
+    return (new Recording())->cpu([$main, 'parse /app/Parser.php:8'], 100_000)
+        ->cpu([...$outer, 'parse /app/Parser.php:10', 'block /app/Parser.php:25', 'parse /app/Parser.php:8'], 600_000)
+        ->cpu([$main, 'parse /app/Parser.php:10', 'block /app/Parser.php:31', 'parse /app/Parser.php:8'], 300_000)
+        ->end();
+}
+
+/** Names that are easy to confuse, each a stack of its own. */
+function names(): Recording
+{
+    $recording = new Recording();
+    $frames = [
+        'Shop\Catalogue::find /app/src/Catalogue.php:3',
+        'Shop\Catalogue::findAll /app/src/Catalogue.php:9',
+        'Shop\Product::price /app/src/Product.php:3',
+        'Shop\product_count /app/src/functions.php:3',
+        'Admin\Product::price /app/admin/Product.php:3',
+        'Twig\Template::render /app/vendor/twig/Template.php:3',
+        'Twig\Lexer::lex /app/vendor/twig/Lexer.php:3',
+        '{closure:routes.php:4} /app/routes.php:4',
+        '/app/vendor/autoload.php',
+        '/usr/share/php/Twig/autoload.php',
+        '/usr/share/php/Psr/Log/autoload.php',
+        '/usr/share/php/Acme/Log/autoload.php',
+        '[compile]',
+        'gc_collect_cycles',
+        'md5',
+    ];
+    foreach ($frames as $i => $frame) {
+        $recording->cpu([$frame], 10_000 * (20 - $i));
+    }
+    return $recording->exception(['md5'], 'ValueError')->end();
+}
+
+/** 450 requests, each to its own endpoint and in its own function. The first is the slowest. */
+function routes(): Recording
+{
+    $recording = new Recording();
+    for ($id = 1, $start = 0; $id <= 450; $id++, $start += $duration) {
+        $duration = 100_000 - 100 * $id;
+        $recording->cpu([INDEX, "action$id /app/actions.php:$id"], $duration, request: $id)
+            ->request($id, "/route/$id", $start, $duration, cpu: $duration);
+    }
+    return $recording->end();
+}
+
+/** One request with eight methods of a lexer, of which six are far thinner than a pixel. */
+function lexer(): Recording
+{
+    $recording = (new Recording())->cpu([INDEX, TOTAL], 6_000_000, request: 1);
+    $end = 6_000_000;
+    foreach ([3_000_000, 1_000_000, 600, 500, 400, 300, 200, 100] as $i => $duration) {
+        $method = 'Twig\Lexer::step' . ($i + 1) . ' /app/vendor/twig/Lexer.php:5';
+        $recording->cpu([INDEX, RENDER, $method, ...($i === 7 ? ['md5'] : [])], $duration, request: 1);
+        $end += $duration;
+    }
+    return $recording->request(1, '/', 0, $end)->end();
+}
+
 $directory = $argv[1];
 fleet($directory);
 $recordings = [
@@ -156,7 +219,13 @@ $recordings = [
         ->queue([INDEX, 'sha1'], 20_000, time: 10_001, request: 1, filler: true)
         ->cpu([INDEX, 'crc32'], 10_000, time: 40_000, request: 1)->request(1, '/', 0, 40_000)->end(),
     'empty' => (new Recording())->end(),
-    'deep' => (new Recording())->cpu([...array_fill(0, 4095, FIND), 'md5'], 10_000)->end(),
+    'deep' => (new Recording())->cpu([...array_merge(...array_fill(0, 2047, [FIND, TOTAL])), 'md5'], 10_000)->end(),
+    'recursive' => (new Recording())->cpu([INDEX, ...array_fill(0, 4000, FIND), 'md5'], 10_000, request: 1)
+        ->request(1, '/', 0, 10_000)->end(),
+    'mutual' => mutual(),
+    'names' => names(),
+    'routes' => routes(),
+    'lexer' => lexer(),
     'before' => release(1, ['slower' => 1000, 'steady' => 2000, 'removed' => 1000]),
     'after' => release(2, ['slower' => 3000, 'steady' => 2010, 'added' => 500]),
 ];

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, graph, html, open, press, rows, shows } from "./support.mjs";
+import { eventually, fragmentOf, graph, html, open, press, rows, shows, type } from "./support.mjs";
 
 const shop = html("report", "shop.sonde");
 
@@ -16,7 +16,7 @@ test("the flame graph shows each frame's share, the heaviest first", async () =>
 
 test("every type has a flame graph", async () => {
   const page = await open(shop);
-  for (const [type, heaviest] of [
+  for (const [name, heaviest] of [
     ["CPU", /total 3.00 s · 50.0%/],
     ["Wait", /find 4.00 s · 100.0%/],
     ["Allocated", /render 10.0 MiB/],
@@ -25,7 +25,7 @@ test("every type has a flame graph", async () => {
     ["Peak heap", /find 15.0 MiB/],
     ["Exceptions", /find 3 /],
   ]) {
-    await press(page, type);
+    await press(page, name);
     await graph(page).has(2, 0.1, heaviest);
   }
   await shows(page, "aside", /Exception classes PDOException 100.0%/);
@@ -121,22 +121,17 @@ test("the theme follows the system until it is switched", async () => {
 
 test("the keyboard alone explores the page", async () => {
   const page = await open(shop);
-  const type = async (keys) => {
-    for (const key of keys.split(" ")) {
-      await page.keyboard.press(key);
-    }
-  };
-  await type("g ArrowDown ArrowDown ArrowDown ArrowRight");
+  await type(page, "g ArrowDown ArrowDown ArrowDown ArrowRight");
   await shows(page, ".tooltip:visible", /^App\\Cart::total/);
-  await type("Enter ArrowDown");
+  await type(page, "Enter ArrowDown");
   await shows(page, ".tooltip:visible", /^md5 2.50 s/);
   await shows(page, "aside h2", "Cart::total");
-  await type("Escape Escape t 2 g ArrowDown Enter");
-  assert.match(page.url(), /#view=functions&type=cpu&fn=\d+$/);
+  await type(page, "Escape Escape t 2 g ArrowDown Enter");
+  assert.equal(await fragmentOf(page), "#view=functions&type=cpu&fn=Twig%5CTemplate%3A%3Arender");
   await shows(page, "aside h2", "Template::render");
-  await type("T s ArrowRight Shift+ArrowRight ArrowRight");
+  await type(page, "T s ArrowRight Shift+ArrowRight ArrowRight");
   await shows(page, ".summary", /^1.25 s of elapsed time.* 250 ms to 1.50 s/);
-  await type("/ m d Escape ?");
+  await type(page, "/ m d Escape ?");
   await shows(page, "dialog[open] h2", "Keyboard shortcuts");
 });
 

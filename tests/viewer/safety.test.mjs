@@ -3,7 +3,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { inflateSync } from "node:zlib";
-import { graph, html, open, press, rows, scratch, shows, sonde } from "./support.mjs";
+import { choose, graph, html, open, press, rows, scratch, shows, sonde } from "./support.mjs";
 
 /** All that the file holds, packed or not. */
 function contents(path) {
@@ -77,7 +77,7 @@ test("hostile names stay text in every view", async () => {
   await page.locator("main tbody tr").first().click();
   await graph(page, "States and events").has(2, 0.001, /^Compile <\/script>/);
   await press(page, "About");
-  await page.getByLabel("Label").selectOption(`${markup} = ${markup}&=#,`);
+  await choose(page, "Label", `${markup} = ${markup}&=#,`);
   await page.reload();
   await shows(page, ".total", /^1.00 s/);
   assert.deepEqual(await page.evaluate(() => [window.injected, document.images.length]), [undefined, 0]);

@@ -5,7 +5,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { browserName } from "./browser.mjs";
-import { build, drag, html, open, press, rows, scratch, shows, sonde } from "./support.mjs";
+import { build, choose, drag, html, open, press, rows, scratch, shows, sonde } from "./support.mjs";
 
 const workers = Number(process.env.VIEWER_WORKERS ?? 10);
 execFileSync(join(build, "make_spool"), [join(scratch, "hour"), workers, 3600]);
@@ -70,7 +70,7 @@ test("many snapshots and requests are thinned to the ones that matter", async ()
   await shows(page, "main", /heap are kept for one snapshot of each process in every .* 256 largest of 300 processes/);
   await press(page, "Requests");
   assert.deepEqual((await rows(page))[0].slice(0, 2), ["/leak", "900 ms"]);
-  await page.getByLabel("Endpoint", { exact: true }).selectOption("/quick");
+  await choose(page, "Endpoint", "/quick");
   await shows(page, "main tbody tr:first-child", /^\/quick 299 µs/);
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { drag, eventually, graph, html, open, press, rows, shows } from "./support.mjs";
+import { choose, drag, eventually, graph, html, open, openRequest, press, rows, shows } from "./support.mjs";
 
 const shop = html("report", "shop.sonde");
 
@@ -24,12 +24,12 @@ test("a selection of time filters every view", async () => {
 
 test("endpoints and labels filter, alone and together", async () => {
   const page = await open(shop);
-  await page.getByLabel("Endpoint", { exact: true }).selectOption("/cart");
+  await choose(page, "Endpoint", "/cart");
   await shows(page, ".total", "5.00 s of elapsed time in 5 requests, 1.00 s each");
-  await page.getByLabel("Label").selectOption("tenant = globex");
+  await choose(page, "Label", "tenant = globex");
   await page.reload();
   await shows(page, ".total", /^4.00 s/);
-  await page.getByLabel("Endpoint", { exact: true }).selectOption("/search");
+  await choose(page, "Endpoint", "/search");
   await shows(page, "main h2", "No elapsed time in this selection");
   await press(page, "Clear the filters");
   await shows(page, ".total", /^10.0 s/);
@@ -65,7 +65,10 @@ test("a slow request opens as a flame chart with its waits, collections and comp
   await calls.has(1, 0.5, /^App\\Search::find 5.00 s/);
   await calls.has(2, 0.5, /^PDO::query 4.00 s/);
   await shows(page, "aside", /^Heaviest in this request, by self PDO::query 80.0% Search::find 20.0% Select/);
-  await calls.click(2, 0.1);
+  await calls.click(2, 0.5);
+  await lanes.has(0, 0.02, /^Waiting 4.00 s/);
+  await press(page, "Reset zoom");
+  await lanes.click(0, 0.1);
   await page.reload();
   await lanes.has(1, 0.9, /^Garbage collection/);
   await press(page, "← Requests");
@@ -73,10 +76,10 @@ test("a slow request opens as a flame chart with its waits, collections and comp
 });
 
 test("a flame chart keeps every sample's duration, and the gaps that a filter leaves", async () => {
-  const whole = await open(html("report", "uneven.sonde"), "#view=requests&request=1");
+  const whole = await openRequest(html("report", "uneven.sonde"));
   await graph(whole, "Flame chart").has(0, 0.5, /^\/app\/index.php 40.0 ms/);
   await graph(whole, "States and events").has(0, 0.5, /^Waiting for a CPU 20.0 ms/);
-  const focused = await open(html("report", "--focus", "crc32", "uneven.sonde"), "#view=requests&request=1");
+  const focused = await openRequest(html("report", "--focus", "crc32", "uneven.sonde"));
   await graph(focused, "Flame chart").has(1, 0.9, "crc32 10.0 ms · 25.0% of the request, from 30.0 ms");
 });
 
@@ -95,7 +98,7 @@ test("the live heap is drawn over time, with deaths at the limit", async () => {
 
 test("a label with too many values keeps the heaviest, and says so", async () => {
   const page = await open(html("report", "crowd.sonde"));
-  await page.getByLabel("Label").selectOption("user = u0");
+  await choose(page, "Label", "user = u0");
   await shows(page, ".total", /^10.0 s/);
   await press(page, "Some detail was coarsened");
   await shows(page, "main", /The label user keeps its 500 heaviest values/);

@@ -95,6 +95,40 @@ export function press(page, name) {
   return page.getByRole("button", { name, exact: true }).click();
 }
 
+/** Picks an entry of the menu of endpoints or labels. */
+export async function choose(page, menu, text) {
+  await page.getByLabel(menu, { exact: true }).click();
+  await page.getByRole("combobox").fill(text);
+  await page.getByRole("option", { name: text, exact: true }).click();
+}
+
+/** Presses keys, whose names are separated by spaces. */
+export async function type(page, keys) {
+  for (const key of keys.split(" ")) {
+    await page.keyboard.press(key);
+  }
+}
+
+export function search(page, text) {
+  return page.getByLabel("Search functions").fill(text);
+}
+
+export function fragmentOf(page) {
+  return page.evaluate(() => location.hash);
+}
+
+/** The text of the element that has the focus. */
+export function focused(page) {
+  return page.evaluate(() => document.activeElement.innerText.replace(/\s+/g, " ").trim());
+}
+
+/** Opens the slowest request of a page. */
+export async function openRequest(path, options = {}) {
+  const page = await open(path, "#view=requests", options);
+  await page.locator("main tbody tr").first().click();
+  return page;
+}
+
 /** The text of each cell of the main table. */
 export function rows(page) {
   return page

@@ -1,16 +1,17 @@
 import type { Weights } from "./model/calls";
 import type { Change, Comparison } from "./model/comparison";
+import { shortNames } from "./model/names";
 import { type SampleType, sampleType } from "./model/types";
 import type { Store } from "./state";
 import { type Child, el, refill } from "./ui/dom";
 import { amount, percent, signed } from "./ui/format";
-import type { Column } from "./ui/table";
+import { type Column, TableView } from "./ui/table";
 import { blend, token } from "./ui/theme";
-import { choices, emptyState, figures, functionName, place } from "./ui/widgets";
+import { choices, emptyState, figures, functionName } from "./ui/widgets";
 import { FlameGraph, type Lens } from "./views/flame-graph";
-import { functionTable } from "./views/functions";
+import { functionTable, noFunctionMatches } from "./views/functions";
 import { Shell } from "./views/shell";
-import { functionHeading, neighboursButton, type Ranked, ranking } from "./views/side";
+import { absentFunction, functionHeading, neighboursButton, type Ranked, ranking } from "./views/side";
 
 const tabs = [
   { id: "flame", label: "Flame graph" },
@@ -36,6 +37,7 @@ export class DiffPage {
   private readonly type: SampleType;
   private readonly widthChoices = el("div", "menus");
   private readonly graph: FlameGraph;
+  private readonly functions: TableView<number>;
   private readonly shell: Shell;
 
   constructor(
@@ -45,11 +47,15 @@ export class DiffPage {
     const { data } = comparison;
     const total = comparison.change(({ sum }) => sum);
     this.type = sampleType(data.type);
-    this.graph = new FlameGraph(store, data.functions);
+    this.graph = new FlameGraph(store);
+    this.functions = new TableView(store);
+    const [before, after] = shortNames([data.before, data.after]).map((name) =>
+      el("span", "side", el("bdi", {}, name)),
+    );
     this.shell = new Shell(store, {
       title: `${data.before} → ${data.after}`,
+      heading: [before, " → ", after],
       subtitle: `Change of ${this.type.meaning}${data.perRequest ? " per request" : ""}`,
-      functions: data.functions,
       tabs,
       top: el(
         "div",
@@ -58,7 +64,6 @@ export class DiffPage {
         ...data.coarsened.map((note) => el("p", "hint", note)),
       ),
       keys: [],
-      nextMatch: (step) => this.graph.nextMatch(step),
     });
   }
 
@@ -71,16 +76,19 @@ export class DiffPage {
       el("span", "hint", "Widths"),
       choices("segments", "Widths", [...widths], width, (id) => store.go({ width: id })),
     );
-    shell.update(weights, this.side());
+    const matches = shell.search.update(shell.view === "flame" ? weights : comparison.both);
+    shell.showSide(this.side());
     if (weights.sum === 0) {
       shell.showContent(emptyState(`No ${this.type.meaning} to show`, this.type.absent));
-    } else if (shell.view === "functions") {
-      shell.showContent(
-        functionTable(store, comparison.data.functions, comparison.both, shell.matches, this.columns(), "self"),
-      );
+    } else if (shell.view === "flame") {
+      const lens = this.lens(weights, matches);
+      shell.show(this.graph.element, () => this.graph.stops(lens));
+      this.graph.update(lens);
+    } else if (comparison.both.functions(matches).length === 0) {
+      shell.showContent(noFunctionMatches());
     } else {
-      shell.show(this.graph.element);
-      this.graph.update(this.lens(weights));
+      shell.show(this.functions.element, () => this.functions.stops());
+      this.functions.update(functionTable(store, comparison.both, matches, this.columns()));
     }
   }
 
@@ -114,11 +122,11 @@ export class DiffPage {
     return this.comparison.change((weights) => weights[part][fn]);
   }
 
-  private lens(weights: Weights): Lens {
+  private lens(weights: Weights, matches?: Uint8Array): Lens {
     const { comparison } = this;
     return {
       weights,
-      matches: this.shell.matches,
+      matches,
       legend: [
         ["more", "More"],
         ["less", "Less"],
@@ -127,13 +135,7 @@ export class DiffPage {
       colour: (node) => colourOf(comparison.change((side) => node.measure(side))),
       describe: (node) => {
         const change = comparison.change((side) => node.measure(side));
-        const info = comparison.data.functions[node.fn];
-        return [
-          info.name,
-          `${this.amount(change.before)} → ${this.amount(change.after)}`,
-          this.verdict(change),
-          place(info),
-        ];
+        return [`${this.amount(change.before)} → ${this.amount(change.after)}`, this.verdict(change)];
       },
     };
   }
@@ -162,26 +164,31 @@ export class DiffPage {
 
   private largestChanges(sign: 1 | -1): Ranked[] {
     const { store, comparison } = this;
+    const { functions } = comparison.both.tree;
     const changes = comparison.both.functions().map((fn) => ({ fn, change: this.changeOf(fn, "functionSelf") }));
     return changes
       .filter(({ change }) => change.real && sign * growth(change) > 0)
       .sort((a, b) => sign * (growth(b.change) - growth(a.change)))
       .slice(0, 10)
       .map(({ fn, change }) => ({
-        label: functionName(comparison.data.functions[fn]),
+        key: functions[fn].name,
+        label: functionName(functions[fn]),
         figure: signed(growth(change), this.type.unit),
         share: Math.abs(growth(change)) / comparison.both.sum,
-        choose: () => store.go({ fn }),
+        choose: () => store.go({ fn: functions[fn].name }),
       }));
   }
 
   private side(): Child[] {
     const { store } = this;
-    const { functions } = this.comparison.data;
-    const { fn } = store.state;
-    if (fn > 0 && fn < functions.length) {
+    const { tree } = this.comparison.both;
+    const fn = tree.find(store.state.fn);
+    if (fn === 0 && store.state.fn !== "") {
+      return absentFunction(store);
+    }
+    if (fn > 0) {
       return [
-        ...functionHeading(store, functions[fn]),
+        ...functionHeading(store, tree.functions[fn]),
         el("h3", {}, "Self"),
         this.figures(this.changeOf(fn, "functionSelf")),
         el("h3", {}, "Total"),

@@ -1,19 +1,20 @@
-import type { Report } from "./model/report";
-import type { Selection } from "./model/series";
+import type { Overview, ReportSource, RequestInfo } from "./data/source";
 import { isGauge, sampleType, sampleTypes } from "./model/types";
-import { rangeWithin, type Store } from "./state";
+import type { Store } from "./state";
 import { button, type Child, el, refill } from "./ui/dom";
 import { amount, counted, percent } from "./ui/format";
+import type { Stops } from "./ui/stops";
+import { TableView } from "./ui/table";
 import { functionColour } from "./ui/theme";
-import { emptyState, legend, originLegend, place } from "./ui/widgets";
+import { emptyState, legend, originLegend } from "./ui/widgets";
 import { about, startTime } from "./views/about";
 import { clearFilters, LabelMenus, selectionSummary, typeChoices } from "./views/filters";
 import { FlameChart } from "./views/flame-chart";
 import { FlameGraph, type Lens } from "./views/flame-graph";
-import { costTable } from "./views/functions";
+import { costColumns, functionTable, noFunctionMatches, selectionStops } from "./views/functions";
 import { MemoryView } from "./views/memory";
-import { requestTable } from "./views/requests";
-import type { Scene } from "./views/scene";
+import { absentRequest, noRequests, requestTable } from "./views/requests";
+import { type Scene, sceneLoader, type Setting, settingOf } from "./views/scene";
 import { Shell } from "./views/shell";
 import { sidePanel } from "./views/side";
 import { TimeStrip } from "./views/strip";
@@ -28,49 +29,45 @@ const tabs = [
 
 const fewSamples = 100;
 
-function lensOf({ report, type, weights, matches }: Scene): Lens {
-  const { functions } = report.data;
+function lensOf({ type, weights }: Scene, matches?: Uint8Array): Lens {
+  const { functions } = weights.tree;
   return {
     weights,
     matches,
     legend: originLegend,
     colour: ({ fn }) => functionColour(functions[fn]),
-    describe: ({ fn, value }) => [
-      functions[fn].name,
-      `${amount(value, type.unit)} · ${percent(value, weights.sum)}`,
-      place(functions[fn]),
-    ],
+    describe: ({ value }) => [`${amount(value, type.unit)} · ${percent(value, weights.sum)}`],
   };
 }
 
-function nothingToShow({ store, report, type, selection }: Scene): HTMLElement {
-  if (report.total(type, selection) > 0) {
+function nothingToShow({ store, overview, type, sums }: Scene): HTMLElement {
+  if (sums.total > 0) {
     return emptyState(
       "This selection is too small for this report",
       "Its stacks were lost in resampling. Make a report of it alone, with --since, --until or --label.",
       clearFilters(store),
     );
   }
-  if (report.has(type)) {
+  if (overview.types.includes(type.id)) {
     const advice = isGauge(type)
       ? "It holds no snapshot with stacks. Select a longer time."
       : "No sample has both this time and these labels.";
     return emptyState(`No ${type.meaning} in this selection`, advice, clearFilters(store));
   }
-  const filters = report.data.facts.find(([name]) => name === "Filters");
+  const filters = overview.facts.find(([name]) => name === "Filters");
   return emptyState(
     `No ${type.meaning} in this report`,
     filters ? `Nothing of this type passed ${filters[1]}.` : type.absent,
   );
 }
 
-function notices({ store, report: { data }, type }: Scene): Child[] {
-  const samples = data.samples[type.id];
+function notices({ store, overview, type }: Scene): Child[] {
+  const samples = overview.samples[type.id];
   const few = samples > 0 && samples < fewSamples && !isGauge(type) && type.id !== "exceptions";
   return [
-    ...data.warnings.map((warning) => el("span", "warning", warning)),
+    ...overview.warnings.map((warning) => el("span", "warning", warning)),
     few && el("span", "warning", `Only ${counted(samples, "sample")}: shares are rough.`),
-    data.coarsened.length > 0 && button("link", () => store.go({ view: "about" }), "Some detail was coarsened"),
+    overview.coarsened.length > 0 && button("link", () => store.go({ view: "about" }), "Some detail was coarsened"),
     type.id === "wall" &&
       legend([
         ["cpu", "CPU"],
@@ -87,29 +84,34 @@ export class ReportPage {
   private readonly strip: TimeStrip;
   private readonly graph: FlameGraph;
   private readonly chart: FlameChart;
+  private readonly functions: TableView<number>;
+  private readonly requests: TableView<RequestInfo>;
   private readonly memory = new MemoryView();
   private readonly shell: Shell;
-  private selected?: { labels: string; selection: Selection };
+  private readonly load: (setting: Setting, view: string) => Promise<Scene>;
+  /** Counts the updates. Only the answers to the last may be drawn. */
+  private turn = 0;
 
   constructor(
     private readonly store: Store,
-    private readonly report: Report,
+    source: ReportSource,
+    private readonly overview: Overview,
   ) {
-    const { data } = report;
-    this.menus = new LabelMenus(store, report);
-    this.strip = new TimeStrip(store, report);
-    this.graph = new FlameGraph(store, data.functions);
-    this.chart = new FlameChart(store, report);
-    const length = amount(data.bucketCount * data.bucketWidth, "time");
+    this.load = sceneLoader(source);
+    this.menus = new LabelMenus(store, overview);
+    this.strip = new TimeStrip(store, overview);
+    this.graph = new FlameGraph(store);
+    this.chart = new FlameChart(store);
+    this.functions = new TableView(store);
+    this.requests = new TableView(store);
     this.shell = new Shell(store, {
-      title: data.title,
+      title: overview.title,
       subtitle: [
-        startTime(data),
-        length,
-        counted(data.processes, "process", "processes"),
-        counted(data.requestCount, "request"),
+        startTime(overview),
+        amount(overview.bucketCount * overview.bucketWidth, "time"),
+        counted(overview.processes, "process", "processes"),
+        counted(overview.requestCount, "request"),
       ].join(" · "),
-      functions: data.functions,
       tabs,
       top: el(
         "div",
@@ -120,86 +122,95 @@ export class ReportPage {
       ),
       keys: [
         { keys: ["t", "T"], does: "Next or previous type", run: (i) => this.cycleType(i === 0 ? 1 : -1) },
+        { keys: ["e"], does: "Choose an endpoint", run: () => this.menus.endpoints.open() },
         {
           keys: ["s"],
           does: "Go to the time strip; then arrows move the selection, and Shift resizes it",
           run: () => this.strip.element.focus(),
         },
       ],
-      nextMatch: (step) => {
-        (this.shell.view === "requests" ? this.chart : this.graph).nextMatch(step);
-      },
     });
   }
 
+  /** The controls follow the state at once, and the views when all their answers have come. */
   update(): void {
-    const scene = this.scene();
-    refill(this.types, typeChoices(scene));
-    refill(this.summary, ...selectionSummary(scene));
-    refill(this.notices, ...notices(scene));
+    const turn = ++this.turn;
+    const setting = settingOf(this.store, this.overview);
+    refill(this.types, typeChoices(setting));
     this.menus.update();
-    this.strip.update(scene);
-    const inner = this.narrowed(scene);
-    this.shell.update(inner.weights, sidePanel(inner));
-    this.showView(inner);
+    this.shell.waiting = true;
+    const ifNewest =
+      <Value>(use: (value: Value) => void) =>
+      (value: Value): void => {
+        if (turn === this.turn) {
+          this.shell.waiting = false;
+          use(value);
+        }
+      };
+    this.load(setting, this.shell.view)
+      .then(
+        ifNewest((scene) => this.draw(scene)),
+        ifNewest((error) => this.showFailure(error)),
+      )
+      .catch(reportError);
   }
 
   private cycleType(step: number): void {
-    const at = sampleTypes.indexOf(this.scene().type);
+    const at = sampleTypes.indexOf(settingOf(this.store, this.overview).type);
     this.store.go({ type: sampleTypes[(at + step + sampleTypes.length) % sampleTypes.length].id });
   }
 
-  /** The same selection stays the same object, which is how everything that was worked out for it is reused. */
-  private selection(): Selection {
-    const { state } = this.store;
-    const labels = JSON.stringify(state.labels);
-    const [from, to] = rangeWithin(state.time, this.report.data.bucketCount);
-    const last = this.selected?.labels === labels ? this.selected.selection : undefined;
-    const selection =
-      last?.from === from && last.to === to
-        ? last
-        : { from, to, contexts: last?.contexts ?? this.report.contextsWith(state.labels) };
-    this.selected = { labels, selection };
-    return selection;
+  private showFailure(error: unknown): void {
+    refill(this.summary);
+    this.shell.showSide([]);
+    this.shell.showContent(
+      emptyState(
+        "This view could not be loaded",
+        error instanceof Error ? error.message : String(error),
+        button("plain", () => this.update(), "Try again"),
+      ),
+    );
   }
 
-  private scene(): Scene {
-    const { store, report } = this;
-    const type = sampleType(store.state.type || report.data.type);
-    const selection = this.selection();
-    return { store, report, type, selection, weights: report.weights(type, selection), matches: this.shell.matches };
+  private draw(scene: Scene): void {
+    refill(this.summary, ...selectionSummary(scene));
+    refill(this.notices, ...notices(scene));
+    this.strip.update(scene.type, scene.layers);
+    const matches = this.shell.search.update(scene.weights);
+    // While a request is open, the side panel is about its elapsed time.
+    this.shell.showSide(sidePanel(scene.timeline ? { ...scene, type: sampleType("wall") } : scene, matches));
+    this.showView(scene, matches);
   }
 
-  /** While a request is open, the search and the side panel are about it alone. */
-  private narrowed(scene: Scene): Scene {
-    const number = this.shell.view === "requests" ? this.store.state.request : 0;
-    const request = number > 0 ? this.report.data.requests.at(number - 1) : undefined;
-    return request
-      ? { ...scene, request, type: sampleType("wall"), weights: this.report.requestWeights(request) }
-      : scene;
-  }
-
-  private showView(scene: Scene): void {
-    const { shell } = this;
-    const { data } = this.report;
+  private showView(scene: Scene, matches?: Uint8Array): void {
+    const { shell, store } = this;
+    const { weights, memory, timeline, requests } = scene;
+    const selectMatches = (): Stops => selectionStops(store, weights, matches);
 
     if (shell.view === "about") {
-      shell.showContent(about(data));
-    } else if (shell.view === "memory") {
-      shell.show(this.memory.element);
-      this.memory.update(scene);
-    } else if (scene.request) {
-      shell.show(this.chart.element);
-      this.chart.update(scene, scene.request);
+      shell.showContent(about(this.overview));
+    } else if (memory) {
+      shell.show(this.memory.element, selectMatches);
+      this.memory.update(scene, memory);
+    } else if (timeline) {
+      shell.show(this.chart.element, () => this.chart.stops(timeline, matches));
+      this.chart.update(timeline, matches);
+    } else if (requests && requests.length > 0) {
+      shell.show(this.requests.element, selectMatches);
+      this.requests.update(requestTable(scene, requests));
     } else if (shell.view === "requests") {
-      shell.showContent(requestTable(scene));
-    } else if (scene.weights.sum === 0) {
+      shell.showContent(requests ? noRequests(scene) : absentRequest(store));
+    } else if (weights.sum === 0) {
       shell.showContent(nothingToShow(scene));
-    } else if (shell.view === "functions") {
-      shell.showContent(costTable(scene));
+    } else if (shell.view === "flame") {
+      const lens = lensOf(scene, matches);
+      shell.show(this.graph.element, () => this.graph.stops(lens));
+      this.graph.update(lens);
+    } else if (weights.functions(matches).length === 0) {
+      shell.showContent(noFunctionMatches());
     } else {
-      shell.show(this.graph.element);
-      this.graph.update(lensOf(scene));
+      shell.show(this.functions.element, () => this.functions.stops());
+      this.functions.update(functionTable(store, weights, matches, costColumns(scene)));
     }
   }
 }

@@ -1,5 +1,5 @@
 // Everything that the reader has chosen lives in the URL's fragment, so links and the Back button work.
-import type { Label } from "./model/payload";
+import type { Label } from "./data/source";
 
 export type Range = [from: number, to: number];
 
@@ -11,32 +11,38 @@ const defaults = {
   sort: "",
   width: "both",
   theme: "",
+  /** The selected function's name. */
+  fn: "",
+  /** The open request's id. */
+  request: "",
   /** Buckets of the time strip. */
   time: [] as number[],
-  /** Functions from the graph's root to the frame that fills it. */
-  zoom: [] as number[],
   /** Nanoseconds of the open request. */
   span: [] as number[],
-  fn: 0,
-  /** Counts from 1. */
-  request: 0,
+  /** The functions from the top-down graph's root to the frame that fills it. The inverted graph is of that frame. */
+  zoom: [] as string[],
+  /** The same within the inverted graph. */
+  climb: [] as string[],
   labels: [] as Label[],
 };
 
 export type State = typeof defaults;
 
-const texts = ["view", "type", "graph", "search", "sort", "width", "theme"] as const;
-const lists = ["time", "zoom", "span"] as const;
-const numbers = ["fn", "request"] as const;
+const texts = ["view", "type", "graph", "search", "sort", "width", "theme", "fn", "request"] as const;
+const ranges = ["time", "span"] as const;
+const paths = ["zoom", "climb"] as const;
 const labelPrefix = "label.";
+/** In milliseconds. Browsers refuse to change the URL more than about ten times a second. */
+const writeInterval = 150;
+
+export const noRequest: Partial<State> = { request: "", span: [] };
 
 function parse(fragment: string): State {
   const query = new URLSearchParams(fragment.slice(1));
-  const naturals = (key: string): number[] => query.get(key)?.match(/\d+/g)?.map(Number) ?? [];
   const state = { ...defaults };
   texts.forEach((key) => (state[key] = query.get(key) ?? defaults[key]));
-  lists.forEach((key) => (state[key] = naturals(key)));
-  numbers.forEach((key) => (state[key] = naturals(key).at(0) ?? 0));
+  ranges.forEach((key) => (state[key] = query.get(key)?.match(/\d+/g)?.map(Number) ?? []));
+  paths.forEach((key) => (state[key] = query.getAll(key)));
   state.labels = [...query]
     .filter(([key]) => key.startsWith(labelPrefix))
     .map(([key, value]) => [key.slice(labelPrefix.length), value]);
@@ -44,16 +50,12 @@ function parse(fragment: string): State {
 }
 
 function serialise(state: State): string {
-  const query = new URLSearchParams();
-  for (const key of [...texts, ...lists, ...numbers]) {
-    const value = String(state[key]).replaceAll(",", Array.isArray(state[key]) ? "-" : ",");
-    if (value !== String(defaults[key])) {
-      query.set(key, value);
-    }
-  }
-  for (const [key, value] of state.labels) {
-    query.set(labelPrefix + key, value);
-  }
+  const query = new URLSearchParams([
+    ...texts.filter((key) => state[key] !== defaults[key]).map((key) => [key, state[key]]),
+    ...ranges.filter((key) => state[key].length > 0).map((key) => [key, state[key].join("-")]),
+    ...paths.flatMap((key) => state[key].map((name) => [key, name])),
+    ...state.labels.map(([key, value]) => [labelPrefix + key, value]),
+  ]);
   return `#${query.toString()}`;
 }
 
@@ -66,9 +68,21 @@ export function rangeWithin(list: number[], limit: number): Range {
 export class Store {
   state = parse(location.hash);
   private readonly listeners: (() => void)[] = [];
+  /** The gesture that made the newest step of the history, while it may go on. */
+  private gesture?: string;
+  private unwritten?: { state: State; timer: number };
 
   constructor() {
-    addEventListener("popstate", () => this.adopt(parse(location.hash)));
+    addEventListener("popstate", () => {
+      clearTimeout(this.unwritten?.timer);
+      this.gesture = this.unwritten = undefined;
+      const state = parse(location.hash);
+      const { theme } = this.state;
+      if (state.theme !== theme) {
+        history.replaceState(null, "", serialise({ ...state, theme }));
+      }
+      this.adopt({ ...state, theme });
+    });
   }
 
   /** Calls the listener now and after every change. */
@@ -77,24 +91,44 @@ export class Store {
     listener();
   }
 
-  /** Makes a change that the Back button undoes. */
-  go(change: Partial<State>): void {
+  /** Makes a change that the Back button undoes. Changes in a row that name the same gesture are one step. */
+  go(change: Partial<State>, gesture?: string): void {
     const state = { ...this.state, ...change };
-    if (serialise(state) !== serialise(parse(location.hash))) {
-      history.pushState(null, "", serialise(state));
+    if (gesture !== undefined && gesture === this.gesture) {
+      this.unwritten = { state, timer: this.unwritten?.timer ?? setTimeout(() => this.write(), writeInterval) };
+    } else {
+      this.endGesture();
+      if (serialise(state) !== serialise(parse(location.hash))) {
+        history.pushState(null, "", serialise(state));
+        this.gesture = gesture;
+      }
     }
     this.adopt(state);
   }
 
-  /** Makes a change too small for a step in the history. */
-  amend(change: Partial<State>): void {
-    this.preview(change);
+  endGesture(): void {
+    this.write();
+    this.gesture = undefined;
+  }
+
+  /** The theme is in links, but is no step, and going back keeps it. */
+  setTheme(theme: string): void {
+    this.write();
+    this.preview({ theme });
     history.replaceState(null, "", serialise(this.state));
   }
 
-  /** Shows a change while a drag goes on. Browsers limit how often the URL may change. */
+  /** Shows a change without noting it, while a drag goes on. */
   preview(change: Partial<State>): void {
     this.adopt({ ...this.state, ...change });
+  }
+
+  private write(): void {
+    if (this.unwritten) {
+      clearTimeout(this.unwritten.timer);
+      history.replaceState(null, "", serialise(this.unwritten.state));
+      this.unwritten = undefined;
+    }
   }
 
   private adopt(state: State): void {

@@ -1,7 +1,13 @@
-import { inclusive, type Stacks } from "./stacks";
+import type { Profile, Stacks } from "../data/source";
+import { type NamedFunction, withShortNames } from "./names";
+import { inclusive } from "./stacks";
 
-/** The tree of stacks without lines: one node for each path of functions. Node 0 is the root. */
+/**
+ * The tree of stacks without lines: one node for each path of functions. Node 0 is the root.
+ * A function that calls itself is one frame.
+ */
 export class CallTree {
+  readonly functions: NamedFunction[];
   readonly parent: Int32Array;
   readonly fn: Int32Array;
   /** Children are linked lists that end in 0. */
@@ -11,18 +17,16 @@ export class CallTree {
   readonly outermost: Uint8Array;
   readonly nodeOfStack: Int32Array;
 
-  constructor(
-    stacks: Stacks,
-    readonly functionCount: number,
-  ) {
+  constructor(readonly stacks: Stacks) {
+    this.functions = withShortNames(stacks.functions);
     const parent = [0];
     const fn = [0];
     const known = new Map<number, number>();
-    this.nodeOfStack = new Int32Array(stacks.count);
-    for (let stack = 1; stack < stacks.count; stack++) {
+    this.nodeOfStack = new Int32Array(stacks.parent.length);
+    for (let stack = 1; stack < stacks.parent.length; stack++) {
       const above = this.nodeOfStack[stacks.parent[stack]];
-      const key = above * functionCount + stacks.fn[stack];
-      let node = known.get(key);
+      const key = above * stacks.functions.length + stacks.fn[stack];
+      let node = above !== 0 && fn[above] === stacks.fn[stack] ? above : known.get(key);
       if (node === undefined) {
         node = parent.push(above) - 1;
         fn.push(stacks.fn[stack]);
@@ -45,9 +49,37 @@ export class CallTree {
     return this.parent.length;
   }
 
+  /** The function of that name, or 0. */
+  find(name: string): number {
+    return Math.max(
+      0,
+      this.functions.findIndex((info, fn) => fn > 0 && info.name === name),
+    );
+  }
+
+  /** The nodes from the outermost frame to this one. */
+  path(node: number): number[] {
+    const path = [];
+    for (let at = node; at !== 0; at = this.parent[at]) {
+      path.push(at);
+    }
+    return path.reverse();
+  }
+
+  /** A node and all that are under it. */
+  subtree(top: number): number[] {
+    const nodes = [top];
+    for (const node of nodes) {
+      for (let child = this.firstChild[node]; child !== 0; child = this.nextSibling[child]) {
+        nodes.push(child);
+      }
+    }
+    return nodes;
+  }
+
   private findOutermost(): Uint8Array {
     const outermost = new Uint8Array(this.count);
-    const open = new Int32Array(this.functionCount);
+    const open = new Int32Array(this.functions.length);
     let node = this.firstChild[0];
     while (node !== 0) {
       outermost[node] = open[this.fn[node]]++ === 0 ? 1 : 0;
@@ -79,8 +111,8 @@ export class Weights {
       this.self[tree.nodeOfStack[stack]] += byStack[stack];
     }
     this.total = inclusive(tree.parent, this.self);
-    this.functionSelf = new Float64Array(tree.functionCount);
-    this.functionTotal = new Float64Array(tree.functionCount);
+    this.functionSelf = new Float64Array(tree.functions.length);
+    this.functionTotal = new Float64Array(tree.functions.length);
     for (let node = 1; node < tree.count; node++) {
       this.functionSelf[tree.fn[node]] += this.self[node];
       this.functionTotal[tree.fn[node]] += tree.outermost[node] * this.total[node];
@@ -103,14 +135,42 @@ export class Weights {
     return sum;
   }
 
-  /** The functions that have any weight. */
-  functions(): number[] {
+  /** The functions that have any weight, or the marked ones among them. */
+  functions(marked?: Uint8Array): number[] {
     const present: number[] = [];
     this.functionTotal.forEach((total, fn) => {
-      if (total > 0) {
+      if (total > 0 && (!marked || marked[fn] === 1)) {
         present.push(fn);
       }
     });
     return present;
   }
+
+  /** The same, the heaviest first. */
+  ranked(marked?: Uint8Array): number[] {
+    return this.functions(marked).sort((a, b) => this.functionTotal[b] - this.functionTotal[a]);
+  }
+
+  /** The function's nodes that have any weight, the heaviest first. */
+  framesOf(fn: number): number[] {
+    const nodes = [];
+    for (let node = 1; node < this.tree.count; node++) {
+      if (this.tree.fn[node] === fn && this.total[node] > 0) {
+        nodes.push(node);
+      }
+    }
+    return nodes.sort((a, b) => this.total[b] - this.total[a]);
+  }
+}
+
+const trees = new WeakMap<Stacks, CallTree>();
+const weighed = new WeakMap<Profile, Weights>();
+
+/** The same answer gives the same object, which is how all that was worked out for it is reused. */
+export function weigh(profile: Profile): Weights {
+  const tree = trees.get(profile.stacks) ?? new CallTree(profile.stacks);
+  const weights = weighed.get(profile) ?? new Weights(tree, profile.values);
+  trees.set(profile.stacks, tree);
+  weighed.set(profile, weights);
+  return weights;
 }

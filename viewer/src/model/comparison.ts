@@ -1,6 +1,5 @@
+import type { DiffOverview, Sides } from "../data/source";
 import { CallTree, Weights } from "./calls";
-import type { Columns, DiffPayload } from "./payload";
-import { Stacks } from "./stacks";
 
 export interface Change {
   before: number;
@@ -16,15 +15,11 @@ export class Comparison {
   /** The mean of the sides, in which both new and vanished code has a width. */
   readonly both: Weights;
   private readonly variance: Weights;
+  readonly data: DiffOverview;
 
-  constructor(
-    readonly data: DiffPayload,
-    columns: Columns,
-  ) {
-    const tree = new CallTree(new Stacks(columns), data.functions.length);
-    const [before, after, deviation] = ["before", "after", "deviation"].map((name) =>
-      columns.get(`cost.${name}`).map((value) => value * data.quantum),
-    );
+  constructor({ overview, stacks, before, after, deviation }: Sides) {
+    const tree = new CallTree(stacks);
+    this.data = overview;
     this.before = new Weights(tree, before);
     this.after = new Weights(tree, after);
     this.both = new Weights(

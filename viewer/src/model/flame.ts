@@ -2,32 +2,42 @@
 // profile has many times the nodes of the call tree, and only a few thousand of them fit on a screen.
 import type { Weights } from "./calls";
 
-type Direction = "callees" | "callers";
+/** Which way a tree grows through the call tree. Towards callers, it ends at the node `top`. */
+interface Growth {
+  weights: Weights;
+  towards: "callees" | "callers";
+  top: number;
+  /** The root stands below every leaf, and is no frame of theirs. */
+  inverted?: boolean;
+}
 
 export class FlameNode {
   readonly value: number;
   private expanded?: FlameNode[];
+  private lines?: number[];
 
   /**
-   * The node merges the call tree's nodes `cursors`, and is as wide as the nodes `sources` weigh in `part`.
-   * Towards callees the two are the same; towards callers the sources stay while the cursors climb.
+   * The node merges the call tree's nodes `cursors`. Towards callees it is as wide as their totals. Towards callers
+   * it is as wide as the own weight of the nodes `sources`, which stay while the cursors climb.
    */
   constructor(
-    private readonly weights: Weights,
-    private readonly direction: Direction,
-    private readonly part: "self" | "total",
+    private readonly growth: Growth,
     readonly fn: number,
     private readonly cursors: number[],
     private readonly sources: number[],
     readonly parent?: FlameNode,
   ) {
-    this.value = this.measure(weights);
+    this.value = this.measure(growth.weights);
   }
 
   /** The node's weight in another quantity over the same call tree. */
   measure(weights: Weights): number {
-    const values = weights[this.part];
+    const values = this.growth.towards === "callees" ? weights.total : weights.self;
     return this.sources.reduce((sum, source) => sum + values[source], 0);
+  }
+
+  get name(): string {
+    return this.growth.weights.tree.functions[this.fn].name;
   }
 
   /** Heaviest first. */
@@ -35,22 +45,69 @@ export class FlameNode {
     return (this.expanded ??= this.expand());
   }
 
-  /** The functions that lead from the root to this node. */
-  get path(): number[] {
-    const path = [this.fn];
+  /** The nodes that lead from below the root to this one. */
+  get trail(): FlameNode[] {
+    const trail: FlameNode[] = [this];
     for (let node = this.parent; node; node = node.parent) {
-      path.push(node.fn);
+      trail.push(node);
     }
-    return path.reverse().slice(1);
+    return trail.reverse().slice(1);
   }
 
-  /** Follows a path as far as it exists. */
-  follow(path: number[]): FlameNode {
-    return path.reduce<FlameNode>((node, fn) => node.children.find((child) => child.fn === fn) ?? node, this);
+  get path(): string[] {
+    return this.trail.map(({ name }) => name);
+  }
+
+  /** For a caller, the lines at which it makes the call, the heaviest first. */
+  get callLines(): number[] {
+    const { towards, inverted } = this.growth;
+    const isCaller = towards === "callers" && (inverted ? this.parent?.parent : this.parent) !== undefined;
+    return (this.lines ??= isCaller ? this.findCallLines() : []);
+  }
+
+  /** Follows a path of names as far as it exists. */
+  follow(path: string[]): FlameNode {
+    let reached: FlameNode | undefined;
+    for (const name of path) {
+      const next = (reached ?? this).children.find((child) => child.name === name);
+      if (!next) {
+        break;
+      }
+      reached = next;
+    }
+    return reached ?? this;
+  }
+
+  /** The inverted tree of what is under a frame of the top-down tree. */
+  invert(): FlameNode {
+    const { weights } = this.growth;
+    const [top] = this.cursors;
+    const leaves = weights.tree.subtree(top).filter((node) => weights.self[node] > 0);
+    return new FlameNode({ weights, towards: "callers", top, inverted: true }, this.fn, leaves, leaves);
+  }
+
+  private findCallLines(): number[] {
+    const { tree, byStack } = this.growth.weights;
+    const cursorOf = new Map(this.sources.map((source, i) => [source, this.cursors[i]]));
+    const lines = new Map<number, number>();
+    byStack.forEach((value, leaf) => {
+      const cursor = value > 0 ? cursorOf.get(tree.nodeOfStack[leaf]) : undefined;
+      if (cursor !== undefined) {
+        let stack = leaf;
+        while (tree.nodeOfStack[stack] !== cursor) {
+          stack = tree.stacks.parent[stack];
+        }
+        const line = tree.stacks.line[stack];
+        lines.set(line, (lines.get(line) ?? 0) + value);
+      }
+    });
+    lines.delete(0);
+    return [...lines].sort((a, b) => b[1] - a[1]).map(([line]) => line);
   }
 
   private expand(): FlameNode[] {
-    const { tree, total } = this.weights;
+    const { weights, towards, top, inverted } = this.growth;
+    const { tree, total } = weights;
     const groups = new Map<number, { cursors: number[]; sources: number[] }>();
     const add = (cursor: number, source: number): void => {
       let group = groups.get(tree.fn[cursor]);
@@ -61,50 +118,64 @@ export class FlameNode {
       group.sources.push(source);
     };
     this.cursors.forEach((cursor, i) => {
-      if (this.direction === "callees") {
+      if (towards === "callees") {
         for (let child = tree.firstChild[cursor]; child !== 0; child = tree.nextSibling[child]) {
           if (total[child] > 0) {
             add(child, child);
           }
         }
       } else {
-        // The inverted tree's root stands below every leaf.
-        const next = this.fn === 0 ? cursor : tree.parent[cursor];
+        const next = inverted && !this.parent ? cursor : cursor === top ? 0 : tree.parent[cursor];
         if (next !== 0) {
           add(next, this.sources[i]);
         }
       }
     });
     return [...groups]
-      .map(
-        ([fn, { cursors, sources }]) =>
-          new FlameNode(this.weights, this.direction, this.part, fn, cursors, sources, this),
-      )
+      .map(([fn, { cursors, sources }]) => new FlameNode(this.growth, fn, cursors, sources, this))
       .sort((a, b) => b.value - a.value || a.fn - b.fn);
   }
 }
 
-function nodesWhere(weights: Weights, wanted: (node: number) => boolean): number[] {
-  const nodes = [];
-  for (let node = 0; node < weights.tree.count; node++) {
-    if (wanted(node)) {
-      nodes.push(node);
+export function topDown(weights: Weights): FlameNode {
+  return new FlameNode({ weights, towards: "callees", top: 0 }, 0, [0], [0]);
+}
+
+/** Starts at the function's outermost calls, so that a recursion shows all that it calls. */
+export function callees(weights: Weights, fn: number): FlameNode {
+  const calls = weights.framesOf(fn).filter((node) => weights.tree.outermost[node] === 1);
+  return new FlameNode({ weights, towards: "callees", top: 0 }, fn, calls, calls);
+}
+
+/** Starts at each sample's innermost call of the function, so that a recursion shows all that calls it. */
+export function callers(weights: Weights, fn: number): FlameNode {
+  const { tree, self } = weights;
+  const innermost = new Int32Array(tree.count);
+  const sources = [];
+  for (let node = 1; node < tree.count; node++) {
+    innermost[node] = tree.fn[node] === fn ? node : innermost[tree.parent[node]];
+    if (innermost[node] !== 0 && self[node] > 0) {
+      sources.push(node);
     }
   }
-  return nodes;
+  const cursors = sources.map((node) => innermost[node]);
+  return new FlameNode({ weights, towards: "callers", top: 0 }, fn, cursors, sources);
 }
 
-export function topDown(weights: Weights): FlameNode {
-  return new FlameNode(weights, "callees", "total", 0, [0], [0]);
+/** The path to a frame of the call tree in the top-down graph. */
+export function pathDown({ tree }: Weights, frame: number): string[] {
+  return tree.path(frame).map((node) => tree.functions[tree.fn[node]].name);
 }
 
-export function inverted(weights: Weights): FlameNode {
-  const leaves = nodesWhere(weights, (node) => weights.self[node] > 0);
-  return new FlameNode(weights, "callers", "self", 0, leaves, leaves);
-}
-
-export function neighbours(weights: Weights, fn: number, direction: Direction): FlameNode {
-  const { tree, total } = weights;
-  const calls = nodesWhere(weights, (node) => tree.fn[node] === fn && tree.outermost[node] === 1 && total[node] > 0);
-  return new FlameNode(weights, direction, "total", fn, calls, calls);
+/** The path to a function in the inverted graph: at once if it has a cost of its own, else from its heaviest leaf. */
+export function pathUp(weights: Weights, fn: number): string[] {
+  const { tree, self, functionSelf } = weights;
+  if (functionSelf[fn] > 0) {
+    return [tree.functions[fn].name];
+  }
+  const [frame] = weights.framesOf(fn);
+  const leaf = tree.subtree(frame).reduce((best, node) => (self[node] > self[best] ? node : best));
+  return pathDown(weights, leaf)
+    .slice(tree.path(frame).length - 1)
+    .reverse();
 }

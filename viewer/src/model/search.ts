@@ -1,26 +1,61 @@
-import type { FunctionInfo } from "./payload";
+// The rule of the command's --focus. tests/viewer/search.test.mjs compares the two.
+import type { FunctionInfo } from "../data/source";
 
-function compile(query: string): RegExp | undefined {
+const markers = ["[gc]", "[compile]", "[truncated]", "[fiber]", "[php]", "[unsampled]", "[untracked]", "[hidden]"];
+
+/** PHP source writes \App\Cart::total(), and its name is App\Cart::total. */
+function bareName(part: string): string {
+  return part.replace(/^\\(?=.+\\)/, "").replace(/\(\)$/, "");
+}
+
+/** PCRE takes a stray brace or bracket, and any escaped punctuation, as itself. The `u` flag refuses them. */
+function fromPcre(text: string): string {
+  const literal = (character: string): string => `\\u{${character.charCodeAt(0).toString(16)}}`;
+  return text
+    .replace(/\\([ -/:-@[-`{-~])/g, (_, character: string) => literal(character))
+    .replace(/\\[pPu]\{[^}]*\}|\[[^\]]*\]|\{\d+(?:,\d*)?\}|([{}\]])/g, (whole, stray?: string) =>
+      stray ? literal(stray) : whole,
+    );
+}
+
+function compile(text: string, ignoreCase: boolean): RegExp | undefined {
+  const source = text
+    .replace(/^\(\?i\)/, "")
+    .split("|")
+    .map((part) => (markers.includes(part) ? `\\${part}` : part))
+    .join("|");
   try {
-    return new RegExp(query, "i");
+    return new RegExp(fromPcre(source), ignoreCase || text.startsWith("(?i)") ? "iu" : "u");
   } catch {
     return undefined;
   }
 }
 
-/**
- * Marks the functions whose name matches. PHP's names are full of backslashes and brackets, so a query
- * is plain text where that finds anything, and a regular expression otherwise.
- */
-export function search(functions: FunctionInfo[], query: string): Uint8Array | undefined {
-  const text = query.trim();
+function mark(functions: FunctionInfo[], text: string, ignoreCase: boolean): Uint8Array {
+  const fold = (subject: string): string => (ignoreCase ? subject.toLowerCase() : subject);
+  const plain = [text, ...text.split("|").map(bareName)].filter((part) => part !== "").map(fold);
+  const pattern = compile(text, ignoreCase);
+  const matches = (subject: string): boolean =>
+    plain.some((part) => fold(subject).includes(part)) || pattern?.test(subject) === true;
+  const triesFile = text.includes("/");
+  return Uint8Array.from(functions, ({ name, file }, fn) =>
+    Number(fn !== 0 && (matches(name) || (triesFile && file !== "" && matches(file)))),
+  );
+}
+
+export interface Matches {
+  /** 1 for each function that matches. */
+  marked: Uint8Array;
+  /** Nothing matched as it was typed, so case was ignored, which --focus does not do. */
+  anyCase: boolean;
+}
+
+export function search(functions: FunctionInfo[], text: string): Matches | undefined {
   if (text === "") {
     return undefined;
   }
-  const mark = (test: (name: string) => boolean): Uint8Array =>
-    Uint8Array.from(functions, ({ name }, fn) => Number(fn !== 0 && test(name)));
-  const lower = text.toLowerCase();
-  const literal = mark((name) => name.toLowerCase().includes(lower));
-  const pattern = compile(text);
-  return literal.includes(1) || !pattern ? literal : mark((name) => pattern.test(name));
+  const marked = mark(functions, text, false);
+  return marked.includes(1) || markers.includes(text)
+    ? { marked, anyCase: false }
+    : { marked: mark(functions, text, true), anyCase: true };
 }

@@ -1,30 +1,5 @@
-import type { Columns } from "./payload";
-
-/** The tree of stacks, with lines. Stack 0 is the root, and a parent comes before its children. */
-export class Stacks {
-  readonly parent: Int32Array;
-  readonly fn: Int32Array;
-  readonly line: Int32Array;
-
-  constructor(columns: Columns) {
-    this.parent = columns.ids("stack.up").map((up, stack) => stack - up);
-    this.fn = columns.ids("stack.function");
-    this.line = columns.ids("stack.line");
-  }
-
-  get count(): number {
-    return this.parent.length;
-  }
-
-  /** The stacks from the outermost frame to this one. */
-  path(stack: number): number[] {
-    const path = [];
-    for (let at = stack; at !== 0; at = this.parent[at]) {
-      path.push(at);
-    }
-    return path.reverse();
-  }
-}
+// Sums that need the lines, which the call tree has merged.
+import type { Stacks } from "../data/source";
 
 /** Adds each node's value to all its ancestors. */
 export function inclusive(parent: Int32Array, self: Float64Array): Float64Array {
@@ -36,31 +11,46 @@ export function inclusive(parent: Int32Array, self: Float64Array): Float64Array 
 }
 
 export interface LineCost {
+  fn: number;
+  line: number;
   self: number;
   total: number;
 }
 
-/** The cost of each line of one function. Recursion through a line counts once. */
-export function lineCosts(stacks: Stacks, self: Float64Array, fn: number): Map<number, LineCost> {
+/** Sums the frames of one function by the line of the stack that `siteOf` picks. Recursion through it counts once. */
+function sumBySite(stacks: Stacks, self: Float64Array, fn: number, siteOf: (stack: number) => number): LineCost[] {
   const total = inclusive(stacks.parent, self);
   const costs = new Map<number, LineCost>();
+  const keyOf = (stack: number): number =>
+    stacks.line[siteOf(stack)] * stacks.functions.length + stacks.fn[siteOf(stack)];
   // The nearest proper ancestor in the same function, which makes the search for a repeated line short.
-  const outer = new Int32Array(stacks.count);
-  for (let stack = 1; stack < stacks.count; stack++) {
+  const outer = new Int32Array(total.length);
+  for (let stack = 1; stack < total.length; stack++) {
     const parent = stacks.parent[stack];
     outer[stack] = stacks.fn[parent] === fn ? parent : outer[parent];
-    if (stacks.fn[stack] !== fn || total[stack] === 0) {
+    const site = siteOf(stack);
+    if (stacks.fn[stack] !== fn || total[stack] === 0 || site === 0) {
       continue;
     }
-    const line = stacks.line[stack];
+    const key = keyOf(stack);
     let repeated = outer[stack];
-    while (repeated !== 0 && stacks.line[repeated] !== line) {
+    while (repeated !== 0 && keyOf(repeated) !== key) {
       repeated = outer[repeated];
     }
-    const cost = costs.get(line) ?? { self: 0, total: 0 };
+    const cost = costs.get(key) ?? { fn: stacks.fn[site], line: stacks.line[site], self: 0, total: 0 };
     cost.self += self[stack];
     cost.total += repeated === 0 ? total[stack] : 0;
-    costs.set(line, cost);
+    costs.set(key, cost);
   }
-  return costs;
+  return [...costs.values()].sort((a, b) => b.total - a.total);
+}
+
+/** The cost of each line of one function, the heaviest first. */
+export function lineCosts(stacks: Stacks, self: Float64Array, fn: number): LineCost[] {
+  return sumBySite(stacks, self, fn, (stack) => stack);
+}
+
+/** The function's cost by the line that called it, the heaviest first. In a recursion, these overlap. */
+export function callerCosts(stacks: Stacks, self: Float64Array, fn: number): LineCost[] {
+  return sumBySite(stacks, self, fn, (stack) => stacks.parent[stack]);
 }

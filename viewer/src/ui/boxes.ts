@@ -1,7 +1,6 @@
 // Draws rows of boxes, for flame graphs and flame charts, and lets the mouse and the keyboard explore them.
 import { beginPainting, repainter } from "./canvas";
 import { el } from "./dom";
-import { shortName } from "./format";
 import { token } from "./theme";
 import { hideTooltip, showTooltip } from "./tooltip";
 
@@ -13,6 +12,8 @@ export interface Box {
   left: number;
   width: number;
   label: string;
+  /** For where the label does not fit. */
+  short: string;
   colour: string;
   faded?: boolean;
   matched?: boolean;
@@ -23,13 +24,14 @@ export interface Box {
 const rowHeight = 20;
 /** Narrower boxes, in pixels, are not worth laying out. */
 export const narrowestBox = 0.6;
+/** Narrower boxes are not worth pointing at. */
+const noticeableBox = 4;
 
 /** Gives up the namespace, then the end of the class, then the class, then the end of the name. */
-function fitted(pen: CanvasRenderingContext2D, label: string, room: number): string {
+function fitted(pen: CanvasRenderingContext2D, { label, short }: Box, room: number): string {
   if (pen.measureText(label).width <= room) {
     return label;
   }
-  const short = shortName(label);
   const letters = Math.floor((short.length * room) / pen.measureText(short).width);
   if (letters >= short.length) {
     return short;
@@ -87,11 +89,13 @@ export class BoxCanvas {
     }
   }
 
-  /** Moves the keyboard's cursor to the next or previous match of the search. */
-  nextMatch(step: 1 | -1): void {
-    const matches = this.boxes.filter((box) => box.matched).sort((a, b) => b.width - a.width);
-    const at = this.cursor ? matches.indexOf(this.cursor) : -1;
-    this.moveTo(matches.at((at < 0 && step < 0 ? -1 : at + step) % matches.length));
+  /** Moves the keyboard's cursor to a box, unless it is out of the picture or too thin to see. */
+  pointAt(identity: unknown): boolean {
+    const box = this.boxes.find(
+      (other) => other.identity === identity && other.width * this.laidOutFor >= noticeableBox,
+    );
+    this.moveTo(box);
+    return box !== undefined;
   }
 
   private topOf(row: number): number {
@@ -150,7 +154,7 @@ export class BoxCanvas {
     if (width > 28) {
       pen.globalAlpha = box.faded ? 0.6 : 1;
       pen.fillStyle = token("frame-text");
-      pen.fillText(fitted(pen, box.label, width - 9), x + 4, y + rowHeight / 2, width - 7);
+      pen.fillText(fitted(pen, box, width - 9), x + 4, y + rowHeight / 2, width - 7);
     }
     if (box === this.cursor) {
       pen.globalAlpha = 1;
@@ -189,6 +193,7 @@ export class BoxCanvas {
     }
     this.cursor = box;
     this.reveal(box.row, 0);
+    this.element.scrollIntoView({ block: "nearest" });
     this.repaint();
     const frame = this.element.getBoundingClientRect();
     const lines = box.describe();

@@ -30,11 +30,18 @@ export function button(attributes: Attributes | string, action: () => void, ...c
   return element;
 }
 
+/** The `data-key` of the element inside `parent` that has the keyboard's focus. */
+export function focusedKey(parent: Element): string | undefined {
+  return (parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key")) || undefined;
+}
+
+export function byKey(parent: Element, key: string | undefined): HTMLElement | null {
+  return key === undefined ? null : parent.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
+}
+
 /** Refills an element, and moves the keyboard's focus to the new element that has the same `data-key`. */
 export function refill(parent: Element, ...children: Child[]): void {
-  const key = parent.contains(document.activeElement) ? document.activeElement?.getAttribute("data-key") : undefined;
+  const key = focusedKey(parent);
   fill(parent, ...children);
-  if (key) {
-    parent.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
-  }
+  byKey(parent, key)?.focus({ preventScroll: true });
 }

@@ -47,11 +47,6 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${integers.format(count)} ${count === 1 ? noun : plural}`;
 }
 
-/** A name without its namespace or directory. */
-export function shortName(name: string): string {
-  return name.slice(name.lastIndexOf(name.includes("/") ? "/" : "\\") + 1) || name;
-}
-
 /** The time of day in the reader's zone, with the date or a fraction where a span of that many nanoseconds needs it. */
 export function clock(unixMs: number, span: number): string {
   const date = new Date(unixMs);

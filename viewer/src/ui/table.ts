@@ -1,6 +1,7 @@
 import type { Store } from "../state";
-import { button, type Child, el } from "./dom";
+import { button, byKey, type Child, el, fill, focusedKey } from "./dom";
 import { counted } from "./format";
+import type { Stops } from "./stops";
 
 export interface Column<Row> {
   id: string;
@@ -13,13 +14,16 @@ export interface Column<Row> {
 
 export interface Table<Row> {
   name: string;
+  caption?: string;
   columns: Column<Row>[];
   /** The column that sorts until the reader picks one. */
   order: string;
   rows: Row[];
-  id: (row: Row) => number;
-  selected?: number;
-  activate: (row: Row) => void;
+  /** What chose the rows. When it changes, the table starts again from its top. */
+  scope: unknown;
+  id: (row: Row) => string;
+  selected?: Row;
+  activate: (row: Row, gesture?: string) => void;
 }
 
 const pageSize = 200;
@@ -32,9 +36,9 @@ function sorted<Row>(rows: Row[], column: Column<Row>, reversed: boolean): Row[]
 }
 
 function bodyRow<Row>(table: Table<Row>, row: Row): HTMLElement {
-  const id = table.id(row);
   const cells = table.columns.map(({ look, cell }) => el("td", look ?? "figure", cell(row)));
-  const element = el("tr", { tabindex: -1, "data-key": `row:${id}`, "aria-current": id === table.selected }, ...cells);
+  const attributes = { tabindex: -1, "data-key": `row:${table.id(row)}`, "aria-current": row === table.selected };
+  const element = el("tr", attributes, ...cells);
   element.addEventListener("click", () => table.activate(row));
   element.addEventListener("keydown", (event) => {
     const next = { ArrowDown: element.nextElementSibling, ArrowUp: element.previousElementSibling }[event.key];
@@ -42,47 +46,99 @@ function bodyRow<Row>(table: Table<Row>, row: Row): HTMLElement {
       event.preventDefault();
       next.focus();
     } else if (event.key === "Enter") {
+      event.preventDefault();
       table.activate(row);
     }
   });
   return element;
 }
 
-/** A table that sorts by a click on a heading, and shows its rows a page at a time. */
-export function sortableTable<Row>(table: Table<Row>, store: Store): HTMLElement {
-  const { sort } = store.state;
-  const byId = (id: string): Column<Row> | undefined => table.columns.find((column) => column.id === id);
-  const chosen = byId(sort.replace(/^-/, ""));
-  const column = chosen ?? byId(table.order) ?? table.columns[0];
-  const reversed = chosen !== undefined && sort.startsWith("-");
-  const rows = sorted(table.rows, column, reversed);
+/** A table that sorts by a click on a heading, shows its rows a page at a time, and keeps the reader's place. */
+export class TableView<Row> {
+  readonly element = el("div", "scroller");
+  private readonly body = el("tbody");
+  private readonly more = button("more", () => this.showMore());
+  private table?: Table<Row>;
+  private rows: Row[] = [];
+  private scope = "";
 
-  const headings = table.columns.map(({ id, title, look }) => {
-    const direction = (look === undefined) === reversed ? "ascending" : "descending";
-    const resort = (): void => store.amend({ sort: id === column.id && !reversed ? `-${id}` : id });
-    return el(
-      "th",
-      { class: look ?? "figure", "aria-sort": id === column.id ? direction : undefined },
-      button({ "data-key": `sort:${id}` }, resort, title),
+  constructor(private readonly store: Store) {}
+
+  update(table: Table<Row>): void {
+    const { sort } = this.store.state;
+    const byId = (id: string): Column<Row> | undefined => table.columns.find((column) => column.id === id);
+    const chosen = byId(sort.replace(/^-/, ""));
+    const column = chosen ?? byId(table.order) ?? table.columns[0];
+    const reversed = chosen !== undefined && sort.startsWith("-");
+    const scope = JSON.stringify([column.id, reversed, table.scope]);
+    const [shown, scrollTop] = scope === this.scope ? [this.body.childElementCount, this.element.scrollTop] : [0, 0];
+    const focused = focusedKey(this.element);
+    this.scope = scope;
+    this.table = table;
+    this.rows = sorted(table.rows, column, reversed);
+
+    const selectedAt = this.selectedAt();
+    fill(this.body);
+    this.growTo(Math.max(shown, 1, selectedAt < 10 * pageSize ? selectedAt + 1 : 0));
+    (this.body.children.item(Math.max(selectedAt, 0)) ?? this.body.firstElementChild)?.setAttribute("tabindex", "0");
+    fill(
+      this.element,
+      table.caption !== undefined && el("p", "hint", table.caption),
+      el("table", { "aria-label": table.name }, el("thead", {}, this.headings(table, column, reversed)), this.body),
+      this.more,
     );
-  });
-  const body = el("tbody");
-  const grow = (): void => {
-    const shown = body.childElementCount;
-    body.append(...rows.slice(shown, shown + pageSize).map((row) => bodyRow(table, row)));
-    more.hidden = body.childElementCount === rows.length;
-    more.textContent = `Show more of ${counted(rows.length, "row")}`;
-  };
-  const more = button("more", grow);
-  const selectedAt = rows.findIndex((row) => table.id(row) === table.selected);
-  do {
-    grow();
-  } while (body.childElementCount <= selectedAt && selectedAt < 10 * pageSize);
-  body.firstElementChild?.setAttribute("tabindex", "0");
-  return el(
-    "div",
-    {},
-    el("table", { "aria-label": table.name }, el("thead", {}, el("tr", {}, ...headings)), body),
-    more,
-  );
+    this.element.scrollTop = scrollTop;
+    byKey(this.element, focused)?.focus({ preventScroll: true });
+  }
+
+  /** The rows in their order. Visiting one selects it. */
+  stops(): Stops {
+    return {
+      count: this.rows.length,
+      current: this.selectedAt(),
+      visit: (index) => {
+        this.growTo(index + 1);
+        const row = this.body.children[index];
+        row.scrollIntoView({ block: "nearest" });
+        if (row instanceof HTMLElement && !(document.activeElement instanceof HTMLInputElement)) {
+          row.focus();
+        }
+        this.table?.activate(this.rows[index], "match");
+      },
+    };
+  }
+
+  private selectedAt(): number {
+    return this.rows.findIndex((row) => row === this.table?.selected);
+  }
+
+  private headings(table: Table<Row>, column: Column<Row>, reversed: boolean): HTMLElement {
+    const cells = table.columns.map(({ id, title, look }) => {
+      const direction = (look === undefined) === reversed ? "ascending" : "descending";
+      const resort = (): void => this.store.go({ sort: id === column.id && !reversed ? `-${id}` : id });
+      return el(
+        "th",
+        { class: look ?? "figure", "aria-sort": id === column.id ? direction : undefined },
+        button({ "data-key": `sort:${id}` }, resort, title),
+      );
+    });
+    return el("tr", {}, ...cells);
+  }
+
+  /** Shows at least that many rows, in whole pages. */
+  private growTo(count: number): void {
+    const { table, rows, body, more } = this;
+    if (table) {
+      const added = rows.slice(body.childElementCount, Math.ceil(count / pageSize) * pageSize);
+      body.append(...added.map((row) => bodyRow(table, row)));
+      more.hidden = body.childElementCount === rows.length;
+      more.textContent = `Show more of ${counted(rows.length, "row")}`;
+    }
+  }
+
+  private showMore(): void {
+    const shown = this.body.childElementCount;
+    this.growTo(shown + 1);
+    this.body.querySelectorAll("tr")[shown].focus({ preventScroll: true });
+  }
 }

@@ -1,4 +1,4 @@
-import type { FunctionInfo } from "../model/payload";
+import type { FunctionInfo } from "../data/source";
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 const resolved = new Map<string, string>();
@@ -50,4 +50,9 @@ export function functionColour({ name, origin }: FunctionInfo): string {
   const colour = resolved.get(key) ?? blend(origin, "surface", 1 - (hash % 5) * 0.07);
   resolved.set(key, colour);
   return colour;
+}
+
+/** A colour for each of many curves. Steps of the golden angle keep the hues of any few far apart. */
+export function seriesColour(index: number): string {
+  return `hsl(${((235 + index * 137.508) % 360).toFixed(0)} 65% ${isDark() ? 66 : 44}%)`;
 }

@@ -1,4 +1,4 @@
-import type { ReportPayload } from "../model/payload";
+import type { Overview } from "../data/source";
 import type { Tick } from "./canvas";
 import { amount, clock, timeStep } from "./format";
 
@@ -19,17 +19,17 @@ export function elapsedTicks(from: number, to: number, width: number): Tick[] {
   return ticks(from, to, width, 0, (time) => `${Number((time / size).toPrecision(9))} ${unit}`);
 }
 
-function isShort({ bucketCount, bucketWidth }: ReportPayload): boolean {
+function isShort({ bucketCount, bucketWidth }: Overview): boolean {
   return bucketCount * bucketWidth <= 60e9;
 }
 
 /** Names the start of a bucket: by the time since the start in a short recording, else by the clock. */
-export function bucketTime(data: ReportPayload, bucket: number): string {
+export function bucketTime(data: Overview, bucket: number): string {
   const time = bucket * data.bucketWidth;
   return isShort(data) ? amount(time, "time") : clock(data.start + time / 1e6, data.bucketCount * data.bucketWidth);
 }
 
-export function bucketTicks(data: ReportPayload, from: number, to: number, width: number): Tick[] {
+export function bucketTicks(data: Overview, from: number, to: number, width: number): Tick[] {
   const { bucketWidth, start } = data;
   if (isShort(data)) {
     return elapsedTicks(from * bucketWidth, to * bucketWidth, width);

@@ -1,6 +1,6 @@
-import type { FunctionInfo } from "../model/payload";
+import type { FunctionInfo } from "../data/source";
+import type { NamedFunction } from "../model/names";
 import { button, type Child, el } from "./dom";
-import { shortName } from "./format";
 
 export interface Choice {
   id: string;
@@ -52,8 +52,7 @@ export const originLegend: [string, string][] = [
 ];
 
 /** A function's name, with the namespace faint, and cut first where room is short. */
-export function functionName({ name, origin }: FunctionInfo): HTMLElement {
-  const short = shortName(name);
+export function functionName({ name, short, origin }: NamedFunction): HTMLElement {
   return el(
     "span",
     { class: "name", title: name },

@@ -1,4 +1,4 @@
-import type { Label, ReportPayload } from "../model/payload";
+import type { Label, Overview } from "../data/source";
 import { type Child, el } from "../ui/dom";
 import { amount, counted } from "../ui/format";
 
@@ -6,7 +6,7 @@ export function definitions(entries: [Child, Child][]): HTMLElement {
   return el("dl", "definitions", ...entries.flatMap(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]));
 }
 
-export function startTime({ start }: ReportPayload): string {
+export function startTime({ start }: Overview): string {
   return new Date(start).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
 }
 
@@ -16,7 +16,7 @@ function list(title: string, items: string[]): Child {
   );
 }
 
-export function about(data: ReportPayload): HTMLElement {
+export function about(data: Overview): HTMLElement {
   const facts: Label[] = [
     ["Start", startTime(data)],
     [
@@ -24,7 +24,7 @@ export function about(data: ReportPayload): HTMLElement {
       `${counted(data.samples.wall, "sample")} of time, ${counted(data.samples.alloc, "sample")} of allocations`,
     ],
     ...data.facts,
-    ["Source code", data.sources ? "Lines around samples inside functions are embedded" : "None is embedded"],
+    ["Source code", data.hasCode ? "Lines around samples inside functions are embedded" : "None is embedded"],
   ];
   return el(
     "div",

@@ -1,16 +1,18 @@
-import type { Label } from "../model/payload";
-import type { Report } from "../model/report";
-import { isGauge, sampleTypes } from "../model/types";
-import type { Store } from "../state";
+import type { Overview } from "../data/source";
+import { isGauge, type SampleType, sampleTypes } from "../model/types";
+import { noRequest, type Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, counted } from "../ui/format";
+import { Picker } from "../ui/picker";
 import { bucketTime } from "../ui/ticks";
 import { choices } from "../ui/widgets";
-import type { Scene } from "./scene";
+import type { Scene, Setting } from "./scene";
+
+const allEndpoints = "All endpoints";
 
 export function filterByLabel(store: Store, key: string, value: string | undefined): void {
   const labels = store.state.labels.filter(([other]) => other !== key);
-  store.go({ labels: value === undefined ? labels : [...labels, [key, value]] });
+  store.go({ labels: value === undefined ? labels : [...labels, [key, value]], ...noRequest });
 }
 
 export function clearFilters(store: Store): HTMLElement {
@@ -26,99 +28,77 @@ function chip(text: string, remove: () => void): HTMLElement {
   );
 }
 
-/** A menu of labels, whose first entry stands for none. */
-function labelMenu(
-  name: string,
-  first: string,
-  labels: Label[],
-  text: (label: Label) => string,
-  choose: (label?: Label) => void,
-): HTMLSelectElement {
-  const menu = el(
-    "select",
-    { "aria-label": name },
-    el("option", {}, first),
-    ...labels.map((label) => el("option", {}, text(label))),
-  );
-  menu.addEventListener("change", () => choose(labels[menu.selectedIndex - 1]));
-  return menu;
-}
-
-/** The menus of endpoints and labels. They can hold thousands of entries, and so are built once. */
+/** The menus of endpoints and labels. */
 export class LabelMenus {
   readonly element: HTMLElement;
-  private readonly endpoints: Label[];
-  private readonly endpointMenu: HTMLSelectElement;
+  readonly endpoints: Picker;
 
   constructor(
     private readonly store: Store,
-    report: Report,
+    { labels }: Overview,
   ) {
-    const everything = { from: 0, to: report.data.bucketCount, contexts: report.contextsWith([]) };
-    const labels = [...report.byLabel(sampleTypes[0], everything)].flatMap(([key, values]) =>
-      values.map(([value]): Label => [key, value]),
+    const endpoints = labels
+      .filter(([key]) => key === "endpoint")
+      .map((label) => ({ text: label[1], choose: () => filterByLabel(store, ...label) }));
+    const others = labels
+      .filter(([key]) => key !== "endpoint")
+      .map((label) => ({ text: label.join(" = "), choose: () => filterByLabel(store, ...label) }));
+    const all = { text: allEndpoints, choose: () => filterByLabel(store, "endpoint", undefined) };
+    const otherMenu = new Picker("Label", others);
+    otherMenu.text = "Filter by label";
+    this.endpoints = new Picker("Endpoint", [all, ...endpoints]);
+    this.element = el(
+      "div",
+      "menus",
+      endpoints.length > 0 && this.endpoints.element,
+      others.length > 0 && otherMenu.element,
     );
-    const others = labels.filter(([key]) => key !== "endpoint");
-    this.endpoints = labels.filter(([key]) => key === "endpoint");
-    this.endpointMenu = labelMenu(
-      "Endpoint",
-      "All endpoints",
-      this.endpoints,
-      ([, value]) => value,
-      (label) => filterByLabel(store, "endpoint", label?.[1]),
-    );
-    const otherMenu = labelMenu(
-      "Label",
-      "Filter by label",
-      others,
-      (label) => label.join(" = "),
-      (label) => {
-        otherMenu.selectedIndex = 0;
-        if (label) {
-          filterByLabel(store, ...label);
-        }
-      },
-    );
-    this.element = el("div", "menus", this.endpoints.length > 0 && this.endpointMenu, others.length > 0 && otherMenu);
   }
 
   update(): void {
-    const chosen = this.store.state.labels.find(([key]) => key === "endpoint")?.[1];
-    this.endpointMenu.selectedIndex = this.endpoints.findIndex(([, value]) => value === chosen) + 1;
+    this.endpoints.text = this.store.state.labels.find(([key]) => key === "endpoint")?.[1] ?? allEndpoints;
   }
 }
 
-export function typeChoices({ store, report, type }: Scene): HTMLElement {
+export function typeChoices({ store, overview, type }: Setting): HTMLElement {
   const options = sampleTypes.map((option) => ({
     ...option,
     hint: `Show ${option.meaning}`,
-    faint: !report.has(option),
+    faint: !overview.types.includes(option.id),
   }));
   return choices("segments", "Type", options, type.id, (id) => store.go({ type: id }));
 }
 
+/** As "No waiting time", "1 exception" or "2.00 s of CPU time". */
+function totalInWords(total: number, { unit, meaning }: SampleType): [figure: string, rest: string] {
+  const figure = total === 0 ? "No" : amount(total, unit);
+  const noun = figure === "1" ? meaning.replace(/s$/, "") : meaning;
+  return [figure, unit === "count" || total === 0 ? ` ${noun}` : ` of ${noun}`];
+}
+
 /** The total of the selection, and the filters that make it. */
-export function selectionSummary({ store, report, type, selection }: Scene): Child[] {
-  const { data } = report;
-  const total = report.total(type, selection);
-  const requests = Math.round(report.requestCount(selection));
-  const timed = selection.to - selection.from < data.bucketCount;
+export function selectionSummary({ store, overview, type, selection, sums }: Scene): Child[] {
+  const { total } = sums;
+  const requests = Math.round(sums.requestCount);
+  const timed = selection.to - selection.from < overview.bucketCount;
+  const [figure, rest] = totalInWords(total, type);
   // The ends of a selection cut requests in two, which only many of them make up for.
-  const each =
-    requests > (timed ? 50 : 1) &&
-    !isGauge(type) &&
-    ` in ${counted(requests, "request")}, ${amount(total / requests, type.unit)} each`;
+  const many = requests > (timed ? 50 : 1) && !isGauge(type);
+  const each = total / requests;
 
   return [
     el(
       "p",
       { class: "total", role: "status" },
-      el("strong", {}, amount(total, type.unit)),
-      `${type.unit === "count" ? "" : " of"} ${type.meaning}`,
-      each,
+      el("strong", {}, figure),
+      rest,
+      many && ` in ${counted(requests, "request")}`,
+      many && (type.unit === "count" ? each >= 0.005 : each >= 0.5) && `, ${amount(each, type.unit)} each`,
     ),
     timed &&
-      chip(`${bucketTime(data, selection.from)} to ${bucketTime(data, selection.to)}`, () => store.go({ time: [] })),
+      chip(`${bucketTime(overview, selection.from)} to ${bucketTime(overview, selection.to)}`, () =>
+        store.go({ time: [], ...noRequest }),
+      ),
     ...store.state.labels.map(([key, value]) => chip(`${key} = ${value}`, () => filterByLabel(store, key, undefined))),
   ];
 }

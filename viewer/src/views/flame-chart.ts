@@ -1,15 +1,16 @@
-import type { RequestEvent, RequestInfo } from "../model/payload";
-import type { Report } from "../model/report";
-import { type Range, rangeWithin, type Store } from "../state";
+import type { RequestEvent, Timeline } from "../data/source";
+import { weigh } from "../model/calls";
+import { noRequest, type Range, rangeWithin, type Store } from "../state";
 import { type Box, BoxCanvas, narrowestBox } from "../ui/boxes";
 import { beginPainting, paintAxis, repainter } from "../ui/canvas";
 import { button, el, refill } from "../ui/dom";
 import { amount, counted, percent } from "../ui/format";
+import type { Stops } from "../ui/stops";
 import { functionColour, token } from "../ui/theme";
 import { elapsedTicks } from "../ui/ticks";
 import { figures, legend, originLegend, place } from "../ui/widgets";
+import { makeZoomable } from "../ui/zoom";
 import { endpointOf, outcomeOf } from "./requests";
-import type { Scene } from "./scene";
 
 /** A run of time in one row. It is a function's, or else has a colour and a label of its own. */
 interface Span {
@@ -28,6 +29,8 @@ const states: [colour: string, label: string][] = [
   ["queue", "Waiting for a CPU"],
 ];
 const eventRows = { gc: 1, fatal: 1, compile: 2 };
+/** In nanoseconds. */
+const shortestView = 1000;
 
 function eventSpan({ kind, start, duration, count, text }: RequestEvent): Span {
   const label = { gc: "Garbage collection", compile: `Compile ${text}`, fatal: `Fatal error: ${text}` }[kind];
@@ -41,12 +44,12 @@ function eventSpan({ kind, start, duration, count, text }: RequestEvent): Span {
 }
 
 /** The lanes of states and events, and the calls. Neighbouring samples of one call become one span. */
-function spansOf(report: Report, request: RequestInfo): { lanes: Span[]; calls: Span[] } {
-  const { stacks, tree } = report;
+function spansOf(timeline: Timeline): { lanes: Span[]; calls: Span[] } {
+  const { tree } = weigh(timeline);
   const lanes: Span[] = [];
   const calls: Span[] = [];
   const open: { node: number; span: Span }[] = [];
-  for (const { start, end, stack, state } of report.slices(request)) {
+  for (const { start, end, stack, state } of timeline.slices) {
     const [colour, label] = states[state];
     const last = lanes.at(-1);
     if (last?.end === start && last.colour === colour) {
@@ -54,18 +57,17 @@ function spansOf(report: Report, request: RequestInfo): { lanes: Span[]; calls: 
     } else {
       lanes.push({ row: 0, start, end, fn: 0, colour, label });
     }
-    stacks.path(stack).forEach((frame, row) => {
-      const node = tree.nodeOfStack[frame];
+    tree.path(tree.nodeOfStack[stack]).forEach((node, row) => {
       const running = open.at(row);
       if (running?.node === node && running.span.end === start) {
         running.span.end = end;
       } else {
-        open[row] = { node, span: { row, start, end, fn: stacks.fn[frame] } };
+        open[row] = { node, span: { row, start, end, fn: tree.fn[node] } };
         calls.push(open[row].span);
       }
     });
   }
-  return { lanes: [...lanes, ...request.events.map(eventSpan)], calls };
+  return { lanes: [...lanes, ...timeline.request.events.map(eventSpan)], calls };
 }
 
 /** One request over time. */
@@ -75,6 +77,7 @@ export class FlameChart {
   private readonly axis = el("canvas", "axis");
   private readonly lanes = new BoxCanvas("States and events");
   private readonly calls = new BoxCanvas("Flame chart");
+  private readonly stage = el("div", "stage zoomable", this.axis, this.lanes.element, this.calls.element);
   readonly element = el(
     "div",
     "pane",
@@ -84,7 +87,12 @@ export class FlameChart {
       "div",
       "chart",
       el("div", "lane-names", ...["State", "GC", "Compile", "Calls"].map((name) => el("span", {}, name))),
-      el("div", "stage", this.axis, this.lanes.element, this.calls.element),
+      this.stage,
+    ),
+    el(
+      "p",
+      "hint",
+      "Drag or scroll to zoom, and scroll with Shift for deeper calls. Keys: + and − zoom, [ and ] move.",
     ),
   );
   private readonly repaintAxis = repainter(this.axis, () => {
@@ -92,28 +100,47 @@ export class FlameChart {
     paintAxis(beginPainting(this.axis), elapsedTicks(...this.range, width), 0, width, 2);
   });
   private range: Range = [0, 1];
-  private shown?: { request: RequestInfo; lanes: Span[]; calls: Span[] };
+  private shown?: { timeline: Timeline; lanes: Span[]; calls: Span[] };
+  /** The match to point at, once the zoom that shows it is drawn. */
+  private sought?: Span;
 
-  constructor(
-    private readonly store: Store,
-    private readonly report: Report,
-  ) {
+  constructor(private readonly store: Store) {
     this.lanes.element.classList.add("lanes");
+    makeZoomable(
+      this.stage,
+      () => this.calls.element.clientWidth,
+      (from, to, gesture) => {
+        const [start, end] = rangeWithin(store.state.span, this.duration);
+        this.zoomTo(start + from * (end - start), start + to * (end - start), gesture);
+      },
+    );
   }
 
-  nextMatch(step: 1 | -1): void {
-    this.calls.nextMatch(step);
+  private get duration(): number {
+    return Math.max(this.shown?.timeline.request.duration ?? 0, 1);
   }
 
-  update(scene: Scene, request: RequestInfo): void {
-    if (this.shown?.request !== request) {
-      this.shown = { request, ...spansOf(this.report, request) };
+  /** The longest call of each matching function or, if only one matches, each of its calls. */
+  stops(timeline: Timeline, matches?: Uint8Array): Stops {
+    const found = weigh(timeline).ranked(matches);
+    const callsOf = (wanted: number): Span[] =>
+      (this.shown?.calls ?? []).filter(({ fn }) => fn === wanted).sort((a, b) => b.end - b.start - (a.end - a.start));
+    const calls = found.length === 1 ? callsOf(found[0]) : [];
+    return calls.length > 1
+      ? { count: calls.length, noun: "Call", visit: (i) => this.seek(calls[i]) }
+      : { count: found.length, visit: (i) => this.seek(callsOf(found[i])[0]) };
+  }
+
+  update(timeline: Timeline, matches?: Uint8Array): void {
+    if (this.shown?.timeline !== timeline) {
+      this.shown = { timeline, ...spansOf(timeline) };
     }
     const { lanes, calls } = this.shown;
-    this.range = rangeWithin(this.store.state.span, Math.max(request.duration, 1));
+    const { request } = timeline;
+    this.range = rangeWithin(this.store.state.span, this.duration);
     refill(
       this.controls,
-      button({ class: "plain", "data-key": "back" }, () => this.store.go({ request: 0, span: [] }), "← Requests"),
+      button({ class: "plain", "data-key": "back" }, () => this.store.go(noRequest), "← Requests"),
       el("h2", { title: request.endpoint }, endpointOf(request)),
       this.store.state.span.length > 0 &&
         button({ class: "plain", title: "Esc" }, () => this.store.go({ span: [] }), "Reset zoom"),
@@ -140,13 +167,34 @@ export class FlameChart {
       request.coarsened &&
         el("p", "hint", "To keep the report small, this chart leaves out the shortest calls and events."),
     );
-    this.lanes.show((width) => this.layout(scene, request, lanes, width, 2));
-    this.calls.show((width) => this.layout(scene, request, calls, width, 0));
+    this.lanes.show((width) => this.layout(timeline, lanes, width, 2));
+    this.calls.show((width) => this.layout(timeline, calls, width, 0, matches));
     this.repaintAxis();
+    if (this.sought) {
+      this.calls.pointAt(this.sought);
+      this.sought = undefined;
+    }
+  }
+
+  /** Shows that much time, moved to lie within the request. */
+  private zoomTo(from: number, to: number, gesture?: string): void {
+    const length = Math.round(Math.max(to - from, shortestView));
+    const start = Math.round(Math.max(0, Math.min(from, this.duration - length)));
+    this.store.go({ span: length < this.duration ? [start, start + length] : [] }, gesture);
+  }
+
+  private seek(call: Span): void {
+    if (!this.calls.pointAt(call)) {
+      const room = 10 * (call.end - call.start);
+      this.sought = call;
+      this.zoomTo(call.start - room, call.end + room, "match");
+    }
   }
 
   /** Spans are drawn at least `least` pixels wide. */
-  private layout({ matches }: Scene, request: RequestInfo, spans: Span[], pixels: number, least: number): Box[] {
+  private layout(timeline: Timeline, spans: Span[], pixels: number, least: number, matches?: Uint8Array): Box[] {
+    const { request } = timeline;
+    const { functions } = weigh(timeline).tree;
     const [from, to] = this.range;
     const share = (time: number): number => Math.max(0, Math.min(1, (time - from) / (to - from)));
     return spans.flatMap((span): Box[] => {
@@ -155,7 +203,7 @@ export class FlameChart {
       if (end < from || start > to || width * pixels < narrowestBox) {
         return [];
       }
-      const info = this.report.data.functions[fn];
+      const info = functions[fn];
       const label = span.label ?? info.name;
       const box: Box = {
         identity: span,
@@ -163,6 +211,7 @@ export class FlameChart {
         left: Math.min(share(start), 1 - width),
         width,
         label,
+        short: span.label?.replace(/ \/.*\//, " ") ?? info.short,
         colour: span.colour ? token(span.colour) : functionColour(info),
         matched: matches?.[fn] === 1,
         describe: () => [
@@ -171,7 +220,10 @@ export class FlameChart {
           span.detail ?? place(info),
         ],
         activate: () =>
-          this.store.go({ span: end > start ? [Math.max(start, 0), end] : [], fn: fn || this.store.state.fn }),
+          this.store.go({
+            span: end > start ? [Math.max(start, 0), end] : [],
+            fn: fn > 0 ? info.name : this.store.state.fn,
+          }),
       };
       return [box];
     });

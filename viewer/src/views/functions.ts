@@ -1,44 +1,60 @@
 import type { Weights } from "../model/calls";
-import type { FunctionInfo } from "../model/payload";
 import type { Store } from "../state";
 import { el } from "../ui/dom";
 import { amount, percent } from "../ui/format";
-import { type Column, sortableTable } from "../ui/table";
+import type { Stops } from "../ui/stops";
+import type { Column, Table } from "../ui/table";
 import { bar, emptyState, functionName, place } from "../ui/widgets";
 import type { Scene } from "./scene";
 
 /** The functions that have weight and match the search, with their names and the given columns. */
 export function functionTable(
   store: Store,
-  functions: FunctionInfo[],
   weights: Weights,
   matches: Uint8Array | undefined,
   columns: Column<number>[],
-  order: string,
-): HTMLElement {
-  const rows = weights.functions().filter((fn) => !matches || matches[fn] === 1);
-  if (rows.length === 0) {
-    return emptyState(
-      "No function matches",
-      "A search is plain text or a regular expression, and looks at the names in the selection.",
-    );
-  }
+): Table<number> {
+  const { functions } = weights.tree;
+  const { fn, search, type, time, labels } = store.state;
   const name: Column<number> = {
     id: "name",
     title: "Function",
     look: "wide",
-    key: (fn) => functions[fn].name,
-    cell: (fn) => functionName(functions[fn]),
+    key: (row) => functions[row].name,
+    cell: (row) => functionName(functions[row]),
   };
-  const activate = (fn: number): void => store.go({ fn });
-  return sortableTable(
-    { name: "Functions", columns: [name, ...columns], order, rows, id: (fn) => fn, selected: store.state.fn, activate },
-    store,
+  return {
+    name: "Functions",
+    columns: [name, ...columns],
+    order: "self",
+    rows: weights.functions(matches),
+    scope: [search, type, time, labels],
+    id: (row) => functions[row].name,
+    selected: weights.tree.find(fn),
+    activate: (row, gesture) => store.go({ fn: functions[row].name }, gesture),
+  };
+}
+
+export function noFunctionMatches(): HTMLElement {
+  return emptyState(
+    "No function matches",
+    "A search is plain text or a regular expression, as for --focus, and looks at the names in the selection.",
   );
 }
 
-export function costTable({ store, report, type, weights, matches }: Scene): HTMLElement {
-  const { functions } = report.data;
+/** Selects each matching function in turn, for views that have no place of their own for it. */
+export function selectionStops(store: Store, weights: Weights, matches?: Uint8Array): Stops {
+  const { tree } = weights;
+  const found = weights.ranked(matches);
+  return {
+    count: found.length,
+    current: found.indexOf(tree.find(store.state.fn)),
+    visit: (index) => store.go({ fn: tree.functions[found[index]].name }, "match"),
+  };
+}
+
+export function costColumns({ type, weights }: Scene): Column<number>[] {
+  const { functions } = weights.tree;
   const cost = (id: string, title: string, values: Float64Array): Column<number> => ({
     id,
     title,
@@ -57,6 +73,5 @@ export function costTable({ store, report, type, weights, matches }: Scene): HTM
     key: (fn) => functions[fn].file,
     cell: (fn) => el("bdi", { title: place(functions[fn]) }, place(functions[fn])),
   };
-  const columns = [cost("self", "Self", weights.functionSelf), cost("total", "Total", weights.functionTotal), file];
-  return functionTable(store, functions, weights, matches, columns, "self");
+  return [cost("self", "Self", weights.functionSelf), cost("total", "Total", weights.functionTotal), file];
 }

@@ -28,7 +28,7 @@ export function installKeys(given: Key[]): HTMLDialogElement {
     ),
   );
   addEventListener("keydown", (event) => {
-    const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    const typing = event.target instanceof HTMLInputElement;
     const entry = all.find(({ keys }) => keys.includes(event.key));
     if (entry && !typing && !help.open && !event.ctrlKey && !event.metaKey && !event.altKey) {
       event.preventDefault();

@@ -1,10 +1,11 @@
-import type { RequestInfo } from "../model/payload";
-import { el } from "../ui/dom";
+import type { RequestInfo } from "../data/source";
+import { noRequest, type Store } from "../state";
+import { button, el } from "../ui/dom";
 import { amount, clock, counted } from "../ui/format";
-import { type Column, sortableTable } from "../ui/table";
+import type { Column, Table } from "../ui/table";
 import { bar, emptyState } from "../ui/widgets";
 import { clearFilters } from "./filters";
-import type { Scene } from "./scene";
+import type { Setting } from "./scene";
 
 export function endpointOf({ endpoint }: RequestInfo): string {
   return endpoint || "(no endpoint)";
@@ -17,22 +18,28 @@ export function outcomeOf({ events, finished, status }: RequestInfo): string {
   );
 }
 
-export function requestTable({ store, report, selection }: Scene): HTMLElement {
-  const { data } = report;
-  const rows = report.requests(selection);
-  if (data.requests.length === 0) {
-    return emptyState(
-      "No requests were recorded",
-      "Web requests, command-line runs and jobs marked with Sonde\\begin_request() appear here.",
-    );
-  }
-  if (rows.length === 0) {
-    return emptyState(
-      "No listed request is in this selection",
-      "A report lists the slowest requests, and the slowest of each endpoint and each step of time.",
-      clearFilters(store),
-    );
-  }
+export function noRequests({ store, overview }: Setting): HTMLElement {
+  return overview.listedRequests === 0
+    ? emptyState(
+        "No requests were recorded",
+        "Web requests, command-line runs and jobs marked with Sonde\\begin_request() appear here.",
+      )
+    : emptyState(
+        "No listed request is in this selection",
+        "A report lists the slowest requests, and the slowest of each endpoint and each step of time.",
+        clearFilters(store),
+      );
+}
+
+export function absentRequest(store: Store): HTMLElement {
+  return emptyState(
+    "That request is not in this report",
+    "The link may come from a report with other filters, which lists other requests.",
+    button("plain", () => store.go(noRequest), "Show the requests"),
+  );
+}
+
+export function requestTable({ store, overview, selection }: Setting, rows: RequestInfo[]): Table<RequestInfo> {
   const figure = (id: "cpu" | "gc" | "compile" | "memory", title: string): Column<RequestInfo> => ({
     id,
     title,
@@ -62,19 +69,21 @@ export function requestTable({ store, report, selection }: Scene): HTMLElement {
       id: "start",
       title: "Started",
       key: (row) => row.start,
-      cell: (row) => clock(data.start + row.start / 1e6, data.bucketCount * data.bucketWidth),
+      cell: (row) => clock(overview.start + row.start / 1e6, overview.bucketCount * overview.bucketWidth),
     },
   ];
-  const id = (row: RequestInfo): number => data.requests.indexOf(row) + 1;
-  const activate = (row: RequestInfo): void => store.go({ request: id(row), span: [] });
   const which =
-    data.requests.length < data.requestCount
+    overview.listedRequests < overview.requestCount
       ? `${rows.length} of the slowest requests`
       : counted(rows.length, "request");
-  return el(
-    "div",
-    {},
-    el("p", "hint", `${which}. Open one to see what it did over time.`),
-    sortableTable({ name: "Requests", columns, order: "duration", rows, id, activate }, store),
-  );
+  return {
+    name: "Requests",
+    caption: `${which}. Open one to see what it did over time.`,
+    columns,
+    order: "duration",
+    rows,
+    scope: selection,
+    id: ({ id }) => id,
+    activate: ({ id }) => store.go({ request: id, span: [] }),
+  };
 }

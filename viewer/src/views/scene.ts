@@ -1,19 +1,69 @@
-import type { Weights } from "../model/calls";
-import type { RequestInfo } from "../model/payload";
-import type { Report } from "../model/report";
-import type { Selection } from "../model/series";
-import type { SampleType } from "../model/types";
-import type { Store } from "../state";
+import { remembering } from "../data/remember";
+import type {
+  Code,
+  Layer,
+  Memory,
+  Overview,
+  ReportSource,
+  RequestInfo,
+  Selection,
+  Sums,
+  Timeline,
+} from "../data/source";
+import { weigh, type Weights } from "../model/calls";
+import { type SampleType, sampleType } from "../model/types";
+import { rangeWithin, type Store } from "../state";
 
-/** What a report's state comes to, worked out once for all its views. */
-export interface Scene {
+/** What the reader has chosen. It is known before any answer. */
+export interface Setting {
   store: Store;
-  report: Report;
+  overview: Overview;
   type: SampleType;
   selection: Selection;
+}
+
+/** The source's answers for one state. Views draw this, and ask nothing themselves. */
+export interface Scene extends Setting {
+  sums: Sums;
+  layers: Layer[];
+  /** Of the open request if there is one, else of the selection. */
   weights: Weights;
-  /** The open request, if the weights are its alone. */
-  request?: RequestInfo;
-  /** The functions that the search finds, if there is one. */
-  matches?: Uint8Array;
+  /** The selected function among those of `weights`, or 0. */
+  fn: number;
+  code: Code;
+  requests?: RequestInfo[];
+  timeline?: Timeline;
+  memory?: Memory;
+}
+
+export function settingOf(store: Store, overview: Overview): Setting {
+  const { type, time, labels } = store.state;
+  const [from, to] = rangeWithin(time, overview.bucketCount);
+  return { store, overview, type: sampleType(type || overview.type), selection: { from, to, labels } };
+}
+
+/** Returns a function that asks, all at once, for what a view needs and has not been given yet. */
+export function sceneLoader(source: ReportSource): (setting: Setting, view: string) => Promise<Scene> {
+  const ask = {
+    sums: remembering(source.sums.bind(source)),
+    overTime: remembering(source.overTime.bind(source)),
+    code: remembering(source.code.bind(source)),
+    requests: remembering(source.requests.bind(source)),
+    timeline: remembering(source.timeline.bind(source)),
+    memory: remembering(source.memory.bind(source)),
+  };
+  return async (setting, view) => {
+    const { store, overview, type, selection } = setting;
+    const { fn, request } = store.state;
+    const [sums, layers, code, requests, timeline, memory] = await Promise.all([
+      ask.sums(type.id, selection),
+      ask.overTime(type.id, selection.labels),
+      fn !== "" && overview.hasCode ? ask.code(fn) : ("absent" as const),
+      view === "requests" && request === "" ? ask.requests(selection) : undefined,
+      view === "requests" && request !== "" ? ask.timeline(request) : undefined,
+      view === "memory" ? ask.memory(selection) : undefined,
+    ]);
+    const weights = weigh(timeline ?? sums);
+    return { ...setting, sums, layers, weights, fn: weights.tree.find(fn), code, requests, timeline, memory };
+  };
 }

@@ -1,55 +1,62 @@
 // The frame around both kinds of page: heading, tabs, search, theme and keys.
-import type { Weights } from "../model/calls";
-import type { FunctionInfo } from "../model/payload";
-import { search } from "../model/search";
-import type { State, Store } from "../state";
-import { button, type Child, el, refill } from "../ui/dom";
-import { counted, percent } from "../ui/format";
+import { noRequest, type State, type Store } from "../state";
+import { button, byKey, type Child, el, fill, focusedKey, refill } from "../ui/dom";
+import type { Stops } from "../ui/stops";
 import { applyTheme, isDark, onSystemTheme } from "../ui/theme";
 import { hideTooltip } from "../ui/tooltip";
 import { type Choice, choices } from "../ui/widgets";
 import { installKeys, type Key } from "./keys";
+import { SearchBox } from "./search-box";
 
 export interface Page {
   title: string;
+  /** Stands for the title where that may be cut. */
+  heading?: Child[];
   subtitle: string;
-  functions: FunctionInfo[];
   tabs: Choice[];
   /** Stands between the heading and the tabs. */
   top: HTMLElement;
   /** Keys of its own, and what they do. */
   keys: Key[];
-  nextMatch: (step: 1 | -1) => void;
 }
 
+const keyboardTargets = '.boxes:last-of-type, tr[tabindex="0"], canvas[tabindex]';
+
 export class Shell {
+  readonly search: SearchBox;
   private readonly tabs = el("div");
-  private readonly searchBox = el("input", {
-    type: "search",
-    placeholder: "Search functions  /",
-    "aria-label": "Search functions",
-    spellcheck: false,
-  });
-  private readonly searchResult = el("output", { "aria-label": "Matched share" });
   private readonly main = el("main");
-  private readonly side = el("aside");
+  private readonly side = el("aside", { tabindex: -1 });
+  private readonly workspace: HTMLElement;
   private readonly scroller = el("div", "scroller");
-  private lastSearch?: { query: string; matches?: Uint8Array };
-  private last = { view: "", fn: 0 };
+  /** Where the reader was in each pane that is not shown. An element forgets this when it leaves the document. */
+  private readonly places = new WeakMap<Element, { scrollTop: number; focused?: string }>();
+  private stops?: () => Stops;
+  private shown?: State;
+  /** The entry of the side panel that the keyboard last left it by. */
+  private sideEntry?: string;
 
   constructor(
     private readonly store: Store,
     private readonly page: Page,
   ) {
     const help = installKeys(this.keys());
+    this.search = new SearchBox(store, () => this.stops?.());
+    this.workspace = el(
+      "div",
+      "workspace",
+      el("nav", {}, this.tabs, el("div", "search", this.search.output, this.search.input)),
+      this.main,
+      this.side,
+    );
     document.title = `${page.title} · Sonde`;
     document.body.append(
       el(
         "header",
         "masthead",
         el("span", "brand", el("i"), "Sonde"),
-        el("h1", { title: page.title }, page.title),
-        el("p", {}, page.subtitle),
+        el("h1", { title: page.title }, ...(page.heading ?? [el("span", {}, page.title)])),
+        el("p", { title: page.subtitle }, page.subtitle),
         button(
           { class: "icon theme", "aria-label": "Switch theme", title: "Switch theme (d)" },
           () => this.switchTheme(),
@@ -62,69 +69,66 @@ export class Shell {
         ),
       ),
       page.top,
-      el("div", "workspace", el("nav", {}, this.tabs, this.searchResult, this.searchBox), this.main, this.side),
+      this.workspace,
       help,
     );
-    this.searchBox.addEventListener("input", () => store.amend({ search: this.searchBox.value }));
-    this.searchBox.addEventListener("keydown", (event) => {
-      if (event.key === "Enter") {
-        page.nextMatch(event.shiftKey ? -1 : 1);
-      } else if (event.key === "Escape") {
-        store.amend({ search: "" });
-        this.searchBox.blur();
-      }
-    });
     onSystemTheme(() => store.preview({}));
-    store.watch(() => applyTheme(store.state.theme));
+    store.watch(() => {
+      applyTheme(store.state.theme);
+      refill(
+        this.tabs,
+        choices("tabs", "View", page.tabs, this.view, (id) => this.open(id)),
+      );
+    });
   }
 
   get view(): string {
     return (this.page.tabs.find(({ id }) => id === this.store.state.view) ?? this.page.tabs[0]).id;
   }
 
-  get matches(): Uint8Array | undefined {
-    const query = this.store.state.search;
-    if (this.lastSearch?.query !== query) {
-      this.lastSearch = { query, matches: search(this.page.functions, query) };
-    }
-    return this.lastSearch.matches;
+  /** Marks what is shown as belonging to an earlier state. */
+  set waiting(waiting: boolean) {
+    document.body.setAttribute("aria-busy", String(waiting));
   }
 
-  /** Brings the tabs, the search and the side panel up to date. */
-  update(weights: Weights, side: Child[]): void {
+  /** Fills the side panel, and brings the workspace into a small window if something new opened in it. */
+  showSide(side: Child[]): void {
     const { state } = this.store;
-    const { matches, view } = this;
+    const hadFocus = this.side.contains(document.activeElement);
+    const focused = focusedKey(this.side);
     hideTooltip();
-    refill(
-      this.tabs,
-      choices("tabs", "View", this.page.tabs, view, (id) => this.open(id)),
-    );
-    if (this.searchBox.value !== state.search) {
-      this.searchBox.value = state.search;
+    fill(this.side, ...side);
+    if (state.fn !== this.shown?.fn) {
+      this.scrollToHeaviestLine();
     }
-    const found = matches ? weights.functions().filter((fn) => matches[fn] === 1).length : 0;
-    this.searchResult.value = !matches
-      ? ""
-      : found === 0
-        ? "No match"
-        : `${percent(weights.matched(matches), weights.sum)} in ${counted(found, "function")}`;
-    refill(this.side, ...side);
-    if (state.fn !== this.last.fn) {
-      this.side.scrollTop = 0;
-      const heaviest = this.side.querySelector("[data-heaviest]")?.getBoundingClientRect().bottom ?? 0;
-      const { bottom, height } = this.side.getBoundingClientRect();
-      this.side.scrollTop = heaviest > bottom ? heaviest - bottom + height / 3 : 0;
+    if (hadFocus) {
+      const same = byKey(this.side, focused);
+      const earlier = state.fn === "" ? byKey(this.side, this.sideEntry) : null;
+      (same ?? earlier ?? this.side).focus({ preventScroll: same !== null || earlier === null });
+      this.sideEntry = !same && this.shown?.fn === "" ? focused : this.sideEntry;
     }
-    if (view !== this.last.view) {
-      this.scroller.scrollTop = 0;
+    if ((["fn", "search", "request"] as const).some((key) => state[key] !== "" && state[key] !== this.shown?.[key])) {
+      this.workspace.scrollIntoView({ block: "nearest" });
     }
-    this.last = { view, fn: state.fn };
+    this.shown = state;
   }
 
-  /** Shows a view that lives on between updates. */
-  show(pane: HTMLElement): void {
-    if (this.main.firstChild !== pane) {
-      this.main.replaceChildren(pane);
+  /** Shows a view that lives on between updates, with its way through the matches. */
+  show(pane: HTMLElement, stops?: () => Stops): void {
+    const old = this.main.firstElementChild;
+    this.stops = stops;
+    if (old === pane) {
+      return;
+    }
+    const hadFocus = this.main.contains(document.activeElement);
+    if (old && old !== this.scroller) {
+      this.places.set(old, { scrollTop: old.scrollTop, focused: focusedKey(old) });
+    }
+    this.main.replaceChildren(pane);
+    const place = this.places.get(pane);
+    pane.scrollTop = place?.scrollTop ?? 0;
+    if (hadFocus) {
+      (byKey(pane, place?.focused) ?? pane.querySelector<HTMLElement>(keyboardTargets))?.focus({ preventScroll: true });
     }
   }
 
@@ -134,17 +138,24 @@ export class Shell {
     refill(this.scroller, content);
   }
 
+  private scrollToHeaviestLine(): void {
+    this.side.scrollTop = 0;
+    const heaviest = this.side.querySelector("[data-heaviest]")?.getBoundingClientRect().bottom ?? 0;
+    const { bottom, height } = this.side.getBoundingClientRect();
+    this.side.scrollTop = heaviest > bottom ? heaviest - bottom + height / 3 : 0;
+  }
+
   private open(view: string): void {
-    this.store.go({ view, request: 0, span: [], sort: "" });
+    this.store.go({ view, ...noRequest, sort: view === this.view ? this.store.state.sort : "" });
   }
 
   private switchTheme(): void {
-    this.store.amend({ theme: isDark() ? "light" : "dark" });
+    this.store.setTheme(isDark() ? "light" : "dark");
   }
 
   private toggleGraph(graph: string): void {
     const showing = this.view === "flame" && this.store.state.graph === graph;
-    this.store.go({ view: "flame", graph: showing ? "down" : graph, zoom: [] });
+    this.store.go({ view: "flame", graph: showing ? "down" : graph, climb: [] });
   }
 
   /** Undoes the narrowest choice. */
@@ -152,9 +163,10 @@ export class Shell {
     const { state } = this.store;
     const steps: [boolean, Partial<State>][] = [
       [this.view === "requests" && state.span.length > 0, { span: [] }],
-      [this.view === "requests" && state.request > 0, { request: 0 }],
-      [this.view === "flame" && state.zoom.length > 0, { zoom: [] }],
-      [state.fn > 0, { fn: 0 }],
+      [this.view === "requests" && state.request !== "", noRequest],
+      [this.view === "flame" && state.graph === "up" && state.climb.length > 0, { climb: [] }],
+      [this.view === "flame" && state.graph !== "around" && state.zoom.length > 0, { zoom: [] }],
+      [state.fn !== "", { fn: "" }],
       [state.search !== "", { search: "" }],
       [state.time.length > 0, { time: [] }],
     ];
@@ -162,7 +174,7 @@ export class Shell {
   }
 
   private keys(): Key[] {
-    const { tabs, keys, nextMatch } = this.page;
+    const { tabs, keys } = this.page;
     return [
       { keys: tabs.map((_, i) => String(i + 1)), does: "Open a tab", run: (i) => this.open(tabs[i].id) },
       ...keys,
@@ -170,17 +182,17 @@ export class Shell {
         keys: ["/"],
         does: "Search",
         run: () => {
-          this.searchBox.select();
-          this.searchBox.focus();
+          this.search.input.select();
+          this.search.input.focus();
         },
       },
-      { keys: ["n", "N"], does: "Next or previous match", run: (i) => nextMatch(i === 0 ? 1 : -1) },
+      { keys: ["n", "N"], does: "Next or previous match", run: (i) => this.search.step(i === 0 ? 1 : -1) },
       { keys: ["i"], does: "Invert the flame graph", run: () => this.toggleGraph("up") },
       { keys: ["c"], does: "Callers and callees of the selected function", run: () => this.toggleGraph("around") },
       {
         keys: ["g"],
         does: "Go to the graph or table; then arrows move, and Enter opens",
-        run: () => this.main.querySelector<HTMLElement>(".boxes:last-child, tbody tr")?.focus(),
+        run: () => this.main.querySelector<HTMLElement>(keyboardTargets)?.focus(),
       },
       { keys: ["Escape"], does: "Undo the zoom, selection or search", run: () => this.stepOut() },
       { keys: ["d"], does: "Switch between light and dark", run: () => this.switchTheme() },

@@ -1,14 +1,17 @@
 // The panel at the side: the selected function, or else where to start looking.
-import type { FunctionInfo } from "../model/payload";
+import { type NamedFunction, shortName } from "../model/names";
+import { callerCosts } from "../model/stacks";
 import type { Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
-import { amount, percent, shortName } from "../ui/format";
+import { amount, percent } from "../ui/format";
 import { figures, functionName, place, shareStyle, swatch } from "../ui/widgets";
 import { filterByLabel } from "./filters";
 import type { Scene } from "./scene";
 import { annotatedSource } from "./source";
 
 export interface Ranked {
+  /** Tells the entry from the others of its list. */
+  key: string;
   label: Child;
   figure: string;
   share: number;
@@ -16,8 +19,12 @@ export interface Ranked {
 }
 
 export function ranking(title: string, entries: Ranked[]): Child {
-  const items = entries.map(({ label, figure, share, choose }) =>
-    el("li", {}, button({ style: shareStyle(share) }, choose, label, el("span", "figure", figure))),
+  const items = entries.map(({ key, label, figure, share, choose }) =>
+    el(
+      "li",
+      {},
+      button({ style: shareStyle(share), "data-key": `${title}:${key}` }, choose, label, el("span", "figure", figure)),
+    ),
   );
   return (
     entries.length > 0 &&
@@ -25,15 +32,22 @@ export function ranking(title: string, entries: Ranked[]): Child {
   );
 }
 
-export function functionHeading(store: Store, info: FunctionInfo): Child[] {
+function closeButton(store: Store): HTMLElement {
+  return button({ class: "icon", "aria-label": "Close", "data-key": "close" }, () => store.go({ fn: "" }), "×");
+}
+
+/** For a link that was made from another report. */
+export function absentFunction(store: Store): Child[] {
   return [
-    el(
-      "header",
-      {},
-      el("h2", {}, swatch(info.origin), shortName(info.name)),
-      button({ class: "icon", "aria-label": "Close" }, () => store.go({ fn: 0 }), "×"),
-    ),
-    shortName(info.name) !== info.name && info.name !== info.file && el("p", "place", info.name),
+    el("header", {}, el("h2", {}, store.state.fn), closeButton(store)),
+    el("p", "warning", "This function is not in this report. The link may come from one with other filters."),
+  ];
+}
+
+export function functionHeading(store: Store, info: NamedFunction): Child[] {
+  return [
+    el("header", {}, el("h2", {}, swatch(info.origin), info.short), closeButton(store)),
+    info.short !== info.name && info.name !== info.file && el("p", "place", info.name),
     info.file !== "" && el("p", "place", place(info)),
   ];
 }
@@ -42,27 +56,51 @@ export function neighboursButton(store: Store): Child {
   const { view, graph } = store.state;
   return (
     (view !== "flame" || graph !== "around") &&
-    button("plain", () => store.go({ view: "flame", graph: "around", zoom: [] }), "Show callers and callees")
+    button("plain", () => store.go({ view: "flame", graph: "around", climb: [] }), "Show callers and callees")
   );
 }
 
-function functionDetails(scene: Scene, fn: number): Child[] {
-  const { store, report, type, weights, request } = scene;
+/** Every line that calls the function, as `report --function` lists them. */
+function callerList({ store, type, weights, fn }: Scene): Child {
+  const { stacks, functions } = weights.tree;
+  const entries = callerCosts(stacks, weights.byStack, fn).map(({ fn: caller, line, total }): Ranked => {
+    const { name, short, file } = functions[caller];
+    const at = line > 0 && file !== "" ? `:${line}` : "";
+    return {
+      key: name + at,
+      label: el(
+        "span",
+        { class: "text", title: `${name}\n${file}${at}` },
+        short,
+        at !== "" && el("small", {}, name === file ? at : ` ${shortName(file)}${at}`),
+      ),
+      figure: amount(total, type.unit),
+      share: total / weights.functionTotal[fn],
+      choose: () => store.go({ fn: name }),
+    };
+  });
+  return ranking("Called from", entries);
+}
+
+function functionDetails(scene: Scene): Child[] {
+  const { store, type, weights, fn, timeline } = scene;
   const cost = (value: number): string => `${amount(value, type.unit)} · ${percent(value, weights.sum)}`;
   return [
-    ...functionHeading(store, report.data.functions[fn]),
+    ...functionHeading(store, weights.tree.functions[fn]),
     figures([
       ["Self", cost(weights.functionSelf[fn])],
-      [request ? "Total in this request" : "Total", cost(weights.functionTotal[fn])],
+      [timeline ? "Total in this request" : "Total", cost(weights.functionTotal[fn])],
     ]),
     neighboursButton(store),
     el("h3", {}, "Lines"),
-    ...annotatedSource(scene, fn),
+    ...annotatedSource(scene),
+    callerList(scene),
   ];
 }
 
-function overview({ store, report, type, selection, weights, request, matches }: Scene): Child[] {
-  const ranked = (label: Child, value: number, choose: () => void): Ranked => ({
+function overview({ store, sums, weights, timeline }: Scene, matches?: Uint8Array): Child[] {
+  const ranked = (key: string, label: Child, value: number, choose: () => void): Ranked => ({
+    key,
     label,
     figure: percent(value, weights.sum),
     share: value / weights.sum,
@@ -70,22 +108,24 @@ function overview({ store, report, type, selection, weights, request, matches }:
   });
   const values = matches ? weights.functionTotal : weights.functionSelf;
   const functions = weights
-    .functions()
-    .filter((fn) => values[fn] > 0 && (!matches || matches[fn] === 1))
+    .functions(matches)
+    .filter((fn) => values[fn] > 0)
     .sort((a, b) => values[b] - values[a])
     .slice(0, 12)
-    .map((fn) => ranked(functionName(report.data.functions[fn]), values[fn], () => store.go({ fn })));
-  const byLabel = request ? undefined : report.byLabel(type, selection);
-  const labelled = (key: string): Ranked[] =>
-    (byLabel?.get(key) ?? [])
-      .filter(([, part]) => part > 0)
+    .map((fn) => {
+      const info = weights.tree.functions[fn];
+      return ranked(info.name, functionName(info), values[fn], () => store.go({ fn: info.name }));
+    });
+  const labelled = (wanted: string): Ranked[] =>
+    (timeline ? [] : sums.byLabel)
+      .filter(([[key], part]) => key === wanted && part > 0)
       .slice(0, 8)
-      .map(([value, part]) =>
-        ranked(el("span", { class: "text", title: value }, value), part, () => filterByLabel(store, key, value)),
+      .map(([[key, value], part]) =>
+        ranked(value, el("span", { class: "text", title: value }, value), part, () => filterByLabel(store, key, value)),
       );
   return [
     ranking(
-      matches ? "Matches, with what they call" : `Heaviest ${request ? "in this request" : "functions"}, by self`,
+      matches ? "Matches, with what they call" : `Heaviest ${timeline ? "in this request" : "functions"}, by self`,
       functions,
     ),
     ranking("Exception classes", labelled("exception")),
@@ -94,7 +134,7 @@ function overview({ store, report, type, selection, weights, request, matches }:
   ];
 }
 
-export function sidePanel(scene: Scene): Child[] {
-  const { fn } = scene.store.state;
-  return fn > 0 && fn < scene.report.data.functions.length ? functionDetails(scene, fn) : overview(scene);
+export function sidePanel(scene: Scene, matches?: Uint8Array): Child[] {
+  const { store, fn } = scene;
+  return fn > 0 ? functionDetails(scene) : store.state.fn !== "" ? absentFunction(store) : overview(scene, matches);
 }

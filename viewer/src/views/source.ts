@@ -1,4 +1,4 @@
-import type { FunctionInfo, ReportPayload } from "../model/payload";
+import type { FunctionInfo } from "../data/source";
 import { lineCosts } from "../model/stacks";
 import { type Child, el } from "../ui/dom";
 import { amount, percent } from "../ui/format";
@@ -40,14 +40,14 @@ function codeCell(text: string): HTMLElement {
   );
 }
 
-function whyNoSource({ sources }: ReportPayload, fn: number, { name, file }: FunctionInfo): string {
+function whyNoSource({ overview, code }: Scene, { name, file }: FunctionInfo): string {
   if (name === file) {
     return "Top-level code is never embedded, because configuration files keep their secrets there.";
   }
-  if (!sources) {
+  if (!overview.hasCode) {
     return "To see the code beside its cost, make the report with --source.";
   }
-  switch (sources[fn]) {
+  switch (code) {
     case "unreadable":
       return "The file could not be read. If the code is elsewhere now, make the report with --map FROM=TO.";
     case "changed":
@@ -58,8 +58,9 @@ function whyNoSource({ sources }: ReportPayload, fn: number, { name, file }: Fun
 }
 
 /** The cost of a function's lines, beside their text where the report has it. */
-export function annotatedSource({ report, type, weights }: Scene, fn: number): Child[] {
-  const info = report.data.functions[fn];
+export function annotatedSource(scene: Scene): Child[] {
+  const { type, weights, fn, code } = scene;
+  const info = weights.tree.functions[fn];
   if (info.file === "") {
     return [
       el(
@@ -71,9 +72,8 @@ export function annotatedSource({ report, type, weights }: Scene, fn: number): C
       ),
     ];
   }
-  const embedded = report.data.sources?.[fn];
-  const texts = new Map(Array.isArray(embedded) ? embedded : []);
-  const costs = lineCosts(report.stacks, weights.byStack, fn);
+  const texts = new Map(Array.isArray(code) ? code : []);
+  const costs = new Map(lineCosts(weights.tree.stacks, weights.byStack, fn).map((cost) => [cost.line, cost]));
   const numbers = [...new Set([...texts.keys(), ...costs.keys()])].sort((a, b) => a - b);
   const indent = Math.min(...[...texts.values()].map((text) => text.search(/\S/)).filter((at) => at >= 0));
 
@@ -99,6 +99,6 @@ export function annotatedSource({ report, type, weights }: Scene, fn: number): C
   });
   return [
     rows.length > 0 && el("div", "source", el("table", { "aria-label": "Cost by line" }, ...rows)),
-    texts.size === 0 && el("p", "hint", whyNoSource(report.data, fn, info)),
+    texts.size === 0 && el("p", "hint", whyNoSource(scene, info)),
   ];
 }

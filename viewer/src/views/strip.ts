@@ -1,13 +1,12 @@
-import type { Report } from "../model/report";
-import { isGauge } from "../model/types";
-import type { Range, Store } from "../state";
+import type { Layer, Overview } from "../data/source";
+import { isGauge, type SampleType } from "../model/types";
+import { noRequest, type Range, rangeWithin, type Store } from "../state";
 import { beginPainting, paintAxis, repainter } from "../ui/canvas";
 import { el } from "../ui/dom";
 import { amount } from "../ui/format";
 import { token } from "../ui/theme";
 import { bucketTicks, bucketTime } from "../ui/ticks";
 import { hideTooltip, showTooltip } from "../ui/tooltip";
-import type { Scene } from "./scene";
 
 const axisHeight = 16;
 const seriesNames: Partial<Record<string, string>> = { cpu: "CPU", wait: "Waiting", heap: "Heap in use" };
@@ -22,13 +21,13 @@ export class TimeStrip {
     "aria-description": "Drag to select. Left and right move the selection; with Shift they resize it.",
   });
   private readonly repaint: () => void;
-  private scene?: Scene;
-  private layers = new Map<string, Float64Array>();
+  private type?: SampleType;
+  private layers: Layer[] = [];
   private drag?: { anchor: number; moves?: Range; moved: boolean };
 
   constructor(
     private readonly store: Store,
-    private readonly report: Report,
+    private readonly overview: Overview,
   ) {
     this.repaint = repainter(this.element, () => this.paint());
     this.element.addEventListener("pointerdown", (event) => this.press(event));
@@ -36,22 +35,22 @@ export class TimeStrip {
     this.element.addEventListener("lostpointercapture", () => this.release());
     this.element.addEventListener("pointerleave", hideTooltip);
     this.element.addEventListener("keydown", (event) => this.onKey(event));
+    // The selection follows the pointer without waiting for an answer.
+    store.watch(this.repaint);
   }
 
-  update(scene: Scene): void {
-    if (scene.type !== this.scene?.type || scene.selection.contexts !== this.scene.selection.contexts) {
-      this.layers = this.report.overTime(scene.type, scene.selection.contexts);
-    }
-    this.scene = scene;
+  update(type: SampleType, layers: Layer[]): void {
+    this.type = type;
+    this.layers = layers;
     this.repaint();
   }
 
   private get count(): number {
-    return this.report.data.bucketCount;
+    return this.overview.bucketCount;
   }
 
   private get selected(): Range | undefined {
-    const { from, to } = this.scene?.selection ?? { from: 0, to: this.count };
+    const [from, to] = rangeWithin(this.store.state.time, this.count);
     return to - from < this.count ? [from, to] : undefined;
   }
 
@@ -90,7 +89,7 @@ export class TimeStrip {
         ? this.shifted(drag.moves, bucket - drag.anchor)
         : [Math.min(bucket, drag.anchor), Math.max(bucket, drag.anchor) + 1];
       if (time.join() !== this.store.state.time.join()) {
-        this.store.preview({ time });
+        this.store.preview({ time, ...noRequest });
       }
     }
   }
@@ -100,7 +99,7 @@ export class TimeStrip {
     if (this.drag) {
       const { anchor, moved } = this.drag;
       this.drag = undefined;
-      this.store.go(moved ? {} : { time: this.selected ? [] : [anchor, anchor + 1] });
+      this.store.go(moved ? {} : { time: this.selected ? [] : [anchor, anchor + 1], ...noRequest });
     }
   }
 
@@ -112,26 +111,24 @@ export class TimeStrip {
     event.preventDefault();
     const step = Math.ceil(this.count / 40);
     const range = this.selected;
-    if (!range) {
-      this.store.go({ time: this.shifted([0, Math.min(4 * step, this.count)], direction < 0 ? this.count : 0) });
-    } else if (event.shiftKey) {
-      this.store.amend({ time: [range[0], Math.max(range[0] + 1, range[1] + direction * step)] });
-    } else {
-      this.store.amend({ time: this.shifted(range, direction * step) });
-    }
+    const time = !range
+      ? this.shifted([0, Math.min(4 * step, this.count)], direction < 0 ? this.count : 0)
+      : event.shiftKey
+        ? [range[0], Math.max(range[0] + 1, range[1] + direction * step)]
+        : this.shifted(range, direction * step);
+    this.store.go({ time, ...noRequest }, "strip");
   }
 
   private describe(bucket: number): string[] {
-    const { data } = this.report;
-    const type = this.scene?.type;
+    const { overview, type } = this;
     const lines = type
-      ? [...this.layers].map(([name, sums]) => `${seriesNames[name] ?? type.label}: ${amount(sums[bucket], type.unit)}`)
+      ? this.layers.map(([name, sums]) => `${seriesNames[name] ?? type.label}: ${amount(sums[bucket], type.unit)}`)
       : [];
-    return [`${bucketTime(data, bucket)} to ${bucketTime(data, bucket + 1)}`, ...lines, "Drag to select"];
+    return [`${bucketTime(overview, bucket)} to ${bucketTime(overview, bucket + 1)}`, ...lines, "Drag to select"];
   }
 
   private paint(): void {
-    if (!this.scene) {
+    if (!this.type) {
       return;
     }
     const pen = beginPainting(this.element);
@@ -139,13 +136,13 @@ export class TimeStrip {
     const floor = this.element.clientHeight - axisHeight;
     const x = (bucket: number): number =>
       Math.round((bucket / this.count) * width * devicePixelRatio) / devicePixelRatio;
-    const layers = [...this.layers];
+    const { layers } = this;
     const totals = Array.from({ length: this.count }, (_, bucket) =>
       layers.reduce((sum, [, sums]) => sum + sums[bucket], 0),
     );
     const scale = (floor - 4) / Math.max(...totals, 1e-9);
-    const gap = width / this.count >= 4 && !isGauge(this.scene.type) ? 1 : 0;
-    const { from, to } = this.scene.selection;
+    const gap = width / this.count >= 4 && !isGauge(this.type) ? 1 : 0;
+    const [from, to] = this.selected ?? [0, this.count];
 
     if (this.selected) {
       pen.fillStyle = token("accent-soft");
@@ -169,6 +166,6 @@ export class TimeStrip {
     }
     pen.fillStyle = token("line-strong");
     pen.fillRect(0, floor, width, 1);
-    paintAxis(pen, bucketTicks(this.report.data, 0, this.count, width), 0, width, floor);
+    paintAxis(pen, bucketTicks(this.overview, 0, this.count, width), 0, width, floor);
   }
 }

@@ -1,45 +1,11 @@
-// What the command writes into the page (cli/html), and how to read it.
+// What the command writes into the page (cli/output/page), and how to read it.
+import type { Code, DiffOverview, FunctionInfo, Label, RequestInfo, Stacks } from "./source";
 
-export type Origin = "application" | "vendor" | "built-in" | "engine";
-
-export interface FunctionInfo {
-  name: string;
-  file: string;
-  line: number;
-  origin: Origin;
-}
-
-export type SourceLine = [number: number, text: string];
-
-export type Label = [key: string, value: string];
-
-/** Times are in nanoseconds, and count from the request's start. */
-export interface RequestEvent {
-  kind: "gc" | "compile" | "fatal";
-  start: number;
-  duration: number;
-  count: number;
-  text: string;
-}
-
-export interface RequestInfo {
+export interface ListedRequest extends Omit<RequestInfo, "id"> {
   context: number;
-  endpoint: string;
-  /** Nanoseconds from the report's start. */
-  start: number;
-  duration: number;
-  cpu: number;
-  gc: number;
-  compile: number;
-  memory: number;
-  status: number;
-  pid: number;
-  finished: boolean;
-  coarsened: boolean;
   /** Its part of the column `request.slices`. */
   firstSlice: number;
   sliceCount: number;
-  events: RequestEvent[];
 }
 
 interface Common {
@@ -64,24 +30,18 @@ export interface ReportPayload extends Common {
   /** Observations, by type. */
   samples: Record<string, number>;
   /** With --source, by function: numbered lines, or why there are none. */
-  sources?: Partial<Record<number, SourceLine[] | "changed" | "unreadable">>;
+  sources?: Partial<Record<number, Code>>;
   /** The label sets that cells and requests refer to. */
   contexts: Label[][];
   /** What a value of 1 stands for, in each series. */
   quanta: Record<string, number>;
-  requests: RequestInfo[];
+  requests: ListedRequest[];
   heaps: { pid: number; limit: number; pointCount: number }[];
   deaths: { bucket: number; context: number; pid: number; bytes: number; stack: number }[];
 }
 
-export interface DiffPayload extends Common {
+export interface DiffPayload extends Common, DiffOverview {
   mode: "diff";
-  before: string;
-  after: string;
-  perRequest: boolean;
-  /** A real change is more than this many standard deviations, and more than this share of its larger value. */
-  threshold: number;
-  leastShare: number;
   quantum: number;
 }
 
@@ -119,6 +79,15 @@ export class Columns {
   ids(name: string): Int32Array {
     return new Int32Array(this.get(name));
   }
+}
+
+export function readStacks({ functions }: Payload, columns: Columns): Stacks {
+  return {
+    functions,
+    parent: columns.ids("stack.up").map((up, stack) => stack - up),
+    fn: columns.ids("stack.function"),
+    line: columns.ids("stack.line"),
+  };
 }
 
 function embedded(id: string): string {

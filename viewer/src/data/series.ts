@@ -1,14 +1,14 @@
 import type { Columns } from "./payload";
 
-/** The part of a report that is looked at: the buckets [from, to), and the contexts marked with 1. */
-export interface Selection {
+/** A selection in the payload's terms: the buckets [from, to), and the contexts marked with 1. */
+export interface Mask {
   from: number;
   to: number;
   contexts: Uint8Array;
 }
 
-export function selects(selection: Selection, bucket: number, context: number): boolean {
-  return bucket >= selection.from && bucket < selection.to && selection.contexts[context] === 1;
+export function selects(mask: Mask, bucket: number, context: number): boolean {
+  return bucket >= mask.from && bucket < mask.to && mask.contexts[context] === 1;
 }
 
 /** Cells that each hold a value for a stack, a context and a slot. A slot is a bucket of time. */
@@ -31,24 +31,24 @@ export class Series {
   }
 
   /** Adds each selected cell to the sum of its stack, context or slot. */
-  add(selection: Selection, by: "stack" | "context" | "slot", sums: Float64Array, scale = 1): void {
+  add(mask: Mask, by: "stack" | "context" | "slot", sums: Float64Array, scale = 1): void {
     const { context, slot, value } = this;
-    const slots = this.selectedSlots(selection);
+    const slots = this.selectedSlots(mask);
     const index = this[by];
     for (let i = 0; i < value.length; i++) {
-      if (slots[slot[i]] === 1 && selection.contexts[context[i]] === 1) {
+      if (slots[slot[i]] === 1 && mask.contexts[context[i]] === 1) {
         sums[index[i]] += value[i] * scale;
       }
     }
   }
 
-  total(selection: Selection): number {
-    const sums = new Float64Array(selection.contexts.length);
-    this.add(selection, "context", sums);
+  total(mask: Mask): number {
+    const sums = new Float64Array(mask.contexts.length);
+    this.add(mask, "context", sums);
     return sums.reduce((total, sum) => total + sum, 0);
   }
 
-  protected selectedSlots({ from, to }: Selection): Uint8Array {
+  protected selectedSlots({ from, to }: Mask): Uint8Array {
     return new Uint8Array(to).fill(1, from);
   }
 }
@@ -68,13 +68,13 @@ export class GaugeSeries extends Series {
     };
   }
 
-  protected override selectedSlots(selection: Selection): Uint8Array {
+  protected override selectedSlots(mask: Mask): Uint8Array {
     const { thread, bucket, context, rank } = this.snapshots;
     const best = new Map<number, number>();
     thread.forEach((id, snapshot) => {
       const rival = best.get(id);
       if (
-        selects(selection, bucket[snapshot], context[snapshot]) &&
+        selects(mask, bucket[snapshot], context[snapshot]) &&
         (rival === undefined || rank[snapshot] >= rank[rival])
       ) {
         best.set(id, snapshot);

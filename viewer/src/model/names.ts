@@ -1,0 +1,43 @@
+import type { FunctionInfo } from "../data/source";
+
+export interface NamedFunction extends FunctionInfo {
+  /** The end of the name that tells it from every other function. */
+  short: string;
+}
+
+/** The name's last `parts` directories or namespaces. The path inside a closure's name is never cut. */
+function ending(name: string, parts: number): string {
+  const head = name.split(/\{closure|@anonymous/, 1)[0];
+  const pieces = head.split(head.includes("/") ? "/" : "\\");
+  const dropped = pieces.slice(0, -parts).reduce((length, piece) => length + piece.length + 1, 0);
+  return name.slice(dropped) || name;
+}
+
+/** A name without its namespace or directory. */
+export function shortName(name: string): string {
+  return ending(name, 1);
+}
+
+/** The shortest ending of each name that no different name has. */
+export function shortNames(names: string[]): string[] {
+  const short = new Map<string, string>();
+  let open = [...new Set(names)];
+  for (let parts = 1; open.length > 0; parts++) {
+    const owners = new Map<string, number>();
+    for (const name of open) {
+      const end = ending(name, parts);
+      short.set(name, end);
+      owners.set(end, (owners.get(end) ?? 0) + 1);
+    }
+    open = open.filter((name) => {
+      const end = short.get(name) ?? name;
+      return end !== name && owners.get(end) !== 1 && parts < name.length;
+    });
+  }
+  return names.map((name) => short.get(name) ?? name);
+}
+
+export function withShortNames(functions: FunctionInfo[]): NamedFunction[] {
+  const short = shortNames(functions.map(({ name }) => name));
+  return functions.map((info, fn) => ({ ...info, short: short[fn] }));
+}

@@ -1,0 +1,79 @@
+import type { Weights } from "../model/calls";
+import { type Matches, search } from "../model/search";
+import type { Store } from "../state";
+import { el } from "../ui/dom";
+import { counted, percent } from "../ui/format";
+import type { Stops } from "../ui/stops";
+
+/** The search: its box, what it finds, and the reader's place among the matches. */
+export class SearchBox {
+  readonly input = el("input", {
+    type: "search",
+    placeholder: "Search functions  /",
+    "aria-label": "Search functions",
+    spellcheck: false,
+  });
+  readonly output = el("output", { "aria-label": "Matched share" });
+  private last?: { functions: unknown; text: string; matches?: Matches };
+  private found = "";
+  private walk?: { weights: Weights; scope: string; at: number; position: string };
+
+  /** `stops` gives the matches in the view that is shown. */
+  constructor(
+    private readonly store: Store,
+    private readonly stops: () => Stops | undefined,
+  ) {
+    this.input.addEventListener("input", () => store.go({ search: this.input.value }, "search"));
+    this.input.addEventListener("blur", () => store.endGesture());
+    this.input.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") {
+        this.step(event.shiftKey ? -1 : 1);
+      } else if (event.key === "Escape") {
+        event.preventDefault();
+        store.go({ search: "" });
+        this.input.blur();
+      }
+    });
+    store.watch(() => {
+      if (this.input.value !== store.state.search) {
+        this.input.value = store.state.search;
+      }
+    });
+  }
+
+  /** Searches the functions of `weights`. Returns those that match, if there is a search. */
+  update(weights: Weights): Uint8Array | undefined {
+    const { search: text, view, graph, sort } = this.store.state;
+    const { functions } = weights.tree;
+    if (this.last?.text !== text || this.last.functions !== functions) {
+      this.last = { functions, text, matches: search(functions, text) };
+    }
+    const scope = JSON.stringify([text, view, graph, sort]);
+    if (this.walk?.weights !== weights || this.walk.scope !== scope) {
+      this.walk = { weights, scope, at: -1, position: "" };
+    }
+    const { marked, anyCase } = this.last.matches ?? {};
+    const count = marked ? weights.functions(marked).length : 0;
+    this.found = !marked
+      ? ""
+      : count === 0
+        ? "No match"
+        : `${percent(weights.matched(marked), weights.sum)} in ${counted(count, "function")}`;
+    this.output.title = anyCase ? "Nothing matches as typed, so case is ignored" : "";
+    this.output.value = this.walk.position + this.found;
+    return marked;
+  }
+
+  step(by: 1 | -1): void {
+    const { walk } = this;
+    const stops = this.last?.matches && this.stops();
+    if (!walk || !stops || stops.count === 0) {
+      return;
+    }
+    const from = stops.current ?? walk.at;
+    walk.at = (Math.max(from + by, -1) + stops.count) % stops.count;
+    walk.position = `${stops.noun ? `${stops.noun} ` : ""}${walk.at + 1} of ${stops.count} · `;
+    this.output.value = walk.position + this.found;
+    stops.visit(walk.at);
+  }
+}
