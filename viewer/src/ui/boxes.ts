@@ -73,8 +73,8 @@ export class BoxCanvas {
     this.element.addEventListener("scroll", this.repaint);
     this.element.addEventListener("blur", hideTooltip);
     this.element.addEventListener("keydown", (event) => this.onKey(event));
-    this.canvas.addEventListener("mousemove", (event) => this.hover(this.boxAt(event), event));
-    this.canvas.addEventListener("mouseleave", (event) => this.hover(undefined, event));
+    this.canvas.addEventListener("pointermove", (event) => this.hover(this.boxAt(event), event));
+    this.canvas.addEventListener("pointerleave", (event) => this.hover(undefined, event));
     this.canvas.addEventListener("click", (event) => this.boxAt(event)?.activate());
   }
 
