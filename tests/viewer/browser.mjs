@@ -77,6 +77,7 @@ function launchFirefox(port, systemTheme) {
       "network.proxy.ssl_port": port,
       // Firefox cannot emulate a theme for one page.
       "layout.css.prefers-color-scheme.content-override": systemTheme === "dark" ? 0 : 1,
+      "ui.prefersReducedMotion": 1,
       "dom.ipc.keepProcessesAlive.file": 1,
     },
   });

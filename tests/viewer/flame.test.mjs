@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, fragmentOf, graph, html, open, press, rows, shows, type } from "./support.mjs";
+import { back, eventually, fragmentOf, graph, html, open, press, rows, shows, type } from "./support.mjs";
 
 const shop = html("report", "shop.sonde");
 
@@ -45,7 +45,7 @@ test("a click zooms, and the URL and the Back button keep track", async () => {
   await shows(page, "aside", /Self 1.50 s · 15.0% Total 2.00 s · 20.0%/);
   await press(page, "Reset zoom");
   await graph(page).has(2, 0.02, /^App\\Search::find/);
-  await page.goBack();
+  await back(page);
   await graph(page).has(2, 0.03, /^Twig\\Template::render/);
 });
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
+  back,
   choose,
   eventually,
   focused,
@@ -114,7 +115,7 @@ test("a drag, the wheel and keys zoom the flame chart", async () => {
   await eventually(seconds, [1.5, 2.5]);
   await type(page, "g - ]");
   await eventually(seconds, [1.5, 3.5]);
-  await page.goBack();
+  await back(page);
   await eventually(seconds, [1, 3]);
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, fragmentOf, graph, html, open, press, search, shows, type } from "./support.mjs";
+import { back, eventually, fragmentOf, graph, html, open, press, search, shows, type } from "./support.mjs";
 
 const shop = html("report", "shop.sonde");
 
@@ -8,11 +8,11 @@ test("a search is one step of the history", async () => {
   const page = await open(shop);
   await type(page, "/ m d 5");
   await eventually(() => fragmentOf(page), "#search=md5");
-  await page.goBack();
+  await back(page);
   await shows(page, "output", "");
   await graph(page).click(2, 0.9);
   await search(page, "md5");
-  await page.goBack();
+  await back(page);
   await shows(page, "output", "");
   await graph(page).has(2, 0.02, /^Twig\\Template::render/);
 });
@@ -21,7 +21,7 @@ test("the theme is no step, and going back keeps it", async () => {
   const page = await open(shop);
   await graph(page).click(2, 0.9);
   await press(page, "Switch theme");
-  await page.goBack();
+  await back(page);
   await graph(page).has(2, 0.02, /^App\\Search::find/);
   assert.equal(await page.locator("html").getAttribute("data-theme"), "dark");
   assert.equal(await fragmentOf(page), "#theme=dark");

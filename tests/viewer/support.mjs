@@ -20,7 +20,6 @@ const windows = new Map();
 async function windowFor(systemTheme) {
   if (!windows.has(systemTheme)) {
     const page = await launch(systemTheme);
-    page.setDefaultTimeout(15_000);
     page.on("pageerror", (error) => problems.push(error.stack ?? error.message));
     page.on("console", (message) => problems.push(message.text()));
     page.on("request", (request) => isPage(request.url()) || problems.push(`Requested ${request.url()}`));
@@ -111,6 +110,17 @@ export async function type(page, keys) {
 
 export function search(page, text) {
   return page.getByLabel("Search functions").fill(text);
+}
+
+/** Goes back within the report. In Firefox, page.goBack() never returns from a step to a URL without a fragment. */
+export function back(page) {
+  return page.evaluate(
+    () =>
+      new Promise((resolve) => {
+        addEventListener("popstate", () => resolve(), { once: true });
+        history.back();
+      }),
+  );
 }
 
 export function fragmentOf(page) {
