@@ -12,7 +12,8 @@ struct pattern {
 	const char *text;
 	ARRAY(char *) names; /* the parts between bars, as plain text */
 	bool only_names; /* else they mean nothing, as in ^(get|put|set)$ */
-	pcre2_code *code; /* NULL for a marker, and for PHP names that are no valid expression */
+	bool has_marker;
+	pcre2_code *code; /* NULL for names with a marker among them, and for PHP names that are no valid expression */
 	pcre2_match_data *match;
 };
 
@@ -37,7 +38,8 @@ static void add_names(pattern *to, const char *text)
 		char *name = memory_printf("%.*s", (int) (length - skipped), text + skipped);
 		name[strlen(name) - (text_ends_with(name, "()") ? 2 : 0)] = '\0';
 		ARRAY_PUSH(to->names, name);
-		to->only_names = to->only_names && *name && !strpbrk(name, "()[]*+?^$");
+		to->only_names = to->only_names && *name && (is_marker(name) || !strpbrk(name, "()[]*+?^$"));
+		to->has_marker = to->has_marker || is_marker(name);
 	}
 }
 
@@ -49,7 +51,7 @@ pattern *pattern_new(const char *name, const char *text)
 	pattern *wanted = memory_alloc(1, sizeof(*wanted));
 	*wanted = (pattern){.text = text, .only_names = true, .match = pcre2_match_data_create(1, NULL)};
 	add_names(wanted, text);
-	if (is_marker(text)) {
+	if (wanted->only_names && wanted->has_marker) {
 		return wanted;
 	}
 	int error;

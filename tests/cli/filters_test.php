@@ -47,6 +47,7 @@ test('names are taken as PHP source writes them, and a marker is no character cl
     same('md5 view', $leaves('--focus', '\App\Models\Cart|Lib::call'));
     same('md5', $leaves('--focus', '^(x|i|md5)$'));
     same('', $leaves('--focus', '[gc]'));
+    same('view', $leaves('--focus', '[compile]|view'));
 });
 
 test('durations are taken as people type them', function () use ($shop, $leaves, $export) {
