@@ -12,8 +12,9 @@ static void add_site(growth_trend *to, map *places, profile *p, growth_site adde
 	uint64_t *place = map_at(places, MAP_KEY(site, builtin));
 	*place = *place ? *place : to->sites.count + 1;
 	growth_site *sum = ARRAY_AT(to->sites, *place - 1);
-	*sum = (growth_site){
-		site, builtin, sum->bytes + added.bytes, sum->blocks + added.blocks, sum->container || added.container};
+	*sum = (growth_site){site, builtin, sum->bytes, sum->blocks, sum->container || added.container};
+	sum_add(&sum->bytes, added.bytes);
+	sum_add(&sum->blocks, added.blocks);
 }
 
 static int largest_first(const void *left, const void *right)
@@ -46,9 +47,9 @@ growth_trend growth_trend_of(profile *p, const heap_rise *rises, size_t count, b
 			continue;
 		}
 		trend.heaps++;
-		trend.bytes += rise->bytes;
-		trend.requests += rise->requests;
-		trend.duration += rise->duration;
+		sum_add(&trend.bytes, rise->bytes);
+		sum_add(&trend.requests, rise->requests);
+		sum_add(&trend.duration, rise->duration);
 		if (rise->used > trend.used) {
 			trend.used = rise->used;
 			trend.limit = rise->limit;
@@ -61,7 +62,9 @@ growth_trend growth_trend_of(profile *p, const heap_rise *rises, size_t count, b
 	keep_growing_sites(&trend);
 	trend.units = per_request ? (double) trend.requests : (double) trend.duration / NS_PER_SECOND;
 	trend.rate = trend.heaps ? (double) trend.bytes / trend.units : 0;
-	trend.units_left = trend.limit > trend.used ? (int64_t) ceil((double) (trend.limit - trend.used) / trend.rate) : 0;
+	if (trend.limit > trend.used) {
+		trend.units_left = (int64_t) fmin(ceil((double) (trend.limit - trend.used) / trend.rate), 1e18);
+	}
 	return trend;
 }
 

@@ -174,36 +174,15 @@ static void align(matcher *m, const member *old, size_t old_count, const member 
 	free(best);
 }
 
-/* Copies one member for each side and line, and returns how many. */
-static size_t distinct_members(const member *from, const member *end, member *distinct)
+static void match_family(matcher *m, const member *all, size_t count)
 {
-	size_t count = 0;
-	for (const member *at = from; at < end; at++) {
-		if (at == from || at->side != at[-1].side || at->line != at[-1].line) {
-			distinct[count++] = *at;
-		}
-	}
-	return count;
-}
-
-static void match_family(matcher *m, const member *from, const member *end)
-{
-	member *old = memory_alloc((size_t) (end - from), sizeof(*old));
-	size_t count = distinct_members(from, end, old), old_count = 0;
-	for (size_t i = count; i-- > 0;) {
-		m->ids[old[i].side][old[i].function] =
-			profile_copy_function(m->names, m->sides[old[i].side].p, old[i].function);
-		old_count += old[i].side == BEFORE;
+	size_t old_count = 0;
+	for (const member *at = all + count; at-- > all;) {
+		m->ids[at->side][at->function] = profile_copy_function(m->names, m->sides[at->side].p, at->function);
+		old_count += at->side == BEFORE;
 	}
 	if (old_count * (count - old_count) <= PAIRS_MAX) {
-		align(m, old, old_count, old + old_count, count - old_count);
-	}
-	free(old);
-	/* One side may itself hold several releases. */
-	for (const member *at = from + 1; at < end; at++) {
-		if (!m->ids[at->side][at->function]) {
-			m->ids[at->side][at->function] = m->ids[at->side][at[-1].function];
-		}
+		align(m, all, old_count, all + old_count, count - old_count);
 	}
 }
 
@@ -238,7 +217,7 @@ void match_functions(profile *names, const call_tree sides[SIDES], function_id *
 	ARRAY_SORT(all, by_family_side_and_line);
 	for (size_t from = 0, end = 1; end <= all.count; end++) {
 		if (end == all.count || all.items[end].family != all.items[from].family) {
-			match_family(&m, all.items + from, all.items + end);
+			match_family(&m, all.items + from, end - from);
 			from = end;
 		}
 	}

@@ -3,9 +3,6 @@
 #include "util/message.h"
 #include "util/parallel.h"
 
-/* A request's samples may be written a little later than its last record. */
-#define SKIP_MARGIN (5 * NS_PER_SECOND)
-
 bool query_option(query *what, int option, const char *value)
 {
 	switch (option) {
@@ -66,7 +63,7 @@ static bool open_inputs(query *what)
 			what->inputs[0], what->input_count > 1 ? " or the other inputs" : "");
 	}
 	ARRAY_EACH (segment, what->files.segments) {
-		if ((only->since && segment->start + segment->times.last + SKIP_MARGIN < only->since) ||
+		if ((only->since && segment->start + segment->times.last < only->since) ||
 			(only->until && segment->start + segment->times.first >= only->until)) {
 			segment->to = 0;
 		}

@@ -175,7 +175,8 @@ static void count_problems(profile *p, const surveyed_segment *segments, size_t 
 
 static void read_process(reader *job, const catalog_segment *entries, size_t count)
 {
-	for (; count && !has_range(entries); count--) {
+	/* The segment before the first range may have the only record of a request that goes on in it. */
+	for (; count && !has_range(entries) && !(count > 1 && has_range(entries + 1)); count--) {
 		entries++;
 	}
 	if (!count) {

@@ -54,7 +54,11 @@ typedef struct {
 /* Both give NULL if the process has no record of the request. */
 static inline const known_request *reading_known(const reading *r, uint64_t id)
 {
-	uint64_t place = map_get(&r->request_places, id);
+	/* Requests are numbered in order, so most are where their number says. */
+	uint64_t place = r->requests.count ? id - r->requests.items->request.id + 1 : 0;
+	if (!place || place > r->requests.count || r->requests.items[place - 1].request.id != id) {
+		place = map_get(&r->request_places, id);
+	}
 	return place ? &r->requests.items[place - 1] : NULL;
 }
 

@@ -7,11 +7,11 @@
 
 #include "store/owner.h"
 
-/* releases/41, release-41, shop-1.4.2, and a time or a commit's hash, alone or after a name. */
+/* The part of a directory's name that changes with each release: in releases/41, release-41 and shop-1.4.2, and a time
+ * or a commit's hash, alone or after a name. */
 static const char release_directory[] =
-	"(?<=/releases/|/release/|/deploys/|/deployments/|/revisions/)[^/]*\\d[^/]*(?=/)"
-	"|(?<=/)(release[-_]?v?\\d[^/]*|[^/]+-v?\\d+\\.\\d[^/]*"
-	"|([^/]*[-_])?((\\d{8}|\\d{4}-\\d\\d-\\d\\d)[-_T:.\\d]*|(?=[a-f]*\\d)[\\da-f]{7,40}))(?=/)";
+	"/((releases?|deploys|deployments|revisions)/\\K[^/]*\\d[^/]*|release[-_]?\\Kv?\\d[^/]*|[^/]+?-\\Kv?\\d+\\.\\d[^/]*"
+	"|([^/]*?[-_])??\\K(20\\d\\d(\\d{4}|-\\d\\d-\\d\\d)[-_T:.\\d]*|(?=[a-f]*\\d)(?=\\d*[a-f])[\\da-f]{7,40}))(?=/)";
 
 static pcre2_code *release_pattern;
 
@@ -96,10 +96,9 @@ static string_id path_of(survey *s, string_id file)
  * chance, so it needs less than a closure does. Copies of a package are one package. */
 static const char *place_of(const profile *p, const profile_function *function, const char *path)
 {
-	if (function->kind == SONDE_FUNCTION_USER && !strchr(profile_string(p, function->class_name), '@')) {
-		return ending_of(path, 2);
-	}
-	return function->kind == SONDE_FUNCTION_FILE ? path : owner_own_path(path);
+	const char *own = function->kind == SONDE_FUNCTION_FILE ? NULL : owner_own_path(path);
+	bool named = function->kind == SONDE_FUNCTION_USER && !strchr(profile_string(p, function->class_name), '@');
+	return own ? own : named ? ending_of(path, 2) : path;
 }
 
 /* Lengthens the colliding names by one component of their paths after another, until they differ. */

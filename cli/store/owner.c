@@ -65,7 +65,7 @@ static const owner_rule *find_rule(const char *path, const char **found)
 const char *owner_own_path(const char *path)
 {
 	const char *found;
-	return find_rule(path, &found) ? found : path;
+	return find_rule(path, &found) ? found : NULL;
 }
 
 string_id owner_of(profile *p, string_id file)

@@ -6,7 +6,7 @@
 
 /* Such as "twig/twig", "plugin woocommerce", "extension Cite" or "application". */
 string_id owner_of(profile *p, string_id file);
-/* The path from the owner's directory on, which is the same wherever the owner is installed. */
+/* The path from the owner's directory on, which is the same wherever the owner is installed; or NULL. */
 const char *owner_own_path(const char *path);
 /* Whether it is in a library that a package manager has installed, even if a plugin bundles that. */
 bool owner_is_package(const profile *p, string_id file);

@@ -57,10 +57,12 @@ char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2)
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Stops at INT64_MAX. Neither number is negative. */
+/* Stops at INT64_MAX, or at its negative. */
 static inline void sum_add(int64_t *sum, int64_t value)
 {
-	*sum = value < INT64_MAX - *sum ? *sum + value : INT64_MAX;
+	if (__builtin_add_overflow(*sum, value, sum)) {
+		*sum = value > 0 ? INT64_MAX : -INT64_MAX;
+	}
 }
 
 void memory_move(void *to, size_t at, const void *from, size_t count, size_t size);

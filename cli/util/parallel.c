@@ -2,8 +2,12 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "util/memory.h"
+
+/* The address space that a thread needs, with its stack and its arena of malloc. */
+#define ROOM_OF_A_THREAD (256 << 20)
 
 typedef struct {
 	void (*work)(void *context, size_t index);
@@ -18,7 +22,10 @@ size_t parallel_threads(void)
 {
 	cpu_set_t cpus;
 	size_t usable = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (size_t) CPU_COUNT(&cpus) : 1;
-	return MIN(chosen_threads ? chosen_threads : usable, PARALLEL_THREADS_MAX);
+	struct rlimit room = {RLIM_INFINITY, RLIM_INFINITY};
+	getrlimit(RLIMIT_AS, &room);
+	size_t most = MIN(MAX(room.rlim_cur / ROOM_OF_A_THREAD, 1), PARALLEL_THREADS_MAX);
+	return MIN(chosen_threads ? chosen_threads : usable, most);
 }
 
 void parallel_set_threads(size_t threads)

@@ -81,7 +81,8 @@ test('release directories are known by their usual forms, and other directories 
         same(["/srv/$new/index.php" => 3], $identify(["/srv/$old/index.php", "/srv/$new/index.php"]));
     }
     $others = [['api/v1', 'api/v2'], ['errors/404', 'errors/500'], ['releases/admin', 'releases/shop'], ['site1', 'site2'],
-        ['20260301_users', '20260302_carts'], ['facade', 'defaced']];
+        ['20260301_users', '20260302_carts'], ['facade', 'defaced'], ['blog-6.4', 'wiki-1.41'], ['site_1000231', 'site_1000232'],
+        ['site_10002310', 'site_10002320']];
     foreach ($others as [$one, $other]) {
         $files = ["/srv/$one/index.php", "/srv/$other/index.php"];
         same(array_combine($files, [1, 2]), $identify($files));
@@ -97,6 +98,8 @@ test('a name gets as much of its path as tells it from its namesakes', function 
         ['{closure:A/config/services.php:3}' => 1, '{closure:B/config/services.php:3}' => 2],
         $identify(array_map(fn ($bundle) => "{closure:services.php:3} /app/$bundle/config/services.php:3", ['A', 'B'])),
     );
+    $plugins = array_map(fn ($name) => "init /wp-content/plugins/$name/inc/main.php:1", ['a', 'b']);
+    same(['init (a/inc/main.php)' => 1, 'init (b/inc/main.php)' => 2], $identify($plugins));
     // Sites that share a class or a package share its functions.
     same(['App\Kernel::boot' => 3], $identify(['App\Kernel::boot /a/src/Kernel.php:1', 'App\Kernel::boot /b/src/Kernel.php:1']));
     foreach (['vendor/x/y', 'wp-includes'] as $shared) {
@@ -111,4 +114,24 @@ test('a diff matches a function whose name collides on one side only', function 
     $text = sonde('diff', 'a.sonde', 'b.sonde')->ok()->stdout;
     matches('~\+200.0% .* render \(shop/lib.php\)~', $text);
     matches('~new .* render \(admin/lib.php\)~', $text);
+});
+
+test('a diff keeps apart namesakes that only one side has', function () {
+    (new Recording())->cpu(['main'], 1000)->save(scratch('a.sonde'));
+    (new Recording())->cpu(['main'], 1000)->cpu(['{closure:routes.php:1} /app/admin/routes.php:1'], 2000)
+        ->cpu(['{closure:routes.php:1} /app/shop/routes.php:1'], 3000)->save(scratch('b.sonde'));
+    $text = sonde('diff', 'a.sonde', 'b.sonde')->ok()->stdout;
+    matches('~\+2.00 ms .*{closure:admin/routes.php:1}~', $text);
+    matches('~\+3.00 ms .*{closure:shop/routes.php:1}~', $text);
+});
+
+test('a trace is filtered by the recorded names, as the other formats are', function () {
+    (new Recording())->cpu(['main', 'other'], 1000)->cpu(['main', 'render /admin/lib.php:1'], 2000)
+        ->cpu(['main', 'render /shop/lib.php:1'], 4000)->save(scratch('a.sonde'));
+    $slices = function (string ...$filter): array {
+        $events = sonde('export', '-f', 'trace', ...[...$filter, 'a.sonde'])->json()['traceEvents'];
+        return array_column($events, 'dur', 'name');
+    };
+    same(['main' => 6000, 'render (admin/lib.php)' => 2000, 'render (shop/lib.php)' => 4000], $slices('--focus', '^render$'));
+    same(['main' => 7000, 'other' => 1000], $slices('--hide', '^render$'));
 });

@@ -56,6 +56,24 @@ test('every verb gives the same bytes with one thread as with many', function ()
     }
 });
 
+test('labels of equal weight are merged alike in a page with any number of threads', function () {
+    foreach (range(0, 7) as $pid) {
+        $recording = new Recording(pid: $pid, start: Recording::START + $pid);
+        foreach (range(1, 700) as $user) {
+            $user % 8 === $pid || $recording->cpu(['f'], 1000, time: 1000, labels: ['user' => "u$user"]);
+        }
+        $recording->save(scratch("spool/$pid.sonde"));
+    }
+    $page = fn (int $threads) => md5(sonde('report', '--html', '-', '--threads', $threads, 'spool')->ok()->stdout);
+    same([$page(1), $page(1)], [$page(3), $page(8)]);
+});
+
+test('threads do not use up a limited address space', function () use ($spool) {
+    $spool(4);
+    $command = [program('prlimit'), '--as=' . (120 << 20), built('sonde'), 'report', '--threads', '64', scratch('spool')];
+    same(sonde('report', 'spool')->ok()->stdout, run($command)->ok()->stdout);
+});
+
 test('sums that would overflow end at the same record with any number of threads', function () {
     foreach (range(1, 8) as $pid) {
         (new Recording(pid: $pid, start: Recording::START + $pid))->alloc(["f$pid"], 1 << 59)->save(scratch("spool/$pid.sonde"));
@@ -96,6 +114,13 @@ test('a narrow range of time decodes only the segments that reach into it', func
     matches('~^sonde: warning: \'spool/3.sonde\' is damaged[^\n]*\n$~D', $result->stderr);
     $late = run([built('sonde'), 'report', '--since', $at(9000), scratch('spool')], ['TZ' => 'UTC'])->ok();
     contains('the data is from 2024-01-02 03:04:05 to 2024-01-02 03:55:05', $late->stderr);
+});
+
+test('a request keeps its endpoint if its only record is in the segment before the range', function () {
+    $first = (new Recording())->request(1, '/job', 0, 1000, finished: false);
+    scratch('a.sonde', $first->bytes() . $first->next(60_000_000)->cpu(['late'], 1000, request: 1)->bytes());
+    $result = sonde('export', '-f', 'folded', '--since', '2024-01-02T03:05:00Z', '--label', 'endpoint=/job', 'a.sonde');
+    same("late 1000000\n", $result->ok()->stdout);
 });
 
 test('a long read shows its progress on a terminal, and nowhere else', function () use ($spool) {

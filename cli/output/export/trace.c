@@ -24,6 +24,8 @@ typedef struct {
 
 typedef struct {
 	profile *profile;
+	profile *identified; /* of an earlier read of the same data */
+	ARRAY(function_id) identities; /* there, by function */
 	profile_type type;
 	trace_writer out;
 	map pids;
@@ -119,10 +121,17 @@ static void write_slices(tracer *t, uint64_t thread, int64_t time)
 	close_slices(t, 0, time);
 	for (size_t i = 0; i < t->slices.count && !ferror(t->out.events.to); i++) {
 		const slice *item = &t->slices.items[i];
-		trace_write_event(&t->out, "X", "php", profile_function_name(t->profile, item->function), thread, item->start,
-			json_pack("{sI}", "dur", INT(item->end - item->start)));
+		trace_write_event(&t->out, "X", "php", profile_function_name(t->identified, item->function), thread,
+			item->start, json_pack("{sI}", "dur", INT(item->end - item->start)));
 	}
 	t->slices.count = 0;
+}
+
+static function_id identify(tracer *t, function_id recorded)
+{
+	function_id *known = ARRAY_AT(t->identities, recorded);
+	*known = *known ? *known : identity_of(t->identified, profile_copy_function(t->identified, t->profile, recorded));
+	return *known;
 }
 
 static void enter_stack(tracer *t, stack_id stack, int64_t time)
@@ -130,7 +139,7 @@ static void enter_stack(tracer *t, stack_id stack, int64_t time)
 	frame_id frames[SONDE_DEPTH_MAX];
 	size_t count = profile_stack_frames(t->profile, stack, frames);
 	for (size_t depth = 0; depth < count; depth++) {
-		function_id function = identity_of(t->profile, profile_frame_at(t->profile, frames[depth])->function);
+		function_id function = identify(t, profile_frame_at(t->profile, frames[depth])->function);
 		if (depth >= t->depth || t->slices.items[t->open[depth]].function != function) {
 			close_slices(t, depth, time);
 			t->open[t->depth++] = t->slices.count;
@@ -178,10 +187,10 @@ static void on_process_end(void *context, const profile_segment *last)
 /* The first read has settled the functions' names. A second one gives the raw samples. */
 static void write_trace(aggregate *data, const query *what, FILE *to)
 {
-	tracer t = {.profile = data->p, .type = what->type};
+	tracer t = {.profile = profile_new(), .identified = data->p, .type = what->type};
 	t.out.events = list_stream_open(json_pack("{ss s[]}", "displayTimeUnit", "ms", "traceEvents"), to);
 	profile_visitor visitor = {&t, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end};
-	reader_read(data->p, &what->files, &what->filter, &visitor, READER_PROGRESS | READER_WARN_GONE);
+	reader_read(t.profile, &what->files, &what->filter, &visitor, READER_PROGRESS | READER_WARN_GONE);
 	if (t.out.events.count > LARGE_TRACE_EVENTS) {
 		message_warning("the trace has %s events, which a viewer may not open; narrow it with --since, --label or "
 						"--slower-than",
@@ -191,6 +200,8 @@ static void write_trace(aggregate *data, const query *what, FILE *to)
 	ARRAY_FREE(t.moments);
 	ARRAY_FREE(t.slices);
 	map_free(&t.pids);
+	ARRAY_FREE(t.identities);
+	profile_free(t.profile);
 }
 
 const export_format export_format_trace = {.name = "trace", .only_time = true, .write = write_trace};

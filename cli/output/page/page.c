@@ -11,7 +11,8 @@
 #include "util/varint.h"
 
 #define EMBED(symbol, path) \
-	__asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
+	__asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ":\n.incbin \"" path \
+			"\"\n.byte 0\n.popsection"); \
 	extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(viewer_script, "viewer/dist/viewer.js");

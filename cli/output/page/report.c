@@ -80,6 +80,8 @@ static void find_quantities(report *r)
 static void settle(report *r)
 {
 	aggregate *data = r->data;
+	profile_order order = profile_order_stacks(data->p);
+	cells_sort(&data->totals, &order); /* so that the weights are added in one order */
 	r->charts = charts_new(data, &r->contexts);
 	memory_weigh(data, &r->contexts);
 	ARRAY_EACH (each, data->totals) {
@@ -95,7 +97,6 @@ static void settle(report *r)
 	ARRAY_EACH (each, data->stacks) {
 		each->key.labels = contexts_id(&r->contexts, each->key.labels);
 	}
-	profile_order order = profile_order_stacks(data->p);
 	cells_sort(&data->totals, &order);
 	cells_sort(&data->stacks, &order);
 	profile_order_free(&order);
