@@ -4,6 +4,7 @@
 
 declare(strict_types=1);
 
+use Sonde\Tests\Postponed;
 use Sonde\Tests\Process;
 use Sonde\Tests\Result;
 use Sonde\Tests\Skip;
@@ -18,6 +19,17 @@ function test(string $sentence, callable $body): void
 function skip(string $reason): never
 {
     throw new Skip($reason);
+}
+
+/**
+ * Lets nothing run beside the current test or, outside any, the whole file: for what measures time or shares, or needs
+ * a CPU to be free. Call it first, since what comes before it may run twice.
+ */
+function alone(): void
+{
+    if (Suite::$isWorker) {
+        throw new Postponed();
+    }
 }
 
 /** Runs when the current test ends, last first. */
@@ -77,9 +89,11 @@ function program(string $name): string
 /** Starts a command, with no shell. It and its descendants end with the test. A null in $env removes a variable. */
 function start(array $argv, array $env = [], string $stdin = '', ?string $cwd = null): Process
 {
-    $process = new Process($argv, $env, $stdin, $cwd);
-    defer($process->destroy(...));
-    return $process;
+    return Suite::uninterrupted(function () use ($argv, $env, $stdin, $cwd): Process {
+        $process = new Process($argv, $env, $stdin, $cwd);
+        defer($process->destroy(...));
+        return $process;
+    });
 }
 
 /** Runs a command to its end, and fails the test after $timeout seconds. */
@@ -119,12 +133,21 @@ function eventually(callable $condition, string $what, float $timeout = 20): mix
     return $value;
 }
 
+/**
+ * A loopback port that is the current test's until it ends. It lies below those that Linux gives out by itself, and an
+ * abstract socket of its name keeps other tests from it, also those of another run.
+ */
 function free_port(): int
 {
-    $socket = stream_socket_server('tcp://127.0.0.1:0');
-    $port = (int) substr(strrchr(stream_socket_get_name($socket, false), ':'), 1);
-    fclose($socket);
-    return $port;
+    for ($tries = 0; $tries < 1000; $tries++) {
+        $port = random_int(20000, 32767);
+        $claim = @stream_socket_server("unix://\0sonde-test-port-$port");
+        if ($claim && @stream_socket_server("tcp://127.0.0.1:$port")) {
+            defer(fn () => fclose($claim));
+            return $port;
+        }
+    }
+    fail('no port is free');
 }
 
 function wait_for_port(int $port, float $timeout = 20): void
