@@ -18,8 +18,10 @@ const PPROF_TYPES = [
 /** Runs the real tool, which must have nothing to complain of. */
 function go_pprof(string ...$arguments): string
 {
-    // A recent Go compiles the tool at its first use, so the tests share one cache.
-    $environment = ['HOME' => scratch(), 'GOCACHE' => built('go-cache')];
+    // A recent Go compiles the tool at its first use, so the tests share its usual cache.
+    static $cache = null;
+    $cache ??= trim(run([program('go'), 'env', 'GOCACHE'])->ok()->stdout);
+    $environment = ['HOME' => scratch(), 'GOCACHE' => $cache];
     $result = run([program('go'), 'tool', 'pprof', ...$arguments], $environment, timeout: 300, cwd: scratch())->ok();
     same('', $result->stderr, 'what pprof warns of');
     return $result->stdout;
