@@ -18,7 +18,7 @@ $(BUILD)/stress/sonde.so: FORCE
 # The command must have been built, or copied into $(BUILD).
 test-ext:
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/sonde.so $(EXT_TEST_NEEDS)
-	@$(RUN_TESTS) $(or $(TESTS),tests/ext)
+	@$(RUN_TESTS) --jobs $(TEST_JOBS) $(or $(TESTS),tests/ext)
 
 # One PHP at a time, even under -j.
 test-matrix:

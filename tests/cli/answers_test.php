@@ -11,6 +11,7 @@ $record = function (string $name, string $script, string ...$arguments): string 
 };
 
 test('a real worker shows the line that decodes and the line that keeps', function () use ($record) {
+    alone();
     $script = scratch('worker.php', '<?php
         function handle(string $message) {
             static $seen = [];
@@ -36,6 +37,7 @@ test('a real worker shows the line that decodes and the line that keeps', functi
 });
 
 test('real runs of the same code pass the gate, and a planted 20% fails by name', function () use ($record) {
+    alone();
     // Each function burns a set CPU time, so that the truth holds on any machine.
     $script = scratch('shop.php', '<?php
         function cpu() {

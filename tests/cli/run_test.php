@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+alone();
+
 // A script that spends 50 ms in a function of the given name.
 $script = fn (string $name, string $then = '') => scratch("$name.php", "<?php
     function $name() { for (\$end = hrtime(true) + 5e7; hrtime(true) < \$end;) { usleep(5000); } }

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
+alone();
+
 // A recording that began a minute ago: times of 60 s are now.
 $worker = fn (int $pid) => new Recording($pid, (int) (microtime(true) * 1e9) - 60_000_000_000);
 

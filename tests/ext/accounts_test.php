@@ -6,6 +6,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/recorded.php';
 
+alone();
+
 /** rest() waits until Sonde's threads have used so many more seconds of CPU time. */
 const REST = 'function rest($seconds) {
     for ($end = host_ticks()[1] + $seconds; host_ticks()[1] < $end;) {

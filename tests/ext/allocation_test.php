@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
 
+alone();
+
 $run = fn (string $code, array $settings = []) => profile(
     php_script($code),
     settings: $settings + ['probes' => 'alloc'],

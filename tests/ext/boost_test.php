@@ -6,6 +6,8 @@ use Sonde\Tests\CgiWorker;
 
 require_once __DIR__ . '/support/recorded.php';
 
+alone();
+
 test('a boost changes the rate of a running worker, ends by itself, and totals stay right', function () {
     $profile = working('
         function phase($name, $until) {

@@ -6,6 +6,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
 
+alone();
+
 $halves = function (array $settings, float $seconds, int ...$rhythm): void {
     [$profile, $runs] = profile_pair(workload('bursts'), [$seconds / 2, ...$rhythm], $settings);
     [$early, $late] = [array_sum(array_column($runs, 'early')), array_sum(array_column($runs, 'late'))];

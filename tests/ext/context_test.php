@@ -35,6 +35,7 @@ test('the default endpoint is the method and path, with ids and hashes folded an
 });
 
 test('a web request has its status, times, peak memory and trace id, and leaves no label to the next', function () {
+    alone();
     $worker = new CgiWorker('
         if (isset($_GET["work"])) {
             Sonde\set_label("user", "ann");
@@ -81,6 +82,7 @@ test('a command is named by its script and subcommand, and by no other argument'
 });
 
 test('set_endpoint names the whole request, also samples that are in the spool already', function () {
+    alone();
     $spool = recorded('
         function before() { burn(100); }
         before();
@@ -118,6 +120,7 @@ test('labels nest, are restored after an exception, and follow their fiber', fun
 });
 
 test('labels reach samples on and off the CPU, and the filters select by them, by time and by duration', function () {
+    alone();
     $profile = working('
         function quick() { burn(60); } function slow() { usleep(400000); }
         Sonde\begin_request("quick");
@@ -157,6 +160,7 @@ test('distinct values of a label are capped, with a visible overflow', function 
 });
 
 test('odd labels, spans and names are cut or ignored, with one line in the log for each kind', function () {
+    alone();
     $profile = working('
         Sonde\begin_request("nul\0 \xff " . str_repeat("é", 1 << 19));
         Sonde\set_span("not hex", null);

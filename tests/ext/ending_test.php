@@ -8,6 +8,8 @@ use Sonde\Tests\Spool;
 
 require_once __DIR__ . '/support/recorded.php';
 
+alone();
+
 const TEN_JOBS = 'function job() { burn(10); }
     for ($i = 0; $i < 10; $i++) { Sonde\begin_request("job"); job(); Sonde\end_request(); } ';
 const SIGNALS = ['HUP' => 1, 'INT' => 2, 'QUIT' => 3, 'TERM' => 15];

@@ -131,6 +131,7 @@ test('a sweep that is killed loses nothing and doubles nothing', function () {
 });
 
 test('every view says when part of its range was evicted, and why, and is silent otherwise', function () {
+    alone();
     left_behind('expired', 5 * 3600);
     left_behind('crowded', 3 * 3600, 600_000);
     left_behind('kept', 3600, 600_000);
@@ -160,6 +161,7 @@ test('every view says when part of its range was evicted, and why, and is silent
 });
 
 test('a spool that only ages is no cause for a warning', function () {
+    alone();
     left_behind('expired', 5 * 3600);
     sweeper(['max_age' => '4h'])->ok();
     same([[0], []], [still_there('expired'), report_warnings('evicted', 'spool')]);

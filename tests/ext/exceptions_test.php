@@ -64,6 +64,7 @@ test('an uncaught exception without a file is counted', function () use ($byClas
 });
 
 test('a flood keeps its total and its shares, and does not hide a rare class', function () use ($byClass) {
+    alone();
     $code = 'function often() { throw new Exception(); }
         function seldom() { throw new Exception(); }
         function rare() { throw new LogicException(); }
@@ -96,15 +97,18 @@ $throwAll = function (array $plan, string $between = '') use ($byClass): array {
 };
 
 test('classes whose names have the same hash in PHP are counted apart', function () use ($throwAll) {
+    alone();
     $throwAll(['EzEz' => 5000, 'EzFY' => 10000, 'FYEz' => 20000, 'FYFY' => 3]);
 });
 
 test('hundreds of classes are counted exactly, with few samples', function () use ($throwAll) {
+    alone();
     $plan = array_combine(array_map(fn ($n) => "Failure$n", range(1, 600)), range(1, 600));
     check($throwAll($plan)['samples']['exceptions'] < array_sum($plan) / 4, 'the flood is sampled');
 });
 
 test('more classes than there are slots are counted exactly', function () use ($throwAll) {
+    alone();
     $counts = array_map(fn ($n) => 1 + $n % 50, range(1, 5000));
     $plan = array_combine(array_map(fn ($n) => "Failure$n", range(1, 5000)), $counts);
     // Each throw of a class without a slot is a message, so the writer is waited for. The sleep ends an epoch.
@@ -112,6 +116,7 @@ test('more classes than there are slots are counted exactly', function () use ($
 });
 
 test('after a flood of many classes, a rare one is sent as it comes, from its own sites', function () use ($byClass) {
+    alone();
     $code = 'function first() { try { throw new LogicException(); } catch (Exception) { } }
         function later() { try { throw new LogicException(); } catch (Exception) { } }
         $classes = array_map(fn ($n) => "Failure$n", range(1, 40));
@@ -130,6 +135,7 @@ test('after a flood of many classes, a rare one is sent as it comes, from its ow
 });
 
 test('throws on a costly stack get fewer samples, and keep their total', function () use ($byClass) {
+    alone();
     $code = 'function generate($thrown) {
             for ($i = 0; $i < 20000; $i++) { try { throw $thrown; } catch (Exception) { } }
             yield;

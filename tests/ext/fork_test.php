@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/recorded.php';
 
+alone();
+
 foreach (['pcntl_fork' => ['pcntl'], 'host_fork' => [], 'host_start_worker' => []] as $fork => $extensions) {
     test("a child of $fork is profiled, with its labels and none of its parent's samples", function () use (
         $fork,

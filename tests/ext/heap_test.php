@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/recorded.php';
 
+alone();
+
 const MEGABYTE = 1 << 20;
 const HOARD = 'function hoard($count, $size) {
     for ($all = []; $count--;) { $all[] = str_repeat("x", $size); } return $all; }';

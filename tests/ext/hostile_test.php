@@ -97,6 +97,7 @@ $heapHooks = [
 ];
 foreach ($heapHooks as $when => [$before, $mode, $code]) {
     test("a heap hook set $when sees all allocations, as does Sonde", function () use ($before, $mode, $code) {
+        alone();
         $script = php_script($code . '
             function take() { for ($i = 0; $i < 1000; $i++) { $kept[] = str_pad("", 1000); } }
             gc_mem_caches();
@@ -132,6 +133,7 @@ test("another extension's thread may allocate, and is not charged to PHP's stack
 });
 
 test('PHP threads that an extension starts and ends are each recorded', function () {
+    alone();
     $script = php_script('$code = <<<\'CODE\'
         function work() {
             for ($i = 0; $i < 300; $i++) { Sonde\set_label("step", "$i"); md5(str_pad("", 40000)); }

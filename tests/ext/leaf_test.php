@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
 
+alone();
+
 $arithmetic = fn (int $steps) => str_repeat('$x = ($x * 31 + 7) % 1000003; ', $steps);
 // Slow for its size, so that a loop and its twin run it at the same speed whatever else is in the processor's caches.
 $powers = fn (int $steps) => str_repeat('$x = ($x + 1.5) ** 0.7; ', $steps);

@@ -7,6 +7,7 @@ use Sonde\Tests\CgiWorker;
 require_once __DIR__ . '/support/recorded.php';
 
 test('threads that come and go each get their samples, a start and a stop', function () {
+    alone();
     is_threaded() || skip('this PHP has no threads');
     $thread = php_script(WORK . 'function threaded() { for ($i = 0; $i < 5e6; $i++); usleep(30000); } threaded();
         try { throw new Exception(); } catch (Exception) {}');
@@ -32,6 +33,7 @@ test("a thread's request ends while the sampler is held up in the middle of a vi
 });
 
 test("a worker's waiting between requests is left out, and shows as idle", function () {
+    alone();
     $profile = working('
         function job() { burn(20); usleep(10000); } function poll() { burn(20); usleep(40000); }
         Sonde\set_label("queue", "mail");
@@ -123,6 +125,7 @@ test("the application's descriptors are as without Sonde, and a child that lives
 });
 
 test('many requests leave memory flat, with ticks arriving as they end and after fatal errors', function () {
+    alone();
     $worker = new CgiWorker('
         class Late { public $self; function __destruct() { for ($i = 0; $i < 2000; $i++) { md5("$i"); } } }
         $late = new Late(); $late->self = $late;
@@ -139,6 +142,7 @@ test('many requests leave memory flat, with ticks arriving as they end and after
 });
 
 test('a worker that evaluates endless new functions stays within a fixed budget, and names them right', function () {
+    alone();
     $script = php_script('
         function resident() { preg_match("/RssAnon:\s*(\d+)/", file_get_contents("/proc/self/status"), $m);
             return 1024 * $m[1] - memory_get_usage(true); }

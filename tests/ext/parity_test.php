@@ -182,6 +182,7 @@ test("with USE_ZEND_ALLOC=0 the program runs, and libc's allocations are sampled
 });
 
 test('sampling every allocation in a very deep chain of generators does not stall the program', function () {
+    alone();
     $script = busy_script('
         function chain($n) { return $n ? yield from chain($n - 1) : yield 1; }
         foreach (chain(30000) as $value);
@@ -192,6 +193,7 @@ test('sampling every allocation in a very deep chain of generators does not stal
 
 foreach (['signal' => 250, 'interrupt' => 10000] as $trigger => $hz) {
     test("sampling thousands of nested fibers by $trigger does not stall the program", function () use ($trigger, $hz) {
+        alone();
         $script = busy_script('
             function own_cpu() { return (int) file_get_contents("/proc/thread-self/schedstat"); }
             function work() {

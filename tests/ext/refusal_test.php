@@ -8,6 +8,8 @@ use Sonde\Tests\Profile;
 
 require_once __DIR__ . '/support/parity.php';
 
+alone();
+
 function refused(string $calls, array $settings = [], ?string $jit = null): Profile
 {
     $script = busy_script('function rest() { usleep(100000); } burn(80); rest(); echo "done";');

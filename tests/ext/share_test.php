@@ -16,6 +16,7 @@ function hooked_requests(CgiWorker $worker, string $path): int
 }
 
 test('hooking a share of requests leaves estimates unbiased, and the peak unweighted', function () {
+    alone();
     $worker = new CgiWorker(BLOCK, ['alloc_share' => '25%'] + CERTAIN);
     for ($i = 0; $i < 1600; $i++) {
         $worker->get($i % 2 ? '/odd' : '/even');
@@ -30,6 +31,7 @@ test('hooking a share of requests leaves estimates unbiased, and the peak unweig
 });
 
 test('a quiet worker hooks every request', function () {
+    alone();
     $worker = new CgiWorker(BLOCK, CERTAIN);
     for ($i = 0; $i < 50; $i++) {
         $worker->get('/');

@@ -30,6 +30,7 @@ function php_as(int $user, string $spool, string $code): array
 }
 
 test('short runs keep the spool within max_size by themselves, and the newest stay', function () {
+    alone();
     $spool = new Spool(scratch('spool'));
     $php = php_command(['dir' => $spool->path, 'max_size' => '128K']);
     $runs = long_form() ? 500 : 40;
@@ -46,6 +47,7 @@ test('short runs keep the spool within max_size by themselves, and the newest st
 });
 
 test('one busy process keeps within max_size, and each of its files stands alone', function () {
+    alone();
     $spool = recorded('for ($i = 0; $i < 30000; $i++) { Sonde\begin_request("job"); $i % 100 || Sonde\flush(); }
         Sonde\set_endpoint("last");', settings: ['max_size' => '256K']);
     check($spool->bytes() > 100 << 10 && $spool->bytes() <= 256 << 10, "{$spool->bytes()} bytes are within the limit");
@@ -173,6 +175,7 @@ test('a read-only spool costs data until it is writable again', function () {
 });
 
 test('a stalled disk holds up neither requests nor the exit, and losses are counted', function () {
+    alone();
     $stall = scratch('stall');
     $profile = faulty(JOB . "touch('$stall');
         \$flush = job('held');
@@ -212,6 +215,7 @@ test('refused threads cost no request, are logged once, and are tried again', fu
 });
 
 test('with no timer, CPU time is sampled by the interrupt', function () {
+    alone();
     fault('timers');
     $profile = faulty('burn(200);');
     matches('/^sonde: cannot create a CPU timer.*\n$/D', $profile->result()->ok()->stderr);

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
 
+alone();
+
 // The signal, the interrupt, the sampler, the heap hook and the throw hook each reach the walker in their own way.
 $probe = 'function probe() {
     $big = str_repeat("x", 3000000);

@@ -31,6 +31,7 @@ test("files and eval show when they are compiled, and opcache's hits do not", fu
 });
 
 test('a flood of events is merged, and its count stays exact', function () {
+    alone();
     $spool = recorded('for ($i = 0; $i < 50000; $i++) { eval("return;"); }');
     same(50000, $spool->report()['events']['eval']['count']);
     check(count($spool->events()) < 25000, 'they are merged');

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
 
+alone();
+
 $sum = 'function sum($n) {
         for ($i = 0, $a = 1, $b = 0.5; $i < $n; $i++) {
             $a = ($a * 31 + $i) % 1000003;

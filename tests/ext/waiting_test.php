@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
 
+alone();
+
 // On a busy machine the sampler waits for a CPU too, and so sees only roughly where the program did. This is in points,
 // and is 0 on an idle machine.
 $blur = fn (int $queue, int $wall) => percent($queue, $wall) / 4;

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
 
+alone();
+
 $isRealName = function (string $name): bool {
     $file = '(?:clock|churn|churn_part)\.php(?:\(\d+\) : eval\(\)\'d code)?';
     $own = "churn_[a-z]+|(?:ChurnMagic::)(?:__call|__callStatic|__destruct|churn_missing\\d)|cpu_clock";
