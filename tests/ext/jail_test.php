@@ -8,6 +8,8 @@ use Sonde\Tests\Spool;
 
 require_once __DIR__ . '/support/recorded.php';
 
+alone();
+
 const NAMED_JOB = 'function job($name) { Sonde\begin_request($name); Sonde\end_request(); Sonde\flush(); } ';
 
 /** Runs code as root, and returns Sonde's messages. */
