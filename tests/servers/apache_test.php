@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/servers.php';
 
+alone();
+
 // With or without Sonde, Zend's signal handling makes a child of the event MPM die by SIGTERM whenever it is to end.
 // So there recycling would fail requests.
 const MPMS = [
@@ -12,7 +14,9 @@ const MPMS = [
 ];
 const BUSY_PAGE = 'function compute() { burn(20); } function rest() { usleep(20000); }
     function block() { return str_repeat("x", 1500000); }
+    function meet($place) { touch("$place$_GET[n]"); foreach (range(1, 4) as $n) { await("$place$n"); } }
     Sonde\set_label("n", $_GET["n"] ?? "");
+    $_GET["meet"] && meet($_GET["meet"]);
     compute(); rest(); $block = block();
     try { throw new Exception(); } catch (Exception) {}
     gc_collect_cycles(); eval("echo 1;");';
@@ -22,9 +26,14 @@ foreach (MPMS as $mpm => $directives) {
         page('index.php', BUSY_PAGE);
         $site = apache($mpm, $directives, ['alloc_share' => 1, 'alloc_interval' => '64K']);
         $trace = '4bf92f3577b34da6a3ce929d0e0e4736';
+        $headers = ["traceparent: 00-$trace-00f067aa0ba902b7-01"];
+        mkdir(scratch('open'));
+        chmod(scratch('open'), 0777);
         for ($round = 1; $round <= 4; $round++) {
             for ($i = 0; $i < 5; $i++) {
-                $send = fn ($n) => $site->send("/w$n/$i?n=$n", ["traceparent: 00-$trace-00f067aa0ba902b7-01"]);
+                // The last four requests wait for one another, so Apache cannot leave a round to one thread.
+                $meet = $i === 4 ? scratch("open/$round-") : '';
+                $send = fn ($n) => $site->send("/w$n/$i?n=$n&meet=$meet", $headers);
                 same(array_fill(0, 4, [200, '1']), array_map($site->receive(...), array_map($send, range(1, 4))));
             }
             $site->master->signal(SIGUSR1);
@@ -43,7 +52,8 @@ foreach (MPMS as $mpm => $directives) {
         within(1.6e9, $site->spool->total('compute', 'cpu'), 0.3e9, 'CPU time');
         $slept = $site->spool->total('rest', 'wait');
         // Where the machine is overloaded, the sleeps are a small part of the sampled time.
-        check($slept > 1.45e9 - 0.05 * $report['totals']['wall'], "1.6 s of sleep are seen, not $slept ns");
+        $wall = $report['totals']['wall'] - $site->spool->total('meet');
+        check($slept > 1.45e9 - 0.05 * $wall, "1.6 s of sleep are seen, not $slept ns");
         check(count(array_unique(array_column($requests, 'tid'))) >= 8, 'many threads served');
         same($mpm === 'event' ? '1' : '0', $report['meta']['zts']);
     });
