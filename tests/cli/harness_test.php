@@ -62,7 +62,8 @@ test('with --jobs, files run at once, and the lines of each stay together', func
 
 test('a test or a file that calls alone() runs once, with nothing beside it, as all do without --jobs', function () {
     $test = fn (string $name, string $first = '') => "test('$name', function () { $first
-        file_put_contents('log', '<$name', FILE_APPEND); usleep(100000); file_put_contents('log', '>', FILE_APPEND); });";
+        file_put_contents('log', '<$name', FILE_APPEND); usleep(100000);
+        file_put_contents('log', '>', FILE_APPEND); });";
     $command = in_parallel([
         'a' => $test('a1', 'alone();') . $test('a2'),
         'b' => 'alone();' . $test('b1') . $test('b2'),
