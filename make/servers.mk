@@ -1,4 +1,5 @@
 # Tests with real servers on loopback, and the soak test. TESTS=FILE runs one file.
+# TEST_LONG= leaves out the test of very short requests, which a known bias fails on some machines.
 SOAK_SECONDS ?= 600
 TEST_ALL_TARGETS += test-servers
 EXT_TEST_NEEDS += $(BUILD)/tests/host.so $(BUILD)/faults/sonde.so
@@ -19,7 +20,8 @@ test-servers:
 	@$(MAKE) --no-print-directory -j$(JOBS) all
 	@config=$$(scripts/get-php 8.4-zts) && \
 		$(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/php-8.4-zts PHP_CONFIG="$$config" $(BUILD)/php-8.4-zts/sonde.so && \
-		SONDE_TEST_ZTS_MODULE="$$("$$config" --prefix)/libphp.so" $(RUN_TESTS) $(or $(TESTS),tests/servers)
+		SONDE_TEST_ZTS_MODULE="$$("$$config" --prefix)/libphp.so" TEST_LONG=$${TEST_LONG-1} \
+		$(RUN_TESTS) $(or $(TESTS),tests/servers)
 
 soak:
 	@scripts/need build test servers

@@ -7,6 +7,7 @@ TEST_TARGETS += test-unit
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test >$$test.log 2>&1 || { cat $$test.log; exit 1; }; done
+	@[ -z "$$SONDE_TEST_SKIPS" ] || ! grep '^\[  SKIPPED \]' $(^:=.log)
 	@echo "$$(cat $(^:=.log) | grep -c '^\[       OK \]') unit tests passed"
 
 # An archive, so that a test links only what it uses.

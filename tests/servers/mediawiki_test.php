@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/servers.php';
 
+alone();
+
 const ARTICLE = '/index.php?title=Sample';
 
 test('MediaWiki under load is profiled with nothing lost, and one boosted page gets the promised samples', function () {
