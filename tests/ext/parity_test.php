@@ -188,7 +188,9 @@ test('sampling every allocation in a very deep chain of generators does not stal
         foreach (chain(30000) as $value);
         echo cpu_ms();');
     $settings = ['alloc_interval' => 1, 'max_depth' => 2000, 'log_level' => 'off'];
-    check(profile($script, [], $settings)->json() < 10000, 'it takes seconds of CPU time at most, not minutes');
+    $milliseconds = profile($script, [], $settings)->json();
+    getenv('TEST_SANITIZER') === 'thread' && skip('it has run for TSan, whose own cost hides its speed');
+    check($milliseconds < 10000, 'it takes seconds of CPU time at most, not minutes');
 });
 
 foreach (['signal' => 250, 'interrupt' => 10000] as $trigger => $hz) {
