@@ -35,6 +35,8 @@ lint-viewer: $(VIEWER_INSTALLED)
 test-viewer: $(VIEWER_INSTALLED)
 	@scripts/need build demo viewer
 	@$(MAKE) --no-print-directory -j$(JOBS) all $(BUILD)/make_spool
+	@config=$$(scripts/get-php 8.4-zts) && $(MAKE) --no-print-directory -j$(JOBS) PHP_CONFIG=$$config \
+		BUILD=$(BUILD)/viewer-zts $(addprefix $(BUILD)/viewer-zts/,sonde.so tests/host.so)
 	@status=0; for browser in $(VIEWER_BROWSERS); do \
 		echo "The viewer in $$browser"; \
 		VIEWER_BROWSER=$$browser BUILD=$(BUILD) node --test --test-reporter=spec tests/viewer/all.mjs || status=1; \

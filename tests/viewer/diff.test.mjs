@@ -28,7 +28,7 @@ test("the differential flame graph colours real changes, and shows code that cam
 
 test("the largest changes are listed", async () => {
   const page = await open(comparison);
-  await shows(page, "aside", "Cost more, by self slower +20.0 s added +5.00 s Cost less, by self removed −10.0 s");
+  await shows(page, "aside section:first-child", "Changes in self slower +20.0 s removed −10.0 s added +5.00 s steady ~ +100 ms");
   await press(page, "Functions");
   assert.deepEqual((await rows(page))[0], ["slower", "+20.0 s (+200.0%)", "+20.0 s (+200.0%)", "10.0 s", "30.0 s"]);
 });
@@ -36,6 +36,6 @@ test("the largest changes are listed", async () => {
 test("hostile names stay text in a comparison", async () => {
   const page = await open(html("diff", "hostile.sonde", "hostile.sonde"), "#view=functions");
   await shows(page, "main", /index.php No change No change 1.00 s 1.00 s <\/script><img src=x/);
-  await shows(page, "aside", /No function's own cost changed/);
+  await shows(page, "aside", /No function's cost changed/);
   assert.equal(await page.evaluate(() => document.images.length), 0);
 });

@@ -7,7 +7,7 @@ const shop = html("report", "shop.sonde");
 test("the flame graph shows each frame's share, the heaviest first", async () => {
   const page = await open(shop);
   await shows(page, ".masthead p", /2 Jan 2024.*03:04:05 UTC · 10.0 s · 1 process · 6 requests/);
-  await shows(page, ".notices", /Samples dropped while recording: 7/);
+  await shows(page, ".caveats", /Sonde dropped 7 samples/);
   await graph(page).has(0, 0.5, "All 10.0 s · 100.0%");
   await graph(page).has(2, 0.25, /^App\\Search::find 5.00 s · 50.0% \/app\/Search.php/);
   await graph(page).has(2, 0.6, /^App\\Cart::total 3.00 s · 30.0%/);
@@ -130,7 +130,7 @@ test("the keyboard alone explores the page", async () => {
   assert.equal(await fragmentOf(page), "#view=functions&type=cpu&fn=Twig%5CTemplate%3A%3Arender");
   await shows(page, "aside h2", "Template::render");
   await type(page, "T s ArrowRight Shift+ArrowRight ArrowRight");
-  await shows(page, ".summary", /^1.25 s of elapsed time.* 250 ms to 1.50 s/);
+  await shows(page, ".summary", /^1.25 s of wall time.* 250 ms to 1.50 s/);
   await type(page, "/ m d Escape ?");
   await shows(page, "dialog[open] h2", "Keyboard shortcuts");
 });
@@ -162,5 +162,5 @@ test("the deepest stack can be scrolled to its leaf", async () => {
     return graph(page).element.evaluate((view) => view.scrollHeight - view.clientHeight - view.scrollTop < 1);
   }, true);
   await graph(page).has(-1, 0.5, /^md5/);
-  await shows(page, ".notices", /Only 1 sample: shares are rough/);
+  await shows(page, ".caveats", /too few samples to trust small shares: 1 of wall/);
 });

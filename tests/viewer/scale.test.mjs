@@ -19,7 +19,7 @@ test("an hour gives a page under 10 MB that says what was coarsened", async (t) 
   await shows(
     page,
     ".total",
-    `${workers.toPrecision(3)} h of elapsed time in ${(workers * 36_000).toLocaleString("en")} requests, 100 ms each`,
+    `${workers.toPrecision(3)} h of wall time in ${(workers * 36_000).toLocaleString("en")} requests, 100 ms each`,
   );
   await press(page, "Some detail was coarsened");
   await shows(page, "main", /steps of 15.0 s.* Stacks were resampled.* requests, \d+ are listed/);
@@ -67,7 +67,7 @@ test("many snapshots and requests are thinned to the ones that matter", async ()
   const page = await open(html("report", "-t", "heap", "fleet"));
   await shows(page, ".total", "4.69 GiB of live heap");
   await press(page, "About");
-  await shows(page, "main", /heap are kept for one snapshot of each process in every .* 256 largest of 300 processes/);
+  await shows(page, "main", /heap are kept for one snapshot of each process in every .* 256 growing or largest of 300 processes/);
   await press(page, "Requests");
   assert.deepEqual((await rows(page))[0].slice(0, 2), ["/leak", "900 ms"]);
   await choose(page, "Endpoint", "/quick");

@@ -35,6 +35,10 @@ const searches = [
   ["^{closure\\:", ["{closure:routes.php:4}"]],
   ["vendor/twig", ["Twig\\Lexer::lex", "Twig\\Template::render"]],
   ["functions.php", []],
+  ["^(get|find|set)$", []],
+  ["^md5$|Lexer::lex()x", ["md5"]],
+  ["[compile]|m.5", ["[compile]"]],
+  ["[gc]|[php]", []],
 ];
 
 async function found(page, text) {

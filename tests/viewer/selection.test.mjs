@@ -7,7 +7,7 @@ const shop = html("report", "shop.sonde");
 test("a selection of time filters every view", async () => {
   const page = await open(shop);
   await drag(page, 0.001, 0.199);
-  await shows(page, ".summary", /^2.00 s of elapsed time 0 to 2.00 s/);
+  await shows(page, ".summary", /^2.00 s of wall time 0 to 2.00 s/);
   await graph(page).has(2, 0.1, /total 1.20 s · 60.0%/);
   await press(page, "Functions");
   await shows(page, "main tbody tr:first-child", /^md5 1.20 s 60.0%/);
@@ -17,7 +17,7 @@ test("a selection of time filters every view", async () => {
   await shows(page, "main", /at most 2.00 MiB.* Cart::total Cart.php:12 2.00 MiB/);
   await drag(page, 0.101, 0.701);
   await page.reload();
-  await shows(page, ".summary", /^2.00 s of elapsed time 6.00 s to 8.00 s/);
+  await shows(page, ".summary", /^2.00 s of wall time 6.00 s to 8.00 s/);
   await page.locator(".chip").click();
   await shows(page, ".total", /^10.0 s/);
 });
@@ -25,12 +25,12 @@ test("a selection of time filters every view", async () => {
 test("endpoints and labels filter, alone and together", async () => {
   const page = await open(shop);
   await choose(page, "Endpoint", "/cart");
-  await shows(page, ".total", "5.00 s of elapsed time in 5 requests, 1.00 s each");
+  await shows(page, ".total", "5.00 s of wall time in 5 requests, 1.00 s each");
   await choose(page, "Label", "tenant = globex");
   await page.reload();
   await shows(page, ".total", /^4.00 s/);
   await choose(page, "Endpoint", "/search");
-  await shows(page, "main h2", "No elapsed time in this selection");
+  await shows(page, "main h2", "No wall time in this selection");
   await press(page, "Clear the filters");
   await shows(page, ".total", /^10.0 s/);
 });
@@ -93,7 +93,7 @@ test("the live heap is drawn over time, with deaths at the limit", async () => {
   const chart = page.getByLabel("Live heap over time");
   const { width, height } = await chart.boundingBox();
   await chart.hover({ position: { x: 64 + 0.3 * (width - 64), y: 0.77 * height } });
-  await shows(page, ".tooltip:visible", "Process 1000 3.00 MiB at 2.95 s");
+  await shows(page, ".tooltip:visible", "Process 1000 3.00 MiB at 2.95 s memory_limit 16.0 MiB");
 });
 
 test("a label with too many values keeps the heaviest, and says so", async () => {
@@ -107,10 +107,10 @@ test("a label with too many values keeps the heaviest, and says so", async () =>
 test("every view of an empty recording says why it is empty", async () => {
   const page = await open(html("report", "empty.sonde"));
   for (const [tab, message] of [
-    ["Flame graph", /^No elapsed time in this report The run may have been shorter/],
-    ["Functions", /^No elapsed time/],
+    ["Flame graph", /^No wall time in this report The time probe was on, but no sample found any/],
+    ["Functions", /^No wall time/],
     ["Requests", /^No requests were recorded/],
-    ["Memory", /^No heap snapshots were recorded/],
+    ["Memory", /^No heap snapshots in this report The heap probe was on/],
   ]) {
     await press(page, tab);
     await shows(page, "main", message);

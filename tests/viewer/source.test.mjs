@@ -41,7 +41,7 @@ test("a late answer to an older selection never replaces a newer one", async () 
   await choose(page, "Endpoint", "/search");
   await press(page, "CPU");
   await shows(page, ".top [aria-pressed=true]", "CPU");
-  await shows(page, "[aria-busy=true] .total", /^10.0 s of elapsed time/);
+  await shows(page, "[aria-busy=true] .total", /^10.0 s of wall time/);
   await settle(page);
   await shows(page, "[aria-busy=false] .total", "1.00 s of CPU time");
   await graph(page).has(2, 0.9, /^App\\Search::find 1.00 s/);
@@ -56,7 +56,7 @@ test("an older answer that comes first is not shown as the newer selection's", a
   await settle(page, "answer", 1);
   await shows(page, "[aria-busy=true] .total", /^10.0 s/);
   await settle(page);
-  await shows(page, ".summary", /^2.00 s of elapsed time 0 to 2.00 s/);
+  await shows(page, ".summary", /^2.00 s of wall time 0 to 2.00 s/);
 });
 
 test("a late timeline does not reopen a request that was left", async () => {
@@ -93,7 +93,7 @@ test("every view draws from answers that come late, as copies", async () => {
   await page.getByRole("row", { name: "/search" }).click();
   await graph(page, "Flame chart").has(2, 0.5, /^PDO::query 4.00 s/);
   await press(page, "Memory");
-  await page.locator("main li button").filter({ hasText: "Cart::total" }).click();
+  await page.getByRole("list", { name: "Most live" }).getByRole("button").filter({ hasText: "Cart::total" }).click();
   await shows(page, ".source", "5.00 MiB 12");
   await press(page, "Functions");
   await eventually(async () => (await rows(page))[0]?.[0], "json_decode");

@@ -1,17 +1,20 @@
+import type { Change, DiffOverview, SampleType } from "./data/source";
 import type { Weights } from "./model/calls";
-import type { Change, Comparison } from "./model/comparison";
+import type { Comparison } from "./model/comparison";
+import type { FlameNode } from "./model/flame";
 import { shortNames } from "./model/names";
-import { type SampleType, sampleType } from "./model/types";
 import type { Store } from "./state";
 import { type Child, el, refill } from "./ui/dom";
 import { amount, percent, signed } from "./ui/format";
+import { type Ranked, ranking } from "./ui/ranking";
 import { type Column, TableView } from "./ui/table";
 import { blend, token } from "./ui/theme";
 import { choices, emptyState, figures, functionName } from "./ui/widgets";
+import { isWarning } from "./views/about";
 import { FlameGraph, type Lens } from "./views/flame-graph";
 import { functionTable, noFunctionMatches } from "./views/functions";
 import { Shell } from "./views/shell";
-import { absentFunction, functionHeading, neighboursButton, type Ranked, ranking } from "./views/side";
+import { absentFunction, functionHeading, neighboursButton } from "./views/side";
 
 const tabs = [
   { id: "flame", label: "Flame graph" },
@@ -28,9 +31,26 @@ function growth({ before, after }: Change): number {
   return after - before;
 }
 
+const looks = { noise: "hint", more: "worse", less: "better" };
+
+type Part = "self" | "total";
+
 function colourOf(change: Change): string {
-  const size = Math.abs(growth(change)) / Math.max(change.before, change.after);
-  return change.real ? blend(growth(change) > 0 ? "more" : "less", "same", 0.3 + 0.7 * Math.sqrt(size)) : token("same");
+  const size = Math.abs(growth(change)) / Math.max(change.before, change.after, Number.MIN_VALUE);
+  return change.verdict === "noise" ? token("same") : blend(change.verdict, "same", 0.3 + 0.7 * Math.sqrt(size));
+}
+
+/** The terminal's opening lines, the filters, and what was coarsened. */
+function caveats({ lines, filters, coarsened }: DiffOverview): HTMLElement {
+  return el(
+    "div",
+    "caveats",
+    ...lines.map((line) =>
+      isWarning(line) ? el("p", "warning", line[1]) : el("p", "hint", el("b", {}, line[0]), ` ${line[1]}`),
+    ),
+    filters !== "" && el("p", "hint", el("b", {}, "Filters"), ` ${filters}`),
+    ...coarsened.map((note) => el("p", "hint", note)),
+  );
 }
 
 export class DiffPage {
@@ -44,9 +64,8 @@ export class DiffPage {
     private readonly store: Store,
     private readonly comparison: Comparison,
   ) {
-    const { data } = comparison;
-    const total = comparison.change(({ sum }) => sum);
-    this.type = sampleType(data.type);
+    const data = comparison.sides.overview;
+    this.type = data.type;
     this.graph = new FlameGraph(store);
     this.functions = new TableView(store);
     const [before, after] = shortNames([data.before, data.after]).map((name) =>
@@ -57,12 +76,7 @@ export class DiffPage {
       heading: [before, " → ", after],
       subtitle: `Change of ${this.type.meaning}${data.perRequest ? " per request" : ""}`,
       tabs,
-      top: el(
-        "div",
-        "top",
-        el("div", "controls", this.figures(total), this.widthChoices),
-        ...data.coarsened.map((note) => el("p", "hint", note)),
-      ),
+      top: el("div", "top", el("div", "controls", this.figures(data.whole, 0), this.widthChoices), caveats(data)),
       keys: [],
     });
   }
@@ -79,7 +93,7 @@ export class DiffPage {
     const matches = shell.search.update(shell.view === "flame" ? weights : comparison.both);
     shell.showSide(this.side());
     if (weights.sum === 0) {
-      shell.showContent(emptyState(`No ${this.type.meaning} to show`, this.type.absent));
+      shell.showContent(emptyState(`No ${this.type.meaning} to show`, "No sample found any."));
     } else if (shell.view === "flame") {
       const lens = this.lens(weights, matches);
       shell.show(this.graph.element, () => this.graph.stops(lens));
@@ -96,34 +110,42 @@ export class DiffPage {
     return amount(value, this.type.unit);
   }
 
-  private verdict(change: Change): string {
-    const { before, after, real } = change;
-    if (before === after) {
-      return "No change";
+  /** A part of a function can come from nothing, though the function is not new. */
+  private verdict(change: Change, fn: number): string {
+    const { before, after, verdict } = change;
+    const whole = this.comparison.sides.total[fn];
+    if (Math.abs(after - before) <= 1e-9 * before) {
+      return verdict === "noise" ? "No change" : `No change, which is ${verdict} for the machine's speed`;
     }
-    const relative =
-      before === 0
-        ? "new"
-        : after === 0
-          ? "gone"
-          : (after > before ? "+" : "−") + percent(Math.abs(after - before), before);
-    return `${signed(growth(change), this.type.unit)} (${relative})${real ? "" : ", within noise"}`;
+    let relative = (after > before ? "+" : "−") + percent(Math.abs(after - before), before);
+    if (before === 0) {
+      relative = whole.before === 0 ? "new" : "from 0";
+    } else if (after === 0) {
+      relative = whole.after === 0 ? "gone" : "to 0";
+    }
+    return `${signed(growth(change), this.type.unit)} (${relative})${verdict === "noise" ? ", within noise" : ""}`;
   }
 
-  private figures(change: Change): HTMLElement {
+  private figures(change: Change, fn: number): HTMLElement {
     return figures([
       ["Before", this.amount(change.before)],
       ["After", this.amount(change.after)],
-      ["Change", this.verdict(change)],
+      ["Change", this.verdict(change, fn)],
     ]);
   }
 
-  private changeOf(fn: number, part: "functionSelf" | "functionTotal"): Change {
-    return this.comparison.change((weights) => weights[part][fn]);
+  /** The command judges frames of the top-down graph. In other graphs, a frame has its function's verdict. */
+  private judged(node: FlameNode): { change: Change; part?: Part } {
+    const { graph } = this.store.state;
+    if (graph !== "up" && graph !== "around") {
+      return { change: this.comparison.changeOf(node) };
+    }
+    const part = graph === "up" && node.parent && !node.parent.parent ? "self" : "total";
+    return { change: this.comparison.sides[part][node.fn], part };
   }
 
   private lens(weights: Weights, matches?: Uint8Array): Lens {
-    const { comparison } = this;
+    const { before, after } = this.comparison;
     return {
       weights,
       matches,
@@ -132,56 +154,57 @@ export class DiffPage {
         ["less", "Less"],
         ["same", "Within noise"],
       ],
-      colour: (node) => colourOf(comparison.change((side) => node.measure(side))),
+      colour: (node) => colourOf(this.judged(node).change),
       describe: (node) => {
-        const change = comparison.change((side) => node.measure(side));
-        return [`${this.amount(change.before)} → ${this.amount(change.after)}`, this.verdict(change)];
+        const { change, part } = this.judged(node);
+        return [
+          `${this.amount(node.measure(before))} → ${this.amount(node.measure(after))}`,
+          (part && node.fn > 0 ? `The function's ${part}: ` : "") + this.verdict(change, node.fn),
+        ];
       },
     };
   }
 
   private columns(): Column<number>[] {
+    const { sides } = this.comparison;
     const side = (id: "before" | "after", title: string): Column<number> => {
-      const key = (fn: number): number => this.comparison[id].functionTotal[fn];
+      const key = (fn: number): number => sides.total[fn][id];
       return { id, title, key, cell: (fn) => this.amount(key(fn)) };
     };
-    const changed = (id: string, title: string, part: "functionSelf" | "functionTotal"): Column<number> => ({
+    const changed = (id: Part): Column<number> => ({
       id,
-      title,
-      key: (fn) => growth(this.changeOf(fn, part)),
-      cell: (fn) => {
-        const change = this.changeOf(fn, part);
-        return el("span", !change.real ? "hint" : growth(change) > 0 ? "worse" : "better", this.verdict(change));
-      },
+      title: `Change of ${id}`,
+      key: (fn) => growth(sides[id][fn]),
+      cell: (fn) => el("span", looks[sides[id][fn].verdict], this.verdict(sides[id][fn], fn)),
     });
-    return [
-      changed("self", "Change of self", "functionSelf"),
-      changed("total", "Change of total", "functionTotal"),
-      side("before", "Total before"),
-      side("after", "Total after"),
-    ];
+    return [changed("self"), changed("total"), side("before", "Total before"), side("after", "Total after")];
   }
 
-  private largestChanges(sign: 1 | -1): Ranked[] {
+  private changeList(part: Part, listed: number[]): Child {
     const { store, comparison } = this;
     const { functions } = comparison.both.tree;
-    const changes = comparison.both.functions().map((fn) => ({ fn, change: this.changeOf(fn, "functionSelf") }));
-    return changes
-      .filter(({ change }) => change.real && sign * growth(change) > 0)
-      .sort((a, b) => sign * (growth(b.change) - growth(a.change)))
-      .slice(0, 10)
-      .map(({ fn, change }) => ({
+    const entries = listed.map((fn): Ranked => {
+      const change = comparison.sides[part][fn];
+      return {
         key: functions[fn].name,
         label: functionName(functions[fn]),
-        figure: signed(growth(change), this.type.unit),
+        figure: el(
+          "span",
+          looks[change.verdict],
+          change.verdict === "noise" && "~ ",
+          signed(growth(change), this.type.unit),
+        ),
         share: Math.abs(growth(change)) / comparison.both.sum,
         choose: () => store.go({ fn: functions[fn].name }),
-      }));
+      };
+    });
+    return ranking(`Changes in ${part}`, entries);
   }
 
   private side(): Child[] {
     const { store } = this;
     const { tree } = this.comparison.both;
+    const { self, total, overview } = this.comparison.sides;
     const fn = tree.find(store.state.fn);
     if (fn === 0 && store.state.fn !== "") {
       return absentFunction(store);
@@ -190,18 +213,18 @@ export class DiffPage {
       return [
         ...functionHeading(store, tree.functions[fn]),
         el("h3", {}, "Self"),
-        this.figures(this.changeOf(fn, "functionSelf")),
+        this.figures(self[fn], fn),
         el("h3", {}, "Total"),
-        this.figures(this.changeOf(fn, "functionTotal")),
+        this.figures(total[fn], fn),
         neighboursButton(store),
       ];
     }
-    const lists = [
-      ranking("Cost more, by self", this.largestChanges(1)),
-      ranking("Cost less, by self", this.largestChanges(-1)),
-    ];
-    return lists.some(Boolean)
-      ? lists
-      : [el("p", "hint", "No function's own cost changed by more than sampling noise.")];
+    return overview.bySelf.length + overview.byTotal.length > 0
+      ? [
+          this.changeList("self", overview.bySelf),
+          this.changeList("total", overview.byTotal),
+          el("p", "hint", "~ marks what noise could explain."),
+        ]
+      : [el("p", "hint", "No function's cost changed.")];
   }
 }

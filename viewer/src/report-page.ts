@@ -1,20 +1,21 @@
 import type { Overview, ReportSource, RequestInfo } from "./data/source";
-import { isGauge, sampleType, sampleTypes } from "./model/types";
 import type { Store } from "./state";
-import { button, type Child, el, refill } from "./ui/dom";
+import { button, el, refill } from "./ui/dom";
 import { amount, counted, percent } from "./ui/format";
 import type { Stops } from "./ui/stops";
 import { TableView } from "./ui/table";
 import { functionColour } from "./ui/theme";
-import { emptyState, legend, originLegend } from "./ui/widgets";
+import { emptyState, originLegend } from "./ui/widgets";
 import { about, startTime } from "./views/about";
-import { clearFilters, LabelMenus, selectionSummary, typeChoices } from "./views/filters";
+import { nothingToShow } from "./views/empty";
+import { LabelMenus, selectionSummary, typeChoices } from "./views/filters";
 import { FlameChart } from "./views/flame-chart";
 import { FlameGraph, type Lens } from "./views/flame-graph";
 import { costColumns, functionTable, noFunctionMatches, selectionStops } from "./views/functions";
 import { MemoryView } from "./views/memory";
+import { caveats, notices } from "./views/notices";
 import { absentRequest, noRequests, requestTable } from "./views/requests";
-import { type Scene, sceneLoader, type Setting, settingOf } from "./views/scene";
+import { type Scene, sceneLoader, type Setting, settingOf, typeOf } from "./views/scene";
 import { Shell } from "./views/shell";
 import { sidePanel } from "./views/side";
 import { TimeStrip } from "./views/strip";
@@ -27,8 +28,6 @@ const tabs = [
   { id: "about", label: "About" },
 ];
 
-const fewSamples = 100;
-
 function lensOf({ type, weights }: Scene, matches?: Uint8Array): Lens {
   const { functions } = weights.tree;
   return {
@@ -40,53 +39,29 @@ function lensOf({ type, weights }: Scene, matches?: Uint8Array): Lens {
   };
 }
 
-function nothingToShow({ store, overview, type, sums }: Scene): HTMLElement {
-  if (sums.total > 0) {
-    return emptyState(
-      "This selection is too small for this report",
-      "Its stacks were lost in resampling. Make a report of it alone, with --since, --until or --label.",
-      clearFilters(store),
-    );
-  }
-  if (overview.types.includes(type.id)) {
-    const advice = isGauge(type)
-      ? "It holds no snapshot with stacks. Select a longer time."
-      : "No sample has both this time and these labels.";
-    return emptyState(`No ${type.meaning} in this selection`, advice, clearFilters(store));
-  }
-  const filters = overview.facts.find(([name]) => name === "Filters");
-  return emptyState(
-    `No ${type.meaning} in this report`,
-    filters ? `Nothing of this type passed ${filters[1]}.` : type.absent,
-  );
-}
-
-function notices({ store, overview, type }: Scene): Child[] {
-  const samples = overview.samples[type.id];
-  const few = samples > 0 && samples < fewSamples && !isGauge(type) && type.id !== "exceptions";
+function subtitleOf(overview: Overview): string {
+  const { bucketCount, bucketWidth, processes, requestCount, scriptCount } = overview;
   return [
-    ...overview.warnings.map((warning) => el("span", "warning", warning)),
-    few && el("span", "warning", `Only ${counted(samples, "sample")}: shares are rough.`),
-    overview.coarsened.length > 0 && button("link", () => store.go({ view: "about" }), "Some detail was coarsened"),
-    type.id === "wall" &&
-      legend([
-        ["cpu", "CPU"],
-        ["wait", "Waiting"],
-      ]),
-  ];
+    startTime(overview),
+    amount(bucketCount * bucketWidth, "time"),
+    counted(processes, "process", "processes"),
+    ...(requestCount > 0 || scriptCount === 0 ? [counted(requestCount, "request")] : []),
+    ...(scriptCount > 0 ? [counted(scriptCount, "command-line run")] : []),
+  ].join(" · ");
 }
 
 export class ReportPage {
   private readonly types = el("div");
   private readonly summary = el("div", "summary");
   private readonly notices = el("div", "notices");
+  private readonly caveats = el("div", "caveats");
   private readonly menus: LabelMenus;
   private readonly strip: TimeStrip;
   private readonly graph: FlameGraph;
   private readonly chart: FlameChart;
   private readonly functions: TableView<number>;
   private readonly requests: TableView<RequestInfo>;
-  private readonly memory = new MemoryView();
+  private readonly memory: MemoryView;
   private readonly shell: Shell;
   private readonly load: (setting: Setting, view: string) => Promise<Scene>;
   /** Counts the updates. Only the answers to the last may be drawn. */
@@ -101,17 +76,13 @@ export class ReportPage {
     this.menus = new LabelMenus(store, overview);
     this.strip = new TimeStrip(store, overview);
     this.graph = new FlameGraph(store);
-    this.chart = new FlameChart(store);
+    this.chart = new FlameChart(store, overview.filters);
     this.functions = new TableView(store);
     this.requests = new TableView(store);
+    this.memory = new MemoryView(store, overview);
     this.shell = new Shell(store, {
       title: overview.title,
-      subtitle: [
-        startTime(overview),
-        amount(overview.bucketCount * overview.bucketWidth, "time"),
-        counted(overview.processes, "process", "processes"),
-        counted(overview.requestCount, "request"),
-      ].join(" · "),
+      subtitle: subtitleOf(overview),
       tabs,
       top: el(
         "div",
@@ -119,6 +90,7 @@ export class ReportPage {
         el("div", "controls", this.types, this.menus.element),
         this.strip.element,
         el("div", "controls", this.summary, this.notices),
+        this.caveats,
       ),
       keys: [
         { keys: ["t", "T"], does: "Next or previous type", run: (i) => this.cycleType(i === 0 ? 1 : -1) },
@@ -156,8 +128,9 @@ export class ReportPage {
   }
 
   private cycleType(step: number): void {
-    const at = sampleTypes.indexOf(settingOf(this.store, this.overview).type);
-    this.store.go({ type: sampleTypes[(at + step + sampleTypes.length) % sampleTypes.length].id });
+    const { types } = this.overview;
+    const at = types.indexOf(settingOf(this.store, this.overview).type);
+    this.store.go({ type: types[(at + step + types.length) % types.length].id });
   }
 
   private showFailure(error: unknown): void {
@@ -175,10 +148,11 @@ export class ReportPage {
   private draw(scene: Scene): void {
     refill(this.summary, ...selectionSummary(scene));
     refill(this.notices, ...notices(scene));
+    refill(this.caveats, ...caveats(scene));
     this.strip.update(scene.type, scene.layers);
     const matches = this.shell.search.update(scene.weights);
-    // While a request is open, the side panel is about its elapsed time.
-    this.shell.showSide(sidePanel(scene.timeline ? { ...scene, type: sampleType("wall") } : scene, matches));
+    // While a request is open, the side panel is about its wall time.
+    this.shell.showSide(sidePanel(scene.timeline ? { ...scene, type: typeOf(this.overview, "wall") } : scene, matches));
     this.showView(scene, matches);
   }
 
@@ -188,7 +162,7 @@ export class ReportPage {
     const selectMatches = (): Stops => selectionStops(store, weights, matches);
 
     if (shell.view === "about") {
-      shell.showContent(about(this.overview));
+      shell.showContent(about(this.overview, scene.type));
     } else if (memory) {
       shell.show(this.memory.element, selectMatches);
       this.memory.update(scene, memory);

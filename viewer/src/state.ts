@@ -15,6 +15,9 @@ const defaults = {
   fn: "",
   /** The open request's id. */
   request: "",
+  /** The ids of the heap and the death that are chosen on the Memory tab. */
+  heap: "",
+  death: "",
   /** Buckets of the time strip. */
   time: [] as number[],
   /** Nanoseconds of the open request. */
@@ -28,7 +31,7 @@ const defaults = {
 
 export type State = typeof defaults;
 
-const texts = ["view", "type", "graph", "search", "sort", "width", "theme", "fn", "request"] as const;
+const texts = ["view", "type", "graph", "search", "sort", "width", "theme", "fn", "request", "heap", "death"] as const;
 const ranges = ["time", "span"] as const;
 const paths = ["zoom", "climb"] as const;
 const labelPrefix = "label.";

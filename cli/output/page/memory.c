@@ -123,7 +123,7 @@ static void write_curves(const aggregate *data, page_contexts *contexts, page *t
 	page_end_column(to, "usage", "points");
 	page_set(to, "heaps", list);
 	if (curves->count > CURVES_MAX) {
-		page_note(to, "Memory over time is of the %d largest of %s processes.", CURVES_MAX,
+		page_note(to, "Memory over time is of the %d growing or largest of %s processes.", CURVES_MAX,
 			units_count((int64_t) curves->count).text);
 	}
 }

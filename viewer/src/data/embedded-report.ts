@@ -1,15 +1,15 @@
-import { isGauge, sampleType, sampleTypes } from "../model/types";
-import { type Columns, type ListedRequest, readStacks, type ReportPayload } from "./payload";
-import { GaugeSeries, type Mask, selects, Series } from "./series";
+import { EmbeddedMemory } from "./embedded-memory";
+import { type Columns, type ListedRequest, readStacks, readUnit, type ReportPayload } from "./payload";
+import { GaugeSeries, type Mask, Series } from "./series";
 import type {
   Code,
-  HeapLine,
   Label,
   Layer,
   Memory,
   Overview,
   Profile,
   ReportSource,
+  ReportType,
   RequestInfo,
   Selection,
   Slice,
@@ -27,49 +27,47 @@ export class EmbeddedReport implements ReportSource {
   private readonly exact = new Map<string, Series>();
   private readonly requestCounts: Series;
   private readonly listed: (ListedRequest & RequestInfo)[];
+  private readonly types: ReportType[];
+  private readonly heaps: EmbeddedMemory;
 
   constructor(
     private readonly data: ReportPayload,
     private readonly columns: Columns,
   ) {
     this.stacks = readStacks(data, columns);
-    for (const type of sampleTypes.filter(({ id }) => id in data.quanta)) {
-      this.series.set(type.id, new (isGauge(type) ? GaugeSeries : Series)(columns, type.id, data.quanta[type.id]));
-      const sum = `${type.id}.sum`;
-      if (sum in data.quanta) {
-        this.exact.set(type.id, new Series(columns, sum, data.quanta[sum]));
+    for (const { series, level } of data.types) {
+      for (const name of series.filter((name) => !this.series.has(name))) {
+        this.series.set(name, new (level ? GaugeSeries : Series)(columns, name, data.quanta[name]));
+        const sum = `${name}.sum`;
+        if (sum in data.quanta) {
+          this.exact.set(name, new Series(columns, sum, data.quanta[sum]));
+        }
       }
     }
+    this.types = data.types.map((type) => ({
+      ...type,
+      unit: readUnit(type),
+      present: type.series.some((name) => this.series.get(name)?.isEmpty === false),
+    }));
+    this.heaps = new EmbeddedMemory(data, columns, this.stacks);
     this.requestCounts = new Series(columns, "requests", data.quanta.requests);
-    // In microseconds. Threads of one process may start requests at once, hence the duration.
+    // The start, in microseconds, tells processes with one pid apart.
     this.listed = data.requests.map((request) => ({
       ...request,
-      id: [request.pid, data.start * 1000 + Math.floor(request.start / 1000), Math.floor(request.duration / 1000)].join(
-        "-",
-      ),
+      id: [request.pid, request.number, data.start * 1000 + Math.floor(request.start / 1000)].join("-"),
     }));
   }
 
   overview(): Promise<Overview> {
-    const { title, type, start, bucketWidth, bucketCount, processes, requestCount, samples } = this.data;
-    const { facts, warnings, coarsened, heaps, sources } = this.data;
-    const types = sampleTypes.filter(({ series }) => series.some((name) => this.series.get(name)?.isEmpty === false));
+    const { title, type, filters, start, bucketWidth, bucketCount, processes, requestCount, jobCount } = this.data;
+    const { scriptCount, facts, coarsened, growth, deathCount, hasEvents, sources } = this.data;
     return Promise.resolve({
-      title,
-      type,
-      start,
-      bucketWidth,
-      bucketCount,
-      processes,
-      requestCount,
-      samples,
-      facts,
-      warnings,
-      coarsened,
-      types: types.map(({ id }) => id),
+      ...{ title, type, filters, start, bucketWidth, bucketCount, processes, requestCount, jobCount },
+      ...{ scriptCount, facts, coarsened, growth, deathCount, hasEvents },
+      types: this.types,
       listedRequests: this.listed.length,
-      labels: this.byLabel(this.byContext("wall", this.always([]))).map(([label]) => label),
-      hasHeaps: heaps.length > 0,
+      labels: this.byLabel(this.byContext(this.types[0].id, this.always([]))).map(([label]) => label),
+      heaps: this.heaps.heaps,
       hasCode: sources !== undefined,
     });
   }
@@ -77,23 +75,26 @@ export class EmbeddedReport implements ReportSource {
   sums(type: string, selection: Selection): Promise<Sums> {
     const mask = this.mask(selection);
     const byContext = this.byContext(type, mask);
+    const total = byContext.reduce((total, part) => total + part, 0);
+    const isForeign = (label: Label): boolean => this.byContext(type, this.always([label])).every((part) => part === 0);
     return Promise.resolve({
       ...this.profile(type, mask),
-      total: byContext.reduce((total, part) => total + part, 0),
+      total,
       requestCount: this.requestCounts.total(mask),
       byLabel: this.byLabel(byContext),
+      foreignLabel: total === 0 ? selection.labels.find(isForeign) : undefined,
     });
   }
 
   overTime(id: string, labels: Label[]): Promise<Layer[]> {
-    const type = sampleType(id);
+    const type = this.type(id);
     const mask = this.always(labels);
     const layer = (name: string): Layer => {
       const sums = new Float64Array(this.data.bucketCount);
       this.exactOf(name)?.add(mask, "slot", sums);
       return [name, sums];
     };
-    return Promise.resolve(isGauge(type) ? [["heap", this.heapInUse(mask)]] : type.series.map(layer));
+    return Promise.resolve(type.level ? [["heap", this.heaps.inUse(mask)]] : type.series.map(layer));
   }
 
   requests(selection: Selection): Promise<RequestInfo[]> {
@@ -121,26 +122,17 @@ export class EmbeddedReport implements ReportSource {
     return Promise.resolve({ request, slices, stacks, values });
   }
 
-  memory(selection: Selection): Promise<Memory> {
-    const mask = this.mask(selection);
-    const { functions, fn } = this.stacks;
-    return Promise.resolve({
-      heaps: this.heapLines(mask),
-      deaths: this.data.deaths
-        .filter(({ bucket, context }) => selects(mask, bucket, context))
-        .map(({ bucket, pid, bytes, stack }) => ({
-          bucket,
-          pid,
-          bytes,
-          fn: stack > 0 ? functions[fn[stack]].name : "",
-        })),
-      live: this.profile("heap", mask),
-    });
+  memory(selection: Selection, heap: string): Promise<Memory> {
+    return Promise.resolve(this.heaps.select(this.mask(selection), heap));
   }
 
   code(fn: string): Promise<Code> {
     const { sources, functions } = this.data;
     return Promise.resolve(sources?.[functions.findIndex(({ name }, id) => id > 0 && name === fn)] ?? "absent");
+  }
+
+  private type(wanted: string): ReportType {
+    return this.types.find(({ id }) => id === wanted) ?? this.types[0];
   }
 
   private mask({ from, to, labels }: Selection): Mask {
@@ -160,7 +152,7 @@ export class EmbeddedReport implements ReportSource {
 
   private byContext(type: string, mask: Mask): Float64Array {
     const sums = new Float64Array(this.data.contexts.length);
-    for (const name of sampleType(type).series) {
+    for (const name of this.type(type).series) {
       this.exactOf(name)?.add(mask, "context", sums);
     }
     return sums;
@@ -181,41 +173,13 @@ export class EmbeddedReport implements ReportSource {
 
   private profile(type: string, mask: Mask): Profile {
     const values = new Float64Array(this.stacks.parent.length);
-    for (const name of sampleType(type).series) {
+    for (const name of this.type(type).series) {
       const series = this.series.get(name);
       // Resampled stacks say where, and the exact sums say how much.
       const exact = this.exact.get(name);
       series?.add(mask, "stack", values, exact ? exact.total(mask) / series.total(mask) : 1);
     }
     return { stacks: this.stacks, values };
-  }
-
-  private heapInUse(mask: Mask): Float64Array {
-    const sums = new Float64Array(this.data.bucketCount);
-    for (const { points } of this.heapLines(mask)) {
-      points.forEach(({ bucket, bytes }, i) => {
-        const until = points.at(i + 1)?.bucket ?? bucket + 1;
-        for (let at = bucket; at < until; at++) {
-          sums[at] += bytes;
-        }
-      });
-    }
-    return sums;
-  }
-
-  private heapLines(mask: Mask): HeapLine[] {
-    const numbers = this.columns.get("usage.points");
-    let at = 0;
-    const lines = this.data.heaps.map(({ pid, limit, pointCount }, rank): HeapLine => {
-      const points = [];
-      for (let i = 0; i < pointCount; i++, at += 3) {
-        if (selects(mask, numbers[at], numbers[at + 1])) {
-          points.push({ bucket: numbers[at], bytes: numbers[at + 2] });
-        }
-      }
-      return { pid, rank, limit, points };
-    });
-    return lines.filter(({ points }) => points.length > 0);
   }
 
   private slices({ firstSlice, sliceCount }: ListedRequest): Slice[] {

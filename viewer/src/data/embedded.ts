@@ -1,13 +1,27 @@
 // The source of a page that holds its own data.
 import { EmbeddedReport } from "./embedded-report";
-import { type Columns, type DiffPayload, readPayload, readStacks } from "./payload";
-import type { DiffSource, Source } from "./source";
+import { type Columns, type Difference, type DiffPayload, readPayload, readStacks, readUnit } from "./payload";
+import type { Change, DiffSource, Sides, Source, Verdict } from "./source";
+
+const verdicts: Verdict[] = ["noise", "more", "less"];
+
+function changeOf([before, after, verdict]: Difference = [0, 0, 0]): Change {
+  return { before, after, verdict: verdicts[verdict] };
+}
 
 function embeddedDiff(payload: DiffPayload, columns: Columns): DiffSource {
-  const [before, after, deviation] = ["before", "after", "deviation"].map((name) =>
-    columns.get(`cost.${name}`).map((value) => value * payload.quantum),
-  );
-  const sides = { overview: payload, stacks: readStacks(payload, columns), before, after, deviation };
+  const { types, functions, divisors, before, after, perRequest, filters, coarsened, bySelf, byTotal } = payload;
+  const type = { ...types[0], unit: readUnit(types[0]) };
+  const whole = changeOf(payload.whole);
+  const sides: Sides = {
+    overview: { type, before, after, perRequest, filters, coarsened, bySelf, byTotal, whole, lines: payload.overview },
+    stacks: readStacks(payload, columns),
+    before: columns.get("cost.before").map((value) => value / divisors[0]),
+    after: columns.get("cost.after").map((value) => value / divisors[1]),
+    verdicts: Array.from(columns.get("cost.verdict"), (verdict) => verdicts[verdict]),
+    self: functions.map(({ self }) => changeOf(self)),
+    total: functions.map(({ total }, fn) => (fn > 0 ? changeOf(total) : whole)),
+  };
   return { mode: "diff", sides: () => Promise.resolve(sides) };
 }
 

@@ -1,34 +1,43 @@
 // What the command writes into the page (cli/output/page), and how to read it.
-import type { Code, DiffOverview, FunctionInfo, Label, RequestInfo, Stacks } from "./source";
+import type {
+  Code,
+  Death,
+  FunctionInfo,
+  Heap,
+  Label,
+  Overview,
+  Line,
+  ReportType,
+  RequestInfo,
+  SampleType,
+  Stacks,
+  Unit,
+} from "./source";
 
 export interface ListedRequest extends Omit<RequestInfo, "id"> {
+  /** Unique in its process. */
+  number: number;
   context: number;
   /** Its part of the column `request.slices`. */
   firstSlice: number;
   sliceCount: number;
 }
 
+type Written<Type> = Omit<Type, "unit" | "present"> & { unit: "nanoseconds" | "bytes" | "count" };
+
 interface Common {
   type: string;
+  filters: string;
   coarsened: string[];
-  functions: FunctionInfo[];
+  categories?: string[];
   columns: [name: string, length: number][];
 }
 
-export interface ReportPayload extends Common {
+export interface ReportPayload
+  extends Common, Omit<Overview, "types" | "heaps" | "labels" | "listedRequests" | "hasCode"> {
   mode: "report";
-  /** Unix milliseconds. */
-  start: number;
-  /** Nanoseconds. */
-  bucketWidth: number;
-  bucketCount: number;
-  facts: Label[];
-  warnings: string[];
-  title: string;
-  processes: number;
-  requestCount: number;
-  /** Observations, by type. */
-  samples: Record<string, number>;
+  types: Written<ReportType>[];
+  functions: FunctionInfo[];
   /** With --source, by function: numbered lines, or why there are none. */
   sources?: Partial<Record<number, Code>>;
   /** The label sets that cells and requests refer to. */
@@ -36,13 +45,26 @@ export interface ReportPayload extends Common {
   /** What a value of 1 stands for, in each series. */
   quanta: Record<string, number>;
   requests: ListedRequest[];
-  heaps: { pid: number; limit: number; pointCount: number }[];
-  deaths: { bucket: number; context: number; pid: number; bytes: number; stack: number }[];
+  heaps: (Omit<Heap, "id"> & { pointCount: number })[];
+  deaths: (Omit<Death, "id"> & { context: number })[];
 }
 
-export interface DiffPayload extends Common, DiffOverview {
+/** The verdict is 0 for noise, 1 for more and 2 for less. */
+export type Difference = [before: number, after: number, verdict: number];
+
+export interface DiffPayload extends Common {
   mode: "diff";
-  quantum: number;
+  types: [Written<SampleType>];
+  functions: (FunctionInfo & { self?: Difference; total?: Difference })[];
+  before: string;
+  after: string;
+  perRequest: boolean;
+  /** What to divide each side's columns by. */
+  divisors: [before: number, after: number];
+  overview: Line[];
+  whole: Difference;
+  bySelf: number[];
+  byTotal: number[];
 }
 
 export type Payload = ReportPayload | DiffPayload;
@@ -81,12 +103,19 @@ export class Columns {
   }
 }
 
-export function readStacks({ functions }: Payload, columns: Columns): Stacks {
+export function readUnit({ unit }: Written<SampleType>): Unit {
+  return unit === "nanoseconds" ? "time" : unit;
+}
+
+export function readStacks({ functions, categories = [] }: Payload, columns: Columns): Stacks {
   return {
     functions,
     parent: columns.ids("stack.up").map((up, stack) => stack - up),
     fn: columns.ids("stack.function"),
     line: columns.ids("stack.line"),
+    categories,
+    category: columns.ids("stack.category"),
+    asker: columns.ids("stack.callerUp").map((up, stack) => stack - up),
   };
 }
 

@@ -11,6 +11,8 @@ export function selects(mask: Mask, bucket: number, context: number): boolean {
   return bucket >= mask.from && bucket < mask.to && mask.contexts[context] === 1;
 }
 
+type Axis = "stack" | "context" | "slot";
+
 /** Cells that each hold a value for a stack, a context and a slot. A slot is a bucket of time. */
 export class Series {
   private readonly stack: Int32Array;
@@ -31,21 +33,24 @@ export class Series {
   }
 
   /** Adds each selected cell to the sum of its stack, context or slot. */
-  add(mask: Mask, by: "stack" | "context" | "slot", sums: Float64Array, scale = 1): void {
-    const { context, slot, value } = this;
-    const slots = this.selectedSlots(mask);
-    const index = this[by];
-    for (let i = 0; i < value.length; i++) {
-      if (slots[slot[i]] === 1 && mask.contexts[context[i]] === 1) {
-        sums[index[i]] += value[i] * scale;
-      }
-    }
+  add(mask: Mask, by: Axis, sums: Float64Array, scale = 1): void {
+    this.addSlots(this.selectedSlots(mask), mask, by, sums, scale);
   }
 
   total(mask: Mask): number {
     const sums = new Float64Array(mask.contexts.length);
     this.add(mask, "context", sums);
     return sums.reduce((total, sum) => total + sum, 0);
+  }
+
+  protected addSlots(slots: Uint8Array, mask: Mask, by: Axis, sums: Float64Array, scale = 1): void {
+    const { context, slot, value } = this;
+    const index = this[by];
+    for (let i = 0; i < value.length; i++) {
+      if (slots[slot[i]] === 1 && mask.contexts[context[i]] === 1) {
+        sums[index[i]] += value[i] * scale;
+      }
+    }
   }
 
   protected selectedSlots({ from, to }: Mask): Uint8Array {
@@ -56,9 +61,12 @@ export class Series {
 /** A series whose slots are heap snapshots. These never add up: each thread gives its selected one of highest rank. */
 export class GaugeSeries extends Series {
   private readonly snapshots: Record<"thread" | "bucket" | "context" | "rank", Float64Array>;
+  /** By thread, when its process was last seen. */
+  private readonly lastBucket: Float64Array;
 
   constructor(columns: Columns, name: string, quantum: number) {
     super(columns, name, quantum);
+    this.lastBucket = columns.get("thread.lastBucket");
     const column = (field: string): Float64Array => columns.get(`${name}.snapshot.${field}`);
     this.snapshots = {
       thread: column("thread"),
@@ -66,6 +74,34 @@ export class GaugeSeries extends Series {
       context: column("context"),
       rank: column("rank"),
     };
+  }
+
+  /** Adds up, by stack, the snapshots that held in one bucket: the last of those in which they held most. */
+  addFullest(mask: Mask, only: number | undefined, sums: Float64Array): { bucket: number; heapCount: number } {
+    const { thread, bucket, context } = this.snapshots;
+    const selected = Uint8Array.from(thread, (id, i) =>
+      Number(id === (only ?? id) && selects(mask, bucket[i], context[i])),
+    );
+    const bytes = new Float64Array(thread.length);
+    this.addSlots(selected, mask, "slot", bytes);
+
+    // A snapshot holds until its thread's next one, or the end of its process.
+    const until = new Float64Array(thread.length);
+    const next = new Map<number, number>();
+    const held = new Float64Array(mask.to);
+    for (let i = thread.length - 1; i >= 0; i--) {
+      if (selected[i] === 1) {
+        until[i] = next.get(thread[i]) ?? Math.min(Math.max(this.lastBucket[thread[i]], bucket[i]) + 1, mask.to);
+        next.set(thread[i], bucket[i]);
+        for (let at = bucket[i]; at < until[i]; at++) {
+          held[at] += bytes[i];
+        }
+      }
+    }
+    const fullest = held.lastIndexOf(Math.max(...held));
+    const slots = selected.map((_, i) => Number(bucket[i] <= fullest && fullest < until[i]));
+    this.addSlots(slots, mask, "stack", sums);
+    return { bucket: fullest, heapCount: slots.reduce((count, slot) => count + slot, 0) };
   }
 
   protected override selectedSlots(mask: Mask): Uint8Array {

@@ -9,6 +9,74 @@ export interface FunctionInfo {
   file: string;
   line: number;
   origin: Origin;
+  /** Built-in functions and markers have none, and count for the code that called them. */
+  owner?: string;
+}
+
+export type Unit = "time" | "bytes" | "count";
+
+export interface SampleType {
+  id: string;
+  label: string;
+  meaning: string;
+  unit: Unit;
+  /** It is measured by snapshots, which do not add up over time. */
+  level: boolean;
+}
+
+/** One of the terminal's opening lines. An empty label continues the line before. */
+export type Line = [label: string, text: string];
+
+export interface ReportType extends SampleType {
+  /** The series that add up to it. */
+  series: string[];
+  probe: string;
+  /** Its probe was on. */
+  recorded: boolean;
+  /** It has any value. */
+  present: boolean;
+  overview: Line[];
+}
+
+/** A line of code. */
+export interface Site {
+  function: string | null;
+  file: string | null;
+  line: number;
+}
+
+export interface GrowthSite extends Site {
+  builtin: string | null;
+  bytes: number;
+  growing_array: boolean;
+}
+
+/** Heaps that kept growing, as in `heap_growth` of `report --json`. */
+export interface Trend {
+  /** Bytes per request or per second. */
+  rate: number;
+  heaps: number;
+  bytes: number;
+  requests: number;
+  duration: number;
+  used: number;
+  limit: number;
+  sites: GrowthSite[];
+}
+
+export interface Growth {
+  /** How many heaps lived long enough to tell. */
+  heaps: number;
+  per_request: Trend | null;
+  per_second: Trend | null;
+}
+
+/** The heap of a process, or of one of its threads. */
+export interface Heap {
+  id: string;
+  pid: number;
+  thread: number;
+  growth: Trend | null;
 }
 
 export type Label = [key: string, value: string];
@@ -29,6 +97,11 @@ export interface Stacks {
   parent: Int32Array;
   fn: Int32Array;
   line: Int32Array;
+  /** The names of the kinds of work. The first stands for none. */
+  categories: string[];
+  category: Int32Array;
+  /** For a stack in a category, the stack that asked for that work. */
+  asker: Int32Array;
 }
 
 /** One quantity, by the stack that it belongs to. */
@@ -41,25 +114,32 @@ export interface Overview {
   title: string;
   /** The type to open with. */
   type: string;
-  /** The types that have any value. */
-  types: string[];
+  types: ReportType[];
+  /** The command's options that chose the samples, or "". */
+  filters: string;
   /** Unix milliseconds. */
   start: number;
   /** Nanoseconds. */
   bucketWidth: number;
   bucketCount: number;
   processes: number;
+  /** Web requests and jobs. */
   requestCount: number;
-  /** How many of the requests have a timeline. */
+  jobCount: number;
+  /** Command-line runs. */
+  scriptCount: number;
+  /** How many of all those have a timeline. */
   listedRequests: number;
-  /** Observations, by type. */
-  samples: Record<string, number>;
   /** Each key's values, the heaviest first. */
   labels: Label[];
-  facts: Label[];
-  warnings: string[];
+  facts: Line[];
   coarsened: string[];
-  hasHeaps: boolean;
+  /** Those that have a curve, the growing ones first. */
+  heaps: Heap[];
+  growth: Growth;
+  deathCount: number;
+  /** The timeline probe was on in some process. */
+  hasEvents: boolean;
   hasCode: boolean;
 }
 
@@ -70,6 +150,8 @@ export interface Sums extends Profile {
   requestCount: number;
   /** Each key's values, the heaviest first. */
   byLabel: [label: Label, part: number][];
+  /** If the total is 0: a selected label that nothing of this type has, at any time. */
+  foreignLabel?: Label;
 }
 
 /** A value for each bucket of the whole recording. */
@@ -97,7 +179,12 @@ export interface RequestInfo {
   memory: number;
   status: number;
   pid: number;
+  thread: number;
   finished: boolean;
+  /** The time probe was on. */
+  hasSamples: boolean;
+  /** The timeline probe was on. */
+  hasEvents: boolean;
   coarsened: boolean;
   events: RequestEvent[];
 }
@@ -110,7 +197,7 @@ export interface Slice {
   state: number;
 }
 
-/** One request. Its values are elapsed time. */
+/** One request. Its values are wall time. */
 export interface Timeline extends Profile {
   request: RequestInfo;
   slices: Slice[];
@@ -119,29 +206,42 @@ export interface Timeline extends Profile {
 export interface HeapPoint {
   bucket: number;
   bytes: number;
+  /** The memory_limit at that time, or 0. */
+  limit: number;
 }
 
-export interface HeapLine {
-  pid: number;
-  /** Its place among the processes of the whole report, whatever is selected. */
+export interface HeapLine extends Heap {
+  /** Its place among the heaps of the whole report, whatever is selected. */
   rank: number;
-  limit: number;
   points: HeapPoint[];
 }
 
 export interface Death {
+  /** The same in every report of the recording. */
+  id: string;
+  /** Nanoseconds from the report's start. */
+  time: number;
   bucket: number;
   pid: number;
+  /** What it asked for, and where. */
   bytes: number;
-  /** The name of the function that asked, or "". */
-  fn: string;
+  site: Site;
+  endpoint: string | null;
+  heap: { used: number; limit: number; sites: (Site & { value: number })[] } | null;
+}
+
+/** What was live at one time: the step of the selection at which most was. */
+export interface Live extends Profile {
+  bucket: number;
+  heapCount: number;
 }
 
 export interface Memory {
-  /** The memory in use in each process that has a snapshot in the selection. */
+  /** The memory in use in each heap that has a snapshot in the selection. */
   heaps: HeapLine[];
+  /** The newest first. */
   deaths: Death[];
-  live: Profile;
+  live: Live;
 }
 
 /** A function's numbered lines, or why there are none. */
@@ -156,19 +256,32 @@ export interface ReportSource {
   /** The listed requests that overlap the selection, the slowest first. */
   requests(selection: Selection): Promise<RequestInfo[]>;
   timeline(request: string): Promise<Timeline | undefined>;
-  memory(selection: Selection): Promise<Memory>;
+  /** Of the heap with that id, or of all if it is "". */
+  memory(selection: Selection, heap: string): Promise<Memory>;
   code(fn: string): Promise<Code>;
 }
 
+export type Verdict = "noise" | "more" | "less";
+
+/** Values are per request where the comparison is. */
+export interface Change {
+  before: number;
+  after: number;
+  verdict: Verdict;
+}
+
 export interface DiffOverview {
-  type: string;
+  type: SampleType;
   before: string;
   after: string;
   perRequest: boolean;
+  filters: string;
+  lines: Line[];
   coarsened: string[];
-  /** A real change is more than this many standard deviations, and more than this share of its larger value. */
-  threshold: number;
-  leastShare: number;
+  whole: Change;
+  /** The functions that the terminal lists, in its order. */
+  bySelf: number[];
+  byTotal: number[];
 }
 
 /** Two profiles over the same stacks. */
@@ -177,7 +290,11 @@ export interface Sides {
   stacks: Stacks;
   before: Float64Array;
   after: Float64Array;
-  deviation: Float64Array;
+  /** Of each stack's total. */
+  verdicts: Verdict[];
+  /** By function. */
+  self: Change[];
+  total: Change[];
 }
 
 export interface DiffSource {

@@ -1,43 +1,29 @@
-import type { DiffOverview, Sides } from "../data/source";
+import type { Change, Sides, Verdict } from "../data/source";
 import { CallTree, Weights } from "./calls";
+import type { FlameNode } from "./flame";
 
-export interface Change {
-  before: number;
-  after: number;
-  /** More than chance could explain. */
-  real: boolean;
-}
-
-/** Two profiles over one call tree. */
+/** Two profiles over one call tree. Every verdict is the command's. */
 export class Comparison {
   readonly before: Weights;
   readonly after: Weights;
   /** The mean of the sides, in which both new and vanished code has a width. */
   readonly both: Weights;
-  private readonly variance: Weights;
-  readonly data: DiffOverview;
+  private readonly verdicts: Verdict[] = [];
 
-  constructor({ overview, stacks, before, after, deviation }: Sides) {
+  constructor(readonly sides: Sides) {
+    const { stacks, before, after, verdicts } = sides;
     const tree = new CallTree(stacks);
-    this.data = overview;
     this.before = new Weights(tree, before);
     this.after = new Weights(tree, after);
     this.both = new Weights(
       tree,
       before.map((value, stack) => (value + after[stack]) / 2),
     );
-    this.variance = new Weights(
-      tree,
-      deviation.map((value) => value * value),
-    );
+    verdicts.forEach((verdict, stack) => (this.verdicts[tree.nodeOfStack[stack]] ??= verdict));
   }
 
-  /** The change of whatever `measure` picks from a side. */
-  change(measure: (weights: Weights) => number): Change {
-    const before = measure(this.before);
-    const after = measure(this.after);
-    const { threshold, leastShare } = this.data;
-    const noise = Math.max(threshold * Math.sqrt(measure(this.variance)), leastShare * Math.max(before, after));
-    return { before, after, real: Math.abs(after - before) > noise };
+  /** Of a frame of the top-down graph. */
+  changeOf(node: FlameNode): Change {
+    return { before: node.measure(this.before), after: node.measure(this.after), verdict: this.verdicts[node.frame] };
   }
 }

@@ -36,6 +36,11 @@ export class FlameNode {
     return this.sources.reduce((sum, source) => sum + values[source], 0);
   }
 
+  /** In the top-down tree, the call tree's node that it stands for. */
+  get frame(): number {
+    return this.cursors[0];
+  }
+
   get name(): string {
     return this.growth.weights.tree.functions[this.fn].name;
   }

@@ -1,11 +1,19 @@
 // The rule of the command's --focus. tests/viewer/search.test.mjs compares the two.
 import type { FunctionInfo } from "../data/source";
+import { markers } from "./markers";
 
-const markers = ["[gc]", "[compile]", "[truncated]", "[fiber]", "[php]", "[unsampled]", "[untracked]", "[hidden]"];
+/** The parts between bars, if all are plain names or markers. Else they mean nothing alone, as in ^(get|put|set)$. */
+function plainNames(text: string): string[] {
+  // PHP source writes \App\Cart::total(), and its name is App\Cart::total.
+  const names = text
+    .replace(/\|$/, "")
+    .split("|")
+    .map((part) => part.replace(/^\\(?=.+\\)/, "").replace(/\(\)$/, ""));
+  return names.every((name) => markers.has(name) || /^[^()[\]*+?^$]+$/.test(name)) ? names : [];
+}
 
-/** PHP source writes \App\Cart::total(), and its name is App\Cart::total. */
-function bareName(part: string): string {
-  return part.replace(/^\\(?=.+\\)/, "").replace(/\(\)$/, "");
+function namesMarker(text: string): boolean {
+  return plainNames(text).some((name) => markers.has(name));
 }
 
 /** PCRE takes a stray brace or bracket, and any escaped punctuation, as itself. The `u` flag refuses them. */
@@ -19,11 +27,7 @@ function fromPcre(text: string): string {
 }
 
 function compile(text: string, ignoreCase: boolean): RegExp | undefined {
-  const source = text
-    .replace(/^\(\?i\)/, "")
-    .split("|")
-    .map((part) => (markers.includes(part) ? `\\${part}` : part))
-    .join("|");
+  const source = text.replace(/^\(\?i\)/, "");
   try {
     return new RegExp(fromPcre(source), ignoreCase || text.startsWith("(?i)") ? "iu" : "u");
   } catch {
@@ -33,8 +37,8 @@ function compile(text: string, ignoreCase: boolean): RegExp | undefined {
 
 function mark(functions: FunctionInfo[], text: string, ignoreCase: boolean): Uint8Array {
   const fold = (subject: string): string => (ignoreCase ? subject.toLowerCase() : subject);
-  const plain = [text, ...text.split("|").map(bareName)].filter((part) => part !== "").map(fold);
-  const pattern = compile(text, ignoreCase);
+  const plain = [text, ...plainNames(text)].map(fold);
+  const pattern = namesMarker(text) ? undefined : compile(text, ignoreCase);
   const matches = (subject: string): boolean =>
     plain.some((part) => fold(subject).includes(part)) || pattern?.test(subject) === true;
   const triesFile = text.includes("/");
@@ -55,7 +59,7 @@ export function search(functions: FunctionInfo[], text: string): Matches | undef
     return undefined;
   }
   const marked = mark(functions, text, false);
-  return marked.includes(1) || markers.includes(text)
+  return marked.includes(1) || namesMarker(text)
     ? { marked, anyCase: false }
     : { marked: mark(functions, text, true), anyCase: true };
 }

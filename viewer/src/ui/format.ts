@@ -1,4 +1,4 @@
-import type { Unit } from "../model/types";
+import type { Unit } from "../data/source";
 
 const steps: Record<Exclude<Unit, "count">, [number, string][]> = {
   time: [
@@ -67,4 +67,9 @@ export function timeStep(least: number): number {
     (step) => step * 1e9 >= least,
   );
   return least <= 10e9 ? roundStep(least) : seconds ? seconds * 1e9 : roundStep(least / 86400e9) * 86400e9;
+}
+
+/** The pid, and the thread unless it is the process's first. */
+export function processName({ pid, thread }: { pid: number; thread: number }): string {
+  return thread === pid ? String(pid) : `${pid}, thread ${thread}`;
 }

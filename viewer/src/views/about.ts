@@ -1,6 +1,6 @@
-import type { Label, Overview } from "../data/source";
+import type { Line, Overview, ReportType } from "../data/source";
 import { type Child, el } from "../ui/dom";
-import { amount, counted } from "../ui/format";
+import { amount } from "../ui/format";
 
 export function definitions(entries: [Child, Child][]): HTMLElement {
   return el("dl", "definitions", ...entries.flatMap(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]));
@@ -16,21 +16,26 @@ function list(title: string, items: string[]): Child {
   );
 }
 
-export function about(data: Overview): HTMLElement {
-  const facts: Label[] = [
+export function isWarning([label]: Line): boolean {
+  return label === "Warning";
+}
+
+export function about(data: Overview, { overview }: ReportType): HTMLElement {
+  const facts: Line[] = [
     ["Start", startTime(data)],
-    [
-      "Samples",
-      `${counted(data.samples.wall, "sample")} of time, ${counted(data.samples.alloc, "sample")} of allocations`,
-    ],
+    ...overview.filter((line) => !isWarning(line)),
     ...data.facts,
+    ["Filters", data.filters || "None"],
     ["Source code", data.hasCode ? "Lines around samples inside functions are embedded" : "None is embedded"],
   ];
   return el(
     "div",
     "prose",
     el("section", {}, el("h3", {}, "Recording"), definitions(facts)),
-    list("Warnings", data.warnings),
+    list(
+      "Warnings",
+      overview.filter(isWarning).map(([, text]) => text),
+    ),
     list("What was coarsened", [
       `The time strip selects in steps of ${amount(data.bucketWidth, "time")}.`,
       ...data.coarsened,

@@ -1,5 +1,4 @@
-import type { Overview } from "../data/source";
-import { isGauge, type SampleType, sampleTypes } from "../model/types";
+import type { Overview, SampleType } from "../data/source";
 import { noRequest, type Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, counted } from "../ui/format";
@@ -16,7 +15,7 @@ export function filterByLabel(store: Store, key: string, value: string | undefin
 }
 
 export function clearFilters(store: Store): HTMLElement {
-  return button("plain", () => store.go({ labels: [], time: [] }), "Clear the filters");
+  return button("plain", () => store.go({ labels: [], time: [], heap: "" }), "Clear the filters");
 }
 
 function chip(text: string, remove: () => void): HTMLElement {
@@ -40,8 +39,9 @@ export class LabelMenus {
     const endpoints = labels
       .filter(([key]) => key === "endpoint")
       .map((label) => ({ text: label[1], choose: () => filterByLabel(store, ...label) }));
+    const oneHost = labels.filter(([key]) => key === "host").length === 1;
     const others = labels
-      .filter(([key]) => key !== "endpoint")
+      .filter(([key]) => key !== "endpoint" && !(key === "host" && oneHost))
       .map((label) => ({ text: label.join(" = "), choose: () => filterByLabel(store, ...label) }));
     const all = { text: allEndpoints, choose: () => filterByLabel(store, "endpoint", undefined) };
     const otherMenu = new Picker("Label", others);
@@ -61,10 +61,10 @@ export class LabelMenus {
 }
 
 export function typeChoices({ store, overview, type }: Setting): HTMLElement {
-  const options = sampleTypes.map((option) => ({
+  const options = overview.types.map((option) => ({
     ...option,
     hint: `Show ${option.meaning}`,
-    faint: !overview.types.includes(option.id),
+    faint: !option.present,
   }));
   return choices("segments", "Type", options, type.id, (id) => store.go({ type: id }));
 }
@@ -81,9 +81,9 @@ export function selectionSummary({ store, overview, type, selection, sums }: Sce
   const { total } = sums;
   const requests = Math.round(sums.requestCount);
   const timed = selection.to - selection.from < overview.bucketCount;
-  const [figure, rest] = totalInWords(total, type);
+  const [figure, rest] = type.recorded ? totalInWords(total, type) : ["Not recorded", `: ${type.meaning}`];
   // The ends of a selection cut requests in two, which only many of them make up for.
-  const many = requests > (timed ? 50 : 1) && !isGauge(type);
+  const many = requests > (timed ? 50 : 1) && !type.level && type.recorded;
   const each = total / requests;
 
   return [

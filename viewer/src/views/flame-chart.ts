@@ -1,16 +1,17 @@
-import type { RequestEvent, Timeline } from "../data/source";
+import type { RequestEvent, RequestInfo, Timeline } from "../data/source";
 import { weigh } from "../model/calls";
 import { noRequest, type Range, rangeWithin, type Store } from "../state";
 import { type Box, BoxCanvas, narrowestBox } from "../ui/boxes";
 import { beginPainting, paintAxis, repainter } from "../ui/canvas";
 import { button, el, refill } from "../ui/dom";
-import { amount, counted, percent } from "../ui/format";
+import { amount, counted, percent, processName } from "../ui/format";
 import type { Stops } from "../ui/stops";
 import { functionColour, token } from "../ui/theme";
 import { elapsedTicks } from "../ui/ticks";
 import { figures, legend, originLegend, place } from "../ui/widgets";
 import { makeZoomable } from "../ui/zoom";
-import { endpointOf, outcomeOf } from "./requests";
+import { probeWasOff } from "./empty";
+import { endpointOf, figureOf, noEvents, outcomeOf } from "./requests";
 
 /** A run of time in one row. It is a function's, or else has a colour and a label of its own. */
 interface Span {
@@ -28,7 +29,7 @@ const states: [colour: string, label: string][] = [
   ["wait", "Waiting"],
   ["queue", "Waiting for a CPU"],
 ];
-const eventRows = { gc: 1, fatal: 1, compile: 2 };
+const eventRows = { gc: 1, compile: 2, fatal: 3 };
 /** In nanoseconds. */
 const shortestView = 1000;
 
@@ -70,10 +71,20 @@ function spansOf(timeline: Timeline): { lanes: Span[]; calls: Span[] } {
   return { lanes: [...lanes, ...timeline.request.events.map(eventSpan)], calls };
 }
 
+function whyNoCalls({ hasSamples }: RequestInfo, filters: string): string {
+  if (!hasSamples) {
+    return `Calls were not recorded. ${probeWasOff("time")}`;
+  }
+  return filters !== ""
+    ? `No sample both fell inside this request and passed ${filters}.`
+    : "No sample fell inside this request. A higher rate, as with sonde boost, shows short requests.";
+}
+
 /** One request over time. */
 export class FlameChart {
   private readonly controls = el("div", "controls");
   private readonly facts = el("div");
+  private readonly laneNames = el("div", "lane-names");
   private readonly axis = el("canvas", "axis");
   private readonly lanes = new BoxCanvas("States and events");
   private readonly calls = new BoxCanvas("Flame chart");
@@ -83,12 +94,7 @@ export class FlameChart {
     "pane",
     this.controls,
     this.facts,
-    el(
-      "div",
-      "chart",
-      el("div", "lane-names", ...["State", "GC", "Compile", "Calls"].map((name) => el("span", {}, name))),
-      this.stage,
-    ),
+    el("div", "chart", this.laneNames, this.stage),
     el(
       "p",
       "hint",
@@ -104,7 +110,10 @@ export class FlameChart {
   /** The match to point at, once the zoom that shows it is drawn. */
   private sought?: Span;
 
-  constructor(private readonly store: Store) {
+  constructor(
+    private readonly store: Store,
+    private readonly filters: string,
+  ) {
     this.lanes.element.classList.add("lanes");
     makeZoomable(
       this.stage,
@@ -137,6 +146,11 @@ export class FlameChart {
     }
     const { lanes, calls } = this.shown;
     const { request } = timeline;
+    const cpu = figureOf(request, "cpu");
+    const died = request.events.some(({ kind }) => kind === "fatal");
+    const names = ["State", "GC", "Compile", ...(died ? ["Error"] : []), "Calls"];
+    refill(this.laneNames, ...names.map((name) => el("span", {}, name)));
+    this.lanes.element.classList.toggle("with-error", died);
     this.range = rangeWithin(this.store.state.span, this.duration);
     refill(
       this.controls,
@@ -150,20 +164,16 @@ export class FlameChart {
       this.facts,
       figures([
         ["Duration", amount(request.duration, "time")],
-        ["CPU", amount(request.cpu, "time")],
-        ["Waiting", amount(Math.max(0, request.duration - request.cpu), "time")],
-        ["GC", amount(request.gc, "time")],
-        ["Compile", amount(request.compile, "time")],
-        ["Peak memory", amount(request.memory, "bytes")],
+        ["CPU", cpu],
+        ["Waiting", cpu === "unknown" ? cpu : amount(Math.max(0, request.duration - request.cpu), "time")],
+        ["GC", figureOf(request, "gc")],
+        ["Compile", figureOf(request, "compile")],
+        ["Peak memory", figureOf(request, "memory")],
         ["Outcome", outcomeOf(request)],
-        ["Process", String(request.pid)],
+        ["Process", processName(request)],
       ]),
-      calls.length === 0 &&
-        el(
-          "p",
-          "hint",
-          "No sample fell inside this request. A higher rate, as with sonde boost, shows short requests.",
-        ),
+      calls.length === 0 && el("p", "hint", whyNoCalls(request, this.filters)),
+      !request.hasEvents && el("p", "hint", noEvents),
       request.coarsened &&
         el("p", "hint", "To keep the report small, this chart leaves out the shortest calls and events."),
     );

@@ -1,5 +1,6 @@
 import type { Weights } from "../model/calls";
 import { callees, callers, type FlameNode, pathDown, pathUp, topDown } from "../model/flame";
+import { markers } from "../model/markers";
 import type { State, Store } from "../state";
 import { type Box, BoxCanvas, narrowestBox } from "../ui/boxes";
 import { button, el, refill } from "../ui/dom";
@@ -36,7 +37,7 @@ const matchShare = 0.05;
 function placeOf({ tree }: Weights, { fn, callLines }: FlameNode): string {
   const info = tree.functions[fn];
   const lines = callLines.slice(0, 5).join(", ") + (callLines.length > 5 ? ", …" : "");
-  return lines !== "" && info.file !== "" ? `Calls at ${info.file}:${lines}` : place(info);
+  return lines !== "" && info.file !== "" ? `Calls at ${info.file}:${lines}` : (markers.get(info.name) ?? place(info));
 }
 
 export class FlameGraph {

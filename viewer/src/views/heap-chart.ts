@@ -1,7 +1,7 @@
 import type { HeapLine, HeapPoint, Memory } from "../data/source";
 import { beginPainting, paintAxis, repainter } from "../ui/canvas";
 import { el, fill } from "../ui/dom";
-import { amount, counted, roundStep } from "../ui/format";
+import { amount, counted, processName, roundStep } from "../ui/format";
 import { seriesColour, token } from "../ui/theme";
 import { bucketTicks, bucketTime } from "../ui/ticks";
 import { hideTooltip, showTooltip } from "../ui/tooltip";
@@ -17,6 +17,12 @@ interface Spot {
 
 export function largestHeap(heaps: HeapLine[]): number {
   return Math.max(...heaps.map(({ points }) => Math.max(...points.map(({ bytes }) => bytes))));
+}
+
+/** The values of memory_limit that the heaps had, the least first. */
+export function limitsOf(heaps: HeapLine[]): number[] {
+  const limits = new Set(heaps.flatMap(({ points }) => points.map(({ limit }) => limit)));
+  return [...limits].filter((limit) => limit > 0).sort((a, b) => a - b);
 }
 
 function nearest<Item>(items: Item[], distance: (item: Item) => number): Item {
@@ -51,17 +57,21 @@ export class HeapChart {
   update(setting: Setting, memory: Memory): void {
     const { heaps } = memory;
     const largest = largestHeap(heaps);
-    const { limit } = heaps[0];
     this.shown = { ...setting, ...memory };
-    this.ceiling = 1.08 * Math.max(largest, limit < 2 * largest ? limit : 0, 1);
+    this.ceiling = 1.08 * Math.max(largest, ...limitsOf(heaps).filter((limit) => limit < 2 * largest), 1);
     this.cursor = undefined;
     fill(
       this.legend,
       el("li", {}, heaps.length > 1 ? "Processes" : "Process"),
       ...heaps
         .slice(0, mostInLegend)
-        .map(({ pid, rank }) =>
-          el("li", {}, el("i", { class: "swatch", style: `background: ${seriesColour(rank)}` }), String(pid)),
+        .map((line) =>
+          el(
+            "li",
+            {},
+            el("i", { class: "swatch", style: `background: ${seriesColour(line.rank)}` }),
+            processName(line),
+          ),
         ),
       heaps.length > mostInLegend && el("li", {}, `and ${counted(heaps.length - mostInLegend, "other")}`),
     );
@@ -72,7 +82,7 @@ export class HeapChart {
     return this.shown?.heaps ?? [];
   }
 
-  private position({ bucket, bytes }: HeapPoint): [x: number, y: number] {
+  private position({ bucket, bytes }: Omit<HeapPoint, "limit">): [x: number, y: number] {
     const { from, to } = this.shown?.selection ?? { from: 0, to: 1 };
     const { clientWidth, clientHeight } = this.canvas;
     return [
@@ -84,7 +94,11 @@ export class HeapChart {
   /** Returns what the tooltip says. */
   private pointAt({ line, point }: Spot, x: number, y: number): string[] {
     const time = this.shown ? bucketTime(this.shown.overview, point.bucket) : "";
-    const text = [`Process ${line.pid}`, `${amount(point.bytes, "bytes")} at ${time}`];
+    const text = [
+      `Process ${processName(line)}`,
+      `${amount(point.bytes, "bytes")} at ${time}`,
+      point.limit > 0 ? `memory_limit ${amount(point.limit, "bytes")}` : "No memory_limit",
+    ];
     this.cursor = { line, point };
     showTooltip(x, y, text);
     this.repaint();
@@ -149,9 +163,35 @@ export class HeapChart {
       pen.fillText(amount(bytes, "bytes"), margin.left - 8, y);
     }
     pen.textAlign = "left";
-    const { limit } = this.lines[0];
-    if (limit > 0 && limit < this.ceiling) {
-      pen.fillText("memory_limit", margin.left + 4, this.paintLevel(pen, limit, "fatal") + 10);
+  }
+
+  /** Each heap's limit, as it changed. It has the heap's colour if there are several limits. */
+  private paintLimits(pen: CanvasRenderingContext2D): void {
+    const limits = limitsOf(this.lines);
+    pen.setLineDash([5, 3]);
+    pen.lineWidth = 1;
+    for (const { points, rank } of this.lines) {
+      pen.strokeStyle = limits.length > 1 ? seriesColour(rank) : token("fatal");
+      pen.beginPath();
+      points.forEach(({ bucket, limit }, i) => {
+        if (limit > 0 && limit < this.ceiling) {
+          const joined = i > 0 && points[i - 1].limit === limit;
+          if (!joined) {
+            pen.moveTo(...this.position({ bucket: bucket - 0.5, bytes: limit }));
+          }
+          pen.lineTo(...this.position({ bucket: (points.at(i + 1)?.bucket ?? bucket + 1) - 0.5, bytes: limit }));
+        }
+      });
+      pen.stroke();
+    }
+    pen.setLineDash([]);
+    pen.fillStyle = token("muted");
+    for (const bytes of limits.filter((limit) => limit < this.ceiling).slice(-4)) {
+      pen.fillText(
+        `memory_limit ${amount(bytes, "bytes")}`,
+        margin.left + 4,
+        this.position({ bucket: 0, bytes })[1] + 10,
+      );
     }
   }
 
@@ -187,6 +227,7 @@ export class HeapChart {
     const { overview, selection, deaths } = this.shown;
     this.paintScale(pen);
     paintAxis(pen, bucketTicks(overview, selection.from, selection.to, width), margin.left, width, floor);
+    this.paintLimits(pen);
     this.lines.forEach((line) => this.paintLine(pen, line));
     pen.fillStyle = token("fatal");
     for (const { bucket } of deaths) {

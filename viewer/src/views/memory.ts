@@ -1,96 +1,125 @@
-import type { Death, Memory, Profile } from "../data/source";
+import type { Heap, HeapLine, Live, Memory, Overview } from "../data/source";
 import { weigh } from "../model/calls";
-import { shortName } from "../model/names";
-import { sampleType } from "../model/types";
-import { button, type Child, el, refill } from "../ui/dom";
-import { amount, counted, percent } from "../ui/format";
+import { byLine } from "../model/groups";
+import type { Store } from "../state";
+import { type Child, el, refill } from "../ui/dom";
+import { amount, counted, percent, processName } from "../ui/format";
+import { Picker } from "../ui/picker";
+import { type Ranked, ranking } from "../ui/ranking";
 import { bucketTime } from "../ui/ticks";
 import { emptyState } from "../ui/widgets";
+import { deathList } from "./deaths";
+import { whyAbsent } from "./empty";
 import { clearFilters } from "./filters";
-import { HeapChart, largestHeap } from "./heap-chart";
-import type { Setting } from "./scene";
-import { ranking } from "./side";
+import { siteKey, siteLabel, siteOfPart } from "./groups";
+import { growthSections } from "./growth";
+import { HeapChart, largestHeap, limitsOf } from "./heap-chart";
+import { type Setting, typeOf } from "./scene";
 
-/** Where the live heap was allocated. A built-in is charged to the line that called it. */
-function liveLines({ store }: Setting, profile: Profile): Child {
-  const live = weigh(profile);
-  const { stacks, functions } = live.tree;
-  const lines = new Map<string, { fn: number; line: number; bytes: number }>();
-  live.byStack.forEach((bytes, leaf) => {
-    let stack = leaf;
-    while (bytes > 0 && functions[stacks.fn[stack]].origin === "built-in" && stacks.parent[stack] !== 0) {
-      stack = stacks.parent[stack];
-    }
-    if (bytes > 0) {
-      const [fn, line] = [stacks.fn[stack], stacks.line[stack]];
-      lines.set(`${fn}:${line}`, { fn, line, bytes: bytes + (lines.get(`${fn}:${line}`)?.bytes ?? 0) });
-    }
-  });
-  const entries = [...lines.values()]
-    .sort((a, b) => b.bytes - a.bytes)
-    .slice(0, 10)
-    .map(({ fn, line, bytes }) => {
-      const { name, short, file } = functions[fn];
-      return {
-        key: `${name}:${line}`,
-        label: el("span", "text", short, file !== "" && el("small", {}, ` ${shortName(file)}:${line}`)),
-        figure: `${amount(bytes, "bytes")} · ${percent(bytes, live.sum)}`,
-        share: bytes / live.sum,
-        choose: () => store.go({ type: "heap", fn: name }),
-      };
-    });
-  return ranking("Live at the end of the selection, by the line that allocated it", entries);
+const allHeaps = "All processes";
+
+function heapTitle(heap: Heap): string {
+  return `Process ${processName(heap)}${heap.growth ? " (growing)" : ""}`;
 }
 
-function deathList({ store, overview }: Setting, deaths: Death[]): Child {
-  const items = deaths.map(({ bucket, pid, bytes, fn }, i) => {
-    const text = `${bucketTime(overview, bucket)}: process ${pid} asked for ${amount(bytes, "bytes")}${fn && ` in ${fn}`}`;
-    return el(
-      "li",
-      {},
-      button({ "data-key": `death:${i}` }, () => store.go({ type: "heap-peak", fn }), el("span", "text", text)),
-    );
-  });
-  return (
-    items.length > 0 && el("section", {}, el("h3", {}, "Deaths at the memory limit"), el("ol", "ranking", ...items))
+function countHeaps({ heaps }: Overview, count: number): string {
+  return heaps.some(({ pid, thread }) => pid !== thread)
+    ? counted(count, "thread")
+    : counted(count, "process", "processes");
+}
+
+function summary(overview: Overview, heaps: HeapLine[]): string {
+  const limits = limitsOf(heaps).map((limit) => amount(limit, "bytes"));
+  const someFree = heaps.some(({ points }) => points.some(({ limit }) => limit === 0));
+  const range =
+    limits.length > 1 ? `limits from ${limits[0]} to ${limits[limits.length - 1]}` : `a limit of ${limits[0]}`;
+  return [
+    `Heap in use: ${countHeaps(overview, heaps.length)}`,
+    `at most ${amount(largestHeap(heaps), "bytes")}${heaps.length > 1 ? " each" : ""}`,
+    ...(limits.length > 0 ? [`with ${range}${someFree ? " or none" : ""}`] : []),
+  ].join(", ");
+}
+
+function liveLines({ store, overview }: Setting, profile: Live): Child {
+  const live = weigh(profile);
+  const entries = byLine(live)
+    .slice(0, 10)
+    .map((part): Ranked => {
+      const site = siteOfPart(live, part);
+      return {
+        key: siteKey(site),
+        label: siteLabel(site),
+        figure: `${amount(part.value, "bytes")} · ${percent(part.value, live.sum)}`,
+        share: part.value / live.sum,
+        choose: () => store.go({ type: "heap", fn: site.function ?? "" }),
+      };
+    });
+  const what = `${amount(live.sum, "bytes")} in ${countHeaps(overview, profile.heapCount)}`;
+  return ranking(
+    `Most live at one time: ${what} at ${bucketTime(overview, profile.bucket)}, by the line that allocated it`,
+    entries,
   );
+}
+
+function noHeaps({ store, overview, selection }: Setting, chosen?: Heap): HTMLElement {
+  const type = typeOf(overview, "heap");
+  if (overview.heaps.length === 0) {
+    return emptyState(type.recorded ? "No heap snapshots in this report" : "Not recorded", whyAbsent(overview, type));
+  }
+  if (store.state.heap !== "" && !chosen) {
+    return emptyState(
+      "That process is not in this report",
+      "The link may come from one with other filters.",
+      clearFilters(store),
+    );
+  }
+  const advice =
+    selection.labels.length > 0
+      ? "A snapshot is of a whole process, and has the labels of its moment. None here has these."
+      : "Select a longer time.";
+  return emptyState("No heap snapshot is in this selection", advice, clearFilters(store));
 }
 
 /** Each process's heap over time, and what it holds. */
 export class MemoryView {
-  readonly element = el("div", "scroller memory");
+  private readonly heading = el("h3");
+  private readonly curves = el("div");
+  private readonly lists = el("div", "lists");
   private readonly chart = new HeapChart();
+  private readonly picker: Picker;
+  readonly element: HTMLElement;
+
+  constructor(store: Store, { heaps }: Overview) {
+    this.picker = new Picker("Process", [
+      { text: allHeaps, choose: () => store.go({ heap: "" }) },
+      ...heaps.map((heap) => ({ text: heapTitle(heap), choose: () => store.go({ heap: heap.id }) })),
+    ]);
+    const controls = el("div", "controls", this.heading, el("div", "menus", heaps.length > 1 && this.picker.element));
+    this.element = el("div", "scroller memory", controls, this.curves, this.lists);
+  }
 
   update(setting: Setting, memory: Memory): void {
+    const { store, overview } = setting;
     const { heaps, deaths, live } = memory;
-    if (heaps.length === 0) {
-      refill(
-        this.element,
-        deathList(setting, deaths),
-        setting.overview.hasHeaps
-          ? emptyState(
-              "No heap snapshot is in this selection",
-              "Select a longer time, or fewer labels.",
-              clearFilters(setting.store),
-            )
-          : emptyState("No heap snapshots were recorded", sampleType("heap").absent),
-      );
-      return;
-    }
-    const { limit } = heaps[0];
-    const summary = `${counted(heaps.length, "process", "processes")}, at most ${amount(largestHeap(heaps), "bytes")}`;
+    const chosen = overview.heaps.find(({ id }) => id === store.state.heap);
+    const any = heaps.length > 0;
+    this.picker.text = chosen ? heapTitle(chosen) : allHeaps;
+    this.heading.textContent = any ? summary(overview, heaps) : "";
+    refill(this.curves, any ? this.chart.element : noHeaps(setting, chosen));
     refill(
-      this.element,
-      el("h3", {}, `Heap in use: ${summary}${limit > 0 ? `, with a limit of ${amount(limit, "bytes")}` : ""}`),
-      this.chart.element,
+      this.lists,
+      ...(any ? growthSections(setting, chosen) : []),
       deathList(setting, deaths),
       liveLines(setting, live),
-      el(
-        "p",
-        "hint",
-        "The lines are estimated from samples. A stack says where memory was allocated, not who keeps it. Look also for a line that appends to a growing array.",
-      ),
+      any &&
+        el(
+          "p",
+          "hint",
+          "The lines are estimated from samples, and growth is of the whole report. A stack says where memory was allocated, not who keeps it. A growing array is the likely keeper.",
+        ),
     );
-    this.chart.update(setting, memory);
+    if (any) {
+      this.chart.update(setting, memory);
+    }
   }
 }

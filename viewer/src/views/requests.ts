@@ -4,31 +4,51 @@ import { button, el } from "../ui/dom";
 import { amount, clock, counted } from "../ui/format";
 import type { Column, Table } from "../ui/table";
 import { bar, emptyState } from "../ui/widgets";
+import { probeWasOff } from "./empty";
 import { clearFilters } from "./filters";
-import type { Setting } from "./scene";
+import type { Scene, Setting } from "./scene";
 
 export function endpointOf({ endpoint }: RequestInfo): string {
   return endpoint || "(no endpoint)";
 }
 
-export function outcomeOf({ events, finished, status }: RequestInfo): string {
+/** Without events, a script that died looks like one that finished. */
+export function outcomeOf({ events, finished, status, hasEvents }: RequestInfo): string {
   return (
     events.find(({ kind }) => kind === "fatal")?.text ??
-    (!finished ? "unfinished" : status > 0 ? String(status) : "finished")
+    (!finished ? "unfinished" : status > 0 ? String(status) : hasEvents ? "finished" : "not recorded")
   );
 }
 
-export function noRequests({ store, overview }: Setting): HTMLElement {
-  return overview.listedRequests === 0
-    ? emptyState(
-        "No requests were recorded",
-        "Web requests, command-line runs and jobs marked with Sonde\\begin_request() appear here.",
-      )
-    : emptyState(
-        "No listed request is in this selection",
-        "A report lists the slowest requests, and the slowest of each endpoint and each step of time.",
-        clearFilters(store),
-      );
+type Figure = "cpu" | "gc" | "compile" | "memory";
+
+export function figureOf(request: RequestInfo, id: Figure): string {
+  if (id === "gc" || id === "compile") {
+    return request.hasEvents ? amount(request[id], "time") : "not recorded";
+  }
+  // These are measured at a request's end.
+  return !request.finished && request[id] === 0 ? "unknown" : amount(request[id], id === "memory" ? "bytes" : "time");
+}
+
+export const noEvents = `Collections, compilations and fatal errors were not recorded. ${probeWasOff("timeline")}`;
+
+export function noRequests({ store, overview, sums }: Scene): HTMLElement {
+  if (overview.listedRequests === 0) {
+    return overview.filters !== ""
+      ? emptyState("No requests in this report", `No request passed ${overview.filters}.`)
+      : emptyState(
+          "No requests were recorded",
+          "Web requests, command-line runs and jobs marked with Sonde\\begin_request() appear here.",
+        );
+  }
+  const count = Math.round(sums.requestCount);
+  return emptyState(
+    "No listed request is in this selection",
+    count > 0
+      ? `It has ${counted(count, "request")}, but a report lists only some of the slowest. Make a report of it alone, with --since, --until or --label.`
+      : "No request started in it.",
+    clearFilters(store),
+  );
 }
 
 export function absentRequest(store: Store): HTMLElement {
@@ -40,11 +60,11 @@ export function absentRequest(store: Store): HTMLElement {
 }
 
 export function requestTable({ store, overview, selection }: Setting, rows: RequestInfo[]): Table<RequestInfo> {
-  const figure = (id: "cpu" | "gc" | "compile" | "memory", title: string): Column<RequestInfo> => ({
+  const figure = (id: Figure, title: string): Column<RequestInfo> => ({
     id,
     title,
     key: (row) => row[id],
-    cell: (row) => amount(row[id], id === "memory" ? "bytes" : "time"),
+    cell: (row) => figureOf(row, id),
   });
   const columns: Column<RequestInfo>[] = [
     {
@@ -73,12 +93,12 @@ export function requestTable({ store, overview, selection }: Setting, rows: Requ
     },
   ];
   const which =
-    overview.listedRequests < overview.requestCount
+    overview.listedRequests < overview.requestCount + overview.scriptCount
       ? `${rows.length} of the slowest requests`
       : counted(rows.length, "request");
   return {
     name: "Requests",
-    caption: `${which}. Open one to see what it did over time.`,
+    caption: `${which}. Open one to see what it did over time.${rows.every(({ hasEvents }) => hasEvents) ? "" : ` ${noEvents}`}`,
     columns,
     order: "duration",
     rows,

@@ -5,20 +5,20 @@ import type {
   Memory,
   Overview,
   ReportSource,
+  ReportType,
   RequestInfo,
   Selection,
   Sums,
   Timeline,
 } from "../data/source";
 import { weigh, type Weights } from "../model/calls";
-import { type SampleType, sampleType } from "../model/types";
 import { rangeWithin, type Store } from "../state";
 
 /** What the reader has chosen. It is known before any answer. */
 export interface Setting {
   store: Store;
   overview: Overview;
-  type: SampleType;
+  type: ReportType;
   selection: Selection;
 }
 
@@ -36,10 +36,14 @@ export interface Scene extends Setting {
   memory?: Memory;
 }
 
+export function typeOf({ types }: Overview, wanted: string): ReportType {
+  return types.find(({ id }) => id === wanted) ?? types[0];
+}
+
 export function settingOf(store: Store, overview: Overview): Setting {
   const { type, time, labels } = store.state;
   const [from, to] = rangeWithin(time, overview.bucketCount);
-  return { store, overview, type: sampleType(type || overview.type), selection: { from, to, labels } };
+  return { store, overview, type: typeOf(overview, type || overview.type), selection: { from, to, labels } };
 }
 
 /** Returns a function that asks, all at once, for what a view needs and has not been given yet. */
@@ -54,14 +58,14 @@ export function sceneLoader(source: ReportSource): (setting: Setting, view: stri
   };
   return async (setting, view) => {
     const { store, overview, type, selection } = setting;
-    const { fn, request } = store.state;
+    const { fn, request, heap } = store.state;
     const [sums, layers, code, requests, timeline, memory] = await Promise.all([
       ask.sums(type.id, selection),
       ask.overTime(type.id, selection.labels),
       fn !== "" && overview.hasCode ? ask.code(fn) : ("absent" as const),
       view === "requests" && request === "" ? ask.requests(selection) : undefined,
       view === "requests" && request !== "" ? ask.timeline(request) : undefined,
-      view === "memory" ? ask.memory(selection) : undefined,
+      view === "memory" ? ask.memory(selection, heap) : undefined,
     ]);
     const weights = weigh(timeline ?? sums);
     return { ...setting, sums, layers, weights, fn: weights.tree.find(fn), code, requests, timeline, memory };

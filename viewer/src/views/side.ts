@@ -4,33 +4,12 @@ import { callerCosts } from "../model/stacks";
 import type { Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, percent } from "../ui/format";
-import { figures, functionName, place, shareStyle, swatch } from "../ui/widgets";
+import { type Ranked, ranking } from "../ui/ranking";
+import { figures, functionName, place, swatch } from "../ui/widgets";
 import { filterByLabel } from "./filters";
+import { categoryList, ownerList } from "./groups";
 import type { Scene } from "./scene";
 import { annotatedSource } from "./source";
-
-export interface Ranked {
-  /** Tells the entry from the others of its list. */
-  key: string;
-  label: Child;
-  figure: string;
-  share: number;
-  choose: () => void;
-}
-
-export function ranking(title: string, entries: Ranked[]): Child {
-  const items = entries.map(({ key, label, figure, share, choose }) =>
-    el(
-      "li",
-      {},
-      button({ style: shareStyle(share), "data-key": `${title}:${key}` }, choose, label, el("span", "figure", figure)),
-    ),
-  );
-  return (
-    entries.length > 0 &&
-    el("section", {}, el("h3", {}, title), el("ol", { class: "ranking", "aria-label": title }, ...items))
-  );
-}
 
 function closeButton(store: Store): HTMLElement {
   return button({ class: "icon", "aria-label": "Close", "data-key": "close" }, () => store.go({ fn: "" }), "×");
@@ -98,7 +77,8 @@ function functionDetails(scene: Scene): Child[] {
   ];
 }
 
-function overview({ store, sums, weights, timeline }: Scene, matches?: Uint8Array): Child[] {
+function overview(scene: Scene, matches?: Uint8Array): Child[] {
+  const { store, sums, weights, timeline } = scene;
   const ranked = (key: string, label: Child, value: number, choose: () => void): Ranked => ({
     key,
     label,
@@ -129,7 +109,9 @@ function overview({ store, sums, weights, timeline }: Scene, matches?: Uint8Arra
       functions,
     ),
     ranking("Exception classes", labelled("exception")),
+    !timeline && categoryList(scene),
     ranking("Endpoints", labelled("endpoint")),
+    !timeline && ownerList(scene),
     weights.sum > 0 && el("p", "hint", "Select a function to see its lines, callers and callees."),
   ];
 }

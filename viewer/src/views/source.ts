@@ -1,4 +1,5 @@
 import type { FunctionInfo } from "../data/source";
+import { markers } from "../model/markers";
 import { lineCosts } from "../model/stacks";
 import { type Child, el } from "../ui/dom";
 import { amount, percent } from "../ui/format";
@@ -68,7 +69,7 @@ export function annotatedSource(scene: Scene): Child[] {
         "hint",
         info.origin === "built-in"
           ? "A built-in function has no PHP source."
-          : "This frame stands for work outside PHP code.",
+          : (markers.get(info.name) ?? "This frame has no PHP source."),
       ),
     ];
   }

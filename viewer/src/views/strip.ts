@@ -1,5 +1,4 @@
-import type { Layer, Overview } from "../data/source";
-import { isGauge, type SampleType } from "../model/types";
+import type { Layer, Overview, SampleType } from "../data/source";
 import { noRequest, type Range, rangeWithin, type Store } from "../state";
 import { beginPainting, paintAxis, repainter } from "../ui/canvas";
 import { el } from "../ui/dom";
@@ -9,7 +8,16 @@ import { bucketTicks, bucketTime } from "../ui/ticks";
 import { hideTooltip, showTooltip } from "../ui/tooltip";
 
 const axisHeight = 16;
-const seriesNames: Partial<Record<string, string>> = { cpu: "CPU", wait: "Waiting", heap: "Heap in use" };
+const seriesLooks: Partial<Record<string, [colour: string, label: string]>> = {
+  cpu: ["cpu", "CPU"],
+  sleep: ["wait", "Asleep or blocked"],
+  queue: ["queue", "Waiting for a CPU"],
+  heap: ["cpu", "Heap in use"],
+};
+
+export function seriesLook(name: string, type: SampleType): [colour: string, label: string] {
+  return seriesLooks[name] ?? ["cpu", type.label];
+}
 
 /** The whole recording as bars over time. Dragging over it selects what all other views show. */
 export class TimeStrip {
@@ -122,7 +130,7 @@ export class TimeStrip {
   private describe(bucket: number): string[] {
     const { overview, type } = this;
     const lines = type
-      ? this.layers.map(([name, sums]) => `${seriesNames[name] ?? type.label}: ${amount(sums[bucket], type.unit)}`)
+      ? this.layers.map(([name, sums]) => `${seriesLook(name, type)[1]}: ${amount(sums[bucket], type.unit)}`)
       : [];
     return [`${bucketTime(overview, bucket)} to ${bucketTime(overview, bucket + 1)}`, ...lines, "Drag to select"];
   }
@@ -141,7 +149,7 @@ export class TimeStrip {
       layers.reduce((sum, [, sums]) => sum + sums[bucket], 0),
     );
     const scale = (floor - 4) / Math.max(...totals, 1e-9);
-    const gap = width / this.count >= 4 && !isGauge(this.type) ? 1 : 0;
+    const gap = width / this.count >= 4 && !this.type.level ? 1 : 0;
     const [from, to] = this.selected ?? [0, this.count];
 
     if (this.selected) {
@@ -154,7 +162,7 @@ export class TimeStrip {
       for (const [name, sums] of layers) {
         const height = sums[bucket] > 0 ? Math.max(1, sums[bucket] * scale) : 0;
         top -= height;
-        pen.fillStyle = token(name === "wait" ? "wait" : "cpu");
+        pen.fillStyle = token(seriesLook(name, this.type)[0]);
         pen.fillRect(x(bucket), top, x(bucket + 1) - x(bucket) - gap, height);
       }
     }

@@ -1,0 +1,46 @@
+// The reasons for a view with nothing in it.
+import type { Overview, ReportType } from "../data/source";
+import { emptyState } from "../ui/widgets";
+import { clearFilters } from "./filters";
+import type { Scene } from "./scene";
+
+export function probeWasOff(probe: string): string {
+  return `The ${probe} probe was off: see sonde.probes, or SONDE_PROBES.`;
+}
+
+/** Why the whole report has nothing of a type. */
+export function whyAbsent({ filters }: Overview, { recorded, probe, level }: ReportType): string {
+  if (!recorded) {
+    return probeWasOff(probe);
+  }
+  if (filters !== "") {
+    return `Nothing of this type passed ${filters}.`;
+  }
+  return `The ${probe} probe was on, but ${level ? "took no such snapshot" : "no sample found any"}. The run may have been too short.`;
+}
+
+function whyNotSelected({ overview, type, selection, sums: { foreignLabel } }: Scene): string {
+  const what = type.level ? "snapshot in this report" : `sample of ${type.meaning}`;
+  if (foreignLabel) {
+    const whole = type.level ? " A snapshot is of a whole process, and has the labels of its moment." : "";
+    return `No ${what} has the label ${foreignLabel.join(" = ")}, at any time.${whole}`;
+  }
+  if (selection.to - selection.from === overview.bucketCount) {
+    return `No ${what} has all these labels.`;
+  }
+  return `No ${what} ${selection.labels.length > 0 ? "has both this time and these labels" : "is from this time"}. Select a longer time.`;
+}
+
+export function nothingToShow(scene: Scene): HTMLElement {
+  const { store, overview, type, sums } = scene;
+  if (sums.total > 0) {
+    return emptyState(
+      "This selection is too small for this report",
+      "Its stacks were lost in resampling. Make a report of it alone, with --since, --until or --label.",
+      clearFilters(store),
+    );
+  }
+  return type.present
+    ? emptyState(`No ${type.meaning} in this selection`, whyNotSelected(scene), clearFilters(store))
+    : emptyState(type.recorded ? `No ${type.meaning} in this report` : "Not recorded", whyAbsent(overview, type));
+}
