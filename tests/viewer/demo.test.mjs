@@ -23,6 +23,10 @@ test("make demo ends with a page that leads to the shop's two faults", async () 
   await shows(page, ".source [data-heaviest]", /\$this->warehouse->stock\(/);
   await page.locator(".chip").click();
   await press(page, "Memory");
-  await page.getByRole("list", { name: "Most live" }).getByRole("button").filter({ hasText: "Catalogue::find" }).click();
+  await page
+    .getByRole("list", { name: "Most live" })
+    .getByRole("button")
+    .filter({ hasText: "Catalogue::find" })
+    .click();
   await shows(page, ".source [data-heaviest]", /json_decode/);
 });

@@ -28,7 +28,11 @@ test("the differential flame graph colours real changes, and shows code that cam
 
 test("the largest changes are listed", async () => {
   const page = await open(comparison);
-  await shows(page, "aside section:first-child", "Changes in self slower +20.0 s removed −10.0 s added +5.00 s steady ~ +100 ms");
+  await shows(
+    page,
+    "aside section:first-child",
+    "Changes in self slower +20.0 s removed −10.0 s added +5.00 s steady ~ +100 ms",
+  );
   await press(page, "Functions");
   assert.deepEqual((await rows(page))[0], ["slower", "+20.0 s (+200.0%)", "+20.0 s (+200.0%)", "10.0 s", "30.0 s"]);
 });

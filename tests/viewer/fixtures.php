@@ -206,7 +206,53 @@ function lexer(): Recording
     return $recording->request(1, '/', 0, $end)->end();
 }
 
+/** A worker whose jobs each sleep for one of these numbers of milliseconds. */
+function jobs(array $sleeps): Recording
+{
+    $recording = new Recording();
+    $start = 0;
+    foreach ($sleeps as $i => $sleep) {
+        $recording->cpu([INDEX, TOTAL], 1000, request: $i + 1);
+        for ($left = $sleep; $left > 0; $left -= 10) {
+            $recording->sleep([INDEX, FIND, 'usleep'], 1000 * min($left, 10), request: $i + 1);
+        }
+        $recording->request($i + 1, 'job', $start, 1000 * ($sleep + 1), cpu: 1000, kind: Recording::JOB);
+        $start += 1000 * ($sleep + 1);
+    }
+    return $recording->request(count($sleeps) + 1, 'worker', 0, $start, kind: Recording::SCRIPT)->end();
+}
+
+/** 55 processes, one after another, that each hold 7 MiB and then die. The last has raised its limit. */
+function deaths(string $directory): void
+{
+    for ($pid = 1; $pid <= 55; $pid++) {
+        $limit = ($pid === 55 ? 12 : 8) * MIB;
+        (new Recording($pid, Recording::START + $pid * 1_000_000_000))->cpu([INDEX], 900_000, request: 1)
+            ->heap([[[INDEX, TOTAL], 7 * MIB]], 100_000, limit: 8 * MIB)
+            ->event(Recording::FATAL, 899_000, 0, 1, 'memory limit', MIB, stack: [INDEX, FIND])
+            ->heap([[[INDEX, "hoard$pid /app/a.php:9"], 7 * MIB]], 899_000, Recording::HEAP_LIMIT, null, 1, $limit)
+            ->request(1, "/export/$pid", 0, 900_000)->end()->save("$directory/deaths/$pid.sonde");
+    }
+}
+
+function deployments(string $directory): void
+{
+    foreach ([41, 42] as $number) {
+        $root = "/srv/releases/$number";
+        $recording = (new Recording($number))->cpu(["$root/index.php", "handle $root/lib.php:5"], 2_000_000);
+        foreach (['admin' => 1_200_000, 'shop' => 800_000] as $part => $duration) {
+            $closure = ['name' => '{closure}', 'file' => "$root/$part/routes.php", 'line' => 4, 'first_line' => 4];
+            $recording->cpu(["$root/index.php", $closure + ['kind' => 2]], $duration);
+        }
+        $recording->end()->save("$directory/releases/$number.sonde");
+    }
+}
+
 $directory = $argv[1];
+deaths($directory);
+deployments($directory);
+jobs([100])->save("$directory/evicted/0/1.sonde");
+file_put_contents("$directory/evicted/0/.evicted", pack('q*', 1, Recording::START - 10 ** 10, Recording::START, 1));
 fleet($directory);
 $recordings = [
     'shop' => shop(),
@@ -222,6 +268,14 @@ $recordings = [
     'deep' => (new Recording())->cpu([...array_merge(...array_fill(0, 2047, [FIND, TOTAL])), 'md5'], 10_000)->end(),
     'recursive' => (new Recording())->cpu([INDEX, ...array_fill(0, 4000, FIND), 'md5'], 10_000, request: 1)
         ->request(1, '/', 0, 10_000)->end(),
+    'jobs' => jobs(array_fill(0, 50, 100)),
+    'slower-jobs' => jobs(array_fill(0, 50, 114)),
+    'stalled-jobs' => jobs([...array_fill(0, 99, 100), 7400]),
+    'sleepless' => jobs(array_fill(0, 50, 0)),
+    'time-only' => (new Recording())->meta('probes', 'time')->cpu([INDEX], 10_000, request: 1)
+        ->request(1, 'a.php', 0, 10_000, status: 0, kind: Recording::SCRIPT)->end(),
+    'timeless' => (new Recording())->meta('probes', 'heap')->request(1, '/', 0, 10_000, finished: false)->end(),
+    'markers' => (new Recording())->cpu([INDEX, '[truncated]', FIND], 10_000)->cpu(['[unsampled]'], 10_000)->end(),
     'mutual' => mutual(),
     'names' => names(),
     'routes' => routes(),

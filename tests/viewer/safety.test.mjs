@@ -37,9 +37,9 @@ test("source stands beside its cost, or the page says why it does not", async ()
       .locator("main tbody tr", { has: page.getByTitle(name, { exact: true }) })
       .first()
       .click();
-  await pick("plain");
+  await pick("plain (settings.php)");
   await shows(page, ".source tr:nth-child(3)", /^20.0 ms 7 return md5\(\$text\) \. 'shown: <\/script> stays text';/);
-  await pick("send");
+  await pick("send (settings.php)");
   await shows(page, ".source", /'shown: method'.* }$/);
   await pick("/srv/www/settings.php");
   await shows(page, "aside", /Top-level code is never embedded/);

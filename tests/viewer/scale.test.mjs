@@ -67,7 +67,11 @@ test("many snapshots and requests are thinned to the ones that matter", async ()
   const page = await open(html("report", "-t", "heap", "fleet"));
   await shows(page, ".total", "4.69 GiB of live heap");
   await press(page, "About");
-  await shows(page, "main", /heap are kept for one snapshot of each process in every .* 256 growing or largest of 300 processes/);
+  await shows(
+    page,
+    "main",
+    /heap are kept for one snapshot of each process in every .* 256 growing or largest of 300 processes/,
+  );
   await press(page, "Requests");
   assert.deepEqual((await rows(page))[0].slice(0, 2), ["/leak", "900 ms"]);
   await choose(page, "Endpoint", "/quick");

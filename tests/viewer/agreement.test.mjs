@@ -1,0 +1,175 @@
+// The page against the terminal, figure by figure.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { threads, workers } from "./real.mjs";
+import { html, open, shows, sonde } from "./support.mjs";
+
+const sizes = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9, min: 60e9, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
+
+/** The first figure of a text, and half of its last digit. */
+function parse(text) {
+  const [, digits, fraction = "", unit] = text
+    .replace(/^No /, "0 ")
+    .match(/([\d,]+)(?:\.(\d+))?(?: (ns|µs|ms|s|min|[KMG]iB|B)(?![a-z]))?/);
+  const size = sizes[unit] ?? 1;
+  const value = size * Number(`${digits.replaceAll(",", "")}.${fraction}`);
+  return { value, slack: 0.501 * size * 10 ** -fraction.length };
+}
+
+function reads(text, expected, what, rounding = 0) {
+  const { value, slack } = parse(text);
+  assert.ok(Math.abs(value - expected) <= slack + rounding, `${what}: ${text} is not ${expected}`);
+}
+
+function squeezed(text) {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+/** Runs in the page. */
+function read() {
+  const all = (selector, pick) => [...document.querySelectorAll(selector)].map(pick);
+  const list = (name) =>
+    all(`ol[aria-label^="${name}"] > li`, (item) => ({
+      title: item.querySelector("[title]").title,
+      figure: item.querySelector(".figure").textContent,
+      minor: item.matches(".minor"),
+    }));
+  return {
+    heading: document.querySelector(".masthead p").textContent,
+    total: document.querySelector(".total")?.textContent,
+    change: all(".top dd", (figure) => figure.textContent)[2],
+    lines: all(".caveats p", (line) => line.textContent),
+    warnings: all(".caveats .warning", (line) => line.textContent),
+    rows: all("main tbody tr", (row) =>
+      [...row.cells].map((cell) => (cell.querySelector(".bar span") ?? cell).textContent),
+    ),
+    owners: list("Owners"),
+    categories: list("Categories"),
+    self: list("Changes in self"),
+    totals: list("Changes in total"),
+    growth: list("Growth per"),
+  };
+}
+
+function compareType(shown, report) {
+  const { type, totals, functions, groups, categories, warnings, requests } = report;
+  reads(shown.total, totals[type], type);
+  assert.deepEqual(
+    shown.warnings,
+    warnings.map(({ text }) => text),
+  );
+  assert.deepEqual(shown.rows.map(([name]) => name).sort(), functions.map(({ name }) => name).sort());
+  for (const [name, self, total] of shown.rows) {
+    const row = functions.find((row) => row.name === name);
+    reads(self, row.self, `${type}, self of ${name}`);
+    reads(total, row.total, `${type}, total of ${name}`);
+  }
+  const owners = groups.filter(({ self }) => self > 0);
+  assert.deepEqual(shown.owners.map(({ title }) => title).sort(), owners.map(({ name }) => name).sort());
+  shown.owners.forEach(({ title, figure }) => reads(figure, owners.find(({ name }) => name === title).self, title));
+  const entries = categories.flatMap(({ callers, ...category }) => [category, ...callers.slice(0, 3)]);
+  assert.equal(shown.categories.length, entries.length);
+  shown.categories.forEach(({ title, figure, minor }, i) => {
+    reads(figure, entries[i].value, `${type}, ${title}`);
+    const names = ({ name, function: caller, file, line }) =>
+      minor ? `${caller}\n${file ?? ""}${line ? `:${line}` : ""}` : name;
+    assert.ok(
+      entries.some((entry) => entry.value === entries[i].value && names(entry) === title),
+      title,
+    );
+  });
+  const served = requests.web + requests.jobs;
+  if (served > 1 && type === "wall") {
+    reads(shown.heading.match(/\S+ requests/)[0], served, "the heading");
+    reads(shown.total.split(" in ")[1], served, "the count");
+    reads(shown.total.split("requests, ")[1], totals.wall / served, "the mean");
+  }
+}
+
+const recordings = {
+  "a shop": () => "shop.sonde",
+  "several packages": () => "names.sonde",
+  jobs: () => "jobs.sonde",
+  deaths: () => "deaths",
+  "real workers": () => workers().path,
+  "real threads": () => threads().path,
+};
+
+for (const [name, record] of Object.entries(recordings)) {
+  test(`page and terminal agree on ${name}`, async () => {
+    const json = (type) => JSON.parse(sonde("report", "--json", "--by", "owner", "-t", type, record()).stdout);
+    const { totals, heap_growth: growth } = json("heap");
+    const page = await open(html("report", record()));
+    for (const type of Object.keys(totals)) {
+      await page.evaluate((fragment) => (location.hash = fragment), `view=functions&type=${type}`);
+      await page.locator(`[aria-busy=false] [data-key="Type:${type}"][aria-pressed=true]`).waitFor();
+      compareType(await page.evaluate(read), json(type));
+    }
+    if (growth.per_request) {
+      const { rate, sites } = growth.per_request;
+      await page.evaluate(() => (location.hash = "view=memory"));
+      reads(await page.locator(".growth h2").textContent(), rate, "growth");
+      const shown = (await page.evaluate(read)).growth;
+      assert.deepEqual(
+        shown.map(({ title }) => title),
+        sites.map((site) => `${site.function}\n${site.file}:${site.line}`),
+      );
+      shown.forEach(({ title, figure }, i) => reads(figure.split(" · ")[1], sites[i].bytes, title));
+    }
+  });
+}
+
+const diffs = [
+  ["jobs that all sleep longer", true, "jobs.sonde", "slower-jobs.sonde"],
+  ["one job that stalls", false, "jobs.sonde", "stalled-jobs.sonde"],
+  ["two releases", true, "before.sonde", "after.sonde"],
+  ["a side that never waits", true, "-t", "wait", "sleepless.sonde", "jobs.sonde"],
+  ["time spent waiting for a CPU", false, "--hide", "md5", "uneven.sonde", "uneven.sonde"],
+];
+
+for (const [name, grew, ...args] of diffs) {
+  test(`page, terminal and gate agree on ${name}`, async () => {
+    const { stdout, status } = sonde("diff", "--fail-above", "0", ...args);
+    const page = await open(html("diff", ...args));
+    const shown = await page.evaluate(read);
+    assert.deepEqual([status, /^\+.*\)$/.test(shown.change)], [grew ? 3 : 0, grew]);
+    const [opening, ...tables] = stdout.split(/\nChanges in .*\n/);
+    const lines = shown.lines.filter((line) => !line.startsWith("Filters"));
+    assert.equal(lines.join(" "), squeezed(opening.replace(/^Warning/gm, "")));
+    [shown.self, shown.totals].forEach((listed, i) => {
+      const rows = tables[i]
+        .trim()
+        .split("\n")
+        .slice(1)
+        .map((row) => row.trim().split(/ {2,}/));
+      const marks = (figure) => figure.replace("−", "-").match(/^(~ )?[+-]/)[0];
+      assert.deepEqual(
+        listed.map(({ title, figure }) => [title, marks(figure)]),
+        rows.map((row) => [row.at(-1), marks(row[0])]),
+      );
+      rows.forEach(([change], row) =>
+        reads(listed[row].figure, parse(change).value, listed[row].title, parse(change).slack),
+      );
+    });
+  });
+}
+
+test("a comparison names its filters, and what a side has lost", async () => {
+  const page = await open(html("diff", "--hide", "md5", "evicted", "jobs.sonde"));
+  await shows(page, ".caveats", /^Before evicted: .* The spool evicted recordings .* After .* Filters --hide md5$/);
+});
+
+test("two releases give one box, and closures of two files give two", async () => {
+  const page = await open(html("report", "releases"));
+  await page.keyboard.press("g");
+  for (const [key, box] of [
+    ["ArrowDown", /^All/],
+    ["ArrowDown", /index.php 8.00 s/],
+    ["ArrowDown", /^handle 4.00 s/],
+    ["ArrowRight", /admin\/routes.php\S* 2.40 s/],
+    ["ArrowRight", /shop\/routes.php\S* 1.60 s/],
+  ]) {
+    await page.keyboard.press(key);
+    await shows(page, ".tooltip:visible", box);
+  }
+});
