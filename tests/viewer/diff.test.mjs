@@ -24,6 +24,9 @@ test("the differential flame graph colours real changes, and shows code that cam
   await flames.has(2, 0.2, /^slower/);
   await press(page, "Inverted");
   await flames.has(2, 0.2, /index.php 10.0 s → 30.0 s/);
+  await flames.has(1, 0.7, /^steady .* The function's self: \+100 ms \(\+0.5%\), within noise/);
+  // Under steady, index.php has the verdict of its own total.
+  assert.equal(await tint(0.7), "red");
 });
 
 test("the largest changes are listed", async () => {

@@ -179,8 +179,8 @@ void charts_write(const page_charts *charts, const aggregate *data, page_context
 				contexts_id(contexts, each->labels), "endpoint", profile_string(p, request->endpoint), "start",
 				INT(request->start - data->shape.axis.start), "duration", INT(request->duration), "cpu",
 				INT(request->cpu), "gc", INT(each->gc_time), "compile", INT(each->compile_time), "memory",
-				INT(request->peak_memory), "status", INT(request->status), "pid", INT(request->segment->pid), "thread", INT(request->thread), "number",
-				INT(request->id), "finished", request->finished, "hasSamples",
+				INT(request->peak_memory), "status", INT(request->status), "pid", INT(request->segment->pid), "thread",
+				INT(request->thread), "number", INT(request->id), "finished", request->finished, "hasSamples",
 				profile_has_probe(p, request->segment, "time"), "hasEvents",
 				profile_has_probe(p, request->segment, "timeline"), "coarsened", each->coarsened, "firstSlice",
 				INT(slices), "sliceCount", INT(each->slices.count), "events", events_json(p, each->of)));

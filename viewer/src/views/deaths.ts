@@ -1,6 +1,6 @@
 import type { Death } from "../data/source";
 import { button, type Child, el } from "../ui/dom";
-import { amount, clock, counted, percent } from "../ui/format";
+import { amount, clock, counted } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
 import { figures } from "../ui/widgets";
 import { siteKey, siteLabel } from "./groups";
@@ -10,7 +10,7 @@ function details({ store }: Setting, { endpoint, site, heap }: Death): HTMLEleme
   const entries = heap?.sites.map((held): Ranked => ({
     key: siteKey(held),
     label: siteLabel(held),
-    figure: `${amount(held.value, "bytes")} · ${percent(held.value, Math.max(heap.used, held.value))}`,
+    figure: amount(held.value, "bytes"),
     share: held.value / heap.used,
     choose: () => store.go({ type: "heap-peak", fn: held.function ?? "" }),
   }));
@@ -47,7 +47,7 @@ export function deathList(setting: Setting, deaths: Death[]): Child {
     );
   });
   const all = counted(overview.deathCount, "death");
-  const title = `${items.length < overview.deathCount ? `${items.length} of ${all}` : all} at the memory limit, the newest first`;
+  const title = `${items.length < overview.deathCount ? `${items.length} of ${all}` : all} at the memory limit${items.length > 1 ? ", the newest first" : ""}`;
   return (
     items.length > 0 &&
     el("section", {}, el("h3", {}, title), el("ol", { class: "ranking", "aria-label": "Deaths" }, ...items))

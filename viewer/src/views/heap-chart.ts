@@ -58,7 +58,7 @@ export class HeapChart {
     const { heaps } = memory;
     const largest = largestHeap(heaps);
     this.shown = { ...setting, ...memory };
-    this.ceiling = 1.08 * Math.max(largest, ...limitsOf(heaps).filter((limit) => limit < 2 * largest), 1);
+    this.ceiling = 1.12 * Math.max(largest, ...limitsOf(heaps).filter((limit) => limit < 2 * largest), 1);
     this.cursor = undefined;
     fill(
       this.legend,
@@ -187,11 +187,10 @@ export class HeapChart {
     pen.setLineDash([]);
     pen.fillStyle = token("muted");
     for (const bytes of limits.filter((limit) => limit < this.ceiling).slice(-4)) {
-      pen.fillText(
-        `memory_limit ${amount(bytes, "bytes")}`,
-        margin.left + 4,
-        this.position({ bucket: 0, bytes })[1] + 10,
-      );
+      const text = `memory_limit ${amount(bytes, "bytes")}`;
+      const buckets = this.lines.flatMap(({ points }) => points.find(({ limit }) => limit === bytes)?.bucket ?? []);
+      const [x, y] = this.position({ bucket: Math.min(...buckets), bytes });
+      pen.fillText(text, Math.min(x, this.canvas.clientWidth - pen.measureText(text).width - 16), y - 7);
     }
   }
 

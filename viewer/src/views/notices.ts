@@ -28,7 +28,7 @@ export function caveats({ type }: Setting): Child[] {
     .map((line) => line.join(": "))
     .join(" · ");
   return [
-    sampling !== "" && el("p", { class: "hint text", title: sampling }, sampling),
+    sampling !== "" && el("p", "hint", sampling),
     ...type.overview.filter(isWarning).map(([, text]) => el("p", "warning", text)),
   ];
 }
