@@ -56,3 +56,13 @@ test("a change of waiting alone is coloured and listed", async () => {
   await graph(page).has(0, 0.5, /within noise$/);
   await graph(await open(html("diff", "jobs.sonde", "slower-jobs.sonde"))).has(0, 0.5, /\(\+13.9%\)$/);
 });
+
+test("a function that is on both sides is neither new nor gone", async () => {
+  const fragment = "#fn=/app/index.php";
+  await shows(
+    await open(html("diff", "jobs.sonde", "time-only.sonde"), fragment),
+    "aside",
+    /Self .*\(from 0\).* Total/,
+  );
+  await shows(await open(html("diff", "time-only.sonde", "jobs.sonde"), fragment), "aside", /Self .*\(to 0\).* Total/);
+});
