@@ -3,7 +3,6 @@
 #ifndef SONDE_READ_CURSOR_H
 #define SONDE_READ_CURSOR_H
 
-#include <endian.h>
 #include <string.h>
 
 #include "util/units.h"
@@ -32,18 +31,6 @@ static inline size_t cursor_left(const cursor *c)
 
 static inline uint64_t cursor_number(cursor *c)
 {
-	/* Most numbers have up to four bytes, and a branch on how many would often be mispredicted. */
-	uint32_t word = 0x80808080;
-	if (cursor_left(c) >= sizeof(word)) {
-		memcpy(&word, c->at, sizeof(word));
-		word = le32toh(word);
-	}
-	uint32_t ends = ~word & 0x80808080;
-	if (ends) {
-		c->at += __builtin_ctz(ends) / 8 + 1;
-		word &= ends ^ (ends - 1);
-		return (word & 0x7F) | (word >> 1 & 0x3F80) | (word >> 2 & 0x1FC000) | (word >> 3 & 0xFE00000);
-	}
 	uint64_t value = 0;
 	for (unsigned shift = 0; c->at < c->end && shift < 64; shift += 7) {
 		uint8_t byte = *c->at++;

@@ -194,12 +194,14 @@ static function_id resolve_function(dictionary *d, uint32_t local)
 
 static frame_id resolve_location(dictionary *d, uint32_t local)
 {
-	uint64_t *known = map_at(&d->frames_by_hash, d->location_hashes.items[local]);
-	if (!*known) {
-		local_location location = d->locations.items[local];
-		*known = profile_add_frame(d->profile, resolve_function(d, location.function), location.line);
+	local_location *location = &d->locations.items[local];
+	if (!location->id) {
+		uint64_t *known = map_at(&d->frames_by_hash, d->location_hashes.items[local]);
+		*known =
+			*known ? *known : profile_add_frame(d->profile, resolve_function(d, location->function), location->line);
+		location->id = (frame_id) *known;
 	}
-	return (frame_id) *known;
+	return location->id;
 }
 
 static stack_id resolve_stack(dictionary *d, uint32_t local)

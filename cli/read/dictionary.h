@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
 	uint32_t function, line;
+	frame_id id;
 } local_location;
 
 typedef struct {

@@ -12,21 +12,17 @@ typedef struct {
 	int64_t values[2];
 } coded_sample;
 
-/* `sample` holds the one before. Returns false at the end of the record, or if it is bad. */
-static inline bool decode_sample(const dictionary *d, cursor *body, coded_sample *sample)
+/* Returns false at the end of the record, or if it is bad. */
+static inline bool decode_sample(const dictionary *d, cursor *body, const coded_sample *before, coded_sample *sample)
 {
 	/* An unknown kind has an unknown length, so the rest of the record goes with it. */
 	if (!cursor_left(body) || !kind_is_in(*body->at & SONDE_SAMPLE_KIND_MASK, KNOWN_KINDS)) {
 		return false;
 	}
 	sample->tag = *body->at++;
-	if (sample->tag & SONDE_SAMPLE_NEW_REQUEST) {
-		sample->request_id = cursor_number(body);
-	}
-	if (sample->tag & SONDE_SAMPLE_NEW_LABELS) {
-		sample->labels = DICTIONARY_REFERENCE(body, d->labels);
-	}
-	sample->offset += cursor_offset(body);
+	sample->request_id = sample->tag & SONDE_SAMPLE_NEW_REQUEST ? cursor_number(body) : before->request_id;
+	sample->labels = sample->tag & SONDE_SAMPLE_NEW_LABELS ? DICTIONARY_REFERENCE(body, d->labels) : before->labels;
+	sample->offset = before->offset + cursor_offset(body);
 	sample->stack = DICTIONARY_REFERENCE(body, d->stacks);
 	unsigned kind = sample->tag & SONDE_SAMPLE_KIND_MASK;
 	if (kind_is_in(kind, TIME_KINDS)) {
@@ -66,7 +62,8 @@ static bool take_sample(reading *r, const coded_sample *coded, profile_sample *s
 	}
 	sample->kind = coded->tag & SONDE_SAMPLE_KIND_MASK;
 	sample->filler = coded->tag & SONDE_SAMPLE_FILLER;
-	memcpy(sample->values, coded->values, sizeof(sample->values));
+	sample->values[0] = coded->values[0];
+	sample->values[1] = coded->values[1];
 	sample->span = &d->labels.items[coded->labels].span;
 	sample->stack = selection_stack(&r->selection, dictionary_stack(d, coded->stack));
 	if (!sample->stack) {
@@ -85,12 +82,13 @@ static bool take_sample(reading *r, const coded_sample *coded, profile_sample *s
 void samples_deliver(reading *r, cursor *body)
 {
 	profile_sample sample = {.segment = r->segment, .thread = cursor_number(body)};
-	coded_sample last = {0}, batch[SAMPLES_AHEAD];
+	coded_sample batch[SAMPLES_AHEAD];
+	const coded_sample *before = &(coded_sample){0};
 	size_t count;
 	do {
-		for (count = 0; count < SAMPLES_AHEAD && decode_sample(&r->dictionary, body, &last); count++) {
-			dictionary_prefetch_stack(&r->dictionary, last.stack);
-			batch[count] = last;
+		for (count = 0; count < SAMPLES_AHEAD && decode_sample(&r->dictionary, body, before, &batch[count]); count++) {
+			before = &batch[count];
+			dictionary_prefetch_stack(&r->dictionary, before->stack);
 		}
 		for (size_t i = 0; i < count; i++) {
 			if (!take_sample(r, &batch[i], &sample)) {
@@ -106,7 +104,7 @@ void samples_include_times(cursor *body, time_span *span)
 	static const dictionary boundless = {
 		.strings.count = UINT32_MAX, .stacks.count = UINT32_MAX, .labels.count = UINT32_MAX};
 	cursor_number(body);
-	for (coded_sample sample = {0}; decode_sample(&boundless, body, &sample);) {
+	for (coded_sample sample = {0}; decode_sample(&boundless, body, &sample, &sample);) {
 		*span = (time_span){MIN(span->first, sample.offset), MAX(span->last, sample.offset)};
 	}
 }

@@ -44,39 +44,34 @@ static labels_id with_host(aggregate *a, labels_id labels, const profile_segment
 	return a->hosted_labels;
 }
 
-static void add_cell(aggregate *a, cell added)
+static inline void add_cell(aggregate *a, cell_key key, int64_t first, int64_t second)
 {
-	unsigned kind = added.key.kind, keeps = a->shape.keeps;
+	unsigned keeps = a->shape.keeps;
 	if (keeps & KEEP_OVERVIEW) {
-		cell total = added;
-		total.key.stack = 0;
-		total.key.detail = a->meta_detail;
-		cells_queue(&a->totals, &total);
+		cells_queue(&a->totals, (cell_key){0, key.labels, a->meta_detail, key.step, key.kind}, first, second);
 	}
-	if (!(keeps & KEEP_LABELS) && kind != SONDE_SAMPLE_EXCEPTION) {
-		added.key.labels = 0;
+	key.labels = (keeps & KEEP_LABELS) || key.kind == SONDE_SAMPLE_EXCEPTION ? key.labels : 0;
+	if (a->shape.quanta[key.kind][0]) {
+		first = resample(&a->resamplers[key.kind][0], first);
+		second = kind_is_in(key.kind, PAIRED_KINDS) ? resample(&a->resamplers[key.kind][1], second) : 0;
 	}
-	if (a->shape.quanta[kind][0]) {
-		added.values[0] = resample(&a->resamplers[kind][0], added.values[0]);
-		added.values[1] = kind_is_in(kind, PAIRED_KINDS) ? resample(&a->resamplers[kind][1], added.values[1]) : 0;
-	}
-	if (added.values[0] || added.values[1]) {
-		cells_queue(&a->stacks, &added);
+	if (first || second) {
+		cells_queue(&a->stacks, key, first, second);
 	}
 }
 
-/* Spreads a time sample over the steps that it stands for, and leaves the earliest part in the cell. */
-static void add_later_steps(aggregate *a, const profile_sample *sample, cell *rest)
+/* Spreads a time sample over the steps that it stands for. */
+static void add_over_steps(aggregate *a, const profile_sample *sample, cell_key key)
 {
 	const time_axis *axis = &a->shape.axis;
-	int64_t start = sample->time - rest->values[0], end = sample->time;
+	int64_t start = sample->time - sample->values[0], end = sample->time;
 	uint16_t first = axis_step(axis, sample->request ? MAX(start, sample->request->start) : start);
-	for (rest->key.step = axis_step(axis, end - 1); rest->key.step > first; rest->key.step--) {
-		int64_t edge = axis->start + rest->key.step * axis->width;
-		add_cell(a, (cell){rest->key, {end - edge, 0}});
-		rest->values[0] -= end - edge;
+	for (key.step = axis_step(axis, end - 1); key.step > first; key.step--) {
+		int64_t edge = axis->start + key.step * axis->width;
+		add_cell(a, key, end - edge, 0);
 		end = edge;
 	}
+	add_cell(a, key, end - start, sample->values[1]);
 }
 
 static uint32_t detail_of(aggregate *a, const profile_sample *sample)
@@ -113,13 +108,12 @@ static void on_sample(void *context, const profile_sample *sample)
 {
 	aggregate *a = context;
 	unsigned keeps = a->shape.keeps;
-	cell added = {
-		{sample->stack, sample->labels, .kind = (uint16_t) sample->kind}, {sample->values[0], sample->values[1]}};
+	cell_key key = {sample->stack, sample->labels, .kind = (uint16_t) sample->kind};
 	if ((keeps & KEEP_SERVICES) || ((keeps & KEEP_SPANS) && sample->span->has_span)) {
-		added.key.detail = detail_of(a, sample);
+		key.detail = detail_of(a, sample);
 	}
 	if (keeps & KEEP_OVERVIEW) {
-		added.key.labels = with_host(a, sample->labels, sample->segment);
+		key.labels = with_host(a, sample->labels, sample->segment);
 		if (sample->request && sample->request->kind == SONDE_REQUEST_SCRIPT) {
 			a->in_scripts[sample->kind][0] += sample->values[0];
 			a->in_scripts[sample->kind][1] += sample->values[1];
@@ -132,11 +126,11 @@ static void on_sample(void *context, const profile_sample *sample)
 		add_spread(a, sample);
 	}
 	if (a->shape.axis.width && sample_duration(sample)) {
-		add_later_steps(a, sample, &added);
+		add_over_steps(a, sample, key);
 	} else {
-		added.key.step = axis_step(&a->shape.axis, sample->time);
+		key.step = axis_step(&a->shape.axis, sample->time);
+		add_cell(a, key, sample->values[0], sample->values[1]);
 	}
-	add_cell(a, added);
 }
 
 static void on_request(void *context, const profile_request *request)
@@ -147,7 +141,7 @@ static void on_request(void *context, const profile_request *request)
 	bool script = request->kind == SONDE_REQUEST_SCRIPT;
 	labels_id labels = with_host(a, request->labels, request->segment);
 	cell_key key = {0, labels, a->meta_detail, axis_step(&a->shape.axis, request->start), KIND_REQUEST};
-	cells_queue(&a->totals, &(cell){key, {!script, script}});
+	cells_queue(&a->totals, key, !script, script);
 }
 
 static void add_event_sums(event_sums *to, event_sums added)
@@ -162,7 +156,9 @@ static void on_event(void *context, const profile_event *event)
 	aggregate *a = context;
 	add_event_sums(&a->events[event->kind], (event_sums){event->count, event->duration, event->value});
 	timelines_add_event(&a->timelines, event);
-	if (event->kind == SONDE_EVENT_FATAL) {
+	if (event->kind == SONDE_EVENT_THREAD_STOP) {
+		heaps_stop_thread(&a->heaps, event->thread, event->start);
+	} else if (event->kind == SONDE_EVENT_FATAL) {
 		profile_event copy = event_copy(event);
 		copy.labels = with_host(a, event->labels, event->segment);
 		ARRAY_PUSH(a->fatal_errors, copy);

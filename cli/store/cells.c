@@ -8,10 +8,6 @@
 /* With fewer cells, threads would cost more than they save. */
 #define PARALLEL_SORT_MIN 200000
 
-struct cell_slot {
-	uint32_t hash, place; /* the cell + 1, or 0 if the slot is free */
-};
-
 static uint32_t hash_of(const cell_key *key)
 {
 	uint64_t halves[2];
@@ -30,49 +26,51 @@ static void add_values(cell *to, const cell *added)
 	sum_add(&to->values[1], added->values[1]);
 }
 
-/* The first slot from `at` on that is free or has the hash. */
-static struct cell_slot *probe(const cells *in, size_t at, uint32_t hash)
+/* The first slot from `at` on that is free or may be the key's. */
+static uint32_t *probe(const cells *in, size_t at, uint32_t hash)
 {
 	size_t mask = in->slot_count - 1;
-	while (in->slots[at & mask].place && in->slots[at & mask].hash != hash) {
+	while (in->slots[at & mask] && (in->slots[at & mask] ^ hash) > mask) {
 		at++;
 	}
 	return &in->slots[at & mask];
 }
 
+static cell *cell_in(const cells *in, uint32_t slot)
+{
+	return &in->items[in->count - in->indexed + (slot & (in->slot_count - 1)) - 1];
+}
+
 /* Leaves room for a queue of new cells. */
 static void reserve_slots(cells *in)
 {
-	if ((in->indexed + CELLS_QUEUE_SIZE) * 5 < in->slot_count * 4) {
+	if ((in->indexed + CELLS_QUEUE_SIZE) * 4 < in->slot_count * 3) {
 		return;
 	}
-	size_t count = in->slot_count ? in->slot_count * 2 : (size_t) 2 * CELLS_QUEUE_SIZE;
-	struct cell_slot *slots = memory_alloc(count, sizeof(*slots));
-	for (size_t i = 0; i < in->slot_count; i++) {
-		size_t at = in->slots[i].hash & (count - 1);
-		while (in->slots[i].place && slots[at].place) {
-			at = (at + 1) & (count - 1);
-		}
-		slots[at] = in->slots[i].place ? in->slots[i] : slots[at];
-	}
 	free(in->slots);
-	in->slots = slots;
-	in->slot_count = count;
+	in->slot_count = MAX(in->slot_count, CELLS_QUEUE_SIZE) * 2;
+	in->slots = memory_alloc(in->slot_count, sizeof(*in->slots));
+	for (uint32_t place = 1, mask = (uint32_t) in->slot_count - 1; place <= in->indexed; place++) {
+		uint32_t hash = hash_of(&cell_in(in, place)->key), at = hash;
+		while (in->slots[at & mask]) {
+			at++;
+		}
+		in->slots[at & mask] = (hash & ~mask) | place;
+	}
 }
 
 static bool add_hashed(cells *to, const cell *added, uint32_t hash)
 {
-	struct cell_slot *slot = probe(to, hash, hash);
-	while (slot->place && !same_key(&to->items[slot->place - 1], added)) {
+	uint32_t *slot = probe(to, hash, hash);
+	while (*slot && !same_key(cell_in(to, *slot), added)) {
 		slot = probe(to, (size_t) (slot - to->slots) + 1, hash);
 	}
-	if (slot->place) {
-		add_values(&to->items[slot->place - 1], added);
+	if (*slot) {
+		add_values(cell_in(to, *slot), added);
 		return false;
 	}
 	ARRAY_PUSH(*to, *added);
-	*slot = (struct cell_slot){hash, (uint32_t) to->count};
-	to->indexed++;
+	*slot = (uint32_t) ((hash & ~(to->slot_count - 1)) | ++to->indexed);
 	return true;
 }
 
@@ -91,10 +89,10 @@ static void empty_queue(cells *of)
 		__builtin_prefetch(&of->slots[hashes[i] & (of->slot_count - 1)]);
 	}
 	for (size_t i = 0; i < of->queued; i++) {
-		uint32_t place = probe(of, hashes[i], hashes[i])->place;
-		if (place) {
-			__builtin_prefetch(&of->items[place - 1].key);
-			__builtin_prefetch(&of->items[place - 1].values[1]);
+		uint32_t slot = *probe(of, hashes[i], hashes[i]);
+		if (slot) {
+			__builtin_prefetch(&cell_in(of, slot)->key);
+			__builtin_prefetch(&cell_in(of, slot)->values[1]);
 		}
 	}
 	for (size_t i = 0; i < of->queued; i++) {
@@ -103,15 +101,15 @@ static void empty_queue(cells *of)
 	of->queued = 0;
 }
 
-void cells_queue(cells *to, const cell *added)
+void cells_queue(cells *to, cell_key key, int64_t first, int64_t second)
 {
-	uint8_t *last = &to->last_queued[added->key.kind];
-	if (*last < to->queued && same_key(&to->queue[*last], added)) {
-		add_values(&to->queue[*last], added);
+	uint8_t *last = &to->last_queued[key.kind];
+	if (*last < to->queued && memcmp(&to->queue[*last].key, &key, sizeof(key)) == 0) {
+		add_values(&to->queue[*last], &(cell){key, {first, second}});
 		return;
 	}
 	*last = to->queued;
-	to->queue[to->queued++] = *added;
+	to->queue[to->queued++] = (cell){key, {first, second}};
 	if (to->queued == CELLS_QUEUE_SIZE) {
 		empty_queue(to);
 	}

@@ -35,8 +35,9 @@ typedef struct {
 	size_t count, capacity;
 	intern_table details;
 
-	/* Private. */
-	struct cell_slot *slots;
+	/* Private. The slots find the last `indexed` cells. Each is 0, or has the cell's place among those + 1 in its low
+	 * bits, and the rest of the key's hash above them. */
+	uint32_t *slots;
 	size_t slot_count, indexed;
 	cell queue[CELLS_QUEUE_SIZE];
 	uint8_t queued, last_queued[KINDS];
@@ -51,7 +52,7 @@ typedef struct {
 /* Returns whether that took a new cell. */
 bool cells_add(cells *to, cell added);
 /* The same, much faster in a large table, since the cache misses of many additions overlap. */
-void cells_queue(cells *to, const cell *added);
+void cells_queue(cells *to, cell_key key, int64_t first, int64_t second);
 /* Adds what is queued, and frees what only speeds up additions. */
 void cells_finish(cells *of);
 /* Frees `from`. */

@@ -44,6 +44,11 @@ void heaps_add(heaps *to, const profile_heap *heap)
 	}
 }
 
+void heaps_stop_thread(heaps *to, uint64_t thread, int64_t time)
+{
+	*map_at(&to->stops, thread) = (uint64_t) time;
+}
+
 static int by_thread_and_time(const void *left, const void *right)
 {
 	const snapshot *a = left, *b = right;
@@ -55,6 +60,7 @@ static int by_thread_and_time(const void *left, const void *right)
 static heap_curve curve_of(const heaps *in, const snapshot *from, const snapshot *end)
 {
 	heap_curve curve = {.segment = from->heap.segment, .thread = from->heap.thread};
+	curve.stopped = (int64_t) map_get(&in->stops, curve.thread);
 	const snapshot *live = NULL, *peak = NULL;
 	for (const snapshot *at = from; at < end; at++) {
 		uint16_t step = axis_step(&in->axis, at->heap.time);
@@ -95,6 +101,7 @@ void heaps_end_process(heaps *to, const profile *p)
 		}
 	}
 	free_snapshots(&to->current);
+	map_free(&to->stops);
 }
 
 static void translate(snapshots *all, const profile_ids *ids)

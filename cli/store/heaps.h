@@ -18,6 +18,7 @@ typedef struct {
 	const profile_segment *segment;
 	uint64_t thread;
 	int64_t largest;
+	int64_t stopped; /* when the thread ended before its process, or 0 */
 	bool rose;
 	ARRAY(heap_point) points;
 	/* In each period: the last live snapshot, and the largest of the other kinds. */
@@ -32,10 +33,13 @@ typedef struct {
 	ARRAY(heap_curve) curves;
 	snapshots deaths; /* the latest at memory_limit, in the order of time */
 	heap_rises rises;
-	snapshots current; /* private */
+	/* Private: of the current process. */
+	snapshots current;
+	map stops;
 } heaps;
 
 void heaps_add(heaps *to, const profile_heap *heap);
+void heaps_stop_thread(heaps *to, uint64_t thread, int64_t time);
 void heaps_end_process(heaps *to, const profile *p);
 /* Frees `from`. */
 void heaps_merge(heaps *into, heaps *from, const profile_ids *ids);

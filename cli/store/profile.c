@@ -219,7 +219,11 @@ const char *profile_meta(const profile *p, const profile_segment *segment, const
 bool profile_has_probe(const profile *p, const profile_segment *segment, const char *probe)
 {
 	const char *probes = profile_meta(p, segment, "probes");
-	return !*probes || strstr(probes, probe);
+	char *list = memory_printf(",%s,", probes), *item = memory_printf(",%s,", probe);
+	bool found = !*probes || strstr(list, item);
+	free(list);
+	free(item);
+	return found;
 }
 
 int64_t profile_counter_total(const profile *p, const char *name)

@@ -1,13 +1,8 @@
 #include "util/memory.h"
 
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#define HUGE_PAGE ((uintptr_t) 2 << 20)
 
 static void *checked(void *block)
 {
@@ -18,25 +13,14 @@ static void *checked(void *block)
 	return block;
 }
 
-/* Large tables are read at random, and with small pages nearly every such read misses the TLB too. The advice covers
- * the block's whole mapping, which realloc could not move if it were split. */
-static void *with_huge_pages(void *block, size_t size)
-{
-	if (size >= HUGE_PAGE) {
-		uintptr_t lead = (uintptr_t) block % (uintptr_t) getpagesize();
-		madvise((char *) block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
-	}
-	return block;
-}
-
 void *memory_alloc(size_t count, size_t size)
 {
-	return with_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
+	return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-	return with_huge_pages(checked(reallocarray(block, count ? count : 1, size ? size : 1)), count * size);
+	return checked(reallocarray(block, count ? count : 1, size ? size : 1));
 }
 
 char *memory_strdup(const char *text)

@@ -1,9 +1,10 @@
-/* A libFuzzer target: any bytes, through the reader, the filters and an exporter. */
+/* A libFuzzer target: any bytes, through the reader, the filters, the analysis and an exporter. */
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "analysis/analysis.h"
 #include "output/export/export_format.h"
 #include "read/source.h"
 #include "util/text.h"
@@ -44,10 +45,11 @@ static filter choose_filter(size_t choice)
 	}
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	static const export_format *const formats[] = {
 #define FORMAT(name) &export_format_##name,
+#include "analysis/analysis.h"
 #include "output/export/formats.def"
 #undef FORMAT
 	};
@@ -62,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 
 	buffer input = {0};
-	buffer_add(&input, data, size);
+	buffer_add(&input, bytes, size);
 	mend_checksums((uint8_t *) input.data, size);
 	/* Long after its last write, so that the reader does not wait to see whether a cut file grows. */
 	const struct timespec long_ago[2] = {{0}};
@@ -72,12 +74,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	buffer_free(&input);
 
-	size_t choice = crc32(0, data, (uInt) size);
+	size_t choice = crc32(0, bytes, (uInt) size);
 	const export_format *format = formats[(choice >> 8) % COUNT_OF(formats)];
 	query what = {.inputs = &path, .input_count = 1, .filter = choose_filter(choice)};
-	what.type = (profile_type) ((choice >> 16) % (format == &export_format_trace ? TYPE_WAIT + 1 : TYPE_COUNT));
-	profile *p = profile_new();
-	format->write(p, &what, nowhere);
-	profile_free(p);
+	what.type = (profile_type) ((choice >> 16) % (format->only_time ? TYPE_WAIT + 1 : TYPE_COUNT));
+	aggregate *data = query_read(&what, &(aggregate_shape){format->keeps | KEEP_OVERVIEW, .timelines.slowest = 2});
+	if (data) {
+		analysis found = analysis_new(data, what.type);
+		format->write(data, &what, nowhere);
+		analysis_free(&found);
+	}
+	query_free(&what);
 	return 0;
 }

@@ -274,7 +274,11 @@ $recordings = [
     'sleepless' => jobs(array_fill(0, 50, 0)),
     'time-only' => (new Recording())->meta('probes', 'time')->cpu([INDEX], 10_000, request: 1)
         ->request(1, 'a.php', 0, 10_000, status: 0, kind: Recording::SCRIPT)->end(),
-    'timeless' => (new Recording())->meta('probes', 'heap')->request(1, '/', 0, 10_000, finished: false)->end(),
+    // A thread ends before the next one starts, in a process that lives on.
+    'relay' => (new Recording())->heap([[[INDEX, TOTAL], 3 * MIB]], 1_000_000, thread: 1)
+        ->event(Recording::THREAD_STOP, 2_000_000, thread: 1)->heap([[[INDEX, FIND], 4 * MIB]], 3_000_000, thread: 2)
+        ->cpu([INDEX], 10_000, time: 4_000_000, thread: 2)->end(),
+    'timeless' => (new Recording())->meta('probes', 'timeline')->request(1, '/', 0, 10_000, finished: false)->end(),
     'markers' => (new Recording())->cpu([INDEX, '[truncated]', FIND], 10_000)->cpu(['[unsampled]'], 10_000)->end(),
     'mutual' => mutual(),
     'names' => names(),

@@ -54,6 +54,10 @@ test("the newest deaths are listed, and each opens to what held its heap", async
   );
 });
 
+test("the heap of a thread that has ended is no longer live", async () => {
+  await shows(await open(html("report", "relay.sonde"), "#view=memory"), "main", /Most live at one time: 4.00 MiB/);
+});
+
 test("memory is added up only if it was live at one time, and each limit is its own", async () => {
   const page = await open(deaths, "#view=memory");
   await shows(page, "main", /with limits from 8.00 MiB to 12.0 MiB.* Most live at one time: 7.00 MiB in 1 process/);

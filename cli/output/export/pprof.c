@@ -2,6 +2,7 @@
 
 #include "output/export/gzip.h"
 #include "output/export/protobuf.h"
+#include "util/parallel.h"
 #include "util/text.h"
 
 /* clang-format off */
@@ -19,10 +20,17 @@ enum {
 /* clang-format on */
 
 #define THE_MAPPING 1
-#define PART_SIZE (256 << 10)
+#define PART_SIZE (1 << 20)
 
 struct pprof_writer {
-	buffer out, scratch; /* `out` is what `packer` has not taken yet */
+	const resource *from;
+	const pprof_layout *layout;
+	size_t next; /* the cell */
+	bool full;
+	size_t size; /* of what was in `out` before */
+	buffer out, scratch;
+	/* The part before `out`, which is compressed meanwhile. */
+	buffer previous, *to;
 	z_stream packer;
 	symbols symbols;
 	size_t samples; /* with the one being written */
@@ -92,7 +100,7 @@ static bool has_value(const cell_row *row, const pprof_layout *layout)
 static bool is_full(const pprof_writer *writer, const pprof_layout *layout)
 {
 	return (layout->max_samples && writer->samples >= layout->max_samples) ||
-		(layout->max_size && writer->packer.total_in + writer->out.length + writer->symbols.size >= layout->max_size);
+		(layout->max_size && writer->size + writer->out.length + writer->symbols.size >= layout->max_size);
 }
 
 static void write_sample(pprof_writer *writer, const cell_row *row, const pprof_layout *layout)
@@ -143,19 +151,43 @@ static void write_symbols(buffer *out, symbols *table)
 	symbols_write_strings(table, out, PROFILE_STRING);
 }
 
-static void pack(pprof_writer *writer, buffer *to, const pprof_layout *layout, bool last)
+static void write_samples(pprof_writer *writer)
 {
-	gzip_add_part(&writer->packer, to, &writer->out, last);
-	buffer_truncate(&writer->out, 0);
-	if (layout->file) {
-		fwrite(to->data, 1, to->length, layout->file);
-		buffer_truncate(to, 0);
+	while (writer->next < writer->from->cells.count && writer->out.length < PART_SIZE) {
+		cell_row row;
+		size_t after = cells_row(&writer->from->cells, writer->next, &row);
+		if (has_value(&row, writer->layout)) {
+			if ((writer->full = is_full(writer, writer->layout))) {
+				break;
+			}
+			write_sample(writer, &row, writer->layout);
+		}
+		writer->next = after;
+	}
+}
+
+static void pack(pprof_writer *writer, const buffer *part, bool last)
+{
+	gzip_add_part(&writer->packer, writer->to, part, last);
+	if (writer->layout->file) {
+		fwrite(writer->to->data, 1, writer->to->length, writer->layout->file);
+		buffer_truncate(writer->to, 0);
+	}
+}
+
+static void write_or_pack(void *context, size_t index)
+{
+	pprof_writer *writer = context;
+	if (index) {
+		write_samples(writer);
+	} else {
+		pack(writer, &writer->previous, false);
 	}
 }
 
 size_t pprof_write(buffer *to, profile *p, const resource *from, size_t *next, const pprof_layout *layout)
 {
-	pprof_writer writer = {0};
+	pprof_writer writer = {from, layout, *next, .to = to};
 	buffer *out = &writer.out;
 	symbols *table = &writer.symbols;
 	symbols_init(table, p, layout->style);
@@ -164,28 +196,25 @@ size_t pprof_write(buffer *to, profile *p, const resource *from, size_t *next, c
 	for (size_t i = 0; i < layout->column_count; i++) {
 		symbols_write_value_type(table, out, PROFILE_SAMPLE_TYPE, layout->columns[i].name, layout->columns[i].unit);
 	}
-	for (size_t after; *next < from->cells.count; *next = after) {
-		cell_row row;
-		after = cells_row(&from->cells, *next, &row);
-		if (has_value(&row, layout)) {
-			if (is_full(&writer, layout)) {
-				break;
-			}
-			write_sample(&writer, &row, layout);
-		}
-		if (out->length >= PART_SIZE) {
-			pack(&writer, to, layout, false);
-		}
+	for (write_samples(&writer); !writer.full && writer.next < from->cells.count;) {
+		buffer spare = writer.previous;
+		writer.size += out->length;
+		writer.previous = *out;
+		*out = spare;
+		buffer_truncate(out, 0);
+		parallel_for(2, write_or_pack, &writer);
 	}
+	*next = writer.next;
 	protobuf_integer(out, PROFILE_TIME, (uint64_t) (layout->time ? layout->time : from->span.first));
 	protobuf_integer(out, PROFILE_DURATION, (uint64_t) from->span.last - (uint64_t) from->span.first);
 	symbols_write_value_type(table, out, PROFILE_PERIOD_TYPE, layout->period_type, layout->period_unit);
 	protobuf_integer(out, PROFILE_PERIOD, (uint64_t) layout->period);
 	protobuf_integer(out, PROFILE_DEFAULT_TYPE, symbols_text(table, layout->columns[layout->default_column].name));
 	write_symbols(out, table);
-	pack(&writer, to, layout, true);
+	pack(&writer, out, true);
 
 	buffer_free(out);
+	buffer_free(&writer.previous);
 	buffer_free(&writer.scratch);
 	symbols_free(table);
 	ARRAY_FREE(writer.last_use);

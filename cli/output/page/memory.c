@@ -105,7 +105,8 @@ static void write_curves(const aggregate *data, page_contexts *contexts, page *t
 		ends[(*segment)->process] = MAX(ends[(*segment)->process], (*segment)->sampled.last);
 	}
 	PAGE_COLUMN(to, "thread", "lastBucket", i, curves->count,
-		axis_step(&data->shape.axis, ends[curves->items[i].segment->process] - 1));
+		axis_step(&data->shape.axis,
+			(curves->items[i].stopped ? curves->items[i].stopped : ends[curves->items[i].segment->process]) - 1));
 	free(ends);
 	json_t *list = json_array();
 	for (size_t i = 0; i < MIN(curves->count, CURVES_MAX); i++) {
