@@ -1,6 +1,7 @@
 #include "read/reader.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "read/moved.h"
 #include "read/reading.h"
@@ -154,7 +155,8 @@ static void deliver_segment(reader *job, const catalog_segment *entry, surveyed_
 		ARRAY_PUSH(job->malformed, (malformed_record){entry, malformed_at});
 	}
 	if (job->progress) {
-		message_progress("Reading", (double) (job->progress->done += entry->to) / (double) job->progress->in_all);
+		uint64_t done = atomic_fetch_add(&job->progress->done, entry->to) + entry->to;
+		message_progress("Reading", (double) done / (double) job->progress->in_all);
 	}
 }
 

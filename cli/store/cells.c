@@ -83,19 +83,20 @@ bool cells_add(cells *to, cell added)
 static void empty_queue(cells *of)
 {
 	uint32_t hashes[CELLS_QUEUE_SIZE];
+	size_t count = of->queued;
 	reserve_slots(of);
-	for (size_t i = 0; i < of->queued; i++) {
+	for (size_t i = 0; i < count; i++) {
 		hashes[i] = hash_of(&of->queue[i].key);
 		__builtin_prefetch(&of->slots[hashes[i] & (of->slot_count - 1)]);
 	}
-	for (size_t i = 0; i < of->queued; i++) {
+	for (size_t i = 0; i < count; i++) {
 		uint32_t slot = *probe(of, hashes[i], hashes[i]);
 		if (slot) {
 			__builtin_prefetch(&cell_in(of, slot)->key);
 			__builtin_prefetch(&cell_in(of, slot)->values[1]);
 		}
 	}
-	for (size_t i = 0; i < of->queued; i++) {
+	for (size_t i = 0; i < count; i++) {
 		add_hashed(of, &of->queue[i], hashes[i]);
 	}
 	of->queued = 0;

@@ -177,7 +177,7 @@ void identity_apply(profile *p)
 		each->id = profile_add_function(p, &each->function);
 	}
 	ARRAY_EACH (each, p->identities) {
-		*each = s.all.items[*each].id;
+		*each = ARRAY_AT(s.all, *each)->id;
 	}
 	rewrite_stacks(p);
 	map_free(&places);

@@ -22,7 +22,8 @@ const OLD_ENOUGH = [
     'JSON_' => 'COMPACT ENCODE_ANY ENSURE_ASCII INDENT REAL_PRECISION',
     'XXH' => '_INLINE_ALL 128_canonical_t 128_canonicalFromHash 128_hash_t 3_128bits_withSeed 3_64bits
         3_64bits_withSeed',
-    'pcre2_' => 'code code_free compile get_error_message match match_data match_data_create match_data_free substitute',
+    'pcre2_' => 'code code_free compile get_error_message match match_data match_data_create match_data_free
+        substitute',
     'PCRE2_' => 'CODE_UNIT_WIDTH SIZE SPTR SUBSTITUTE_GLOBAL UCHAR UTF ZERO_TERMINATED',
 ];
 

@@ -32,10 +32,13 @@ test('labels select by endpoint, metadata, own label and exception class', funct
 });
 
 test('the recorded host is a label, unless the application has set its own', function () use ($leaves) {
-    $hosts = (new Recording())->meta('host', 'web1')->cpu(['one'], 1)->cpu(['own'], 2, labels: ['host' => 'shop.test'])->bytes()
+    $hosts = (new Recording())->meta('host', 'web1')->cpu(['one'], 1)
+        ->cpu(['own'], 2, labels: ['host' => 'shop.test'])->bytes()
         . (new Recording())->meta('host', 'web2')->cpu(['two'], 4)->bytes();
     scratch('a.sonde', $hosts);
-    same(['one', 'two', 'own'], array_map(fn ($host) => $leaves('--label', "host=$host"), ['web1', 'web2', 'shop.test']));
+    foreach (['web1' => 'one', 'web2' => 'two', 'shop.test' => 'own'] as $host => $leaf) {
+        same($leaf, $leaves('--label', "host=$host"));
+    }
     $groups = sonde('report', '--json', '--by', 'label:host', 'a.sonde')->json()['groups'];
     same(['web2' => 4000, 'shop.test' => 2000, 'web1' => 1000], array_column($groups, 'total', 'name'));
     lacks('web1', gzdecode(sonde('export', '-f', 'pprof', '--label', 'host=web1', 'a.sonde')->ok()->stdout));

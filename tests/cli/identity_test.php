@@ -4,7 +4,8 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
-$names = fn (string ...$arguments) => array_column(sonde('report', '--json', ...$arguments)->json()['functions'], 'self', 'name');
+$names = fn (string ...$arguments) =>
+    array_column(sonde('report', '--json', ...$arguments)->json()['functions'], 'self', 'name');
 
 /** Gives one millisecond to the first frame, two to the second, and so on. Returns the names with their milliseconds. */
 $identify = function (array $frames) use ($names): array {
@@ -22,11 +23,13 @@ test('closures and anonymous classes of files with one name stay apart in every 
         scratch("$module/routes.php", "<?php return [function () { usleep($pause); },
             new class { function __invoke() { usleep($pause); } }];");
     }
-    $main = scratch('main.php', '<?php foreach (["admin", "shop"] as $m) foreach (require "$m/routes.php" as $f) $f();');
+    $main = scratch('main.php', '<?php foreach (["admin", "shop"] as $m)
+        foreach (require "$m/routes.php" as $f) $f();');
     sonde('run', '-o', 'a.sonde', '--', php_binary(), $main)->ok();
 
     $stacks = folded(sonde('export', '-f', 'folded', 'a.sonde')->ok()->stdout);
-    $views = [sonde('report', 'a.sonde')->ok()->stdout, gzdecode(sonde('export', '-f', 'pprof', 'a.sonde')->ok()->stdout)];
+    $views = [sonde('report', 'a.sonde')->ok()->stdout];
+    $views[] = gzdecode(sonde('export', '-f', 'pprof', 'a.sonde')->ok()->stdout);
     foreach (['speedscope', 'trace', 'callgrind', 'otlp'] as $format) {
         $views[] = sonde('export', '-f', $format, 'a.sonde')->ok()->stdout;
     }
@@ -48,12 +51,17 @@ test('closures and anonymous classes of files with one name stay apart in every 
 test('two releases of an application are one call tree', function () {
     foreach ([41, 42] as $i => $release) {
         $root = "/srv/releases/$release";
-        $stack = ["$root/index.php", "App\\Cart::total $root/src/Cart.php:7", "{closure:Cart.php:9} $root/src/Cart.php:9"];
+        $cart = "$root/src/Cart.php";
+        $stack = ["$root/index.php", "App\\Cart::total $cart:7", "{closure:Cart.php:9} $cart:9"];
         (new Recording(pid: $release, start: Recording::START + $i))->cpu($stack, 1000)
-            ->cpu(["$root/index.php", "only$release $root/src/Cart.php:30"], 500)->save(scratch("spool/$release.sonde"));
+            ->cpu(["$root/index.php", "only$release $cart:30"], 500)->save(scratch("spool/$release.sonde"));
     }
     $index = '/srv/releases/42/index.php';
-    $expected = ["$index;App\\Cart::total;{closure:Cart.php:9}" => 2_000_000, "$index;only41" => 500_000, "$index;only42" => 500_000];
+    $expected = [
+        "$index;App\\Cart::total;{closure:Cart.php:9}" => 2_000_000,
+        "$index;only41" => 500_000,
+        "$index;only42" => 500_000,
+    ];
     $stacks = folded(sonde('export', '-f', 'folded', 'spool')->ok()->stdout);
     ksort($stacks);
     same($expected, $stacks);
@@ -63,7 +71,8 @@ test('two releases of an application are one call tree', function () {
         fn ($row) => [$row['first'], $row['total']],
         array_filter($report['tree'], fn ($row) => $row['depth'] === 0),
     ));
-    same(['/srv/releases/42/src/Cart.php' => 3_000_000, $index => 3_000_000], array_column($report['groups'], 'total', 'name'));
+    $files = array_column($report['groups'], 'total', 'name');
+    same(['/srv/releases/42/src/Cart.php' => 3_000_000, $index => 3_000_000], $files);
     foreach (['speedscope', 'trace', 'callgrind', 'otlp'] as $format) {
         lacks('releases/41', sonde('export', '-f', $format, 'spool')->ok()->stdout);
     }
@@ -73,16 +82,19 @@ test('two releases of an application are one call tree', function () {
 
 test('release directories are known by their usual forms, and other directories are not', function () use ($identify) {
     $releases = [
-        ['releases/9', 'releases/10'], ['releases/20260301120000', 'releases/20260302080000'], ['deploys/v1', 'deploys/v2'],
+        ['releases/9', 'releases/10'], ['releases/20260301120000', 'releases/20260302080000'],
+        ['deploys/v1', 'deploys/v2'],
         ['20260301120000', '20260302080000'], ['2026-03-01_12-00', '2026-03-02_08-00'], ['3fa9c1b', 'd41d8cd98f'],
         ['shop-3fa9c1b', 'shop-77aa0f2'], ['shop-1.4.2', 'shop-1.5.0'], ['release-41', 'release-42'],
     ];
     foreach ($releases as [$old, $new]) {
         same(["/srv/$new/index.php" => 3], $identify(["/srv/$old/index.php", "/srv/$new/index.php"]));
     }
-    $others = [['api/v1', 'api/v2'], ['errors/404', 'errors/500'], ['releases/admin', 'releases/shop'], ['site1', 'site2'],
-        ['20260301_users', '20260302_carts'], ['facade', 'defaced'], ['blog-6.4', 'wiki-1.41'], ['site_1000231', 'site_1000232'],
-        ['site_10002310', 'site_10002320']];
+    $others = [
+        ['api/v1', 'api/v2'], ['errors/404', 'errors/500'], ['releases/admin', 'releases/shop'], ['site1', 'site2'],
+        ['20260301_users', '20260302_carts'], ['facade', 'defaced'], ['blog-6.4', 'wiki-1.41'],
+        ['site_1000231', 'site_1000232'], ['site_10002310', 'site_10002320'],
+    ];
     foreach ($others as [$one, $other]) {
         $files = ["/srv/$one/index.php", "/srv/$other/index.php"];
         same(array_combine($files, [1, 2]), $identify($files));
@@ -101,9 +113,10 @@ test('a name gets as much of its path as tells it from its namesakes', function 
     $plugins = array_map(fn ($name) => "init /wp-content/plugins/$name/inc/main.php:1", ['a', 'b']);
     same(['init (a/inc/main.php)' => 1, 'init (b/inc/main.php)' => 2], $identify($plugins));
     // Sites that share a class or a package share its functions.
-    same(['App\Kernel::boot' => 3], $identify(['App\Kernel::boot /a/src/Kernel.php:1', 'App\Kernel::boot /b/src/Kernel.php:1']));
+    $inTwoSites = fn (string $name, string $path) => $identify(["$name /a/$path:1", "$name /b/$path:1"]);
+    same(['App\Kernel::boot' => 3], $inTwoSites('App\Kernel::boot', 'src/Kernel.php'));
     foreach (['vendor/x/y', 'wp-includes'] as $shared) {
-        same(['{closure:f.php:1}' => 3], $identify(["{closure:f.php:1} /a/$shared/f.php:1", "{closure:f.php:1} /b/$shared/f.php:1"]));
+        same(['{closure:f.php:1}' => 3], $inTwoSites('{closure:f.php:1}', "$shared/f.php"));
     }
 });
 
@@ -132,6 +145,7 @@ test('a trace is filtered by the recorded names, as the other formats are', func
         $events = sonde('export', '-f', 'trace', ...[...$filter, 'a.sonde'])->json()['traceEvents'];
         return array_column($events, 'dur', 'name');
     };
-    same(['main' => 6000, 'render (admin/lib.php)' => 2000, 'render (shop/lib.php)' => 4000], $slices('--focus', '^render$'));
+    $focused = ['main' => 6000, 'render (admin/lib.php)' => 2000, 'render (shop/lib.php)' => 4000];
+    same($focused, $slices('--focus', '^render$'));
     same(['main' => 7000, 'other' => 1000], $slices('--hide', '^render$'));
 });

@@ -234,7 +234,8 @@ test('a slow request that --until cuts has its hottest function\'s share of the 
     foreach ([['--until', '2024-01-02T03:04:06.005Z'], ['--since', '2024-01-02T03:04:13.005Z']] as $range) {
         matches('~10.0 s .* /slow +80% hot~', sonde('report', ...[...$range, 'a.sonde'])->ok()->stdout);
     }
-    same(1_995_000_000, sonde('report', '--json', ...[...$range, 'a.sonde'])->json()['slowest'][0]['duration_in_range']);
+    [$slowest] = sonde('report', '--json', ...[...$range, 'a.sonde'])->json()['slowest'];
+    same(1_995_000_000, $slowest['duration_in_range']);
 });
 
 test('names stay text, and no line is wider than the terminal', function () use ($shop, $save, $json) {

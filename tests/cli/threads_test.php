@@ -4,31 +4,35 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
-/** Twelve processes with every kind of data, and many ties. */
+// Twelve processes with every kind of data, and many ties.
 
 $spool = function (int $seed): void {
     mt_srand($seed);
     foreach (range(1, 12) as $pid) {
         $recording = (new Recording(pid: $pid, start: Recording::START + 1000 * $pid))->meta('host', 'web' . $pid % 3)
-            ->meta('hz', (string) (100 + $pid % 2))->meta('service', 'shop' . $pid % 2)->meta("problem.$pid", 'trouble ' . $pid % 4);
+            ->meta('hz', (string) (100 + $pid % 2))->meta('service', 'shop' . $pid % 2)
+            ->meta("problem.$pid", 'trouble ' . $pid % 4);
         $root = '/srv/releases/' . intdiv($pid, 7);
+        $frame = fn () => sprintf('f%d %s/%s/lib.php:%d', mt_rand(0, 9), $root, chr(mt_rand(97, 98)), mt_rand(1, 2));
         $stack = fn () => [
             "$root/index.php",
-            ...array_map(fn () => sprintf('f%d %s/%s/lib.php:%d', mt_rand(0, 9), $root, chr(mt_rand(97, 98)), mt_rand(1, 2)), range(0, mt_rand(0, 3))),
+            ...array_map($frame, range(0, mt_rand(0, 3))),
             ['md5', 'PDO::query', '[compile]'][mt_rand(0, 2)],
         ];
         foreach (range(1, 40) as $id) {
             [$start, $labels] = [$id * 100_000, ['user' => 'u' . mt_rand(0, 5)]];
-            $more = ['request' => $id, 'labels' => $labels, 'span' => mt_rand(0, 3) ? null : sprintf('%016x', mt_rand(1, 9))];
+            $span = mt_rand(0, 3) ? null : sprintf('%016x', mt_rand(1, 9));
+            $more = ['request' => $id, 'labels' => $labels, 'span' => $span];
+            $heap = [[$stack(), $id * ($pid % 3 << 16) + 1]];
             foreach (range(1, 3) as $i) {
                 $recording->sample(mt_rand(0, 2), $stack(), [1000 * mt_rand(1, 3)], $start + 3000 * $i, ...$more);
             }
             $recording->alloc($stack(), 1 << mt_rand(10, 20), mt_rand(1, 9), ...$more, time: $start)
                 ->exception($stack(), 'E' . mt_rand(0, 3), ...$more, time: $start)
                 ->event(mt_rand(Recording::GC, Recording::FATAL), $start, 10, $id, 'memory limit', 7, stack: $stack())
-                ->heap([[$stack(), $id * ($pid % 3 << 16) + 1]], $start, $id % 8 ? 0 : mt_rand(1, 2), request: $id, requestsFinished: $id)
+                ->heap($heap, $start, $id % 8 ? 0 : mt_rand(1, 2), request: $id, requestsFinished: $id)
                 ->counter('dropped.' . chr(mt_rand(97, 100)), 1)
-                ->request($id, '/' . mt_rand(0, 7), $start, 10_000 * mt_rand(1, 3), kind: mt_rand(0, 2), labels: $labels);
+                ->request($id, '/' . mt_rand(0, 7), $start, 9000 * mt_rand(1, 3), kind: $id % 3, labels: $labels);
         }
         $pid % 5 || $recording->record(8, Recording::numbers(1, 0, 0, 99999, 1));
         $recording->save(scratch("spool/$pid.sonde"));
@@ -37,11 +41,12 @@ $spool = function (int $seed): void {
 
 test('every verb gives the same bytes with one thread as with many', function () use ($spool) {
     $spool(1);
+    $formats = ['pprof', 'folded', 'speedscope', 'trace', 'callgrind', 'otlp'];
     $verbs = [
         ['report'], ['report', '--json', '-n', '50'], ['report', '--json', '-t', 'heap', '--by', 'label:host'],
         ['report', '--json', '--hide', 'f[0-3]', '--label', 'host=web1'], ['report', '--label', 'user=nobody'],
         ['report', '--focus', 'absent', '--focus', 'f1'], ['report', '--html', '-'],
-        ...array_map(fn ($format) => ['export', '-f', $format], ['pprof', 'folded', 'speedscope', 'trace', 'callgrind', 'otlp']),
+        ...array_map(fn ($format) => ['export', '-f', $format], $formats),
         ['diff', '--before', 'service=shop0', '--after', 'service=shop1'],
         ['diff', '-t', 'alloc', '--html', '-', '--before', 'host=web0', '--after', 'host=web1'],
     ];
@@ -70,13 +75,14 @@ test('labels of equal weight are merged alike in a page with any number of threa
 
 test('threads do not use up a limited address space', function () use ($spool) {
     $spool(4);
-    $command = [program('prlimit'), '--as=' . (120 << 20), built('sonde'), 'report', '--threads', '64', scratch('spool')];
+    $command = [program('prlimit'), '--as=125000000', built('sonde'), 'report', '--threads', '64', scratch('spool')];
     same(sonde('report', 'spool')->ok()->stdout, run($command)->ok()->stdout);
 });
 
 test('sums that would overflow end at the same record with any number of threads', function () {
     foreach (range(1, 8) as $pid) {
-        (new Recording(pid: $pid, start: Recording::START + $pid))->alloc(["f$pid"], 1 << 59)->save(scratch("spool/$pid.sonde"));
+        (new Recording(pid: $pid, start: Recording::START + $pid))->alloc(["f$pid"], 1 << 59)
+            ->save(scratch("spool/$pid.sonde"));
     }
     $one = sonde('report', '--json', '--threads', 1, 'spool');
     same(3 << 59, $one->json()['totals']['alloc']);
@@ -128,7 +134,8 @@ test('a long read shows its progress on a terminal, and nowhere else', function 
     // Each of the reads of a file is held up, so that the whole takes over a second on any machine.
     $slow = [program('strace'), '-f', '-o', '/dev/null', '-e', 'inject=pread64:delay_enter=40000', built('sonde')];
     $command = [...$slow, 'export', '-f', 'folded', '--threads', '1', '-o', scratch('out'), scratch('spool')];
-    $shown = run([program('script'), '-qec', implode(' ', array_map('escapeshellarg', $command)), '/dev/null'])->ok()->stdout;
+    $line = implode(' ', array_map('escapeshellarg', $command));
+    $shown = run([program('script'), '-qec', $line, '/dev/null'])->ok()->stdout;
     matches("/\rReading +[1-9]\d%.*\r\e\[Ksonde: warning/s", $shown);
     lacks('Reading', run($command)->ok()->stderr);
 });
