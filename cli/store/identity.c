@@ -177,7 +177,7 @@ void identity_apply(profile *p)
 		each->id = profile_add_function(p, &each->function);
 	}
 	ARRAY_EACH (each, p->identities) {
-		*each = ARRAY_AT(s.all, *each)->id;
+		*each = s.all.items[*each].id; /* NOLINT(clang-analyzer-core.NullDereference): each has its identity */
 	}
 	rewrite_stacks(p);
 	map_free(&places);

@@ -55,12 +55,12 @@ static void add_character(buffer *to, const char *at, character c, bool as_is)
 	}
 }
 
-void text_add_repaired(buffer *to, const void *bytes, size_t length)
+static void add_escaped(buffer *to, const char *at, const char *end, bool only_invalid)
 {
-	const char *kept = bytes, *at = bytes, *end = at + length;
+	const char *kept = at;
 	while (at < end) {
 		character c = next_character(at, end);
-		if (!c.valid) {
+		if (only_invalid ? !c.valid : !is_safe(c)) {
 			buffer_add(to, kept, (size_t) (at - kept));
 			add_character(to, at, c, false);
 			kept = at + c.length;
@@ -70,29 +70,22 @@ void text_add_repaired(buffer *to, const void *bytes, size_t length)
 	buffer_add(to, kept, (size_t) (end - kept));
 }
 
+void text_add_repaired(buffer *to, const void *bytes, size_t length)
+{
+	add_escaped(to, bytes, (const char *) bytes + length, true);
+}
+
 void text_add_safe(buffer *to, const char *text)
 {
-	buffer_extend(to, 0);
-	for (const char *end = strchr(text, '\0'); text < end;) {
-		character c = next_character(text, end);
-		add_character(to, text, c, is_safe(c));
-		text += c.length;
-	}
+	add_escaped(to, text, strchr(text, '\0'), false);
 }
 
 void text_print(FILE *to, const char *text)
 {
-	for (const char *end = strchr(text, '\0'); text < end;) {
-		character c = next_character(text, end);
-		if (is_safe(c)) {
-			fwrite(text, 1, c.length, to);
-		} else {
-			for (size_t i = 0; i < c.length; i++) {
-				fprintf(to, "\\x%02X", (unsigned char) text[i]);
-			}
-		}
-		text += c.length;
-	}
+	buffer safe = {0};
+	text_add_safe(&safe, text);
+	fwrite(safe.data, 1, safe.length, to);
+	buffer_free(&safe);
 }
 
 size_t text_width(const char *text)

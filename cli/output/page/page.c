@@ -138,9 +138,11 @@ static void make_texts_safe(json_t *value) /* NOLINT(misc-no-recursion): the pay
 /* With a `<`, a text could end the script element. */
 static int add_to_script(const char *text, size_t length, void *script)
 {
-	for (size_t i = 0; i < length; i++) {
-		buffer_add(script, text[i] == '<' ? "\\u003c" : text + i, text[i] == '<' ? 6 : 1);
+	const char *end = text + length;
+	for (const char *at; (at = memchr(text, '<', (size_t) (end - text))); text = at + 1) {
+		buffer_printf(script, "%.*s\\u003c", (int) (at - text), text);
 	}
+	buffer_add(script, text, (size_t) (end - text));
 	return 0;
 }
 

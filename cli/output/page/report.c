@@ -27,6 +27,7 @@ typedef struct {
 	aggregate *data;
 	page_contexts contexts;
 	page_charts charts;
+	category_position *categories; /* by stack */
 	ARRAY(quantity) quantities;
 	page_series requests;
 } report;
@@ -101,6 +102,7 @@ static void settle(report *r)
 	cells_sort(&data->stacks, &order);
 	profile_order_free(&order);
 	find_quantities(r);
+	r->categories = categories_locate(data->p);
 }
 
 static call_tree fit(report *r, size_t limit)
@@ -153,12 +155,11 @@ static void write_categories(const report *r, page *to)
 		json_array_append_new(names, json_string(kind ? category_name(kind) : ""));
 	}
 	page_set(to, "categories", names);
-	category_position *at = categories_locate(r->data->p);
+	const category_position *at = r->categories;
 	const call_node *nodes = to->calls.items;
 	PAGE_COLUMN(to, "stack", "category", i, to->calls.count, at[nodes[i].stack].kind);
 	PAGE_COLUMN(to, "stack", "callerUp", i, to->calls.count,
 		at[nodes[i].stack].kind ? i - to->calls.nodes[at[nodes[i].stack].caller] : 0);
-	free(at);
 }
 
 static json_t *types_json(const analysis *a)
@@ -243,6 +244,7 @@ bool page_write_report(
 	}
 	ARRAY_FREE(r.quantities);
 	ARRAY_FREE(r.requests.shown);
+	free(r.categories);
 	charts_free(&r.charts);
 	contexts_free(&r.contexts);
 	return written;
