@@ -77,6 +77,7 @@ typedef struct {
 typedef struct {
 	profile *p;
 	map paths, newest_files; /* a file's path without the release; the last file that has such a path */
+	map places; /* by name and the telling part of the path: the index in `all` + 1 */
 	ARRAY(identity) all;
 } survey;
 
@@ -151,20 +152,33 @@ static void rewrite_stacks(profile *p)
 	free(frames);
 }
 
+/* Gives a function its place in `all`. One without a file is any namesake: the engine's stand-in for a method that
+ * __call answers has the file of __call, but only at times. */
+static void identify(survey *s, function_id id)
+{
+	profile *p = s->p;
+	const profile_function *function = profile_function_at(p, id);
+	string_id path = path_of(s, function->file);
+	string_id name = function->kind == SONDE_FUNCTION_FILE ? path_of(s, function->name) : function->name;
+	string_id place = profile_add_string(p, place_of(p, function, profile_string(p, path)));
+	uint64_t *known = map_at(&s->places, MAP_KEY(name, place));
+	if (!*known || function->file) {
+		*known = *known ? *known : s->all.count + 1;
+		*ARRAY_AT(s->all, *known - 1) = (identity){*function, path, 0};
+	}
+	*ARRAY_AT(p->identities, id) = (function_id) (*known - 1);
+	*map_at(&s->places, MAP_KEY(name, 0)) = p->identities.items[id] + 1;
+}
+
 void identity_apply(profile *p)
 {
 	survey s = {.p = p};
-	map places = {0};
-	size_t count = profile_function_count(p);
-	for (function_id id = 0; id < count; id++) {
-		const profile_function *function = profile_function_at(p, id);
-		string_id path = path_of(&s, function->file);
-		string_id name = function->kind == SONDE_FUNCTION_FILE ? path_of(&s, function->name) : function->name;
-		string_id place = profile_add_string(p, place_of(p, function, profile_string(p, path)));
-		uint64_t *known = map_at(&places, MAP_KEY(name, place));
-		*known = *known ? *known : s.all.count + 1;
-		*ARRAY_AT(s.all, *known - 1) = (identity){*function, path, 0};
-		*ARRAY_AT(p->identities, id) = (function_id) (*known - 1);
+	for (int with_file = 1; with_file >= 0; with_file--) {
+		for (function_id id = 0; id < profile_function_count(p); id++) {
+			if (with_file == (profile_function_at(p, id)->file != 0)) {
+				identify(&s, id);
+			}
+		}
 	}
 	ARRAY_EACH (each, s.all) {
 		each->function.file = (string_id) map_get(&s.newest_files, each->path);
@@ -180,7 +194,7 @@ void identity_apply(profile *p)
 		*each = s.all.items[*each].id; /* NOLINT(clang-analyzer-core.NullDereference): each has its identity */
 	}
 	rewrite_stacks(p);
-	map_free(&places);
+	map_free(&s.places);
 	map_free(&s.paths);
 	map_free(&s.newest_files);
 	ARRAY_FREE(s.all);

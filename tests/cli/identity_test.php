@@ -112,6 +112,7 @@ test('a name gets as much of its path as tells it from its namesakes', function 
     );
     $plugins = array_map(fn ($name) => "init /wp-content/plugins/$name/inc/main.php:1", ['a', 'b']);
     same(['init (a/inc/main.php)' => 1, 'init (b/inc/main.php)' => 2], $identify($plugins));
+    same(['Magic::call' => 3], $identify(['Magic::call', 'Magic::call /app/Magic.php:1']));
     // Sites that share a class or a package share its functions.
     $inTwoSites = fn (string $name, string $path) => $identify(["$name /a/$path:1", "$name /b/$path:1"]);
     same(['App\Kernel::boot' => 3], $inTwoSites('App\Kernel::boot', 'src/Kernel.php'));
