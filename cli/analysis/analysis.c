@@ -137,7 +137,7 @@ int64_t analysis_divisor(const analysis *a, profile_type type)
 
 int64_t analysis_samples(const profile *p, profile_type type)
 {
-	return profile_samples(p, (measure){types[type].measure.kinds & ~SONDE_KIND(QUEUE), types[type].measure.value});
+	return profile_samples(p, type_sampled_measure(type));
 }
 
 const char *analysis_meta(const analysis *a, const char *key, size_t *values)

@@ -2,8 +2,7 @@
 
 aggregate_shape side_shape(profile_type type)
 {
-	return (aggregate_shape){
-		KEEP_OVERVIEW, .spread = {types[type].measure.kinds & ~SONDE_KIND(QUEUE), types[type].measure.value}};
+	return (aggregate_shape){KEEP_OVERVIEW, .spread = type_sampled_measure(type)};
 }
 
 side side_of(aggregate *data, profile_type type)

@@ -152,8 +152,8 @@ static void rewrite_stacks(profile *p)
 	free(frames);
 }
 
-/* Gives a function its place in `all`. One without a file is any namesake: the engine's stand-in for a method that
- * __call answers has the file of __call, but only at times. */
+/* Gives a function its place in `all`. One without a file is any namesake: real recordings hold some methods both
+ * with and without their file. */
 static void identify(survey *s, function_id id)
 {
 	profile *p = s->p;

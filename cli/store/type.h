@@ -66,6 +66,12 @@ static inline int64_t measure_of(measure what, unsigned kind, const int64_t valu
 /* `values` is by kind. */
 int64_t measure_sum(measure what, const int64_t values[KINDS][2]);
 
+/* The part of a type that samples estimate: time in the queue is measured. */
+static inline measure type_sampled_measure(profile_type type)
+{
+	return (measure){types[type].measure.kinds & ~SONDE_KIND(QUEUE), types[type].measure.value};
+}
+
 static inline bool type_is_time(profile_type type)
 {
 	return types[type].unit == UNIT_NANOSECONDS;
