@@ -1,6 +1,7 @@
 /* Connects the engine's lifecycle to Sonde's. */
 #include "php.h"
 
+#include "clients/clients.h"
 #include "runtime/builtins.h"
 #include "runtime/error_log.h"
 #include "runtime/info.h"
@@ -77,6 +78,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(sonde)
 	if (sonde_current) {
 		sonde_request_deactivate(sonde_current);
 	}
+	sonde_clients_end_request();
 	sonde_builtins_end_request();
 	return SUCCESS;
 }

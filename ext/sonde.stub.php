@@ -34,6 +34,16 @@ function end_request(): void
 {
 }
 
+/** Counts and times $callback as one operation, and returns its result. The text is recorded as given. */
+function with_operation(string $kind, string $text, callable $callback): mixed
+{
+}
+
+/** The running request's operations so far, by kind. Empty where they are not recorded. */
+function counts(): array
+{
+}
+
 /** Writes what has been recorded, waiting at most 200 ms. True if it is in the spool. */
 function flush(): bool
 {

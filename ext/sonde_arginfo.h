@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: 1c88fe100095ec24ffbd10237853fce8d97bae64 */
+ * Stub hash: f2488aa82dee37247dc02f9076854e283fac952a */
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_set_endpoint, 0, 1, IS_VOID, 0)
 	ZEND_ARG_TYPE_INFO(0, endpoint, IS_STRING, 0)
@@ -25,11 +25,19 @@ ZEND_END_ARG_INFO()
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_end_request, 0, 0, IS_VOID, 0)
 ZEND_END_ARG_INFO()
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_with_operation, 0, 3, IS_MIXED, 0)
+	ZEND_ARG_TYPE_INFO(0, kind, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, text, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, callback, IS_CALLABLE, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_counts, 0, 0, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_flush, 0, 0, _IS_BOOL, 0)
 ZEND_END_ARG_INFO()
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_stats, 0, 0, IS_ARRAY, 0)
-ZEND_END_ARG_INFO()
+#define arginfo_Sonde_stats arginfo_Sonde_counts
 
 
 ZEND_FUNCTION(Sonde_set_endpoint);
@@ -38,6 +46,8 @@ ZEND_FUNCTION(Sonde_with_labels);
 ZEND_FUNCTION(Sonde_set_span);
 ZEND_FUNCTION(Sonde_begin_request);
 ZEND_FUNCTION(Sonde_end_request);
+ZEND_FUNCTION(Sonde_with_operation);
+ZEND_FUNCTION(Sonde_counts);
 ZEND_FUNCTION(Sonde_flush);
 ZEND_FUNCTION(Sonde_stats);
 
@@ -49,6 +59,8 @@ static const zend_function_entry ext_functions[] = {
 	ZEND_NS_FALIAS("Sonde", set_span, Sonde_set_span, arginfo_Sonde_set_span)
 	ZEND_NS_FALIAS("Sonde", begin_request, Sonde_begin_request, arginfo_Sonde_begin_request)
 	ZEND_NS_FALIAS("Sonde", end_request, Sonde_end_request, arginfo_Sonde_end_request)
+	ZEND_NS_FALIAS("Sonde", with_operation, Sonde_with_operation, arginfo_Sonde_with_operation)
+	ZEND_NS_FALIAS("Sonde", counts, Sonde_counts, arginfo_Sonde_counts)
 	ZEND_NS_FALIAS("Sonde", flush, Sonde_flush, arginfo_Sonde_flush)
 	ZEND_NS_FALIAS("Sonde", stats, Sonde_stats, arginfo_Sonde_stats)
 	ZEND_FE_END

@@ -4,7 +4,7 @@ EXT_SOURCES := $(sort $(wildcard ext/*.c ext/*/*.c))
 EXT_OBJECTS := $(EXT_SOURCES:%.c=$(BUILD)/%.o)
 PHP_INCLUDES = $(eval PHP_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes)))$(PHP_INCLUDES)
 # -fno-plt saves the heap hook a jump, and -z now keeps the dynamic linker out of the signal handler.
-EXT_FLAGS = $(COMMON_FLAGS) -fPIC -fvisibility=hidden -fno-plt -fno-strict-aliasing -Iext $(PHP_INCLUDES) \
+EXT_FLAGS = $(COMMON_FLAGS) -fPIC -fvisibility=hidden -fno-plt -fno-strict-aliasing -Wno-missing-field-initializers -Iext $(PHP_INCLUDES) \
 	-DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 $(if $(DEBUG_STATS),-DSONDE_DEBUG_STATS) $(if $(STRESS),-DSONDE_STRESS)
 
 all: $(BUILD)/sonde.so

@@ -227,35 +227,3 @@ void sonde_hooks_remove(void)
 	hooks = (sonde_hooks){0};
 	observing = false;
 }
-
-static zend_internal_function *find_builtin(const char *class, const char *function)
-{
-	HashTable *table = CG(function_table);
-
-	if (class) {
-		zend_class_entry *entry = zend_hash_str_find_ptr(CG(class_table), class, strlen(class));
-		table = entry ? &entry->function_table : NULL;
-	}
-	zend_function *found = table ? zend_hash_str_find_ptr(table, function, strlen(function)) : NULL;
-	return found && found->type == ZEND_INTERNAL_FUNCTION ? &found->internal_function : NULL;
-}
-
-void sonde_hooks_wrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original)
-{
-	zend_internal_function *builtin = find_builtin(class, function);
-
-	if (builtin && !*original) {
-		*original = builtin->handler;
-		builtin->handler = wrapper;
-	}
-}
-
-void sonde_hooks_unwrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original)
-{
-	zend_internal_function *builtin = *original ? find_builtin(class, function) : NULL;
-
-	if (builtin && builtin->handler == wrapper) {
-		builtin->handler = *original;
-	}
-	*original = NULL;
-}

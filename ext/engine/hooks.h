@@ -27,8 +27,4 @@ typedef struct {
 void sonde_hooks_install(const sonde_hooks *hooks);
 void sonde_hooks_remove(void);
 
-/* Replaces the handler of a built-in, if it exists; names are in lower case, and `class` may be NULL. */
-void sonde_hooks_wrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original);
-void sonde_hooks_unwrap(const char *class, const char *function, zif_handler wrapper, zif_handler *original);
-
 #endif

@@ -50,5 +50,8 @@ typedef struct {
 
 /* Off the PHP thread nothing is proven, and the caller must make sure afterwards that the thread stood still. */
 void sonde_walk(sonde_walker *walker, bool on_php_thread);
+/* PHP thread, in a built-in or a stream's operation. Equal for equal stacks while their code stays where it is, and
+ * much cheaper than naming them. Only the innermost frames of a very deep one count. */
+uint64_t sonde_walk_fingerprint(sonde_walker *walker);
 
 #endif

@@ -10,7 +10,7 @@
 
 #define SONDE_MAGIC "\x89SONDE\r\n"
 #define SONDE_MAGIC_SIZE 8
-#define SONDE_FORMAT_VERSION 1
+#define SONDE_FORMAT_VERSION 2
 #define SONDE_PREAMBLE_SIZE 12 /* the magic and the version */
 #define SONDE_CHUNK_HEADER_SIZE 8
 #define SONDE_CHUNK_MAX (16 << 20)
@@ -21,6 +21,7 @@
 #define SONDE_STRING_MAX 1024
 #define SONDE_DEPTH_MAX 4096
 #define SONDE_LABELS_MAX 16
+#define SONDE_TARGET_MAX 255
 #define SONDE_HZ_MAX 10000
 
 #define SONDE_META_PROBLEM "problem." /* then an id for the kind of problem */
@@ -47,6 +48,7 @@ typedef enum {
 	SONDE_RECORD_HEAP = 11,
 	SONDE_RECORD_COUNTER = 12,
 	SONDE_RECORD_END = 13,
+	SONDE_RECORD_OPERATION = 14,
 } sonde_record_kind;
 
 typedef enum {
@@ -55,6 +57,7 @@ typedef enum {
 	SONDE_FUNCTION_CLOSURE = 2,
 	SONDE_FUNCTION_FILE = 3,
 	SONDE_FUNCTION_MARKER = 4,
+	SONDE_FUNCTION_OPERATION = 255, /* in no record: a reader makes it of a sample's operation */
 } sonde_function_kind;
 
 #define SONDE_MARKER_TRUNCATED "[truncated]"
@@ -77,6 +80,9 @@ typedef enum {
 	SONDE_SAMPLE_QUEUE = 2,
 	SONDE_SAMPLE_ALLOC = 3,
 	SONDE_SAMPLE_EXCEPTION = 4,
+	SONDE_SAMPLE_OPERATION = 5,
+	SONDE_SAMPLE_IO_READ = 6,
+	SONDE_SAMPLE_IO_WRITE = 7,
 } sonde_sample_kind;
 
 enum {
@@ -84,7 +90,31 @@ enum {
 	SONDE_SAMPLE_NEW_REQUEST = 8,
 	SONDE_SAMPLE_NEW_LABELS = 16,
 	SONDE_SAMPLE_FILLER = 32,
+	SONDE_SAMPLE_IN_OPERATION = 64,
 };
+
+typedef enum {
+	SONDE_OPERATION_SQL = 0,
+	SONDE_OPERATION_HTTP = 1,
+	SONDE_OPERATION_CACHE = 2,
+	SONDE_OPERATION_FILE = 3,
+	SONDE_OPERATION_LOCK = 4,
+	SONDE_OPERATION_PROCESS = 5,
+	SONDE_OPERATION_NETWORK = 6,
+	SONDE_OPERATION_KINDS,
+} sonde_operation_kind;
+
+static inline const char *sonde_operation_kind_name(sonde_operation_kind kind)
+{
+	static const char *const names[] = {"sql", "http", "cache", "file", "lock", "process", "network"};
+	return names[kind];
+}
+
+typedef enum {
+	SONDE_IO_FILE = 0,
+	SONDE_IO_SOCKET = 1,
+	SONDE_IO_KINDS,
+} sonde_io_kind;
 
 typedef enum {
 	SONDE_REQUEST_WEB = 0,

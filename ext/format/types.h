@@ -34,7 +34,13 @@ enum {
 	ROW(HEAP_PEAK, "heap-peak", BYTES, SONDE_KIND(HEAP_PEAK), 0, "heap", "heap at its peak", "Peak heap", \
 		"peak_space", "Heap_peak_bytes") \
 	ROW(EXCEPTIONS, "exceptions", COUNT, SONDE_KIND(EXCEPTION), 0, "exceptions", "exceptions", "Exceptions", \
-		"exceptions", "Exceptions")
+		"exceptions", "Exceptions") \
+	ROW(OPERATIONS, "operations", COUNT, SONDE_KIND(OPERATION), 0, "operations", "operations", "Operations", \
+		"operations", "Operations") \
+	ROW(IO_READ, "io-read", BYTES, SONDE_KIND(IO_READ), 0, "operations", "bytes read", "Read", \
+		"io_read", "Read_bytes") \
+	ROW(IO_WRITE, "io-write", BYTES, SONDE_KIND(IO_WRITE), 0, "operations", "bytes written", "Written", \
+		"io_write", "Written_bytes")
 /* clang-format on */
 
 #endif

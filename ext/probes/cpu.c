@@ -47,7 +47,8 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 		return;
 	}
 	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
-	sonde_time_message message = {stamp, thread->cpu->signalled_cpu, cpu - SONDE_LOAD(thread->feed.cpu_offset)};
+	sonde_time_message message = {
+		stamp, thread->cpu->signalled_cpu, cpu - SONDE_LOAD(thread->feed.cpu_offset), SONDE_LOAD(thread->operation)};
 	thread->cpu->signalled_cpu = 0;
 
 	sonde_walk(&channel->walker, true);

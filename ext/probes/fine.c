@@ -63,6 +63,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	/* Only a tick's first read of this is a fair sample. It takes the cache line from the PHP thread, whose next call
 	 * or return then stalls, so a second read would find the thread at a fixed distance from that. */
 	const zend_execute_data *top = sonde_vm_top(&thread->vm);
+	uint64_t operation = SONDE_LOAD(thread->operation);
 	if (!top) {
 		return SONDE_FINE_UNANSWERED;
 	}
@@ -76,7 +77,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	sonde_peeker *peeker = &thread->channels[SONDE_FROM_SAMPLER].walker.peeker;
 	sonde_note_take(peeker, top, &entry->note);
 	fine->next_to_write++;
-	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(thread, cpu), cpu};
+	entry->sample = (sonde_time_message){stamp, sonde_fine_weigh(thread, cpu), cpu, operation};
 	atomic_store_explicit(&entry->state, NOTED, memory_order_release);
 	sonde_vm_interrupt(&thread->vm);
 	if (sonde_note_take_copy(peeker, &entry->note, &entry->copy)) {

@@ -19,6 +19,8 @@ typedef struct sonde_thread {
 	struct sonde_alloc_state *alloc;
 	struct sonde_heap_state *heap;
 	struct sonde_exceptions_state *exceptions;
+	struct sonde_operations_state *operations;
+	struct sonde_sites_state *sites;
 	struct sonde_timeline_state *timeline;
 	struct sonde_request_state *request;
 	struct sonde_labels_state *labelling;
@@ -30,6 +32,7 @@ typedef struct sonde_thread {
 	/* Published by the PHP thread, which frees the old ones only afterwards. The sampler's reads are checked. */
 	sonde_labels *_Atomic labels;
 	_Atomic uint64_t labels_hash;
+	_Atomic uint64_t operation; /* that the running fiber is in: see sonde_operation_word() */
 	_Atomic int64_t backoff_until; /* no CPU sample is taken before this, by either trigger */
 	sonde_channel channels[SONDE_SOURCES];
 } sonde_thread;

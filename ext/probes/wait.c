@@ -19,6 +19,7 @@ typedef struct {
 	const zend_op *opline;
 	uint32_t answered;
 	uint64_t request;
+	uint64_t operation;
 
 	const zend_function *slept_in; /* only compared */
 	sonde_labels labels; /* a copy; size 0 for none */
@@ -119,6 +120,7 @@ static bool read_stack(const visit *at, sonde_sample_kind kind)
 	last->opline = kind == SONDE_SAMPLE_CPU ? top_opline(at, last->top) : NULL;
 	last->answered = sonde_fine_answered(at->thread);
 	last->request = at->stamp.request;
+	last->operation = SONDE_LOAD(at->thread->operation);
 	last->kind = kind;
 
 	sonde_walk(&channel->walker, false);
@@ -145,7 +147,7 @@ static int64_t cpu_in_requests(const visit *at)
 
 static void post(const visit *at, int64_t duration, uint32_t flags)
 {
-	sonde_time_message message = {at->stamp, duration, cpu_in_requests(at)};
+	sonde_time_message message = {at->stamp, duration, cpu_in_requests(at), at->last->operation};
 
 	sonde_channel_commit(at->channel,
 		sonde_channel_put(at->channel, SONDE_OP_TIME, at->last->kind | flags, &message, sizeof(message), SONDE_NO_TEXT),

@@ -29,6 +29,10 @@
 #define SONDE_STORE(value, to) atomic_store_explicit(&(value), to, memory_order_relaxed)
 #define SONDE_ADD(value, by) atomic_fetch_add_explicit(&(value), by, memory_order_relaxed)
 
+/* For plain fields that one thread writes and another reads, in the order of the writing. */
+#define SONDE_PUBLISH(field, to) __atomic_store_n(&(field), to, __ATOMIC_RELEASE)
+#define SONDE_FETCH(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
 typedef struct {
 	const char *bytes;
 	size_t length;

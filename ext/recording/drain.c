@@ -1,6 +1,7 @@
 #include "drain.h"
 #include "arena.h"
 #include "live_heap.h"
+#include "runs.h"
 #include "time_account.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 		sonde_time_message time;
 		sonde_alloc_message alloc;
 		sonde_throw_message thrown;
+		sonde_run run;
 		sonde_request_message request;
 		sonde_event_message event;
 		sonde_heap_message heap;
@@ -179,7 +181,7 @@ static void edit_stack(sonde_stacks *stacks, sonde_ring_state *state, const rece
 static void handle(sonde_stream *stream, sonde_ring_state *state, const received *message)
 {
 	sonde_stacks *stacks = &stream->output->stacks;
-	sonde_place here = {state->stack, message->payload.stamp, state->labels};
+	sonde_place here = {state->stack, message->payload.stamp, state->labels, 0};
 
 	switch (message->op) {
 		case SONDE_OP_KEEP:
@@ -194,6 +196,7 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			sonde_buffer_replace(&state->labels, message->payload.words, message->value);
 			break;
 		case SONDE_OP_TIME:
+			here.operation = message->payload.time.operation;
 			sonde_time_account_add(stream, message->argument, &message->payload.time, &here);
 			break;
 		case SONDE_OP_ALLOC:
@@ -203,6 +206,13 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 		case SONDE_OP_THROW_UNSAMPLED:
 		case SONDE_OP_THROW_MORE:
 			on_throw(stream, message, &here);
+			break;
+		case SONDE_OP_SITE:
+			sonde_runs_define(
+				stream, message->argument, (const sonde_shape_message *) message->payload.words, here.stack);
+			break;
+		case SONDE_OP_RUN:
+			sonde_runs_add(stream, message->argument, &message->payload.run);
 			break;
 		case SONDE_OP_REQUEST:
 			on_request(stream, message, &here);
@@ -228,11 +238,10 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 	}
 }
 
-static void drain_ring(sonde_stream *stream, sonde_source source)
+static void drain_ring(sonde_stream *stream, sonde_source source, uint32_t end)
 {
 	sonde_ring *ring = &stream->feed->rings[source];
-	uint32_t at = SONDE_LOAD(ring->tail), end = atomic_load_explicit(&ring->head, memory_order_acquire);
-	uint32_t mask = ring->size - 1;
+	uint32_t at = SONDE_LOAD(ring->tail), mask = ring->size - 1;
 	received message;
 
 	message.payload.stamp = (sonde_stamp){0};
@@ -251,10 +260,17 @@ static void drain_ring(sonde_stream *stream, sonde_source source)
 
 void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counters)
 {
+	uint32_t ends[SONDE_SOURCES];
+
+	/* The thread's own ring is measured last and read first, since it defines the sites that the others refer to. */
+	for (int source = SONDE_SOURCES - 1; source >= 0; source--) {
+		ends[source] = atomic_load_explicit(&stream->feed->rings[source].head, memory_order_acquire);
+	}
 	sonde_time_account_open(stream);
 	for (int source = 0; source < SONDE_SOURCES; source++) {
-		drain_ring(stream, source);
+		drain_ring(stream, source, ends[source]);
 	}
+	sonde_runs_settle(stream);
 	sonde_time_account_settle(stream, how);
 	sonde_segment_end_samples(&stream->output->segment);
 	sonde_live_heap_settle(stream, how);
@@ -293,6 +309,7 @@ void sonde_stream_free(sonde_stream *stream)
 	for (size_t i = 0; i < SONDE_COUNT(stream->time.last); i++) {
 		forget_place(stream, &stream->time.last[i]);
 	}
+	sonde_runs_free(stream);
 	sonde_live_heap_free(stream);
 	sonde_buffer_free(&stream->time.samples);
 	sonde_buffer_free(&stream->endpoint);

@@ -45,6 +45,7 @@ void sonde_feed_reset(sonde_feed *feed)
 	SONDE_STORE(feed->cpu_finished, 0);
 	SONDE_STORE(feed->wait_finished, 0);
 	SONDE_STORE(feed->sleeps_finished, 0);
+	SONDE_STORE(feed->open_runs, NULL);
 }
 
 sonde_times sonde_feed_times(sonde_feed *feed)

@@ -2,6 +2,7 @@
 #ifndef SONDE_FEED_H
 #define SONDE_FEED_H
 
+#include "message.h"
 #include "ring.h"
 
 #include <sys/types.h>
@@ -59,6 +60,8 @@ typedef struct sonde_feed {
 	_Atomic int64_t sleep_cost;
 	/* How long the sampler has kept it from running code, since the writer last took this. */
 	_Atomic int64_t preempted;
+	/* By site slot, while any has calls that its ring has not told of; else NULL. */
+	const sonde_run *_Atomic open_runs;
 
 	struct sonde_stream *stream; /* the writer's */
 } sonde_feed;

@@ -13,6 +13,7 @@
 #define SONDE_HEAP_SLOTS 2048
 #define SONDE_NO_HEAP_SLOT SONDE_HEAP_SLOTS
 #define SONDE_EXCEPTION_SLOTS 2048
+#define SONDE_SITE_SLOTS 2048 /* the first are the overflows of the kinds of operation, and are never defined */
 #define SONDE_LABEL_TEXT_MAX 255
 #define SONDE_PAYLOAD_MAX (9 << 10)
 
@@ -29,6 +30,8 @@ typedef enum {
 	SONDE_OP_THROW, /* argument: exception slot; sonde_throw_message and the class */
 	SONDE_OP_THROW_UNSAMPLED, /* the same with no stack */
 	SONDE_OP_THROW_MORE, /* the same with no class: more like the slot's last one */
+	SONDE_OP_SITE, /* argument: site slot; sonde_shape_message */
+	SONDE_OP_RUN, /* argument: site slot; sonde_run */
 	SONDE_OP_REQUEST, /* sonde_request_message and the endpoint */
 	SONDE_OP_EVENT, /* argument: sonde_event_kind; sonde_event_message and the text */
 	SONDE_OP_HEAP_THIN, /* double: the least weight from now on */
@@ -84,7 +87,40 @@ typedef struct {
 	sonde_stamp stamp;
 	int64_t duration;
 	int64_t cpu; /* the thread's total inside requests so far */
+	uint64_t operation; /* from sonde_operation_word(), or 0 */
 } sonde_time_message;
+
+typedef struct {
+	uint64_t hash; /* of the rest */
+	uint16_t kind, text_length, target_length;
+	char text[]; /* then the target */
+} sonde_shape_message;
+
+static inline size_t sonde_shape_size(const sonde_shape_message *shape)
+{
+	return sizeof(*shape) + shape->text_length + shape->target_length;
+}
+
+/* Names an operation in one word, for other rings than the one that defines its site. The hash tells whether the slot
+ * has gone to another since. */
+static inline uint64_t sonde_operation_word(const sonde_shape_message *shape, uint32_t slot)
+{
+	return shape->hash << 16 | (slot + 1);
+}
+
+static inline uint32_t sonde_operation_slot(uint64_t word)
+{
+	return (uint16_t) word - 1;
+}
+
+/* A run is a site's calls that follow closely on each other. */
+typedef struct {
+	sonde_stamp stamp; /* of its start */
+	int64_t end;
+	/* Totals of the slot, over all its runs and sites. */
+	int64_t duration;
+	uint64_t count, errors;
+} sonde_run;
 
 typedef struct {
 	sonde_stamp stamp;

@@ -5,6 +5,7 @@
 #define ID_BITS 24 /* a segment is too small to hold more entries */
 #define ID_MASK ((1U << ID_BITS) - 1)
 #define VALUE_SLOTS 8192
+#define OPERATIONS_MAX 5000
 
 /* Ids by the hash of their content. It forgets the least used, which only costs a second definition. */
 typedef struct {
@@ -189,6 +190,34 @@ uint32_t sonde_segment_labels(sonde_segment *segment, const sonde_labels_message
 	return define(segment, SONDE_RECORD_LABELS, hash);
 }
 
+static uint32_t define_operation(
+	sonde_segment *segment, uint64_t hash, sonde_operation_kind kind, sonde_text text, sonde_text target)
+{
+	uint32_t text_id = sonde_segment_string(segment, text), target_id = sonde_segment_string(segment, target);
+
+	SONDE_NUMBERS(&segment->definition, kind, text_id, target_id);
+	return define(segment, SONDE_RECORD_OPERATION, hash);
+}
+
+uint32_t sonde_segment_overflow(sonde_segment *segment, sonde_operation_kind kind)
+{
+	uint64_t hash = sonde_mix(sonde_mix(0, SONDE_RECORD_OPERATION), kind);
+	uint32_t id = recall(&segment->dictionaries->entries, hash);
+
+	return id ? id : define_operation(segment, hash, kind, sonde_text_of(SONDE_LABEL_OVERFLOW), sonde_text_of(NULL));
+}
+
+uint32_t sonde_segment_operation(sonde_segment *segment, const sonde_shape_message *shape)
+{
+	uint32_t id = recall(&segment->dictionaries->entries, shape->hash);
+
+	if (id || segment->last_ids[SONDE_RECORD_OPERATION] >= OPERATIONS_MAX) {
+		return id ? id : sonde_segment_overflow(segment, shape->kind);
+	}
+	return define_operation(segment, shape->hash, shape->kind, (sonde_text){shape->text, shape->text_length},
+		(sonde_text){shape->text + shape->text_length, shape->target_length});
+}
+
 void sonde_segment_record(sonde_segment *segment, sonde_record_kind kind)
 {
 	sonde_buffer_record(&segment->chunk, kind, &segment->body);
@@ -205,7 +234,8 @@ void sonde_segment_meta(sonde_segment *segment, sonde_text key, sonde_text value
 void sonde_segment_sample(sonde_segment *segment, pid_t tid, const sonde_sample *sample)
 {
 	int64_t time = (sample->stamp.time - segment->header.start) / SONDE_US;
-	uint64_t numbers[8];
+	static const uint8_t value_counts[SONDE_SAMPLE_KIND_MASK + 1] = {1, 1, 1, 2, 2, 4, 4, 4};
+	uint64_t numbers[7 + SONDE_COUNT(sample->values)];
 	size_t count = 0;
 
 	if (segment->samples.length == 0) {
@@ -225,10 +255,12 @@ void sonde_segment_sample(sonde_segment *segment, pid_t tid, const sonde_sample 
 	numbers[count++] = sonde_zigzag(time - segment->sample_time);
 	segment->sample_time = time;
 	numbers[count++] = sample->stack;
-	numbers[count++] = sample->values[0];
-	if ((sample->kind & SONDE_SAMPLE_KIND_MASK) >= SONDE_SAMPLE_ALLOC) {
-		numbers[count++] = sample->values[1];
+	if (sample->operation) {
+		*tag |= SONDE_SAMPLE_IN_OPERATION;
+		numbers[count++] = sample->operation;
 	}
+	memcpy(numbers + count, sample->values, sizeof(sample->values));
+	count += value_counts[sample->kind & SONDE_SAMPLE_KIND_MASK];
 	sonde_buffer_numbers(&segment->samples, numbers, count);
 	segment->at_stake[SONDE_DROPPED_SAMPLES]++;
 }

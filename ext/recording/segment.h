@@ -20,14 +20,15 @@ typedef struct {
 	sonde_stamp stamp;
 	uint32_t labels;
 	uint32_t stack;
-	uint64_t values[2];
+	uint32_t operation; /* or 0 */
+	uint64_t values[4]; /* as many as its kind has, as the format has them */
 } sonde_sample;
 
 typedef struct {
 	sonde_segment_header header;
 	uint32_t max_label_values;
 	struct sonde_dictionaries *dictionaries; /* NULL while there is no segment */
-	uint32_t last_ids[SONDE_RECORD_LABELS + 1];
+	uint32_t last_ids[SONDE_RECORD_OPERATION + 1];
 
 	sonde_buffer chunk;
 	size_t chunk_start;
@@ -53,6 +54,9 @@ uint32_t sonde_segment_string(sonde_segment *segment, sonde_text text);
 uint32_t sonde_segment_label_value(sonde_segment *segment, sonde_text key, sonde_text value);
 uint32_t sonde_segment_labels(sonde_segment *segment, const sonde_labels_message *labels, size_t size);
 uint32_t sonde_segment_stack(sonde_segment *segment, const sonde_node *node);
+/* A segment that has too many gives the overflow of its kind. */
+uint32_t sonde_segment_operation(sonde_segment *segment, const sonde_shape_message *shape);
+uint32_t sonde_segment_overflow(sonde_segment *segment, sonde_operation_kind kind);
 
 void sonde_segment_meta(sonde_segment *segment, sonde_text key, sonde_text value);
 /* Writes `body` as a record. */

@@ -29,7 +29,14 @@ typedef struct {
 	sonde_node *stack;
 	sonde_stamp stamp;
 	sonde_buffer labels;
+	uint64_t operation; /* from sonde_operation_word(), or 0 */
 } sonde_place;
+
+typedef struct {
+	sonde_shape_message *shape;
+	sonde_node *stack;
+	sonde_run written;
+} sonde_known_site;
 
 typedef struct {
 	sonde_buffer samples; /* of sonde_sample, with provisional values: those since the last settling */
@@ -58,6 +65,8 @@ typedef struct sonde_stream {
 
 	struct sonde_last_throw *throws[SONDE_EXCEPTION_SLOTS];
 	uint32_t throw_slots_used;
+	sonde_known_site *sites; /* by slot, or NULL */
+	uint32_t site_slots_used;
 	sonde_time_account time;
 	struct sonde_live_heap *heap;
 } sonde_stream;

@@ -1,5 +1,7 @@
 /* The PHP functions of sonde.stub.php. Without recording they do nothing, so an application can call them anywhere. */
+#include "clients/clients.h"
 #include "labels.h"
+#include "probes/operations.h"
 #include "probes/trigger.h"
 #include "process.h"
 #include "recorder.h"
@@ -72,6 +74,17 @@ static void restore_labels(sonde_labels *saved)
 	}
 }
 
+static void call_back(zend_fcall_info *callback, zend_fcall_info_cache *cache, zval *return_value)
+{
+	callback->retval = return_value;
+	zend_call_function(callback, cache);
+	if (Z_ISREF_P(return_value)) {
+		zend_unwrap_reference(return_value);
+	} else if (Z_ISUNDEF_P(return_value)) {
+		ZVAL_NULL(return_value);
+	}
+}
+
 ZEND_FUNCTION(Sonde_with_labels)
 {
 	HashTable *labels;
@@ -85,10 +98,9 @@ ZEND_FUNCTION(Sonde_with_labels)
 	if (recorded()) {
 		set_labels(recorded(), labels);
 	}
-	call.retval = return_value;
 	zend_try
 	{
-		zend_call_function(&call, &cache);
+		call_back(&call, &cache, return_value);
 	}
 	zend_catch
 	{
@@ -97,11 +109,49 @@ ZEND_FUNCTION(Sonde_with_labels)
 	}
 	zend_end_try();
 	restore_labels(saved);
+}
 
-	if (Z_ISREF_P(return_value)) {
-		zend_unwrap_reference(return_value);
-	} else if (Z_ISUNDEF_P(return_value)) {
-		ZVAL_NULL(return_value);
+static sonde_operation_kind kind_named(const zend_string *name)
+{
+	for (sonde_operation_kind kind = 0; kind < SONDE_OPERATION_KINDS; kind++) {
+		const char *known = sonde_operation_kind_name(kind);
+		if (zend_binary_strcasecmp(ZSTR_VAL(name), ZSTR_LEN(name), known, strlen(known)) == 0) {
+			return kind;
+		}
+	}
+	sonde_log_note(SONDE_LOG_WARNING, NULL,
+		"with_operation() counts a kind other than sql, http, cache, file, lock and process as network");
+	return SONDE_OPERATION_NETWORK;
+}
+
+ZEND_FUNCTION(Sonde_with_operation)
+{
+	zend_string *kind, *text;
+	zend_fcall_info callback;
+	zend_fcall_info_cache cache;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "SSf", &kind, &text, &callback, &cache) != SUCCESS) {
+		RETURN_THROWS();
+	}
+	sonde_call call = sonde_call_start(sonde_operations_are_on()
+			? sonde_shape_define(0, kind_named(kind), sonde_text_from(text), SONDE_NO_TEXT)
+			: NULL);
+	/* exit() and the end of a fiber unwind with objects that are not throwable. */
+	SONDE_CALL_RUN(
+		call, 1, call_back(&callback, &cache, return_value), EG(exception) && EG(exception)->ce->num_interfaces);
+}
+
+ZEND_FUNCTION(Sonde_counts)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+
+	array_init(return_value);
+	if (sonde_operations_are_on()) {
+		sonde_clients_settle();
+		for (sonde_operation_kind kind = 0; kind < SONDE_OPERATION_KINDS; kind++) {
+			add_assoc_long(
+				return_value, sonde_operation_kind_name(kind), (zend_long) sonde_operations_count(sonde_current, kind));
+		}
 	}
 }
 

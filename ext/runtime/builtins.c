@@ -1,17 +1,16 @@
 #include "builtins.h"
+#include "clients/clients.h"
 #include "engine/fatal_signals.h"
 #include "engine/heap_hook.h"
-#include "engine/hooks.h"
+#include "engine/wrap.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
 #include "recorder.h"
 #include "request.h"
 #include "usage.h"
 
-static zif_handler ffi_free, compact_heap, set_handler, set_async, set_mask, replace_process, finish_request,
-	reset_opcache, get_usage, get_times;
 static zend_result (*shut_down_pcntl)(SHUTDOWN_FUNC_ARGS);
-static bool pcntl_is_wrapped;
+static bool are_wrapped, clients_are_wrapped, pcntl_is_wrapped;
 
 /* What the request has told pcntl, whose own globals are private. */
 static SONDE_THREAD_LOCAL struct {
@@ -19,14 +18,14 @@ static SONDE_THREAD_LOCAL struct {
 } pcntl;
 
 /* With custom handlers set, FFI takes PHP's memory for libc's, and aborts in free(). */
-static ZEND_NAMED_FUNCTION(around_ffi_free)
+static SONDE_WRAPPER(around_ffi_free)
 {
-	sonde_heap_hook_call_ffi_free(ffi_free, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	sonde_heap_hook_call_ffi_free(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static ZEND_NAMED_FUNCTION(around_compact_heap)
+static SONDE_WRAPPER(around_compact_heap)
 {
-	sonde_heap_hook_call_unhooked(compact_heap, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	sonde_heap_hook_call_unhooked(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
 /* The application's handler must not get our signal, nor find it pending. */
@@ -49,22 +48,22 @@ static void tell_trigger(void)
 	}
 }
 
-static ZEND_NAMED_FUNCTION(around_set_async)
+static SONDE_WRAPPER(around_set_async)
 {
 	zval *enable = ZEND_NUM_ARGS() == 1 ? ZEND_CALL_ARG(execute_data, 1) : NULL;
 
-	set_async(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	if (enable && Z_TYPE_P(enable) != IS_NULL && !EG(exception)) {
 		pcntl.async = zend_is_true(enable);
 		tell_trigger();
 	}
 }
 
-static ZEND_NAMED_FUNCTION(around_set_handler)
+static SONDE_WRAPPER(around_set_handler)
 {
 	pcntl.has_handlers |= ZEND_NUM_ARGS() >= 2 && Z_TYPE_P(ZEND_CALL_ARG(execute_data, 2)) != IS_LONG;
 	tell_trigger();
-	with_timer_paused(set_handler, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	with_timer_paused(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	pcntl.has_actions = true;
 	sonde_fatal_signals_renew();
 }
@@ -81,58 +80,56 @@ static zend_result around_shut_down_pcntl(SHUTDOWN_FUNC_ARGS)
 	return result;
 }
 
-static ZEND_NAMED_FUNCTION(around_set_mask)
+static SONDE_WRAPPER(around_set_mask)
 {
-	with_timer_paused(set_mask, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	with_timer_paused(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static ZEND_NAMED_FUNCTION(around_replace_process)
+static SONDE_WRAPPER(around_replace_process)
 {
 	sonde_recorder_flush();
-	with_timer_paused(replace_process, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	with_timer_paused(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static ZEND_NAMED_FUNCTION(around_finish_request)
+static SONDE_WRAPPER(around_finish_request)
 {
-	finish_request(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	if (sonde_current) {
 		sonde_request_responded(sonde_current);
 	}
 }
 
 /* Where the engine has no hook for restarts, this is the only kind that can be seen. */
-static ZEND_NAMED_FUNCTION(around_reset_opcache)
+static SONDE_WRAPPER(around_reset_opcache)
 {
-	reset_opcache(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	if (!SONDE_HAS_RESTART_HOOK && Z_TYPE_P(return_value) == IS_TRUE) {
 		sonde_timeline_opcache_restart("user");
 	}
 }
 
-static ZEND_NAMED_FUNCTION(around_get_usage)
+static SONDE_WRAPPER(around_get_usage)
 {
-	sonde_usage_call_getrusage(get_usage, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	sonde_usage_call_getrusage(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static ZEND_NAMED_FUNCTION(around_get_times)
+static SONDE_WRAPPER(around_get_times)
 {
-	sonde_usage_call_times(get_times, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	sonde_usage_call_times(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static const struct {
-	const char *class, *function;
-	zif_handler wrapper, *original;
-} wrapped[] = {
-	{"ffi", "free", around_ffi_free, &ffi_free},
-	{NULL, "gc_mem_caches", around_compact_heap, &compact_heap},
-	{NULL, "pcntl_signal", around_set_handler, &set_handler},
-	{NULL, "pcntl_async_signals", around_set_async, &set_async},
-	{NULL, "pcntl_sigprocmask", around_set_mask, &set_mask},
-	{NULL, "pcntl_exec", around_replace_process, &replace_process},
-	{NULL, "fastcgi_finish_request", around_finish_request, &finish_request},
-	{NULL, "opcache_reset", around_reset_opcache, &reset_opcache},
-	{NULL, "getrusage", around_get_usage, &get_usage},
-	{NULL, "posix_times", around_get_times, &get_times},
+static const sonde_builtin builtins[] = {
+	{"ffi", "free", around_ffi_free},
+	{NULL, "gc_mem_caches", around_compact_heap},
+	{NULL, "pcntl_signal", around_set_handler},
+	{NULL, "pcntl_async_signals", around_set_async},
+	{NULL, "pcntl_sigprocmask", around_set_mask},
+	{NULL, "pcntl_exec", around_replace_process},
+	{NULL, "fastcgi_finish_request", around_finish_request},
+	{NULL, "opcache_reset", around_reset_opcache},
+	{NULL, "getrusage", around_get_usage},
+	{NULL, "posix_times", around_get_times},
+	{0},
 };
 
 static zend_module_entry *find_pcntl(void)
@@ -140,7 +137,7 @@ static zend_module_entry *find_pcntl(void)
 	return zend_hash_str_find_ptr(&module_registry, ZEND_STRL("pcntl"));
 }
 
-void sonde_builtins_wrap(void)
+void sonde_builtins_wrap(bool with_clients)
 {
 	zend_module_entry *module = find_pcntl();
 
@@ -151,9 +148,14 @@ void sonde_builtins_wrap(void)
 		shut_down_pcntl = module->request_shutdown_func;
 		module->request_shutdown_func = around_shut_down_pcntl;
 	}
-	for (size_t i = 0; i < SONDE_COUNT(wrapped); i++) {
-		sonde_hooks_wrap(wrapped[i].class, wrapped[i].function, wrapped[i].wrapper, wrapped[i].original);
+	if (!are_wrapped) {
+		sonde_wrap(builtins, NULL);
 	}
+	if (with_clients && !clients_are_wrapped) {
+		sonde_clients_wrap();
+	}
+	are_wrapped = true;
+	clients_are_wrapped |= with_clients;
 }
 
 void sonde_builtins_unwrap(void)
@@ -163,10 +165,8 @@ void sonde_builtins_unwrap(void)
 	if (module && module->request_shutdown_func == around_shut_down_pcntl) {
 		module->request_shutdown_func = shut_down_pcntl;
 	}
-	pcntl_is_wrapped = false;
-	for (size_t i = 0; i < SONDE_COUNT(wrapped); i++) {
-		sonde_hooks_unwrap(wrapped[i].class, wrapped[i].function, wrapped[i].wrapper, wrapped[i].original);
-	}
+	sonde_unwrap_all();
+	are_wrapped = clients_are_wrapped = pcntl_is_wrapped = false;
 }
 
 void sonde_builtins_end_request(void)

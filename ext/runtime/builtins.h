@@ -2,8 +2,10 @@
 #ifndef SONDE_BUILTINS_H
 #define SONDE_BUILTINS_H
 
-/* When every extension has started, and before other PHP threads exist. */
-void sonde_builtins_wrap(void);
+#include <stdbool.h>
+
+/* When every extension has started, and before other PHP threads exist. A second call can add the clients'. */
+void sonde_builtins_wrap(bool with_clients);
 void sonde_builtins_unwrap(void);
 /* When one of PHP's requests has ended. */
 void sonde_builtins_end_request(void);

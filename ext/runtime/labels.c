@@ -1,4 +1,5 @@
 #include "labels.h"
+#include "probes/sites.h"
 #include "recording/escapes.h"
 #include "recording/log.h"
 
@@ -33,6 +34,9 @@ void sonde_labels_restore(sonde_thread *thread, sonde_labels *saved)
 {
 	sonde_labels *old = SONDE_LOAD(thread->labels);
 
+	if (saved != old) {
+		sonde_sites_settle(thread);
+	}
 	SONDE_STORE(thread->labels_hash, saved ? saved->hash : 0);
 	atomic_store(&thread->labels, saved);
 	sonde_labels_release(old);

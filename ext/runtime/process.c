@@ -1,5 +1,6 @@
 #include "process.h"
 #include "builtins.h"
+#include "clients/clients.h"
 #include "describe.h"
 #include "engine/fatal_signals.h"
 #include "engine/hooks.h"
@@ -9,6 +10,7 @@
 #include "labels.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
+#include "probes/operations.h"
 #include "probes/timeline.h"
 #include "recorder.h"
 #include "recording/log.h"
@@ -40,6 +42,14 @@ static void after_fork_in_child(void)
 	sonde_recorder_after_fork();
 }
 
+static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
+{
+	if (sonde_current) {
+		sonde_operations_switch_fiber(sonde_current, from, to);
+	}
+	sonde_labels_switch_fiber(from, to);
+}
+
 static void install_hooks(void)
 {
 	static bool watching_forks; /* a handler cannot be taken back */
@@ -52,14 +62,17 @@ static void install_hooks(void)
 		.compiled = timeline ? sonde_timeline_compiled : NULL,
 		.opcache_restart = timeline ? sonde_timeline_opcache_restart : NULL,
 		.fatal_error = sonde_timeline_fatal_error,
-		.fiber_switch = sonde_labels_switch_fiber,
+		.fiber_switch = on_fiber_switch,
 		.interrupt = sonde_vm_interrupt_hazard() ? NULL : sonde_fine_answer,
 	};
 
 	/* An FPM pool's settings can turn on a probe that was off when the master installed the hooks. */
 	sonde_hooks_install(&hooks);
+	sonde_builtins_wrap(probes & SONDE_PROBE_OPERATIONS);
+	if (probes & SONDE_PROBE_OPERATIONS) {
+		sonde_clients_install();
+	}
 	if (!process.hooked) {
-		sonde_builtins_wrap();
 		sonde_small_blocks_check();
 		sonde_recorder_prepare(process.many_users);
 	}
@@ -87,9 +100,11 @@ void sonde_process_prepare(void)
 		if (process.many_users) {
 			sonde_spool_create(sonde_settings.dir, S_ISVTX | S_ISGID | 0773);
 		}
-	} else if (sonde_vm_can_jit() && !sonde_vm_is_command_line()) {
-		/* A pool may yet ask for recording, and all pools share compiled code, with the handlers' addresses in it. */
-		sonde_builtins_wrap();
+	}
+	/* A pool may yet ask for recording. All pools share compiled code and subclasses, with handlers' addresses in them.
+	 */
+	if (sonde_vm_has_opcache() && !sonde_vm_is_command_line()) {
+		sonde_builtins_wrap(true);
 	}
 }
 
@@ -140,7 +155,9 @@ bool sonde_process_stop(void)
 	bool stopped = sonde_recorder_stop();
 
 	sonde_hooks_remove();
+	sonde_clients_remove();
 	sonde_builtins_unwrap();
+	sonde_shape_forget_all();
 	sonde_share_release();
 	if (atomic_load(&process.configured)) {
 		sonde_log_deliver(sonde_settings.log_level, sonde_error_log_write_late);

@@ -9,6 +9,7 @@
 #include "probes/exceptions.h"
 #include "probes/fine.h"
 #include "probes/heap.h"
+#include "probes/operations.h"
 #include "probes/sampler.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
@@ -28,7 +29,9 @@ static const sonde_state_layout *const states[] = {
 	&sonde_alloc_layout,
 	&sonde_timeline_layout,
 	&sonde_request_layout,
+	&sonde_operations_layout,
 	&sonde_exceptions_layout,
+	&sonde_sites_layout,
 	&sonde_fine_layout,
 	&sonde_wait_layout,
 	&sonde_labels_layout,
@@ -116,6 +119,7 @@ static void detach(void *argument)
 		sonde_thread_await_sampler(thread, SONDE_FOREVER);
 	}
 	sonde_trigger_remove_thread(thread);
+	sonde_shape_forget_all();
 	sonde_thread_detach(thread);
 	sonde_background_unpark(&writer->thread);
 }

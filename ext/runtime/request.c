@@ -1,10 +1,12 @@
 #include "request.h"
+#include "clients/clients.h"
 #include "endpoint.h"
 #include "labels.h"
 #include "probes/alloc.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
 #include "probes/heap.h"
+#include "probes/operations.h"
 #include "probes/timeline.h"
 #include "settings/settings.h"
 #include "share.h"
@@ -67,6 +69,7 @@ static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
 	};
 	request->peak_before = kind == SONDE_REQUEST_JOB ? zend_memory_peak_usage(false) : 0;
 	sonde_alloc_reset_peak(thread);
+	sonde_operations_begin_request(thread);
 
 	sonde_feed_begin_request(feed, request->record.stamp.request, cpu, now);
 	post(thread);
@@ -84,6 +87,8 @@ void sonde_request_settle(sonde_thread *thread)
 {
 	sonde_fine_answer();
 	sonde_exceptions_settle(thread);
+	sonde_clients_settle();
+	sonde_sites_settle(thread);
 	sonde_timeline_settle(thread);
 	sonde_alloc_count(thread);
 }
@@ -197,6 +202,7 @@ void sonde_request_deactivate(sonde_thread *thread)
 	request->outer_labels = NULL;
 	request->in_php_request = false;
 	sonde_labels_clear(thread);
+	sonde_operations_clear(thread);
 }
 
 bool sonde_request_is_in_php(const sonde_thread *thread)

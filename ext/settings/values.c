@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <strings.h>
 
-const char *const sonde_probe_names[] = {"time", "alloc", "heap", "exceptions", "timeline", NULL};
+const char *const sonde_probe_names[] = {"time", "alloc", "heap", "exceptions", "timeline", "operations", NULL};
 
 typedef struct {
 	const char *names; /* separated by spaces */
@@ -218,6 +218,7 @@ const sonde_setting_type sonde_type_NUMBER = {parse_number, "a number"};
 const sonde_setting_type sonde_type_SIZE = {parse_size, "a size such as 512K, 64M or 1G"};
 const sonde_setting_type sonde_type_DURATION = {parse_duration, "a duration such as 90s, 15m, 1.5h or 7d"};
 const sonde_setting_type sonde_type_SHARE = {parse_share, "auto, or a share such as 0.1 or 10%"};
-const sonde_setting_type sonde_type_PROBES = {parse_probes, "some of time, alloc, heap, exceptions and timeline"};
+const sonde_setting_type sonde_type_PROBES = {
+	parse_probes, "some of time, alloc, heap, exceptions, timeline and operations"};
 const sonde_setting_type sonde_type_TRIGGER = {parse_trigger, "auto, signal or interrupt"};
 const sonde_setting_type sonde_type_LEVEL = {parse_level, "off, error, warning or info"};

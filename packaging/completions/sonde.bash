@@ -18,7 +18,7 @@ _sonde() {
 		[ "$previous" != = ] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 		[ "$word" != = ] || word=''
 		case $previous,$word in
-		-t,* | --type,*) choices='wall cpu wait alloc alloc-count heap heap-peak exceptions' ;;
+		-t,* | --type,*) choices='wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write' ;;
 		-f,* | --format,*) choices='pprof folded speedscope trace callgrind otlp' ;;
 		--to,*) choices='pyroscope datadog otlp' ;;
 		*,-*) choices=$("$sonde" help "$verb" 2>/dev/null | sed -nE 's/^ +(-[a-zA-Z], )?(--[a-z-]+).*/\2/p') ;;

@@ -57,6 +57,33 @@ if (!\function_exists('Sonde\end_request')) {
     }
 }
 
+if (!\function_exists('Sonde\with_operation')) {
+    /**
+     * Counts and times $callback as one operation, and returns what it returns. The text is recorded as given.
+     *
+     * @template T
+     * @param 'sql'|'http'|'cache'|'file'|'lock'|'process'|'network' $kind
+     * @param callable(): T $callback
+     * @return T
+     */
+    function with_operation(string $kind, string $text, callable $callback): mixed
+    {
+        return $callback();
+    }
+}
+
+if (!\function_exists('Sonde\counts')) {
+    /**
+     * The running request's operations so far, by kind. Empty where they are not recorded.
+     *
+     * @return array<string, int>
+     */
+    function counts(): array
+    {
+        return [];
+    }
+}
+
 if (!\function_exists('Sonde\flush')) {
     /** Writes what was recorded so far, and tells whether that succeeded. */
     function flush(): bool

@@ -1,0 +1,45 @@
+/* What the files of this directory share. Each turns the calls of one client library into operations, and is listed in
+ * clients.def. PHP thread. A client never calls PHP code, allocates from PHP's heap, converts an argument or changes
+ * errno, and its wrappers run only while operations are recorded. */
+#ifndef SONDE_CLIENT_H
+#define SONDE_CLIENT_H
+
+#include "engine/wrap.h"
+#include "probes/operations.h"
+
+/* Any member may be NULL. */
+typedef struct {
+	const sonde_builtin *builtins;
+	/* For hooks other than built-ins, which must ask sonde_operations_are_on(). Before other PHP threads exist. */
+	void (*install)(void);
+	void (*remove)(void);
+	/* Before a request or job ends and before a flush: records what is held back. */
+	void (*settle)(void);
+	/* After PHP's request, when its objects are gone. */
+	void (*end_request)(void);
+} sonde_client;
+
+#define CLIENT(name) extern const sonde_client sonde_client_##name;
+#include "clients.def"
+#undef CLIENT
+
+/* Calls the original as one call of this shape, which may be NULL. It has failed if it throws or returns false. */
+void sonde_client_call(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_shape *shape);
+
+/* An argument, counted from 1 and dereferenced; NULL if it was not given. */
+static inline const zval *sonde_argument(zend_execute_data *execute_data, uint32_t number)
+{
+	zval *argument = number >= 1 && number <= ZEND_NUM_ARGS() ? ZEND_CALL_ARG(execute_data, number) : NULL;
+
+	return argument && Z_ISREF_P(argument) ? Z_REFVAL_P(argument) : argument;
+}
+
+/* NULL unless the argument is a string. */
+static inline zend_string *sonde_string_argument(zend_execute_data *execute_data, uint32_t number)
+{
+	const zval *argument = sonde_argument(execute_data, number);
+
+	return argument && Z_TYPE_P(argument) == IS_STRING ? Z_STR_P(argument) : NULL;
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* All clients at once. client.h says when each of these is called. */
+#ifndef SONDE_CLIENTS_H
+#define SONDE_CLIENTS_H
+
+void sonde_clients_wrap(void);
+/* A second call does nothing. */
+void sonde_clients_install(void);
+void sonde_clients_remove(void);
+void sonde_clients_settle(void);
+void sonde_clients_end_request(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* Replaces the handlers of chosen built-ins. Nothing runs for any other call. */
+#ifndef SONDE_WRAP_H
+#define SONDE_WRAP_H
+
+#include "compat.h"
+
+typedef struct sonde_wrapped sonde_wrapped;
+
+/* PHP thread. It must call `wrapped->original` exactly once, with the arguments as they are. */
+#define SONDE_WRAPPER(name) void name(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped)
+typedef SONDE_WRAPPER((*sonde_wrapper));
+
+/* A row of a table, which ends with a zeroed one. Names are in lower case, and an alias needs a row of its own.
+ * The function "*" is each public method of the class that has no row; a row without a wrapper only excludes. */
+typedef struct {
+	const char *class; /* NULL for a function. Built-in subclasses are included. */
+	const char *function;
+	sonde_wrapper wrapper;
+	uintptr_t variant; /* for a wrapper that serves several rows */
+} sonde_builtin;
+
+struct sonde_wrapped {
+	sonde_wrapper entry;
+	zif_handler original;
+	sonde_wrapper wrapper;
+	uintptr_t variant;
+};
+
+/* Before other PHP threads exist, and once for each table. A built-in that does not exist is left out. With a `gate`,
+ * that is called instead, and chooses between `wrapped->wrapper` and the original. */
+void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate);
+void sonde_unwrap_all(void);
+
+#endif

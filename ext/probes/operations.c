@@ -1,0 +1,147 @@
+#include "operations.h"
+#include "settings/settings.h"
+
+/* So many calls of a shape in a request are each traced to their stack. Of the later ones, one in SKIPS / 2 is, at
+ * random, and the others go where the one before them went. */
+#define TRACED_CALLS 1024
+#define SKIPS 16
+/* A call that took so long is traced in any case. */
+#define SLOW_CALL SONDE_MS
+/* At this call in a request, a shape has begun to repeat. */
+#define REPEATS 8
+
+typedef struct sonde_operations_state {
+	uint64_t counts[SONDE_OPERATION_KINDS];
+	/* Fibers that are inside a call, but not running. In further ones, time samples lose the call. */
+	uint32_t suspended_count;
+	struct {
+		const void *fiber;
+		uint64_t operation;
+	} suspended[128];
+} sonde_operations_state;
+
+const sonde_state_layout sonde_operations_layout = {SONDE_STATE_AT(operations)};
+
+bool sonde_operations_are_on(void)
+{
+	return sonde_current && (sonde_settings.probes & SONDE_PROBE_OPERATIONS);
+}
+
+sonde_call sonde_call_start(sonde_shape *shape)
+{
+	sonde_thread *thread = sonde_current;
+
+	if (!thread || !shape) {
+		return (sonde_call){0};
+	}
+	uint64_t request = SONDE_LOAD(thread->feed.request);
+	sonde_call call = {shape, {shape->site_key, shape->site_slot}};
+
+	if (shape->request != request) {
+		shape->request = request;
+		shape->calls = shape->skips = 0;
+	}
+	call.guessed = shape->skips > 0 && sonde_site_holds(thread, call.site);
+	if (call.guessed) {
+		shape->skips--;
+	} else {
+		shape->calls += shape->calls < TRACED_CALLS;
+		shape->skips = shape->calls == TRACED_CALLS ? sonde_random_next(&thread->random) % SKIPS : 0;
+		call.site = sonde_site_here(thread, shape, call.site, shape->calls == REPEATS);
+		shape->site_key = call.site.key;
+		shape->site_slot = call.site.slot;
+	}
+	call.start = sonde_now();
+	return call;
+}
+
+/* `in_place` says that the stack is still that of the call's start. */
+static inline void finish(sonde_call *call, int64_t end, sonde_outcome outcome, bool in_place)
+{
+	sonde_thread *thread = sonde_current;
+	uint64_t request = thread && call->shape ? SONDE_LOAD(thread->feed.request) : 0;
+
+	if (!request) {
+		return;
+	}
+	if (UNEXPECTED(
+			(in_place && call->guessed && outcome.duration >= SLOW_CALL) || !sonde_site_holds(thread, call->site))) {
+		call->site = sonde_site_here(thread, call->shape, call->site, false);
+	}
+	call->guessed = false;
+	thread->operations->counts[call->shape->message.kind] += outcome.count;
+	sonde_site_add(thread, call->site,
+		&(sonde_run){{call->start, request}, end, SONDE_MAX(outcome.duration, 0), outcome.count, outcome.errors});
+}
+
+void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome)
+{
+	finish(call, end, outcome, false);
+}
+
+uint64_t sonde_call_enter(const sonde_call *call)
+{
+	sonde_thread *thread = sonde_current;
+	uint64_t outer = thread ? SONDE_LOAD(thread->operation) : 0;
+
+	if (thread && call->shape) {
+		SONDE_STORE(thread->operation, sonde_operation_word(&call->shape->message, call->site.slot));
+	}
+	return outer;
+}
+
+void sonde_call_leave(uint64_t outer)
+{
+	if (sonde_current) {
+		SONDE_STORE(sonde_current->operation, outer);
+	}
+}
+
+bool sonde_call_is_entered(void)
+{
+	return sonde_current && SONDE_LOAD(sonde_current->operation);
+}
+
+void sonde_call_end(sonde_call *call, uint64_t outer, uint32_t count, bool failed)
+{
+	int64_t now = sonde_now();
+
+	sonde_call_leave(outer);
+	finish(call, now, (sonde_outcome){count, failed, now - call->start}, true);
+	sonde_shape_release(call->shape);
+}
+
+void sonde_operations_begin_request(sonde_thread *thread)
+{
+	memset(thread->operations->counts, 0, sizeof(thread->operations->counts));
+}
+
+void sonde_operations_clear(sonde_thread *thread)
+{
+	SONDE_STORE(thread->operation, 0);
+	thread->operations->suspended_count = 0;
+}
+
+uint64_t sonde_operations_count(const sonde_thread *thread, sonde_operation_kind kind)
+{
+	return thread->operations->counts[kind];
+}
+
+void sonde_operations_switch_fiber(sonde_thread *thread, const void *from, const void *to)
+{
+	sonde_operations_state *state = thread->operations;
+	uint64_t left = SONDE_LOAD(thread->operation), resumed = 0;
+
+	for (uint32_t i = 0; i < state->suspended_count; i++) {
+		if (state->suspended[i].fiber == to) {
+			resumed = state->suspended[i].operation;
+			state->suspended[i] = state->suspended[--state->suspended_count];
+			break;
+		}
+	}
+	if (left && state->suspended_count < SONDE_COUNT(state->suspended)) {
+		state->suspended[state->suspended_count].fiber = from;
+		state->suspended[state->suspended_count++].operation = left;
+	}
+	SONDE_STORE(thread->operation, resumed);
+}

@@ -1,0 +1,68 @@
+/* Counts and times calls to databases, services, locks and the like. PHP thread, outside signal handlers. Nothing here
+ * changes errno, allocates from PHP's heap or runs PHP code. */
+#ifndef SONDE_OPERATIONS_H
+#define SONDE_OPERATIONS_H
+
+#include "sites.h"
+
+extern const sonde_state_layout sonde_operations_layout;
+
+/* A plain value that nothing points to, so it may be copied, and kept across fibers, jobs and forks. Whoever keeps one
+ * beyond its wrapper must hold its shape. With a NULL shape, all that follows does nothing. */
+typedef struct {
+	sonde_shape *shape;
+	sonde_site site;
+	bool guessed; /* the site is that of the call before */
+	int64_t start;
+} sonde_call;
+
+typedef struct {
+	uint32_t count; /* 0 for more time of a call that is counted already, as in fetching its rows */
+	uint32_t errors;
+	int64_t duration;
+} sonde_outcome;
+
+/* Whether this thread's calls are watched. Between two jobs they are too, but finishing one adds nothing. */
+bool sonde_operations_are_on(void);
+
+/* Takes the running stack for the call's site, and reads the clock. */
+sonde_call sonde_call_start(sonde_shape *shape);
+/* Adds to the running request. The call lasted until `end`. It may be finished again, with more time. */
+void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome);
+
+/* Time samples carry the call from here until sonde_call_leave() gets the result. Calls nest. */
+uint64_t sonde_call_enter(const sonde_call *call);
+void sonde_call_leave(uint64_t outer);
+/* Whether this fiber has entered a call. The traffic of a client that is counted is no operation of its own. */
+bool sonde_call_is_entered(void);
+
+/* Runs a statement as `count` calls, which have failed if the expression `failed` is true after it, or on a bailout.
+ * `call` is a local sonde_call. The statement must not return or jump, and may free whatever held the shape. */
+#define SONDE_CALL_RUN(call, count, statement, failed) \
+	do { \
+		volatile uint64_t outer_call = sonde_call_enter(&(call)); \
+		sonde_shape_hold((call).shape); \
+		zend_try \
+		{ \
+			statement; \
+		} \
+		zend_catch \
+		{ \
+			sonde_call_end(&(call), outer_call, count, true); \
+			zend_bailout(); \
+		} \
+		zend_end_try(); \
+		sonde_call_end(&(call), outer_call, count, failed); \
+	} while (0)
+
+/* The end of SONDE_CALL_RUN: leaves, finishes now, and releases the shape. */
+void sonde_call_end(sonde_call *call, uint64_t outer, uint32_t count, bool failed);
+
+void sonde_operations_begin_request(sonde_thread *thread);
+/* At the end of PHP's request. */
+void sonde_operations_clear(sonde_thread *thread);
+/* The running request's calls so far. */
+uint64_t sonde_operations_count(const sonde_thread *thread, sonde_operation_kind kind);
+void sonde_operations_switch_fiber(sonde_thread *thread, const void *from, const void *to);
+
+#endif

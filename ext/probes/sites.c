@@ -1,0 +1,187 @@
+#include "sites.h"
+#include "rate.h"
+
+#include <errno.h>
+
+/* So many new sites in a row get their stacks, and as many more if they are urgent. */
+#define BURST 1024
+#define LEAST_RATE 100U
+/* A stack is known by addresses, which other code may come to have. So it is taken again after about a minute. */
+#define LIFE_IN_EPOCHS 120
+/* A call that comes later than this after the last one begins another run. */
+#define RUN_GAP (10 * SONDE_MS)
+#define WAYS 4
+
+typedef struct sonde_sites_state {
+	uint32_t epoch;
+	int64_t spent; /* in stacks, less what time has refunded */
+	uint32_t hand; /* counts the slots that have been considered for a new site */
+	uint32_t open_count;
+	uint16_t open[SONDE_SITE_SLOTS]; /* each slot that is `listed` */
+	uint16_t buckets[SONDE_SITE_SLOTS / 2][WAYS]; /* slots, the newest first; may be stale */
+	struct site_slot {
+		uint64_t key;
+		uint32_t epoch; /* of its stack */
+		bool unsent, listed, used;
+	} slots[SONDE_SITE_SLOTS];
+	sonde_run runs[SONDE_SITE_SLOTS];
+} sonde_sites_state;
+
+const sonde_state_layout sonde_sites_layout = {SONDE_STATE_AT(sites)};
+
+/* A run that the ring has no room for stays open, so nothing is ever lost from the totals. */
+static bool put_run(sonde_thread *thread, uint32_t slot)
+{
+	sonde_sites_state *state = thread->sites;
+
+	if (state->slots[slot].unsent &&
+		sonde_channel_put(
+			sonde_own_channel(thread), SONDE_OP_RUN, slot, &state->runs[slot], sizeof(sonde_run), SONDE_NO_TEXT)) {
+		state->slots[slot].unsent = false;
+	}
+	return !state->slots[slot].unsent;
+}
+
+static void commit(sonde_thread *thread)
+{
+	int saved = errno;
+
+	sonde_channel_commit(sonde_own_channel(thread), true, SONDE_DROPPED_SAMPLES);
+	errno = saved;
+}
+
+void sonde_sites_settle(sonde_thread *thread)
+{
+	sonde_sites_state *state = thread->sites;
+	uint32_t kept = 0;
+
+	if (state->open_count == 0) {
+		return;
+	}
+	for (uint32_t i = 0; i < state->open_count; i++) {
+		uint32_t slot = state->open[i];
+		if ((state->slots[slot].listed = !put_run(thread, slot))) {
+			state->open[kept++] = slot;
+		}
+	}
+	commit(thread);
+	state->open_count = kept;
+	SONDE_STORE(thread->feed.open_runs, kept ? state->runs : NULL);
+}
+
+static zend_never_inline void open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp)
+{
+	sonde_sites_state *state = thread->sites;
+	sonde_channel *channel = sonde_own_channel(thread);
+	sonde_run *run = &state->runs[slot];
+
+	if (state->slots[slot].unsent) {
+		if ((run->stamp.request == stamp.request && sonde_channel_is_pressed(channel)) || !put_run(thread, slot)) {
+			return;
+		}
+		commit(thread);
+	} else if (state->open_count == 0) {
+		/* Runs are sent before the labels change, so the ring's are those of every open run. */
+		sonde_channel_put_labels(channel, SONDE_LOAD(thread->labels));
+		commit(thread);
+		atomic_store_explicit(&thread->feed.open_runs, state->runs, memory_order_release);
+	}
+	if (!state->slots[slot].listed) {
+		state->open[state->open_count++] = slot;
+	}
+	state->slots[slot].unsent = state->slots[slot].listed = true;
+	SONDE_PUBLISH(run->stamp.time, stamp.time);
+	SONDE_PUBLISH(run->stamp.request, stamp.request);
+}
+
+void sonde_site_add(sonde_thread *thread, sonde_site site, const sonde_run *calls)
+{
+	sonde_run *run = &thread->sites->runs[site.slot];
+	struct site_slot *slot = &thread->sites->slots[site.slot];
+
+	if (!slot->unsent || calls->stamp.time - run->end > RUN_GAP || run->stamp.request != calls->stamp.request) {
+		open_run(thread, site.slot, calls->stamp);
+	}
+	slot->used = true;
+	SONDE_PUBLISH(run->end, SONDE_MAX(run->end, calls->end));
+	SONDE_PUBLISH(run->duration, run->duration + calls->duration);
+	SONDE_PUBLISH(run->errors, run->errors + calls->errors);
+	SONDE_PUBLISH(run->count, run->count + calls->count);
+}
+
+bool sonde_site_holds(const sonde_thread *thread, sonde_site site)
+{
+	return thread->sites->slots[site.slot].key == site.key;
+}
+
+static bool can_afford(sonde_thread *thread, bool urgent)
+{
+	sonde_sites_state *state = thread->sites;
+	uint32_t epoch = sonde_thread_epoch(thread);
+	int64_t refund = (int64_t) (epoch - state->epoch) * SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE) / 2;
+
+	state->spent = SONDE_MAX(state->spent - refund, 0);
+	state->epoch = epoch;
+	return state->spent < (urgent ? 2 * BURST : BURST) && !sonde_channel_is_pressed(sonde_own_channel(thread));
+}
+
+/* The next one that has had no call since the hand last passed it. */
+static uint32_t spare_slot(sonde_sites_state *state)
+{
+	for (;;) {
+		uint32_t slot = SONDE_OPERATION_KINDS + state->hand++ % (SONDE_SITE_SLOTS - SONDE_OPERATION_KINDS);
+		if (!state->slots[slot].used) {
+			return slot;
+		}
+		state->slots[slot].used = false;
+	}
+}
+
+static bool define(sonde_thread *thread, const sonde_shape *shape, sonde_site site)
+{
+	sonde_channel *channel = sonde_own_channel(thread);
+	struct site_slot *slot = &thread->sites->slots[site.slot];
+	int saved = errno;
+	int64_t cpu = sonde_channel_start_timing(channel);
+	bool defined = put_run(thread, site.slot) && sonde_thread_put_place(thread) &&
+		sonde_channel_put(
+			channel, SONDE_OP_SITE, site.slot, &shape->message, sonde_shape_size(&shape->message), SONDE_NO_TEXT);
+
+	commit(thread);
+	thread->sites->spent += sonde_pacer_price(channel->walker.peeker.effort, sonde_channel_stop_timing(cpu),
+		SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE));
+	if (defined) {
+		slot->key = site.key;
+		slot->epoch = sonde_thread_epoch(thread);
+	}
+	errno = saved;
+	return defined;
+}
+
+sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent)
+{
+	sonde_sites_state *state = thread->sites;
+	sonde_site site = {sonde_mix(shape->message.hash, sonde_walk_fingerprint(&sonde_own_channel(thread)->walker)) | 1};
+	uint16_t *bucket = state->buckets[(site.key >> 32) % SONDE_COUNT(state->buckets)];
+
+	for (int way = 0; way < WAYS; way++) {
+		site.slot = bucket[way];
+		if (sonde_site_holds(thread, site)) {
+			if (UNEXPECTED(sonde_thread_epoch(thread) - state->slots[site.slot].epoch > LIFE_IN_EPOCHS) &&
+				can_afford(thread, false)) {
+				define(thread, shape, site);
+			}
+			return site;
+		}
+	}
+	bool has_other = otherwise.key && sonde_site_holds(thread, otherwise);
+	if (can_afford(thread, urgent || !has_other)) {
+		site.slot = spare_slot(state);
+		if (define(thread, shape, site)) {
+			memmove(bucket + 1, bucket, (WAYS - 1) * sizeof(*bucket));
+			bucket[0] = site.slot;
+			return site;
+		}
+	}
+	return has_other ? otherwise : (sonde_site){0, shape->message.kind};
+}
