@@ -115,6 +115,7 @@ analysis analysis_new(aggregate *data, profile_type type)
 	}
 	a.death = data->heaps.deaths.count ? &data->heaps.deaths.items[data->heaps.deaths.count - 1].heap : NULL;
 	a.growth = growth_new(a.p, &data->heaps.rises);
+	a.operations = operation_costs_new(data);
 	return a;
 }
 
@@ -127,6 +128,7 @@ void analysis_free(analysis *a)
 	ARRAY_FREE(a->fatal_errors);
 	ARRAY_FREE(a->slowest);
 	growth_free(&a->growth);
+	operation_costs_free(&a->operations);
 	aggregate_free(a->data);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/costs.h"
 #include "analysis/growth.h"
+#include "analysis/operation_costs.h"
 #include "store/aggregate.h"
 
 #define TIME_STATES (SONDE_SAMPLE_QUEUE + 1)
@@ -44,6 +45,7 @@ typedef struct {
 	ARRAY(slow_request) slowest;
 	const profile_heap *death; /* the latest heap that reached memory_limit, or NULL */
 	growth growth;
+	operation_costs operations;
 } analysis;
 
 /* Takes over an aggregate that has KEEP_OVERVIEW. */

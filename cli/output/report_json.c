@@ -144,17 +144,48 @@ static json_t *categories_json(const analysis *a)
 	return list;
 }
 
+static json_t *operations_json(const analysis *a)
+{
+	json_t *list = json_array();
+	ARRAY_EACH (each, a->operations.all) {
+		const profile_operation *operation = profile_operation_at(a->p, each->id);
+		json_t *sites = json_array();
+		ARRAY_EACH (site, each->sites.rows) {
+			json_array_append_new(sites,
+				joined_json(site_json(a->p, (frame_id) site->key),
+					json_pack("{sI sI}", "count", INT(site->self), "time", INT(site->total))));
+		}
+		json_array_append_new(list,
+			json_pack("{ss ss ss? sI sI sI sI so}", "kind", sonde_operation_kind_name(operation->kind), "text",
+				profile_string(a->p, operation->text), "target", profile_text(a->p, operation->target), "count",
+				INT(each->count), "time", INT(each->time), "errors", INT(each->errors), "max_per_request",
+				INT(each->most), "sites", sites));
+	}
+	return list;
+}
+
+static json_t *counts_json(const analysis *a, const endpoint *of)
+{
+	json_t *object = json_object();
+	for (sonde_operation_kind kind = 0; kind < SONDE_OPERATION_KINDS; kind++) {
+		json_object_set_new(object, sonde_operation_kind_name(kind),
+			json_integer(operation_costs_of_endpoint(&a->operations, of->name, kind).count));
+	}
+	return object;
+}
+
 static json_t *endpoints_json(const analysis *a)
 {
+	bool counted = analysis_had_probe(a, "operations");
 	json_t *list = json_array();
 	for (size_t i = 0; i < a->requests->endpoints.count; i++) {
 		const endpoint *each = &a->requests->endpoints.items[i];
 		json_array_append_new(list,
-			json_pack("{ss? sI sI sI sI sI sI sI sI sI}", "name", profile_text(a->p, each->name), "count",
+			json_pack("{ss? sI sI sI sI sI sI sI sI sI so?}", "name", profile_text(a->p, each->name), "count",
 				INT(each->count), "finished", INT(each->durations.count), "failures", INT(each->failures), "p50",
 				INT(endpoint_percentile(each, 50)), "p95", INT(endpoint_percentile(each, 95)), "p99",
 				INT(endpoint_percentile(each, 99)), "duration", INT(each->duration), "cpu", INT(each->cpu),
-				"peak_memory", INT(each->peak_memory)));
+				"peak_memory", INT(each->peak_memory), "operations", counted ? counts_json(a, each) : NULL));
 	}
 	return list;
 }
@@ -286,6 +317,7 @@ void report_json_write(const analysis *a, const view *how)
 	json_object_set_new(root, "tree", tree_json(a, how));
 	json_object_set_new(root, "categories", categories_json(a));
 	json_object_set_new(root, "endpoints", endpoints_json(a));
+	json_object_set_new(root, "operations", operations_json(a));
 	json_object_set_new(root, "slowest", slowest_json(a));
 	json_object_set_new(root, "exceptions", exceptions_json(a));
 	json_object_set_new(root, "events", events_json(a->data->events));

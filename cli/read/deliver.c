@@ -117,7 +117,7 @@ static void read_counter(reading *r, cursor *body)
 
 void deliver_record(reading *r, uint64_t kind, cursor *body)
 {
-	if (kind < SONDE_RECORD_SAMPLES) {
+	if (kind < SONDE_RECORD_SAMPLES || kind == SONDE_RECORD_OPERATION) {
 		dictionary_define(&r->dictionary, kind, body);
 		return;
 	}

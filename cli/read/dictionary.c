@@ -18,7 +18,7 @@ void dictionary_reset(dictionary *d, profile *p)
 	}
 	buffer_truncate(&d->text, 0);
 	d->strings.count = d->functions.count = d->locations.count = d->stacks.count = d->labels.count = 0;
-	d->function_hashes.count = d->location_hashes.count = d->pairs.count = 0;
+	d->function_hashes.count = d->location_hashes.count = d->pairs.count = d->operations.count = 0;
 	ARRAY_PUSH(d->strings, (local_string){0});
 	ARRAY_PUSH(d->functions, (local_function){0});
 	ARRAY_PUSH(d->locations, (local_location){0});
@@ -26,6 +26,7 @@ void dictionary_reset(dictionary *d, profile *p)
 	ARRAY_PUSH(d->location_hashes, 0);
 	ARRAY_PUSH(d->stacks, (local_stack){0});
 	ARRAY_PUSH(d->labels, (local_labels){0});
+	ARRAY_PUSH(d->operations, (local_operation){0});
 }
 
 void dictionary_free(dictionary *d)
@@ -41,6 +42,7 @@ void dictionary_free(dictionary *d)
 	ARRAY_FREE(d->stacks);
 	ARRAY_FREE(d->labels);
 	ARRAY_FREE(d->pairs);
+	ARRAY_FREE(d->operations);
 }
 
 static void define_string(dictionary *d, cursor *body)
@@ -134,6 +136,16 @@ static void define_labels(dictionary *d, cursor *body)
 	ARRAY_PUSH(d->labels, labels);
 }
 
+static void define_operation(dictionary *d, cursor *body)
+{
+	uint64_t kind = cursor_number(body);
+	profile_operation fields = {
+		.kind = kind < SONDE_OPERATION_KINDS ? (sonde_operation_kind) kind : SONDE_OPERATION_NETWORK};
+	fields.text = DICTIONARY_REFERENCE(body, d->strings);
+	fields.target = DICTIONARY_REFERENCE(body, d->strings);
+	ARRAY_PUSH(d->operations, (local_operation){fields, 0});
+}
+
 void dictionary_define(dictionary *d, uint64_t kind, cursor *body)
 {
 	switch (kind) {
@@ -152,6 +164,9 @@ void dictionary_define(dictionary *d, uint64_t kind, cursor *body)
 		case SONDE_RECORD_LABELS:
 			define_labels(d, body);
 			break;
+		case SONDE_RECORD_OPERATION:
+			define_operation(d, body);
+			break;
 		default:
 			break;
 	}
@@ -164,6 +179,18 @@ string_id dictionary_string(dictionary *d, uint32_t local)
 		string->id = profile_add_bytes(d->profile, d->text.data + string->offset, string->length);
 	}
 	return string->id;
+}
+
+operation_id dictionary_operation(dictionary *d, uint32_t local)
+{
+	local_operation *operation = &d->operations.items[local];
+	if (local && !operation->id) {
+		profile_operation fields = operation->fields;
+		fields.text = dictionary_string(d, fields.text);
+		fields.target = dictionary_string(d, fields.target);
+		operation->id = profile_add_operation(d->profile, &fields);
+	}
+	return operation->id;
 }
 
 static function_id resolve_function(dictionary *d, uint32_t local)

@@ -44,6 +44,11 @@ typedef struct {
 } local_labels;
 
 typedef struct {
+	profile_operation fields;
+	operation_id id;
+} local_operation;
+
+typedef struct {
 	profile *profile;
 	string_id endpoint_key;
 	map stacks_by_hash; /* depth and id of those in use, over all segments */
@@ -57,6 +62,7 @@ typedef struct {
 	ARRAY(local_stack) stacks;
 	ARRAY(local_labels) labels;
 	ARRAY(profile_label) pairs;
+	ARRAY(local_operation) operations;
 } dictionary;
 
 /* Empties the dictionary for the next segment. It starts zeroed. */
@@ -69,6 +75,7 @@ void dictionary_define(dictionary *d, uint64_t kind, cursor *body);
 #define DICTIONARY_REFERENCE(body, table) ((uint32_t) cursor_at_most(body, (table).count - 1))
 
 string_id dictionary_string(dictionary *d, uint32_t local);
+operation_id dictionary_operation(dictionary *d, uint32_t local);
 /* The empty stack becomes [php]. */
 stack_id dictionary_stack(dictionary *d, uint32_t local);
 /* Starts to load what dictionary_stack will need. Asking for several before using any lets their misses overlap. */

@@ -240,6 +240,7 @@ static void read_entries(reader *job, profile *into, const filter *only, const p
 		read_process(job, job->entries + first, end - first);
 	}
 	dictionary_free(&r->dictionary);
+	map_free(&r->kind_labels);
 	ARRAY_FREE(r->heap_entries);
 	ARRAY_FREE(r->requests);
 	ARRAY_FREE(r->meta);

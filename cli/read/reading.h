@@ -30,6 +30,7 @@ typedef struct {
 	selection selection;
 	dictionary dictionary;
 	string_id exception_key;
+	map kind_labels; /* by labels and the kind of an operation or of I/O: the labels with that kind */
 	ARRAY(profile_heap_entry) heap_entries;
 
 	/* Of the process. The maps give an index + 1. */

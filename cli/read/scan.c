@@ -164,7 +164,7 @@ static bool begin_segment(scanner *s, uint64_t offset)
 			false);
 		return false;
 	}
-	if (version != SONDE_FORMAT_VERSION) {
+	if (version < 1 || version > SONDE_FORMAT_VERSION) {
 		note_break(s, CHUNK_DAMAGED, offset + SONDE_MAGIC_SIZE);
 		return false;
 	}

@@ -104,6 +104,14 @@ static void add_spread(aggregate *a, const profile_sample *sample)
 	}
 }
 
+static void add_run(aggregate *a, const profile_sample *sample, labels_id labels)
+{
+	cell_key key = {
+		sample->stack, a->shape.keeps & KEEP_LABELS ? labels : 0, .step = axis_step(&a->shape.axis, sample->time)};
+	operations_add(&a->operations, key, sample);
+	timelines_add_run(&a->timelines, sample);
+}
+
 static void on_sample(void *context, const profile_sample *sample)
 {
 	aggregate *a = context;
@@ -120,7 +128,12 @@ static void on_sample(void *context, const profile_sample *sample)
 		}
 		if (sample_duration(sample)) {
 			timelines_add_sample(&a->timelines, sample);
+		} else if (sample->kind == SONDE_SAMPLE_OPERATION) {
+			add_run(a, sample, key.labels);
 		}
+	}
+	if (keeps & KEEP_DETAILS) {
+		key.stack = profile_add_operation_leaf(a->p, key.stack, sample->operation);
 	}
 	if (a->shape.spread.kinds) {
 		add_spread(a, sample);
@@ -177,6 +190,7 @@ static void on_process_end(void *context, const profile_segment *last)
 {
 	aggregate *a = context;
 	requests_end_process(&a->requests);
+	operations_end_process(&a->operations);
 	timelines_end_process(&a->timelines);
 	heaps_end_process(&a->heaps, a->p);
 }
@@ -193,6 +207,7 @@ void aggregate_settle(aggregate *of)
 {
 	cells_finish(&of->stacks);
 	cells_finish(&of->totals);
+	cells_finish(&of->operations.calls);
 }
 
 void aggregate_merge(aggregate *into, aggregate *from, const profile_ids *ids)
@@ -214,6 +229,7 @@ void aggregate_merge(aggregate *into, aggregate *from, const profile_ids *ids)
 	}
 	ARRAY_MOVE(into->fatal_errors, from->fatal_errors);
 	requests_merge(&into->requests, &from->requests, ids);
+	operations_merge(&into->operations, &from->operations, ids);
 	timelines_merge(&into->timelines, &from->timelines, ids);
 	heaps_merge(&into->heaps, &from->heaps, ids);
 	aggregate_free(from);
@@ -232,6 +248,7 @@ void aggregate_free(aggregate *of)
 		cells_free(&of->stacks);
 		cells_free(&of->totals);
 		requests_free(&of->requests);
+		operations_free(&of->operations);
 		timelines_free(&of->timelines);
 		ARRAY_FREE(of->fatal_errors);
 		heaps_free(&of->heaps);

@@ -5,6 +5,7 @@
 
 #include "store/cells.h"
 #include "store/heaps.h"
+#include "store/operations.h"
 #include "store/requests.h"
 #include "store/resampler.h"
 #include "store/timelines.h"
@@ -16,6 +17,7 @@ enum {
 	KEEP_SPANS = 2,
 	KEEP_SERVICES = 4, /* and whether a request is a web request */
 	KEEP_OVERVIEW = 8, /* all from `totals` on; labels then include the host */
+	KEEP_DETAILS = 16, /* in `stacks`, a sample's operation is its leaf */
 };
 
 /* What an aggregate tells apart. Zeroed, it has only sums by stack. */
@@ -40,6 +42,7 @@ typedef struct {
 	int64_t in_scripts[KINDS][2]; /* of command-line runs, outside any job */
 	__int128 variances[TYPE_COUNT]; /* by sampling, of the totals that are not time */
 	requests requests;
+	operations operations;
 	timelines timelines;
 	event_sums events[EVENT_KINDS];
 	ARRAY(profile_event) fatal_errors;

@@ -132,6 +132,7 @@ void cells_merge(cells *into, cells *from, const profile_ids *ids)
 		memcpy(&detail, cells_detail(from, id), sizeof(detail));
 		detail.meta = ids->labels[detail.meta];
 		detail.service = ids->labels[detail.service];
+		detail.operation = ids->operations[detail.operation];
 		details[id] = cells_add_detail(into, &detail);
 	}
 	ARRAY_EACH (moved, *from) {

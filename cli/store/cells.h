@@ -12,6 +12,7 @@ typedef struct {
 	uint64_t thread;
 	int64_t time;
 	labels_id meta, service; /* of the segment */
+	operation_id operation;
 	profile_span span;
 	uint8_t root_id[SONDE_SPAN_ID_SIZE]; /* the span of the whole request */
 	bool web; /* in a web request */

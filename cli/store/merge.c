@@ -35,6 +35,15 @@ static void merge_labels(profile *into, const profile *from, profile_ids *ids)
 	ARRAY_FREE(set);
 }
 
+static void merge_operations(profile *into, const profile *from, profile_ids *ids)
+{
+	for (operation_id id = 0; id < from->operations.entries.count; id++) {
+		const profile_operation *each = profile_operation_at(from, id);
+		ids->operations[id] = profile_add_operation(
+			into, &(profile_operation){each->kind, ids->strings[each->text], ids->strings[each->target]});
+	}
+}
+
 static void merge_counts(ranking *into, const ranking *from, const profile_ids *ids)
 {
 	ARRAY_EACH (row, from->rows) {
@@ -75,9 +84,11 @@ profile_ids profile_merge(profile *into, profile *from)
 		.frames = memory_alloc(from->frames.entries.count, sizeof(uint32_t)),
 		.stacks = memory_alloc(from->stacks.count, sizeof(uint32_t)),
 		.labels = memory_alloc(from->label_sets.entries.count, sizeof(uint32_t)),
+		.operations = memory_alloc(from->operations.entries.count, sizeof(uint32_t)),
 	};
 	merge_code(into, from, &ids);
 	merge_labels(into, from, &ids);
+	merge_operations(into, from, &ids);
 	merge_summary(&into->summary, &from->summary, &ids);
 	uint32_t processes = profile_process_count(into);
 	ARRAY_EACH (segment, from->segments) {
@@ -96,4 +107,5 @@ void profile_ids_free(profile_ids *ids)
 	free(ids->frames);
 	free(ids->stacks);
 	free(ids->labels);
+	free(ids->operations);
 }

@@ -62,6 +62,13 @@ static const owner_rule *find_rule(const char *path, const char **found)
 	return NULL;
 }
 
+bool owner_is_library(const profile *p, string_id file)
+{
+	const char *found;
+	const owner_rule *rule = find_rule(profile_string(p, file), &found);
+	return rule && (!rule->components || owner_is_package(p, file));
+}
+
 const char *owner_own_path(const char *path)
 {
 	const char *found;

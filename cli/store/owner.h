@@ -10,5 +10,7 @@ string_id owner_of(profile *p, string_id file);
 const char *owner_own_path(const char *path);
 /* Whether it is in a library that a package manager has installed, even if a plugin bundles that. */
 bool owner_is_package(const profile *p, string_id file);
+/* The same, or in the core of a system that is only ever extended, such as WordPress. */
+bool owner_is_library(const profile *p, string_id file);
 
 #endif

@@ -13,6 +13,7 @@ profile *profile_new(void)
 	profile_add_frame(p, 0, 0);
 	ARRAY_PUSH(p->stacks, (profile_stack){0});
 	intern_add(&p->label_sets, NULL, 0);
+	profile_add_operation(p, &(profile_operation){.kind = SONDE_OPERATION_KINDS});
 	return p;
 }
 
@@ -25,7 +26,9 @@ void profile_free(profile *p)
 	intern_free(&p->functions);
 	intern_free(&p->frames);
 	intern_free(&p->label_sets);
+	intern_free(&p->operations);
 	ARRAY_FREE(p->stacks);
+	map_free(&p->operation_leaves);
 	map_free(&p->children);
 	map_free(&p->hosted_labels);
 	ARRAY_FREE(p->identities);
@@ -93,6 +96,35 @@ stack_id profile_add_stack(profile *p, stack_id parent, frame_id frame)
 		*sibling = new_stack(p, parent, frame);
 	}
 	return (stack_id) *sibling;
+}
+
+operation_id profile_add_operation(profile *p, const profile_operation *operation)
+{
+	return intern_add(&p->operations, operation, sizeof(*operation));
+}
+
+static stack_id with_leaf(profile *p, stack_id stack, const profile_operation *operation)
+{
+	frame_id frames[SONDE_DEPTH_MAX];
+	if (profile_stack_frames(p, stack, frames) == SONDE_DEPTH_MAX) {
+		return stack;
+	}
+	char *text =
+		memory_printf("[%s] %s", sonde_operation_kind_name(operation->kind), profile_string(p, operation->text));
+	string_id name = profile_add_string(p, text);
+	free(text);
+	profile_function leaf = {.name = name, .short_name = name, .kind = SONDE_FUNCTION_OPERATION};
+	return profile_add_stack(p, stack, profile_add_frame(p, profile_add_function(p, &leaf), 0));
+}
+
+stack_id profile_add_operation_leaf(profile *p, stack_id stack, operation_id operation)
+{
+	if (!operation) {
+		return stack;
+	}
+	uint64_t *known = map_at(&p->operation_leaves, MAP_KEY(stack, operation));
+	*known = *known ? *known : with_leaf(p, stack, profile_operation_at(p, operation));
+	return (stack_id) *known;
 }
 
 /* Keeps the set sorted by key, so that equal sets are equal bytes. Returns the new count. */

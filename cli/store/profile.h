@@ -1,4 +1,4 @@
-/* The names that all inputs share: strings, functions, frames, stacks and label sets, each with dense ids.
+/* The names that all inputs share: strings, functions, frames, stacks, label sets and operations, with dense ids.
  * Id 0 is the empty one of each. Tables only grow, also during a read, so keep ids and not pointers into `stacks`.
  * Only what a read needs is added, but a filter may leave entries that no sample uses.
  * Strings are valid UTF-8 without NUL, and never move. They may hold control characters: see util/text.h. */
@@ -15,9 +15,13 @@ typedef uint32_t function_id;
 typedef uint32_t frame_id;
 typedef uint32_t stack_id;
 typedef uint32_t labels_id;
+typedef uint32_t operation_id;
 
 /* For a stack of which --hide leaves nothing. */
 #define PROFILE_MARKER_HIDDEN "[hidden]"
+
+#define LABEL_OPERATION_KIND "operation.kind"
+#define LABEL_IO_KIND "io.kind"
 
 typedef struct {
 	string_id name; /* as shown: App\Cart::total */
@@ -49,6 +53,11 @@ typedef struct {
 	size_t count;
 } profile_labels;
 
+typedef struct {
+	sonde_operation_kind kind;
+	string_id text, target;
+} profile_operation;
+
 /* Nanoseconds since 1970; both 0 while it is empty. */
 typedef struct {
 	int64_t first, last;
@@ -79,9 +88,9 @@ typedef struct {
 } profile_summary;
 
 typedef struct {
-	intern_table strings, functions, frames, label_sets;
+	intern_table strings, functions, frames, label_sets, operations;
 	ARRAY(profile_stack) stacks;
-	map children, hosted_labels;
+	map children, hosted_labels, operation_leaves;
 	ARRAY(function_id) identities; /* see store/identity.h */
 	ARRAY(profile_segment *) segments;
 	profile_summary summary;
@@ -89,7 +98,7 @@ typedef struct {
 
 /* What another profile's ids have become. */
 typedef struct {
-	uint32_t *strings, *functions, *frames, *stacks, *labels;
+	uint32_t *strings, *functions, *frames, *stacks, *labels, *operations;
 } profile_ids;
 
 /* The stacks in depth-first order, in which a subtree is one run. */
@@ -115,6 +124,9 @@ frame_id profile_add_frame(profile *p, function_id function, uint32_t line);
 stack_id profile_add_stack(profile *p, stack_id parent, frame_id frame);
 /* A frame such as [php]. */
 frame_id profile_add_marker(profile *p, const char *name);
+operation_id profile_add_operation(profile *p, const profile_operation *operation);
+/* The stack with the leaf "[kind] text", of kind SONDE_FUNCTION_OPERATION. For operation 0, the stack itself. */
+stack_id profile_add_operation_leaf(profile *p, stack_id stack, operation_id operation);
 /* The set `base` with these labels added or replaced; an empty value removes its key. */
 labels_id profile_add_labels(profile *p, labels_id base, const profile_label *labels, size_t count);
 /* The set with the label `host` of the segment, unless the application has set its own. */
@@ -141,6 +153,11 @@ static inline const profile_function *profile_function_at(const profile *p, func
 static inline const profile_frame *profile_frame_at(const profile *p, frame_id id)
 {
 	return p->frames.entries.items[id].bytes;
+}
+
+static inline const profile_operation *profile_operation_at(const profile *p, operation_id id)
+{
+	return p->operations.entries.items[id].bytes;
 }
 
 static inline const char *profile_function_name(const profile *p, function_id id)

@@ -38,6 +38,9 @@ const char *site_short_name(const profile *p, function_id function)
 	if (profile_function_at(p, function)->kind == SONDE_FUNCTION_FILE) {
 		return path_end(name);
 	}
+	if (profile_function_at(p, function)->kind == SONDE_FUNCTION_OPERATION) {
+		return name;
+	}
 	for (const char *at = strchr(name, '\0'); at > name; at--) {
 		/* A repaired byte, \xNN, is no namespace. */
 		if (at[-1] == '\\' && *at && !(*at == 'x' && strspn(at + 1, "0123456789ABCDEF") >= 2)) {

@@ -19,6 +19,7 @@ static void free_timeline(timeline *of)
 {
 	ARRAY_FREE(of->samples);
 	ARRAY_FREE(of->events);
+	ARRAY_FREE(of->runs);
 }
 
 /* A total order, so that what stays does not depend on when the pruning was done. */
@@ -101,7 +102,18 @@ void timelines_add_sample(timelines *to, const profile_sample *sample)
 	timeline *kept = timeline_of(to, sample->request);
 	if (kept) {
 		ARRAY_PUSH(kept->samples,
-			(timeline_sample){sample->time, sample->values[0], sample->stack, (uint16_t) sample->kind, sample->filler});
+			(timeline_sample){sample->time, sample->values[0], sample->stack, sample->operation,
+				(uint16_t) sample->kind, sample->filler});
+	}
+}
+
+void timelines_add_run(timelines *to, const profile_sample *sample)
+{
+	timeline *kept = to->choice.axis.width ? timeline_of(to, sample->request) : NULL;
+	if (kept) {
+		ARRAY_PUSH(kept->runs,
+			(timeline_run){sample->time - sample->length, sample->time, sample->values[0], sample->values[1],
+				sample->errors, sample->stack, sample->operation});
 	}
 }
 
@@ -125,6 +137,11 @@ void timelines_merge(timelines *into, timelines *from, const profile_ids *ids)
 		each->request.labels = ids->labels[each->request.labels];
 		ARRAY_EACH (sample, each->samples) {
 			sample->stack = ids->stacks[sample->stack];
+			sample->operation = ids->operations[sample->operation];
+		}
+		ARRAY_EACH (run, each->runs) {
+			run->stack = ids->stacks[run->stack];
+			run->operation = ids->operations[run->operation];
 		}
 		ARRAY_EACH (event, each->events) {
 			event_translate(event, ids);

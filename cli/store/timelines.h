@@ -11,14 +11,24 @@
 typedef struct {
 	int64_t time, duration;
 	stack_id stack;
+	operation_id operation;
 	uint16_t kind;
 	bool filler;
 } timeline_sample;
+
+/* Calls of one operation from one stack, close on each other. The recording may have cut it into several. */
+typedef struct {
+	int64_t start, end;
+	int64_t count, duration, errors;
+	stack_id stack;
+	operation_id operation;
+} timeline_run;
 
 typedef struct {
 	profile_request request;
 	ARRAY(timeline_sample) samples; /* in the order of recording */
 	ARRAY(profile_event) events; /* only with an axis */
+	ARRAY(timeline_run) runs; /* likewise */
 	bool passed; /* the request itself passed the filters */
 } timeline;
 
@@ -44,6 +54,7 @@ typedef struct {
 
 void timelines_add_request(timelines *to, const profile_request *request);
 void timelines_add_sample(timelines *to, const profile_sample *sample);
+void timelines_add_run(timelines *to, const profile_sample *sample);
 void timelines_add_event(timelines *to, const profile_event *event);
 void timelines_end_process(timelines *to);
 /* Frees `from`. */

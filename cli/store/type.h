@@ -17,21 +17,22 @@ typedef enum {
 } profile_unit;
 
 /* A kind is a SONDE_SAMPLE_ constant or one of these, which only an aggregate holds. Each has two values:
- * time has its duration and its number of observations, and memory its bytes and blocks. */
+ * time has its duration and its number of observations, memory its bytes and blocks, an operation its calls and their
+ * duration, and reading or writing its bytes and their duration. */
 enum {
 	KIND_REQUEST = SONDE_SAMPLE_HEAP_PEAK + 1, /* web requests and jobs; command-line runs */
 	KIND_EVENT, /* duration; count */
 	KIND_EVENT_VALUE,
+	KIND_OPERATION_ERRORS,
 	KINDS,
 };
 
 #define KINDS_OF_UNIT(id, name, unit, kinds, ...) | (UNIT_##unit == UNIT_NANOSECONDS ? (kinds) : 0)
-#define KINDS_OF_ANY(id, name, unit, kinds, ...) | (kinds)
 #define KINDS_OF_SECOND(id, name, unit, kinds, value, ...) | ((value) ? (kinds) : 0)
 enum {
 	TIME_KINDS = 0 SONDE_TYPES(KINDS_OF_UNIT),
-	KNOWN_KINDS = 0 SONDE_TYPES(KINDS_OF_ANY),
-	PAIRED_KINDS = 0 SONDE_TYPES(KINDS_OF_SECOND), /* a record holds their second value too */
+	PAIRED_KINDS = 0 SONDE_TYPES(KINDS_OF_SECOND), /* their second value is a type too */
+	IO_KINDS = SONDE_KIND(IO_READ) | SONDE_KIND(IO_WRITE),
 	HEAP_KINDS = SONDE_KIND(HEAP) | SONDE_KIND(HEAP_PEAK),
 };
 

@@ -2,7 +2,8 @@
  *
  * Processes come one after the other, each with its segments in order; within one, nothing is sorted by time.
  * Segments live as long as the profile, requests until `process_end`, and the rest only during the callback.
- * Label sets are complete: the segment's, the item's own, `endpoint`, and `exception` on an exception. */
+ * Label sets are complete: the segment's, the item's own, `endpoint`, and by the kind of sample `exception`,
+ * `operation.kind` or `io.kind`. */
 #ifndef SONDE_STORE_VISITOR_H
 #define SONDE_STORE_VISITOR_H
 
@@ -40,6 +41,9 @@ typedef struct {
 	labels_id labels;
 	const profile_span *span; /* never NULL */
 	int64_t values[2];
+	operation_id operation; /* of a run of calls, or that a time sample was taken in; else 0 */
+	int64_t errors, length; /* of a run of calls, which began so long before `time` */
+	int64_t calls; /* that read or wrote */
 } profile_sample;
 
 static inline int64_t sample_duration(const profile_sample *sample)

@@ -60,7 +60,7 @@ final class Recording
         ?string $processId = null,
         public readonly int $sequence = 0,
         ?string $id = null,
-        int $version = 1,
+        int $version = 2,
     ) {
         $this->id = $id ?? random_bytes(16);
         $this->processId = $processId ?? random_bytes(16);
@@ -79,7 +79,7 @@ final class Recording
         return $this->record(2, self::numbers(strlen($key)) . $key . $value);
     }
 
-    /** Takes the further named arguments of sample(), as do the four methods after it. */
+    /** Takes the further named arguments of sample(), as do the six methods after it. */
     public function cpu(array $stack, int $duration, mixed ...$more): self
     {
         return $this->sample(0, $stack, [$duration], ...$more);
@@ -105,6 +105,37 @@ final class Recording
         return $this->sample(4, $stack, [$count, $this->string($class)], ...$more);
     }
 
+    /**
+     * A run of calls, which ends at its time and is as long as $duration unless $length says otherwise. An operation
+     * is [kind, text] or [kind, text, target]; time samples take one too, by name.
+     */
+    public function calls(
+        array $stack,
+        array $operation,
+        int $count = 1,
+        int $duration = 0,
+        int $errors = 0,
+        ?int $length = null,
+        mixed ...$more,
+    ): self {
+        $values = [$count, $duration, $errors, self::zigzag(($length ?? $duration) - $duration)];
+        return $this->sample(5, $stack, $values, ...$more, operation: $operation);
+    }
+
+    /** $direction is 'read' or 'write', and $medium 'file' or 'socket'. */
+    public function io(
+        array $stack,
+        string $direction,
+        string $medium,
+        int $bytes,
+        int $duration = 0,
+        int $calls = 1,
+        mixed ...$more,
+    ): self {
+        $values = [$bytes, $duration, $calls, ['file' => 0, 'socket' => 1][$medium]];
+        return $this->sample(['read' => 6, 'write' => 7][$direction], $stack, $values, ...$more);
+    }
+
     /** $trace and $span are hexadecimal. The thread is the pid unless given. */
     public function sample(
         int $kind,
@@ -117,6 +148,7 @@ final class Recording
         bool $filler = false,
         ?string $trace = null,
         ?string $span = null,
+        ?array $operation = null,
     ): self {
         $thread ??= $this->pid;
         $time ??= ($this->clocks[$thread] ?? 0) + ($kind <= 2 ? $values[0] : 0);
@@ -125,15 +157,17 @@ final class Recording
         }
         $stackId = $this->stack($stack);
         $labelsId = $this->labels($labels, $trace, $span);
+        $operationIds = $operation === null ? [] : [$this->operation(...$operation)];
         if ($this->samples !== null && $this->samples['thread'] !== $thread) {
             $this->closeSamples();
         }
         $last = $this->samples ?? ['request' => 0, 'labels' => 0, 'time' => 0, 'body' => self::numbers($thread)];
         $newRequest = $request !== $last['request'];
         $newLabels = $labelsId !== $last['labels'];
-        $body = $last['body'] . chr($kind | ($newRequest ? 8 : 0) | ($newLabels ? 16 : 0) | ($filler ? 32 : 0))
+        $flags = ($newRequest ? 8 : 0) | ($newLabels ? 16 : 0) | ($filler ? 32 : 0) | ($operationIds ? 64 : 0);
+        $body = $last['body'] . chr($kind | $flags)
             . ($newRequest ? self::numbers($request) : '') . ($newLabels ? self::numbers($labelsId) : '')
-            . self::numbers(self::zigzag($time - $last['time']), $stackId, ...$values);
+            . self::numbers(self::zigzag($time - $last['time']), $stackId, ...$operationIds, ...$values);
         $this->samples = [
             'thread' => $thread, 'request' => $request, 'labels' => $labelsId, 'time' => $time, 'body' => $body,
         ];
@@ -290,6 +324,12 @@ final class Recording
     private function string(string $text): int
     {
         return $text === '' ? 0 : $this->define(3, $text);
+    }
+
+    private function operation(string $kind, string $text, string $target = ''): int
+    {
+        $number = array_flip(['sql', 'http', 'cache', 'file', 'lock', 'process', 'network'])[$kind];
+        return $this->define(14, self::numbers($number, $this->string($text), $this->string($target)));
     }
 
     private function labels(array $labels, ?string $trace, ?string $span): int

@@ -1,0 +1,29 @@
+/* The calls of operations, added up. A zeroed set is empty. */
+#ifndef SONDE_STORE_OPERATIONS_H
+#define SONDE_STORE_OPERATIONS_H
+
+#include "store/cells.h"
+
+typedef struct {
+	/* Of SONDE_SAMPLE_OPERATION and KIND_OPERATION_ERRORS. The detail is the operation, and no stack has its leaf. */
+	cells calls;
+	ARRAY(int64_t) most; /* by operation: the most calls in one request */
+
+	/* Private. */
+	ARRAY(uint32_t) details; /* by operation */
+	map by_request; /* of the current process, by MAP_KEY(request, operation): calls */
+} operations;
+
+/* `key` has the stack, the labels and the step. */
+void operations_add(operations *to, cell_key key, const profile_sample *sample);
+void operations_end_process(operations *to);
+/* Frees `from`. */
+void operations_merge(operations *into, operations *from, const profile_ids *ids);
+void operations_free(operations *of);
+
+static inline operation_id operations_of_cell(const operations *in, const cell *of)
+{
+	return cells_detail(&in->calls, of->key.detail)->operation;
+}
+
+#endif

@@ -1,0 +1,46 @@
+<?php
+
+// For tests of operations.
+
+declare(strict_types=1);
+
+use Sonde\Tests\Profile;
+use Sonde\Tests\Spool;
+
+require_once __DIR__ . '/recorded.php';
+
+/** The items of `operations` in the report's JSON, by text: all, or those of one kind. $options are filters. */
+function operations(Profile|Spool $of, ?string $kind = null, string ...$options): array
+{
+    $items = array_filter($of->report('wall', ...$options)['operations'], fn ($item) => ($kind ?? $item['kind']) === $item['kind']);
+    $byText = array_column($items, null, 'text');
+    same(count($items), count($byText), 'the number of distinct texts among the operations');
+    ksort($byText);
+    return $byText;
+}
+
+/** ['text' => calls], sorted by text. */
+function operation_counts(Profile|Spool $of, ?string $kind = null, string ...$options): array
+{
+    return array_map(fn ($item) => $item['count'], operations($of, $kind, ...$options));
+}
+
+/** An operation's ['function:line' => calls], sorted. */
+function site_counts(array $operation): array
+{
+    $counts = [];
+    foreach ($operation['sites'] as $site) {
+        $counts[basename($site['function']) . ":$site[line]"] = $site['count'];
+    }
+    ksort($counts);
+    return $counts;
+}
+
+/** Fails if the bytes of an ended PHP's recordings hold any of these texts. */
+function keeps_secret(Profile $profile, string ...$secrets): void
+{
+    $profile->result();
+    $bytes = implode('', array_map('file_get_contents', spool_of($profile)->files()));
+    check($bytes !== '', 'there is a recording');
+    same([], array_values(array_filter($secrets, fn ($secret) => str_contains($bytes, $secret))), 'recorded secrets');
+}
