@@ -1,0 +1,377 @@
+#include "sql_shaper.h"
+#include "escapes.h"
+#include "sql_names.h"
+#include "sql_quotes.h"
+
+#include <stdio.h>
+
+#define DEPTH_MAX 32
+#define ELLIPSIS " ..."
+/* How much of a list of columns stays, when the whole statement would not fit. */
+#define SHORT_LIST 120
+
+/* The statement, or what is in a pair of brackets. The pointers are into the shape. */
+typedef struct {
+	sonde_sql_clause clause;
+	char *start;
+	char *item; /* where the current one starts, after its comma */
+	sonde_text kept; /* the last item that stayed */
+	uint32_t left_out;
+	uint64_t left_out_hash;
+} level;
+
+typedef struct {
+	sonde_sql_pass *pass;
+	sonde_sql_lexer *lexer;
+	sonde_draft draft;
+	char *buffer;
+	sonde_sql_token before[2];
+	sonde_text last_quoted;
+	bool expects_handle;
+	level *level;
+	level levels[DEPTH_MAX];
+} shaper;
+
+/* Starts a token of this length. */
+static inline bool make_room(shaper *s, size_t length)
+{
+	if ((size_t) (s->draft.end - s->draft.at) <= length) {
+		s->pass->overflowed = true;
+		return false;
+	}
+	*s->draft.at = ' ';
+	s->draft.at += s->lexer->spaced && s->draft.at > s->buffer;
+	return true;
+}
+
+static inline bool add(shaper *s, sonde_text text)
+{
+	if (!make_room(s, text.length)) {
+		return false;
+	}
+	s->draft.at = mempcpy(s->draft.at, text.bytes, text.length);
+	return true;
+}
+
+static inline bool add_value(shaper *s)
+{
+	s->expects_handle = false;
+	return add(s, (sonde_text){"?", 1});
+}
+
+static inline bool add_token(shaper *s)
+{
+	return add(s, sonde_sql_text(s->lexer));
+}
+
+static inline bool add_name(shaper *s)
+{
+	const sonde_sql_lexer *lexer = s->lexer;
+	sonde_text name = sonde_sql_text(lexer);
+	bool column = s->level->clause >= SQL_CLAUSE_LIST;
+
+	if ((lexer->bytes & SQL_HIGH) && !sonde_sql_is_utf8(name)) {
+		return false;
+	}
+	if (s->expects_handle || !lexer->bytes) {
+		return add_value(s);
+	}
+	if (!(lexer->bytes & SQL_DIGIT) && (column || name.length < 8)) {
+		return add(s, name);
+	}
+	if (!make_room(s, name.length)) {
+		return false;
+	}
+	sonde_sql_fold_name(&s->draft, name, column && sonde_sql_peek(lexer, 0) != '.');
+	return true;
+}
+
+static bool add_quoted(shaper *s)
+{
+	sonde_text text = sonde_sql_text(s->lexer);
+
+	/* The same again is as in `"n" = "n" + 1`. */
+	if (*text.bytes != '"' || (s->before[0] == SQL_COMPARISON && sonde_text_equals(text, s->last_quoted))) {
+		return add_name(s);
+	}
+	sonde_sql_verdict verdict = sonde_sql_judge_quoted(s->lexer, s->level->clause, s->before);
+	if (verdict == SQL_MAYBE_VALUE || (verdict == SQL_LIKELY_NAME && s->pass->distrusts)) {
+		return add_value(s);
+	}
+	s->pass->trusted |= verdict == SQL_LIKELY_NAME;
+	s->pass->quotes_tables |= verdict == SQL_TABLE_NAME;
+	s->last_quoted = text;
+	return add_name(s);
+}
+
+/* Takes the item back if it repeats the last in a list, or is one too many. */
+static inline void end_item(shaper *s)
+{
+	level *in = s->level;
+
+	if (in->clause != SQL_CLAUSE_LIST && !(s->pass->shortens && in->clause >= SQL_CLAUSE_ROW)) {
+		return;
+	}
+	sonde_text item = sonde_text_between(in->item + (in->item < s->draft.at && *in->item == ' '), s->draft.at);
+	if (in->kept.bytes && in->clause == SQL_CLAUSE_LIST && sonde_text_equals(item, in->kept)) {
+		s->draft.at = in->item - 1;
+	} else if (in->kept.bytes && in->clause != SQL_CLAUSE_LIST && (in->left_out || s->draft.at - in->start > SHORT_LIST)) {
+		in->left_out++;
+		in->left_out_hash = sonde_hash(in->left_out_hash, item);
+		s->draft.at = in->item - 1;
+	} else {
+		in->kept = item;
+	}
+}
+
+static void end_clause(shaper *s)
+{
+	level *in = s->level;
+	char note[32];
+
+	end_item(s);
+	/* The hash keeps statements apart that differ only here. */
+	if (in->left_out) {
+		snprintf(note, sizeof(note), ", {%u more #%04x}", in->left_out, (unsigned) (in->left_out_hash & 0xffff));
+		sonde_draft_add(&s->draft, sonde_text_of(note));
+	}
+}
+
+static inline void start_clause(shaper *s, sonde_sql_clause clause)
+{
+	*s->level = (level){.clause = clause, .start = s->draft.at, .item = s->draft.at};
+}
+
+static bool add_clause(shaper *s, sonde_sql_clause clause)
+{
+	end_clause(s);
+	bool added = add_token(s);
+	start_clause(s, clause);
+	return added;
+}
+
+static sonde_sql_clause clause_in_brackets(const shaper *s)
+{
+	sonde_sql_clause outer = s->level->clause;
+	sonde_sql_token last = s->before[0];
+
+	if ((last == SQL_VALUES || (last == SQL_ROW && s->before[1] == SQL_VALUES)) && outer < SQL_CLAUSE_EXPRESSION) {
+		return SQL_CLAUSE_ROW;
+	}
+	if (last == SQL_IN || last == SQL_ARRAY || last == SQL_FIELD || (outer == SQL_CLAUSE_LIST && *s->lexer->start == '[')) {
+		return SQL_CLAUSE_LIST;
+	}
+	if (outer == SQL_CLAUSE_TARGET && (last == SQL_NAME || last == SQL_QUOTED)) {
+		return SQL_CLAUSE_COLUMNS;
+	}
+	return outer >= SQL_CLAUSE_LIST ? SQL_CLAUSE_EXPRESSION : SQL_CLAUSE_NONE;
+}
+
+static bool open_bracket(shaper *s)
+{
+	sonde_sql_clause clause = clause_in_brackets(s);
+
+	if (s->level == &s->levels[DEPTH_MAX - 1] || !add_token(s)) {
+		return false;
+	}
+	if (clause == SQL_CLAUSE_ROW && s->level->clause == SQL_CLAUSE_TARGET) {
+		s->level->clause = SQL_CLAUSE_NONE;
+	}
+	s->level++;
+	start_clause(s, clause);
+	return true;
+}
+
+/* Goes on near the statement's end, at the bracket that closes the list or the rows in which reading stopped. */
+static bool skip_to_tail(shaper *s, const level *list, bool rows)
+{
+	sonde_text tail = s->pass->tail;
+	const char *close = tail.length ? sonde_sql_find_list_end(tail, s->lexer->dialect, list - s->levels, rows) : NULL;
+
+	if (close) {
+		s->lexer->at = rows ? close + 1 : close - ((unsigned char) close[-1] <= ' ');
+		s->lexer->end = tail.bytes + tail.length;
+		s->lexer->cut = false;
+		s->pass->tail.length = 0;
+	}
+	return close;
+}
+
+/* The first row stands for all, whatever the others hold. */
+static bool skip_rows(shaper *s)
+{
+	sonde_sql_lexer *lexer = s->lexer;
+
+	for (;;) {
+		const char *row_end = lexer->at;
+		sonde_sql_token token = sonde_sql_next(lexer);
+		bool is_row = token == SQL_COMMA;
+		if (is_row) {
+			token = sonde_sql_next(lexer);
+			token = token == SQL_ROW ? sonde_sql_next(lexer) : token;
+			is_row = token == SQL_OPEN;
+		}
+		if (!is_row && !(lexer->cut && lexer->at == lexer->end)) {
+			lexer->at = row_end;
+			return true;
+		}
+		for (size_t depth = 1; depth > 0 && token > SQL_INVALID;) {
+			token = sonde_sql_next(lexer);
+			depth += (token == SQL_OPEN) - (token == SQL_CLOSE);
+		}
+		if (token <= SQL_INVALID && !(token == SQL_END && skip_to_tail(s, s->level + 1, true))) {
+			return false;
+		}
+	}
+}
+
+static bool close_bracket(shaper *s)
+{
+	if (s->level == s->levels) {
+		return add_token(s);
+	}
+	end_clause(s);
+	bool row = s->level->clause == SQL_CLAUSE_ROW;
+	s->level--;
+	return add_token(s) && (!row || skip_rows(s));
+}
+
+static inline bool is_number_next(const sonde_sql_lexer *lexer)
+{
+	size_t ahead = sonde_sql_peek(lexer, 0) == ' ';
+	return sonde_is_digit(sonde_sql_peek(lexer, ahead + (sonde_sql_peek(lexer, ahead) == '.')));
+}
+
+static bool add_keyword(shaper *s, sonde_sql_token token)
+{
+	sonde_sql_token last = s->before[0];
+	sonde_sql_clause clause = s->level->clause;
+	sonde_sql_lexer ahead;
+
+	switch (token) {
+		case SQL_NULL:
+			return last == SQL_IS || last <= SQL_LAST_OPERAND ? add_token(s) : add_value(s);
+		case SQL_HANDLE_VERB:
+			s->expects_handle |= last == SQL_SEMICOLON;
+			return add_token(s);
+		/* Passwords need no quotes everywhere. */
+		case SQL_IDENTIFIED:
+			ahead = *s->lexer;
+			token = sonde_sql_next(&ahead);
+			return add_token(s) && (clause != SQL_CLAUSE_NONE || (token != SQL_BY && token != SQL_NAME));
+		case SQL_KEY:
+			return add_token(s) && last != SQL_PRAGMA;
+		case SQL_SELECT:
+		case SQL_BY:
+			return add_clause(s, SQL_CLAUSE_RESULTS);
+		case SQL_FROM:
+			return last == SQL_DISTINCT || (clause == SQL_CLAUSE_EXPRESSION) ? add_token(s) : add_clause(s, SQL_CLAUSE_TABLES);
+		case SQL_JOIN:
+			return add_clause(s, SQL_CLAUSE_TABLES);
+		case SQL_UPDATE:
+			return add_clause(s, last == SQL_KEY ? SQL_CLAUSE_ASSIGNMENTS : SQL_CLAUSE_TABLES);
+		case SQL_INTO:
+			return add_clause(s, SQL_CLAUSE_TARGET);
+		case SQL_SET:
+			return clause == SQL_CLAUSE_NONE ? add_token(s) : add_clause(s, SQL_CLAUSE_ASSIGNMENTS);
+		case SQL_ON:
+			return clause == SQL_CLAUSE_TABLES ? add_clause(s, SQL_CLAUSE_EXPRESSION) : add_token(s);
+		case SQL_WHERE:
+		case SQL_LIMIT:
+			return add_clause(s, SQL_CLAUSE_EXPRESSION);
+		default:
+			return add_token(s);
+	}
+}
+
+/* False if the rest must be dropped. */
+static inline bool add_any(shaper *s, sonde_sql_token *token)
+{
+	sonde_sql_lexer *lexer = s->lexer;
+	bool added;
+
+	switch (*token) {
+		case SQL_NAME:
+			return add_name(s);
+		case SQL_QUOTED:
+			return add_quoted(s);
+		case SQL_STRING:
+			/* A word right after it is the rest of a value whose quote was not escaped. */
+			return add_value(s) && !sonde_is_letter(sonde_sql_peek(lexer, 0)) && sonde_sql_peek(lexer, 0) < 0x80;
+		case SQL_SIGN:
+			if (s->before[0] <= SQL_LAST_OPERAND || !is_number_next(lexer)) {
+				return add_token(s);
+			}
+			added = add_value(s);
+			*token = sonde_sql_next(lexer);
+			return added && *token > SQL_INVALID;
+		case SQL_LITERAL:
+		case SQL_PLACEHOLDER:
+			return add(s, (sonde_text){"?", 1});
+		case SQL_COMMA:
+			end_item(s);
+			added = add(s, (sonde_text){",", 1});
+			s->level->item = s->draft.at;
+			return added;
+		case SQL_OPEN:
+			return open_bracket(s);
+		case SQL_CLOSE:
+			return close_bracket(s);
+		case SQL_SEMICOLON:
+			s->expects_handle = false;
+			return add_clause(s, SQL_CLAUSE_NONE);
+		case SQL_COMPARISON:
+		case SQL_DOT:
+		case SQL_SYMBOL:
+			return add(s, sonde_sql_text(lexer));
+		default:
+			if (s->before[0] == SQL_DOT) {
+				*token = SQL_NAME;
+				return add_token(s);
+			}
+			return add_keyword(s, *token);
+	}
+}
+
+/* Takes back the item that is half read, in the outermost list that has a whole one. */
+static level *leave_list(shaper *s)
+{
+	for (level *in = s->levels + 1; in <= s->level; in++) {
+		if (in->clause == SQL_CLAUSE_LIST && in->kept.bytes) {
+			s->draft.at = in->item = (char *) in->kept.bytes + in->kept.length;
+			in->clause = SQL_CLAUSE_EXPRESSION;
+			return s->level = in;
+		}
+	}
+	return NULL;
+}
+
+sonde_text sonde_sql_shape(sonde_sql_pass *pass, char *buffer)
+{
+	shaper s;
+	sonde_sql_token token;
+
+	/* Not the levels, which would cost as much as a short statement. */
+	memset(&s, 0, offsetof(shaper, levels));
+	s.pass = pass;
+	s.lexer = &pass->lexer;
+	s.buffer = buffer;
+	s.draft = (sonde_draft){buffer, buffer + SONDE_STRING_MAX - sizeof(ELLIPSIS)};
+	s.before[0] = SQL_SEMICOLON;
+	s.level = s.levels;
+	start_clause(&s, SQL_CLAUSE_NONE);
+
+	do {
+		while ((token = sonde_sql_next(s.lexer)) > SQL_INVALID && add_any(&s, &token)) {
+			s.before[1] = s.before[0];
+			s.before[0] = token;
+		}
+		pass->ending = token > SQL_INVALID ? SQL_UNSURE : token;
+		if (token == SQL_END && !s.lexer->cut) {
+			end_clause(&s);
+			return sonde_text_between(buffer, s.draft.at);
+		}
+	} while (leave_list(&s) && token == SQL_END && skip_to_tail(&s, s.level, false));
+
+	return sonde_text_between(buffer, stpcpy(s.draft.at, s.draft.at == buffer ? "..." : ELLIPSIS));
+}
