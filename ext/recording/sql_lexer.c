@@ -240,7 +240,8 @@ static __attribute__((noinline)) sonde_sql_token read_other(sonde_sql_lexer *lex
 		case '?':
 			return sonde_is_digit(next) ? read_placeholder(lexer) : take(lexer, 1, SQL_PLACEHOLDER);
 		case ':':
-			return word_bytes[next] && next != '$' ? read_placeholder(lexer) : take(lexer, 1 + (next == ':'), SQL_SYMBOL);
+			return word_bytes[next] && next != '$' ? read_placeholder(lexer)
+												   : take(lexer, 1 + (next == ':'), SQL_SYMBOL);
 		case '@':
 			return sqlite ? read_placeholder(lexer) : take(lexer, 1, SQL_SYMBOL);
 		case '.':

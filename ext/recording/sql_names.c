@@ -59,7 +59,8 @@ sonde_sql_verdict sonde_sql_judge_quoted(
 {
 	sonde_sql_token last = before[0];
 
-	if (last == SQL_JOIN || last == SQL_INTO || last == SQL_UPDATE || (last == SQL_FROM && clause == SQL_CLAUSE_TABLES)) {
+	if (last == SQL_JOIN || last == SQL_INTO || last == SQL_UPDATE ||
+		(last == SQL_FROM && clause == SQL_CLAUSE_TABLES)) {
 		return SQL_TABLE_NAME;
 	}
 	if (last == SQL_DOT || last == SQL_AS || sonde_sql_peek(lexer, 0) == '.') {
@@ -144,7 +145,8 @@ static bool is_generated(name_part part, bool column, bool after_generated)
 	if (length <= 4 && part.digits == length - 1 && sonde_is_letter(*part.text.bytes) && !after_generated) {
 		return false;
 	}
-	return (hex && length >= (part.digits > 0 || after_generated ? 4 : 8)) || part.runs >= 3 || sonde_is_token(part.text);
+	return (hex && length >= (part.digits > 0 || after_generated ? 4 : 8)) || part.runs >= 3 ||
+		sonde_is_token(part.text);
 }
 
 /* As in orders2024 or shard12, but not oauth2, t10 or sha256(). */

@@ -146,8 +146,7 @@ bool sonde_sql_skip_block_comment(sonde_sql_lexer *lexer)
 static bool may_have_comment(const char *start, const char *end, sonde_sql_dialect dialect)
 {
 	return dialect == SONDE_SQL_OTHER || find(start, end, "--") || find(start, end, "*/") || find(start, end, "/*") ||
-		(dialect == SONDE_SQL_MYSQL && find(start, end, "#")) ||
-		(dialect == SONDE_SQL_SQLITE && find(start, end, "["));
+		(dialect == SONDE_SQL_MYSQL && find(start, end, "#")) || (dialect == SONDE_SQL_SQLITE && find(start, end, "["));
 }
 
 const char *sonde_sql_find_list_end(sonde_text tail, sonde_sql_dialect dialect, unsigned depth, bool rows)

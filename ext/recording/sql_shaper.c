@@ -115,7 +115,8 @@ static inline void end_item(shaper *s)
 	sonde_text item = sonde_text_between(in->item + (in->item < s->draft.at && *in->item == ' '), s->draft.at);
 	if (in->kept.bytes && in->clause == SQL_CLAUSE_LIST && sonde_text_equals(item, in->kept)) {
 		s->draft.at = in->item - 1;
-	} else if (in->kept.bytes && in->clause != SQL_CLAUSE_LIST && (in->left_out || s->draft.at - in->start > SHORT_LIST)) {
+	} else if (in->kept.bytes && in->clause != SQL_CLAUSE_LIST &&
+		(in->left_out || s->draft.at - in->start > SHORT_LIST)) {
 		in->left_out++;
 		in->left_out_hash = sonde_hash(in->left_out_hash, item);
 		s->draft.at = in->item - 1;
@@ -158,7 +159,8 @@ static sonde_sql_clause clause_in_brackets(const shaper *s)
 	if ((last == SQL_VALUES || (last == SQL_ROW && s->before[1] == SQL_VALUES)) && outer < SQL_CLAUSE_EXPRESSION) {
 		return SQL_CLAUSE_ROW;
 	}
-	if (last == SQL_IN || last == SQL_ARRAY || last == SQL_FIELD || (outer == SQL_CLAUSE_LIST && *s->lexer->start == '[')) {
+	if (last == SQL_IN || last == SQL_ARRAY || last == SQL_FIELD ||
+		(outer == SQL_CLAUSE_LIST && *s->lexer->start == '[')) {
 		return SQL_CLAUSE_LIST;
 	}
 	if (outer == SQL_CLAUSE_TARGET && (last == SQL_NAME || last == SQL_QUOTED)) {
@@ -265,7 +267,8 @@ static bool add_keyword(shaper *s, sonde_sql_token token)
 		case SQL_BY:
 			return add_clause(s, SQL_CLAUSE_RESULTS);
 		case SQL_FROM:
-			return last == SQL_DISTINCT || (clause == SQL_CLAUSE_EXPRESSION) ? add_token(s) : add_clause(s, SQL_CLAUSE_TABLES);
+			return last == SQL_DISTINCT || (clause == SQL_CLAUSE_EXPRESSION) ? add_token(s)
+																			 : add_clause(s, SQL_CLAUSE_TABLES);
 		case SQL_JOIN:
 			return add_clause(s, SQL_CLAUSE_TABLES);
 		case SQL_UPDATE:

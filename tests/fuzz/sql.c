@@ -78,8 +78,8 @@ static void as_values(sonde_text input, sonde_sql_dialect dialect, unsigned mode
 	}
 	sonde_text shape = normalize(sonde_text_between(statement, at), dialect);
 	bool cut = shape.length >= 4 && memcmp(shape.bytes + shape.length - 4, " ...", 4) == 0;
-	require(cut ? strncmp(shape.bytes, TEMPLATE, shape.length - 4) == 0
-				: sonde_text_equals(shape, sonde_text_of(TEMPLATE)),
+	require(
+		cut ? strncmp(shape.bytes, TEMPLATE, shape.length - 4) == 0 : sonde_text_equals(shape, sonde_text_of(TEMPLATE)),
 		"Part of a value", shape);
 	free(statement);
 }

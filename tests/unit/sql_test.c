@@ -64,8 +64,8 @@ static void values_go(void **state)
 		{LITE, "SELECT @a, $a", "SELECT ?, ?"}, {MY, "SELECT @a := @@version"},
 		{MY | OTHER, "SELECT \"a\" FROM t", "SELECT ? FROM t"}, {MY, "SELECT \\N, 5--3", "SELECT ?, ?-?"},
 		{PG, "SELECT $$a'b$$, $x$ $$ $y$ $x$, a$b$c, E'a\\'b', a #> b", "SELECT ?, ?, a$b$c, ?, a #> b"},
-		{ALL, "CREATE USER u IDENTIFIED BY hunter", "CREATE USER u IDENTIFIED ..."},
-		{ALL, "SELECT identified FROM t"}, {LITE, "PRAGMA key = hunter", "PRAGMA key ..."});
+		{ALL, "CREATE USER u IDENTIFIED BY hunter", "CREATE USER u IDENTIFIED ..."}, {ALL, "SELECT identified FROM t"},
+		{LITE, "PRAGMA key = hunter", "PRAGMA key ..."});
 }
 
 static void comments_go(void **state)
@@ -84,8 +84,8 @@ static void doubt_drops_the_rest(void **state)
 		{MY | PG | LITE, "SELECT 'C:\\', ' a ' FROM t", "SELECT ?, ? FROM t"},
 		{ALL, "SELECT 'C:\\\\' FROM t", "SELECT ? FROM t"},
 		{MY | PG | OTHER, "SELECT 1, 'a\\', ' b -- '", "SELECT ?, ..."},
-		{MY | OTHER, "SELECT '\x95\\', ' b ', '\x95\\'", "SELECT ..."},
-		{MY, "SELECT `\x95``, ' ` b '", "SELECT ..."}, {ALL, "SELECT a, 'b", "SELECT a, ..."},
+		{MY | OTHER, "SELECT '\x95\\', ' b ', '\x95\\'", "SELECT ..."}, {MY, "SELECT `\x95``, ' ` b '", "SELECT ..."},
+		{ALL, "SELECT a, 'b", "SELECT a, ..."},
 		{ALL, "SELECT a WHERE b = 'James' car' AND c = ' d '", "SELECT a WHERE b = ..."},
 		{ALL, "SELECT 'the 'best' car'", "SELECT ? ..."}, {PG, "SELECT E'a'\n'\\' b', '\\'", "SELECT ..."},
 		{OTHER, "SELECT q'[it's]', $$a$$", "SELECT ..."}, {ALL & ~LITE, "SELECT $a$ b", "SELECT ..."},
@@ -95,8 +95,9 @@ static void doubt_drops_the_rest(void **state)
 
 static void double_quotes_stay_around_names(void **state)
 {
-	CHECK({PG | LITE, "select \"id\", \"a\" as \"b\", sum(\"n\") from \"users\" where \"users\".\"id\" = ? and "
-					  "(\"gone\" is null or \"k\" not in (?)) order by \"name\" asc, \"id\" desc"},
+	CHECK({PG | LITE,
+			  "select \"id\", \"a\" as \"b\", sum(\"n\") from \"users\" where \"users\".\"id\" = ? and "
+			  "(\"gone\" is null or \"k\" not in (?)) order by \"name\" asc, \"id\" desc"},
 		{PG | LITE, "insert into \"t\" (\"a\", \"b\") values (?, ?)"},
 		{PG | LITE, "update \"t\" set \"n\" = \"n\" + ?, \"b\" = ? where \"id\" = ?"},
 		{PG | LITE, "SELECT t0.\"order\" FROM t t0 WHERE \"group\" = ?"}, {LITE, "SELECT [a], `b` FROM [c d]"},
@@ -227,8 +228,8 @@ typedef struct {
 /* Only values have "zq" or a 7. Written as that server's own escaping function would. */
 static char *add_string(char *at, sonde_random *random, server to, char quote)
 {
-	static const char *const pieces[] = {"zq", " zq ", "7", "'", "\"", "`", "\\", "\\", "--", "-- ", "#", "/*", "*/", "\n",
-		"\r", "$$", "$a$", ")", "(", ",", ";", "]", "[", "\xc3\xa9", "\x95\\", "\x95`", " = ", "\\N", " FROM "};
+	static const char *const pieces[] = {"zq", " zq ", "7", "'", "\"", "`", "\\", "\\", "--", "-- ", "#", "/*", "*/",
+		"\n", "\r", "$$", "$a$", ")", "(", ",", ";", "]", "[", "\xc3\xa9", "\x95\\", "\x95`", " = ", "\\N", " FROM "};
 
 	*at++ = quote;
 	for (size_t count = sonde_random_next(random) % 6; count > 0; count--) {
