@@ -18,11 +18,12 @@ typedef struct sonde_sites_state {
 	uint32_t hand; /* counts the slots that have been considered for a new site */
 	uint32_t open_count;
 	uint16_t open[SONDE_SITE_SLOTS]; /* each slot that is `listed` */
-	uint16_t buckets[SONDE_SITE_SLOTS / 2][WAYS]; /* slots, the newest first; may be stale */
+	uint16_t buckets[SONDE_SITE_SLOTS / 2][WAYS]; /* slots, the last used first; may be stale */
 	struct site_slot {
 		uint64_t key;
 		uint32_t epoch; /* of its stack */
-		bool unsent, listed, used;
+		bool unsent, listed;
+		bool recurred; /* since the hand last passed it */
 	} slots[SONDE_SITE_SLOTS];
 	sonde_run runs[SONDE_SITE_SLOTS];
 } sonde_sites_state;
@@ -102,7 +103,6 @@ void sonde_site_add(sonde_thread *thread, sonde_site site, const sonde_run *call
 	if (!slot->unsent || calls->stamp.time - run->end > RUN_GAP || run->stamp.request != calls->stamp.request) {
 		open_run(thread, site.slot, calls->stamp);
 	}
-	slot->used = true;
 	SONDE_PUBLISH(run->end, SONDE_MAX(run->end, calls->end));
 	SONDE_PUBLISH(run->duration, run->duration + calls->duration);
 	SONDE_PUBLISH(run->errors, run->errors + calls->errors);
@@ -125,15 +125,15 @@ static bool can_afford(sonde_thread *thread, bool urgent)
 	return state->spent < (urgent ? 2 * BURST : BURST) && !sonde_channel_is_pressed(sonde_own_channel(thread));
 }
 
-/* The next one that has had no call since the hand last passed it. */
+/* A flood of shapes that come only once does not displace those that recur. */
 static uint32_t spare_slot(sonde_sites_state *state)
 {
 	for (;;) {
 		uint32_t slot = SONDE_OPERATION_KINDS + state->hand++ % (SONDE_SITE_SLOTS - SONDE_OPERATION_KINDS);
-		if (!state->slots[slot].used) {
+		if (!state->slots[slot].recurred) {
 			return slot;
 		}
-		state->slots[slot].used = false;
+		state->slots[slot].recurred = false;
 	}
 }
 
@@ -158,6 +158,14 @@ static bool define(sonde_thread *thread, const sonde_shape *shape, sonde_site si
 	return defined;
 }
 
+static void put_first(uint16_t *bucket, int way, uint32_t slot)
+{
+	for (; way > 0; way--) {
+		bucket[way] = bucket[way - 1];
+	}
+	bucket[0] = slot;
+}
+
 sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent)
 {
 	sonde_sites_state *state = thread->sites;
@@ -171,6 +179,8 @@ sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde
 				can_afford(thread, false)) {
 				define(thread, shape, site);
 			}
+			state->slots[site.slot].recurred = true;
+			put_first(bucket, way, site.slot);
 			return site;
 		}
 	}
@@ -178,8 +188,7 @@ sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde
 	if (can_afford(thread, urgent || !has_other)) {
 		site.slot = spare_slot(state);
 		if (define(thread, shape, site)) {
-			memmove(bucket + 1, bucket, (WAYS - 1) * sizeof(*bucket));
-			bucket[0] = site.slot;
+			put_first(bucket, WAYS - 1, site.slot);
 			return site;
 		}
 	}

@@ -124,6 +124,13 @@ static sonde_operation_kind kind_named(const zend_string *name)
 	return SONDE_OPERATION_NETWORK;
 }
 
+/* exit() and the end of a fiber unwind with objects that are not throwable. So can a fatal error at the memory limit.
+ */
+static bool has_failed(void)
+{
+	return EG(exception) && (EG(exception)->ce->num_interfaces || CG(unclean_shutdown));
+}
+
 ZEND_FUNCTION(Sonde_with_operation)
 {
 	zend_string *kind, *text;
@@ -136,9 +143,7 @@ ZEND_FUNCTION(Sonde_with_operation)
 	sonde_call call = sonde_call_start(sonde_operations_are_on()
 			? sonde_shape_define(0, kind_named(kind), sonde_text_from(text), SONDE_NO_TEXT)
 			: NULL);
-	/* exit() and the end of a fiber unwind with objects that are not throwable. */
-	SONDE_CALL_RUN(
-		call, 1, call_back(&callback, &cache, return_value), EG(exception) && EG(exception)->ce->num_interfaces);
+	SONDE_CALL_RUN(call, 1, call_back(&callback, &cache, return_value), has_failed());
 }
 
 ZEND_FUNCTION(Sonde_counts)
