@@ -55,6 +55,7 @@ static void read_settings(agent_config *config, const settings *given)
 	config->max_age = duration_of(given, SETTING_MAX_AGE, kind->max_age, 0, YEAR);
 	config->max_label_values = (size_t) integer_of(settings_get(given, SETTING_MAX_LABEL_VALUES), 200, 1, 1000000);
 	config->max_detail = (size_t) integer_of(settings_get(given, SETTING_MAX_DETAIL), 50000, 0, 100000000);
+	config->details = settings_flag(settings_get(given, SETTING_DETAILS), false);
 	if (!config->once && config->max_age && config->interval > config->max_age / 2) {
 		message_usage("data would age out before it is sent: the interval must be at most half of --max-age (%s)",
 			units_duration(config->max_age).text);
@@ -83,6 +84,7 @@ static int show(const agent_config *config)
 	show_line("interval", units_duration(config->interval).text);
 	show_line("timeout", units_duration(config->timeout).text);
 	show_line("max age", config->max_age ? units_duration(config->max_age).text : "none");
+	show_line("details", config->details ? "on" : "off");
 	show_line("authorities", config->to.ca_file.text ? config->to.ca_file.text : "the system's");
 	buffer_truncate(&text, 0);
 	buffer_add_text(&text, sent.user ? "Authorization" : "");
@@ -120,7 +122,7 @@ static int run(int argc, char **argv)
 		{"once", no_argument, NULL, OPTION_ONCE}, {"show", no_argument, NULL, OPTION_SHOW}, QUERY_FILTER_OPTIONS, {0}};
 	struct option words[SETTING_COUNT + COUNT_OF(others)];
 	for (int id = 0; id < SETTING_COUNT; id++) {
-		int argument = id == SETTING_TRACE_IDS ? no_argument : required_argument;
+		int argument = id == SETTING_TRACE_IDS || id == SETTING_DETAILS ? no_argument : required_argument;
 		words[id] = (struct option){settings_option(id), argument, NULL, OPTION_SETTING + id};
 	}
 	memcpy(words + SETTING_COUNT, others, sizeof(others));
@@ -168,6 +170,7 @@ const command command_agent = {
 			"  --interval SECONDS      Between batches (60)\n"
 			"  --once                  Send what is there, and end\n"
 			"  --show                  Print the settings in effect, and send nothing\n"
+			"  --details               Add statements, hosts and directories as leaf frames\n"
 			"  --state DIR             Where to note what was sent (inside the spool)\n"
 			"  --timeout SECONDS       For one request (10)\n"
 			"  --retry-for SECONDS     With --once, how long to try in vain (15)\n"

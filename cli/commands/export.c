@@ -7,6 +7,10 @@
 #include "util/message.h"
 #include "util/output.h"
 
+enum {
+	OPTION_DETAILS = 256,
+};
+
 static const export_format *const formats[] = {
 #define FORMAT(name) &export_format_##name,
 #include "output/export/formats.def"
@@ -32,7 +36,7 @@ static const export_format *find_format(const char *name)
 	message_usage("unknown format '%s'; it can be one of %s", name, names + 2);
 }
 
-static int export_to(const char *path, const export_format *format, query *what)
+static int export_to(const char *path, const export_format *format, query *what, bool details)
 {
 	if (format->only_time && !type_is_time(what->type)) {
 		message_usage("a %s shows time, so its type is wall, cpu or wait; export %s in another format", format->name,
@@ -45,7 +49,7 @@ static int export_to(const char *path, const export_format *format, query *what)
 	if (format->binary && isatty(fileno(file.stream))) {
 		message_usage("%s is binary, so it is not written to a terminal; give -o FILE", format->name);
 	}
-	aggregate *data = query_read(what, &(aggregate_shape){.keeps = format->keeps});
+	aggregate *data = query_read(what, &(aggregate_shape){.keeps = format->keeps | (details ? KEEP_DETAILS : 0)});
 	if (!data) {
 		output_discard(&file);
 		return STATUS_FAILURE;
@@ -72,16 +76,20 @@ static int run(int argc, char **argv)
 	static const struct option words[] = {
 		{"format", required_argument, NULL, 'f'},
 		{"output", required_argument, NULL, 'o'},
+		{"details", no_argument, NULL, OPTION_DETAILS},
 		QUERY_OPTIONS,
 		{0},
 	};
 	query what = {0};
 	const char *name = NULL, *path = NULL;
+	bool details = false;
 	for (int option; (option = options_next(argc, argv, "f:o:t:", words)) != -1;) {
 		if (option == 'f') {
 			name = optarg;
 		} else if (option == 'o') {
 			path = optarg;
+		} else if (option == OPTION_DETAILS) {
+			details = true;
 		} else {
 			query_option(&what, option, optarg);
 		}
@@ -89,7 +97,7 @@ static int run(int argc, char **argv)
 	const export_format *format = find_format(name);
 	query_finish(&what, argc - optind, argv + optind);
 	protect_recordings(&what, path);
-	int status = export_to(path, format, &what);
+	int status = export_to(path, format, &what, details);
 	query_free(&what);
 	return status;
 }
@@ -107,6 +115,7 @@ const command command_export = {
 			"                          trace       a timeline, for Perfetto and Chrome\n"
 			"                          callgrind   for KCachegrind and callgrind_annotate\n"
 			"                          otlp        OpenTelemetry profiles (experimental)\n"
-			"  -o, --output FILE       Instead of standard output\n" QUERY_HELP,
+			"  -o, --output FILE       Instead of standard output\n"
+			"  --details               Add statements, hosts and directories as leaf frames\n" QUERY_HELP,
 	.run = run,
 };

@@ -30,8 +30,10 @@ struct batch {
 	cardinality_limits *limits;
 	profile *profile;
 	int64_t now, window_width, oldest;
+	unsigned unwanted_kinds;
 	labels_id defaults;
 	ARRAY(labels_id) completed; /* by a recording's label set: what is sent for it, + 1 */
+	map completed_calls; /* the same for CALL_KINDS, by the set and the kind */
 	map web_labels; /* the back end's cache */
 	ARRAY(backend_upload *) uploads;
 	map upload_places; /* service and window to an index + 1 */
@@ -64,6 +66,7 @@ batch *batch_new(const agent_config *config, cardinality_limits *limits, int64_t
 		.window_width = config->interval > WINDOW_MIN ? config->interval : WINDOW_MIN,
 		.oldest = config->max_age ? now - config->max_age : INT64_MIN,
 	};
+	created->unwanted_kinds = HEAP_KINDS | (created->backend->unwanted_kinds ? created->backend->unwanted_kinds() : 0);
 	created->defaults = identity_from_environment(created->profile, created->backend);
 	return created;
 }
@@ -76,6 +79,22 @@ static labels_id complete_labels(batch *in, labels_id labels)
 		*known = (in->backend->labels_make_series ? cardinality_fit(in->limits, in->profile, whole) : whole) + 1;
 	}
 	return *known - 1;
+}
+
+static labels_id labels_of_sample(batch *in, const profile_sample *sample)
+{
+	if (!in->backend->labels_make_series || !kind_is_in(sample->kind, CALL_KINDS)) {
+		return complete_labels(in, sample->labels);
+	}
+	uint64_t *known = map_at(&in->completed_calls, MAP_KEY(sample->labels, sample->kind));
+	if (!*known) {
+		profile *p = in->profile;
+		labels_id whole = identity_overlay(p, in->defaults, sample->labels);
+		labels_id process = identity_overlay(p, in->defaults, sample->segment->labels);
+		const char *key = sample->kind == SONDE_SAMPLE_OPERATION ? LABEL_OPERATION_KIND : LABEL_IO_KIND;
+		*known = cardinality_fit_call(in->limits, p, whole, key, process);
+	}
+	return (labels_id) *known;
 }
 
 /* Window 0 reaches back further than an interval, so that an agent that keeps up makes one upload a service. */
@@ -112,11 +131,38 @@ static backend_upload *upload_at(batch *in, int64_t time)
 	return in->upload = upload;
 }
 
-static bool has_room_for_detail(batch *in, const backend_upload *upload)
+static bool has_room_for_detail(batch *in, size_t used)
 {
-	bool room = upload->detail < in->config->max_detail;
+	bool room = used < in->config->max_detail;
 	in->losses.merged_detail |= !room && in->config->max_detail;
 	return room;
+}
+
+static bool is_full(const batch *of)
+{
+	const profile *p = of->profile;
+	size_t names = p->strings.entries.count + p->frames.entries.count + p->label_sets.entries.count +
+		p->operations.entries.count + p->operation_leaves.count;
+	size_t size = p->stacks.count * sizeof(profile_stack) + p->children.capacity * sizeof(map_entry) + p->strings.size +
+		of->rows * ROW_COST + names * NAME_COST + of->uploads.count * UPLOAD_COST + p->segments.count * SEGMENT_COST;
+	return size >= MEMORY_MAX;
+}
+
+/* A process in two batches has its heap sent twice, so it is cut only where its texts, mostly statements, ask for it.
+ */
+static bool ends_before(const batch *in, const profile_segment *segment)
+{
+	return in->segment && is_full(in) &&
+		(in->segment->process != segment->process || in->profile->strings.size >= MEMORY_MAX / 2);
+}
+
+/* The reader looks at a range only when it gets to it. One long read is much cheaper than a read for each process,
+ * because workers define the same stacks. */
+static void leave_the_rest(batch *in)
+{
+	for (size_t i = in->next_range; i < in->ranges->segments.count; i++) {
+		in->ranges->segments.items[i].to = in->ranges->segments.items[i].from;
+	}
 }
 
 static void take_segment(void *context, const profile_segment *segment)
@@ -128,6 +174,9 @@ static void take_segment(void *context, const profile_segment *segment)
 	}
 	if (in->findings) {
 		in->findings[in->next_range].found = true;
+		if (ends_before(in, segment)) {
+			leave_the_rest(in);
+		}
 	}
 	in->next_range++;
 	in->segment = segment;
@@ -144,7 +193,7 @@ static void take_segment(void *context, const profile_segment *segment)
 static void take_sample(void *context, const profile_sample *sample)
 {
 	batch *in = context;
-	if (kind_is_in(sample->kind, HEAP_KINDS)) {
+	if (kind_is_in(sample->kind, in->unwanted_kinds)) {
 		return;
 	}
 	if (sample->time < in->oldest) {
@@ -152,23 +201,33 @@ static void take_sample(void *context, const profile_sample *sample)
 		return;
 	}
 	backend_upload *upload = upload_at(in, sample->time);
-	cell_key key = {sample->stack, complete_labels(in, sample->labels), .kind = (uint16_t) sample->kind};
+	stack_id stack =
+		profile_add_operation_leaf(in->profile, sample->stack, in->config->details ? sample->operation : 0);
+	cell_key key = {stack, labels_of_sample(in, sample), .kind = (uint16_t) sample->kind};
 	if (in->backend->web_labels && sample->request && sample->request->kind == SONDE_REQUEST_WEB) {
 		key.labels = in->backend->web_labels(in->profile, &in->web_labels, key.labels);
 	}
-	bool detailed = (sample->span->has_span || in->backend->keeps_threads) && has_room_for_detail(in, upload);
+	bool of_call = kind_is_in(sample->kind, CALL_KINDS);
+	size_t *detail_count = of_call ? &upload->call_detail : &upload->detail;
+	bool detailed = (sample->span->has_span || in->backend->keeps_threads) && has_room_for_detail(in, *detail_count);
 	if (detailed) {
 		cell_detail detail;
 		memset(&detail, 0, sizeof(detail));
 		cell_detail_set_span(&detail, sample);
 		detail.thread = in->backend->keeps_threads ? sample->thread : 0;
-		detail.time = in->timeline && sample->kind != SONDE_SAMPLE_ALLOC ? sample->time : 0;
+		detail.time = in->timeline && sample->kind != SONDE_SAMPLE_ALLOC && !of_call ? sample->time : 0;
 		key.detail = cells_add_detail(&upload->resource.cells, &detail);
 	}
 	sample_cover(&upload->resource.span, sample);
 	size_t added = cells_add(&upload->resource.cells, (cell){key, {sample->values[0], sample->values[1]}});
-	upload->detail += detailed ? added : 0;
+	*detail_count += detailed ? added : 0;
 	in->rows += added;
+	if (in->backend->counts_io_calls && kind_is_in(sample->kind, IO_KINDS)) {
+		cell calls = {.key = key};
+		calls.key.kind = KIND_IO_CALLS;
+		calls.values[sample->kind == SONDE_SAMPLE_IO_WRITE] = sample->calls;
+		in->rows += cells_add(&upload->resource.cells, calls);
+	}
 }
 
 static void take_request(void *context, const profile_request *request)
@@ -191,7 +250,7 @@ static void take_event(void *context, const profile_event *event)
 	}
 	backend_upload *upload = upload_at(in, end);
 	if (event->kind == SONDE_EVENT_FATAL || event->kind == SONDE_EVENT_OPCACHE_RESTART ||
-		has_room_for_detail(in, upload)) {
+		has_room_for_detail(in, upload->detail)) {
 		size_t before = upload->resource.cells.count;
 		in->backend->add_event(in->profile, upload, event, complete_labels(in, event->labels));
 		upload->detail += upload->resource.cells.count - before;
@@ -243,28 +302,6 @@ static void take_counter(void *context, const profile_segment *segment, string_i
 	*map_at(&upload->counters, name) += (uint64_t) increase;
 }
 
-static bool is_full(const batch *of)
-{
-	const profile *p = of->profile;
-	size_t names = p->strings.entries.count + p->frames.entries.count + p->label_sets.entries.count;
-	size_t size = p->stacks.count * sizeof(profile_stack) + p->children.capacity * sizeof(map_entry) +
-		of->rows * ROW_COST + names * NAME_COST + of->uploads.count * UPLOAD_COST + p->segments.count * SEGMENT_COST;
-	return size >= MEMORY_MAX;
-}
-
-/* The reader looks at a process's ranges only when it gets to it. One long read is much cheaper than a read for each
- * process, because workers define the same stacks. */
-static void end_process(void *context, const profile_segment *last)
-{
-	batch *in = context;
-	catalog_segment *ranges = in->ranges->segments.items;
-	for (size_t i = in->next_range; is_full(in) && i < in->ranges->segments.count; i++) {
-		if (memcmp(ranges[i].process_id, last->process_id, SONDE_ID_SIZE) != 0) {
-			ranges[i].to = ranges[i].from;
-		}
-	}
-}
-
 void batch_read(batch *into, catalog *ranges, batch_finding *findings)
 {
 	profile_visitor visitor = {
@@ -275,7 +312,6 @@ void batch_read(batch *into, catalog *ranges, batch_finding *findings)
 		.event = into->backend->add_event ? take_event : NULL,
 		.heap = take_heap,
 		.counter = take_counter,
-		.process_end = end_process,
 		.waits = true,
 	};
 	into->ranges = ranges;
@@ -339,6 +375,7 @@ batch_losses batch_finish(batch *of, backend_sink *sink)
 	ARRAY_FREE(of->completed);
 	ARRAY_FREE(of->uploads);
 	ARRAY_FREE(of->snapshots);
+	map_free(&of->completed_calls);
 	map_free(&of->web_labels);
 	map_free(&of->upload_places);
 	intern_free(&of->snapshot_keys);

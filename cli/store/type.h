@@ -24,6 +24,7 @@ enum {
 	KIND_EVENT, /* duration; count */
 	KIND_EVENT_VALUE,
 	KIND_OPERATION_ERRORS,
+	KIND_IO_CALLS, /* that read; that wrote */
 	KINDS,
 };
 
@@ -33,6 +34,7 @@ enum {
 	TIME_KINDS = 0 SONDE_TYPES(KINDS_OF_UNIT),
 	PAIRED_KINDS = 0 SONDE_TYPES(KINDS_OF_SECOND), /* their second value is a type too */
 	IO_KINDS = SONDE_KIND(IO_READ) | SONDE_KIND(IO_WRITE),
+	CALL_KINDS = SONDE_KIND(OPERATION) | IO_KINDS, /* what the probe `operations` records */
 	HEAP_KINDS = SONDE_KIND(HEAP) | SONDE_KIND(HEAP_PEAK),
 };
 

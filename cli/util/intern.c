@@ -27,6 +27,7 @@ static const void *keep(intern_table *table, const void *bytes, size_t length)
 		table->room_size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
 		table->room = memory_alloc(table->room_size, 1);
 		ARRAY_PUSH(table->blocks, table->room);
+		table->size += table->room_size;
 	}
 	void *copy = memcpy(table->room, bytes, length);
 	table->room += size;

@@ -19,6 +19,7 @@ typedef struct {
 	ARRAY(char *) blocks;
 	char *room;
 	size_t room_size;
+	size_t size; /* of all blocks */
 } intern_table;
 
 /* A new key gets the id that entries.count had before the call. */

@@ -1,4 +1,4 @@
-/* A libFuzzer target: any bytes, through the reader, the filters, the analysis and an exporter. */
+/* A libFuzzer target: any bytes, through the reader, the filters, the analysis (of operations too) and an exporter. */
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -49,7 +49,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	static const export_format *const formats[] = {
 #define FORMAT(name) &export_format_##name,
-#include "analysis/analysis.h"
 #include "output/export/formats.def"
 #undef FORMAT
 	};
@@ -78,7 +77,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	const export_format *format = formats[(choice >> 8) % COUNT_OF(formats)];
 	query what = {.inputs = &path, .input_count = 1, .filter = choose_filter(choice)};
 	what.type = (profile_type) ((choice >> 16) % (format->only_time ? TYPE_WAIT + 1 : TYPE_COUNT));
-	aggregate *data = query_read(&what, &(aggregate_shape){format->keeps | KEEP_OVERVIEW, .timelines.slowest = 2});
+	aggregate_shape shape = {format->keeps | KEEP_OVERVIEW, .timelines.slowest = 2};
+	shape.keeps |= choice >> 4 & 1 ? KEEP_DETAILS : 0;
+	aggregate *data = query_read(&what, &shape);
 	if (data) {
 		analysis found = analysis_new(data, what.type);
 		format->write(data, &what, nowhere);

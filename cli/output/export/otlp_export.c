@@ -37,17 +37,15 @@ static resources split_by_service(aggregate *data)
 
 static void write_otlp(aggregate *data, const query *what, FILE *to)
 {
-	export_column columns[EXPORT_COLUMNS];
-	for (size_t i = 0; i < EXPORT_COLUMNS; i++) {
-		columns[i] = export_column_at(what->type_given ? what->type : i);
-	}
+	export_column columns[EXPORT_COLUMNS_MAX] = {export_column_of(what->type)};
+	size_t count = what->type_given ? 1 : export_columns(columns, true);
 	resources services = split_by_service(data);
 	otlp_writer writer;
 	otlp_begin(&writer, data->p);
 	profile_order order = profile_order_stacks(data->p);
 	ARRAY_EACH (service, services) {
 		cells_sort(&service->cells, &order);
-		otlp_add(&writer, service, &(size_t){0}, columns, what->type_given ? 1 : EXPORT_COLUMNS, 0);
+		otlp_add(&writer, service, &(size_t){0}, columns, count, 0);
 		cells_free(&service->cells);
 	}
 	profile_order_free(&order);

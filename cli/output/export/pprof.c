@@ -87,10 +87,18 @@ void pprof_add_number(pprof_writer *writer, const char *key, int64_t value, cons
 	add_label(writer, symbols_text(&writer->symbols, key), 0, value, unit);
 }
 
-static bool has_value(const cell_row *row, const pprof_layout *layout)
+static int64_t value_of(const pprof_writer *writer, const cell_row *row, size_t column)
 {
-	for (size_t i = 0; i < layout->column_count; i++) {
-		if (measure_sum(layout->columns[i].measure, row->values)) {
+	const profile_label *conditions = writer->layout->conditions;
+	int64_t value = measure_sum(writer->layout->columns[column].measure, row->values);
+	bool conditional = value && conditions && conditions[column].key;
+	return conditional && !profile_has_label(writer->symbols.profile, row->key.labels, conditions[column]) ? 0 : value;
+}
+
+static bool has_value(const pprof_writer *writer, const cell_row *row)
+{
+	for (size_t i = 0; i < writer->layout->column_count; i++) {
+		if (value_of(writer, row, i)) {
 			return true;
 		}
 	}
@@ -111,7 +119,7 @@ static void write_sample(pprof_writer *writer, const cell_row *row, const pprof_
 	symbols_write_stack(&writer->symbols, out, SAMPLE_LOCATIONS, row->key.stack);
 	size_t values = protobuf_begin(out, SAMPLE_VALUES);
 	for (size_t i = 0; i < layout->column_count; i++) {
-		varint_add(out, (uint64_t) measure_sum(layout->columns[i].measure, row->values));
+		varint_add(out, (uint64_t) value_of(writer, row, i));
 	}
 	protobuf_end(out, values);
 	layout->labels(writer, row, layout->context);
@@ -156,7 +164,7 @@ static void write_samples(pprof_writer *writer)
 	while (writer->next < writer->from->cells.count && writer->out.length < PART_SIZE) {
 		cell_row row;
 		size_t after = cells_row(&writer->from->cells, writer->next, &row);
-		if (has_value(&row, writer->layout)) {
+		if (has_value(writer, &row)) {
 			if ((writer->full = is_full(writer, writer->layout))) {
 				break;
 			}

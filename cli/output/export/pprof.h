@@ -12,6 +12,7 @@ typedef struct pprof_writer pprof_writer;
 typedef struct {
 	const export_column *columns;
 	size_t column_count, default_column;
+	const profile_label *conditions; /* or NULL. By column: where one has a key, only rows with that label count. */
 	const char *period_type, *period_unit;
 	int64_t period;
 	int64_t time; /* 0 for the resource's start */

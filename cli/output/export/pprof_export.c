@@ -1,6 +1,9 @@
 /* `sonde export -f pprof`: every type in one file. TYPE only chooses the one that viewers show first. */
+#include <string.h>
+
 #include "output/export/export_format.h"
 #include "output/export/pprof.h"
+#include "util/message.h"
 
 static void write_labels(pprof_writer *writer, const cell_row *row, void *context)
 {
@@ -24,14 +27,18 @@ static void write_pprof(aggregate *data, const query *what, FILE *to)
 		resource_add_segment(&all, data->p, *segment);
 		time_span_merge(&all.span, (*segment)->sampled);
 	}
-	export_column columns[EXPORT_COLUMNS];
-	for (size_t i = 0; i < EXPORT_COLUMNS; i++) {
-		columns[i] = export_column_at(i);
+	export_column columns[EXPORT_COLUMNS_MAX];
+	size_t count = export_columns(columns, resource_has_calls(&all)), shown = count - 1;
+	while (shown && strcmp(columns[shown].name, types[what->type].pprof_name) != 0) {
+		shown--;
+	}
+	if (strcmp(columns[shown].name, types[what->type].pprof_name) != 0) {
+		message_warning("the type %s was not recorded, so it is left out", types[what->type].name);
 	}
 	pprof_layout layout = {
 		.columns = columns,
-		.column_count = EXPORT_COLUMNS,
-		.default_column = what->type,
+		.column_count = count,
+		.default_column = shown,
 		.period_type = "wall",
 		.period_unit = "nanoseconds",
 		.period = resource_period(&all, data->p),

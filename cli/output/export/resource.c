@@ -2,17 +2,47 @@
 
 #define DEFAULT_HZ 100
 
-export_column export_column_at(size_t index)
+export_column export_column_of(profile_type type)
 {
-	return index < TYPE_COUNT
-		? (export_column){types[index].pprof_name, type_unit_name((profile_type) index), types[index].measure}
-		: (export_column){"inuse_objects", "count", {SONDE_KIND(HEAP), 1}};
+	return (export_column){types[type].pprof_name, type_unit_name(type), types[type].measure};
+}
+
+export_column export_column_of_live_blocks(void)
+{
+	return (export_column){"inuse_objects", "count", {SONDE_KIND(HEAP), 1}};
+}
+
+/* Scripts choose a column by its number, so the live blocks stay where they were released. */
+size_t export_columns(export_column columns[EXPORT_COLUMNS_MAX], bool with_calls)
+{
+	size_t count = 0;
+	for (profile_type type = 0; type < TYPE_COUNT; type++) {
+		if (with_calls || !(types[type].measure.kinds & CALL_KINDS)) {
+			columns[count++] = export_column_of(type);
+		}
+		if (type == TYPE_EXCEPTIONS) {
+			columns[count++] = export_column_of_live_blocks();
+		}
+	}
+	return count;
 }
 
 void resource_add_segment(resource *to, profile *p, const profile_segment *segment)
 {
 	to->meta = to->has_meta ? profile_common_labels(p, to->meta, segment->meta) : segment->meta;
 	to->has_meta = true;
+	/* A recording without the list may be older than the probe. */
+	to->probed_calls =
+		to->probed_calls || (*profile_meta(p, segment, "probes") && profile_has_probe(p, segment, "operations"));
+}
+
+bool resource_has_calls(const resource *of)
+{
+	bool found = of->probed_calls;
+	for (size_t i = 0; i < of->cells.count && !found; i++) {
+		found = kind_is_in(of->cells.items[i].key.kind, CALL_KINDS);
+	}
+	return found;
 }
 
 int64_t resource_period(const resource *of, const profile *p)

@@ -10,6 +10,7 @@ typedef struct {
 	labels_id labels; /* of the service */
 	labels_id meta; /* what all its segments agree on */
 	bool has_meta;
+	bool probed_calls; /* a segment lists the probe `operations` */
 } resource;
 
 /* A sample type, as a format names it. */
@@ -18,11 +19,16 @@ typedef struct {
 	measure measure;
 } export_column;
 
-/* The columns of exported files: one for each type, and then the live blocks. */
-#define EXPORT_COLUMNS (TYPE_COUNT + 1)
-export_column export_column_at(size_t index);
+#define EXPORT_COLUMNS_MAX (TYPE_COUNT + 1)
+
+export_column export_column_of(profile_type type);
+export_column export_column_of_live_blocks(void);
+/* The columns of exported files, of which those of CALL_KINDS only if asked. Returns how many. */
+size_t export_columns(export_column columns[EXPORT_COLUMNS_MAX], bool with_calls);
 
 void resource_add_segment(resource *to, profile *p, const profile_segment *segment);
+/* Whether operations and I/O were recorded, so that a 0 of theirs is true. */
+bool resource_has_calls(const resource *of);
 /* The nanoseconds between time samples. */
 int64_t resource_period(const resource *of, const profile *p);
 

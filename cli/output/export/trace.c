@@ -1,9 +1,10 @@
-/* Chrome's trace events, which Perfetto reads too. Runs of samples become nested slices on their thread. Requests and
- * events are asynchronous, since they need not nest with those. Times here are microseconds since 1970. */
+/* Chrome's trace events, which Perfetto reads too. Runs of samples become nested slices on their thread. Requests,
+ * events and operations are asynchronous, since they need not nest with those. Times here are microseconds since 1970.
+ */
 #include <inttypes.h>
 
 #include "output/export/export_format.h"
-#include "output/export/trace_writer.h"
+#include "output/export/trace_calls.h"
 #include "store/identity.h"
 #include "util/message.h"
 
@@ -27,6 +28,7 @@ typedef struct {
 	profile *identified; /* of an earlier read of the same data */
 	ARRAY(function_id) identities; /* there, by function */
 	profile_type type;
+	bool details;
 	trace_writer out;
 	map pids;
 	uint64_t processes;
@@ -34,6 +36,7 @@ typedef struct {
 	/* Of the process. */
 	bool process_named;
 	ARRAY(moment) moments;
+	trace_transfers transfers;
 	ARRAY(slice) slices; /* in the order of opening, which is how readers nest equal ones */
 	size_t open[SONDE_DEPTH_MAX], depth;
 } tracer;
@@ -57,9 +60,14 @@ static void on_sample(void *context, const profile_sample *sample)
 {
 	tracer *t = context;
 	int64_t duration = measure_of(types[t->type].measure, sample->kind, sample->values);
-	if (duration) {
-		moment seen = {sample->thread, sample->request_id, sample->time / NS_PER_US, duration / NS_PER_US,
-			sample->stack, (uint32_t) t->moments.count};
+	if (sample->kind == SONDE_SAMPLE_OPERATION) {
+		trace_calls_write_run(&t->out, t->profile, sample, t->details);
+	} else if (kind_is_in(sample->kind, IO_KINDS)) {
+		trace_calls_add_transfer(&t->transfers, t->profile, sample);
+	} else if (duration) {
+		stack_id stack = profile_add_operation_leaf(t->profile, sample->stack, t->details ? sample->operation : 0);
+		moment seen = {sample->thread, sample->request_id, sample->time / NS_PER_US, duration / NS_PER_US, stack,
+			(uint32_t) t->moments.count};
 		ARRAY_PUSH(t->moments, seen);
 	}
 }
@@ -163,6 +171,7 @@ static void on_process_end(void *context, const profile_segment *last)
 {
 	tracer *t = context;
 	trace_write_tracks(&t->out);
+	trace_calls_write_totals(&t->out, &t->transfers, last->pid);
 	ARRAY_SORT(t->moments, compare_moments);
 	int64_t time = 0;
 	for (size_t i = 0; i < t->moments.count; i++) {
@@ -188,6 +197,7 @@ static void on_process_end(void *context, const profile_segment *last)
 static void write_trace(aggregate *data, const query *what, FILE *to)
 {
 	tracer t = {.profile = profile_new(), .identified = data->p, .type = what->type};
+	t.details = data->shape.keeps & KEEP_DETAILS;
 	t.out.events = list_stream_open(json_pack("{ss s[]}", "displayTimeUnit", "ms", "traceEvents"), to);
 	profile_visitor visitor = {&t, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end};
 	reader_read(t.profile, &what->files, &what->filter, &visitor, READER_PROGRESS | READER_WARN_GONE);

@@ -9,6 +9,14 @@ typedef struct {
 	int64_t free_from;
 } track;
 
+static const struct {
+	const char *category, *title;
+} track_names[] = {
+	[TRACK_REQUESTS] = {"request", "requests"},
+	[TRACK_ENGINE] = {"engine", "engine"},
+	[TRACK_OPERATIONS] = {"operation", "operations"},
+};
+
 void trace_write_event(trace_writer *out, const char *phase, const char *category, const char *name, uint64_t thread,
 	int64_t time, json_t *more)
 {
@@ -24,7 +32,7 @@ void trace_write_name(trace_writer *out, const char *of, uint64_t thread, json_t
 
 void trace_write_activity(trace_writer *out, trace_activity activity, bool instant)
 {
-	const char *category = activity.kind == TRACK_REQUESTS ? "request" : "engine";
+	const char *category = track_names[activity.kind].category;
 	json_t *id = json_sprintf("0x%zx", out->events.count);
 	trace_write_event(out, instant ? "i" : "b", category, activity.name, activity.thread, activity.start,
 		instant ? json_pack("{ss sO}", "s", "t", "args", activity.arguments)
@@ -64,8 +72,7 @@ void trace_write_tracks(trace_writer *out)
 		if (place == tracks.count) {
 			ARRAY_PUSH(tracks, (track){.id = FIRST_TRACK + out->tracks++});
 			trace_write_name(out, "thread_name", tracks.items[place].id,
-				json_sprintf(
-					"%s of thread %" PRIu64, item->kind == TRACK_REQUESTS ? "requests" : "engine", item->thread));
+				json_sprintf("%s of thread %" PRIu64, track_names[item->kind].title, item->thread));
 		}
 		/* Perfetto puts an end before a beginning of the same time, and would leave an empty slice open. */
 		int64_t end = item->end > item->start ? item->end : item->start + 1;

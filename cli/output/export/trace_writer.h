@@ -1,7 +1,7 @@
 /* Writes the events of a trace. Times are microseconds since 1970.
  *
- * Chrome's DevTools draws nothing but the slices of threads. So a trace also has its requests and events as slices of
- * made-up threads, the tracks. */
+ * Chrome's DevTools draws nothing but the slices of threads. So a trace also has its requests, events and operations
+ * as slices of made-up threads, the tracks. */
 #ifndef SONDE_EXPORT_TRACE_WRITER_H
 #define SONDE_EXPORT_TRACE_WRITER_H
 
@@ -10,9 +10,10 @@
 typedef enum {
 	TRACK_REQUESTS,
 	TRACK_ENGINE,
+	TRACK_OPERATIONS,
 } track_kind;
 
-/* A request or an event of the engine. */
+/* A request, an event of the engine, or a run of calls. */
 typedef struct {
 	track_kind kind;
 	uint64_t thread;

@@ -17,7 +17,9 @@ typedef struct {
 	map counters; /* string id to increase */
 	const profile_segment *first, *last;
 	bool several_processes;
-	size_t detail; /* cells that have a span, a thread or a time */
+	/* Cells that have a span, a thread or a time. Those of CALL_KINDS are counted apart, so that they crowd out none.
+	 */
+	size_t detail, call_detail;
 } backend_upload;
 
 typedef struct {
@@ -48,12 +50,14 @@ typedef struct {
 	bool labels_make_series;
 	const char *series_refusal; /* the words of a 429 that is about the number of series, or NULL */
 	bool keeps_threads;
+	bool counts_io_calls; /* wants KIND_IO_CALLS */
 
 	/* Where to send without --url. A default has no source. */
 	backend_address (*address)(void);
 	void (*encode)(profile *p, const backend_upload *upload, backend_sink *sink);
 
 	/* The rest may be NULL. */
+	unsigned (*unwanted_kinds)(void); /* of sample */
 	void (*add_headers)(buffer *lines);
 	const char *(*unnamed_service)(const profile *p, const profile_segment *segment);
 	labels_id (*web_labels)(profile *p, map *cache, labels_id labels); /* of a sample in a web request */

@@ -87,13 +87,20 @@ static bool is_first_overflow(cardinality_limits *limits)
 	return first;
 }
 
-labels_id cardinality_fit(cardinality_limits *limits, profile *p, labels_id labels)
+typedef struct {
+	profile_label items[LABELS_MAX];
+	size_t count, lasting; /* the labels up to the endpoint outlast too many combinations */
+	uint64_t service, combination;
+} fitting;
+
+/* Fits each label by itself. Calls count their values apart, and leave room for their kind and the mark of overflow. */
+static fitting fit_each(cardinality_limits *limits, profile *p, labels_id labels, bool of_call)
 {
 	profile_labels given = profile_labels_at(p, labels);
 	string_id overflow = profile_add_string(p, SONDE_LABEL_OVERFLOW);
-	uint64_t service = hash_of(p, profile_label_value(p, labels, "service"), 0), combination = service + 1;
-	profile_label fitted[LABELS_MAX];
-	size_t count = 0, lasting = 0; /* the labels up to the endpoint outlast too many combinations */
+	uint64_t service = hash_of(p, profile_label_value(p, labels, "service"), of_call);
+	fitting fitted = {.service = service, .combination = service + 1};
+	size_t most = of_call ? LABELS_MAX - 2 : LABELS_MAX;
 
 	for (size_t rank = 0; rank <= COUNT_OF(main_keys); rank++) {
 		for (size_t i = 0; i < given.count; i++) {
@@ -101,9 +108,9 @@ labels_id cardinality_fit(cardinality_limits *limits, profile *p, labels_id labe
 			if (rank_of(key) != rank) {
 				continue;
 			}
-			if (count == LABELS_MAX) {
+			if (fitted.count == most) {
 				if (is_first_overflow(limits)) {
-					message_warning("only %d labels fit in a series, so '%s' is left out", LABELS_MAX, key);
+					message_warning("only %zu labels fit in a series, so '%s' is left out", most, key);
 				}
 				break;
 			}
@@ -118,21 +125,58 @@ labels_id cardinality_fit(cardinality_limits *limits, profile *p, labels_id labe
 						key, limits->max_values, SONDE_LABEL_OVERFLOW);
 				}
 			}
-			combination += hash_of(p, label.value, name);
-			fitted[count++] = label;
-			lasting = rank <= IDENTITY_KEYS ? count : lasting;
+			fitted.combination += hash_of(p, label.value, name);
+			fitted.items[fitted.count++] = label;
+			fitted.lasting = rank <= IDENTITY_KEYS ? fitted.count : fitted.lasting;
 		}
 	}
-	if (count > lasting && !admit(limits, service, combination, limits->max_values * COMBINATIONS_PER_VALUE)) {
-		fitted[lasting] = (profile_label){profile_add_string(p, "labels"), overflow};
-		count = lasting + 1;
+	return fitted;
+}
+
+static profile_label overflow_mark(profile *p)
+{
+	string_id key = profile_add_string(p, "labels");
+	return (profile_label){key, profile_add_string(p, SONDE_LABEL_OVERFLOW)};
+}
+
+labels_id cardinality_fit(cardinality_limits *limits, profile *p, labels_id labels)
+{
+	fitting fitted = fit_each(limits, p, labels, false);
+	size_t most = limits->max_values * COMBINATIONS_PER_VALUE;
+	if (fitted.count > fitted.lasting && !admit(limits, fitted.service, fitted.combination, most)) {
+		fitted.items[fitted.lasting] = overflow_mark(p);
+		fitted.count = fitted.lasting + 1;
 		if (is_first_overflow(limits)) {
 			message_warning("labels come in more than %zu combinations, so further ones keep only their endpoint; "
 							"see --max-label-values",
-				limits->max_values * COMBINATIONS_PER_VALUE);
+				most);
 		}
 	}
-	return profile_add_labels(p, 0, fitted, count);
+	return profile_add_labels(p, 0, fitted.items, fitted.count);
+}
+
+labels_id cardinality_fit_call(
+	cardinality_limits *limits, profile *p, labels_id labels, const char *kind_key, labels_id process)
+{
+	profile_label kind = {valid_name(p, kind_key), profile_label_value(p, labels, kind_key)};
+	/* First, so that its values have their places. */
+	fitting of_process = fit_each(limits, p, process, true);
+	profile_label removal = {.key = profile_add_string(p, kind_key)};
+	fitting fitted = fit_each(limits, p, profile_add_labels(p, labels, &removal, 1), true);
+	uint64_t combination = hash_of(p, kind.value, hash_of(p, kind.key, fitted.combination));
+	if (fitted.combination != of_process.combination &&
+		!admit(limits, fitted.service, combination, limits->max_values)) {
+		fitted = of_process;
+		fitted.items[fitted.count++] = overflow_mark(p);
+		if (!limits->warned_of_calls) {
+			limits->warned_of_calls = true;
+			message_warning("operations and I/O come in more than %zu combinations of labels, so further ones keep "
+							"only their kind and the labels of their process; see --max-label-values",
+				limits->max_values);
+		}
+	}
+	fitted.items[fitted.count++] = kind;
+	return profile_add_labels(p, 0, fitted.items, fitted.count);
 }
 
 void cardinality_renew(cardinality_limits *limits, size_t max_values, int64_t now)
@@ -141,7 +185,7 @@ void cardinality_renew(cardinality_limits *limits, size_t max_values, int64_t no
 		cardinality_free(limits);
 		limits->max_values = max_values;
 		limits->since = now;
-		limits->warned = false;
+		limits->warned = limits->warned_of_calls = false;
 	}
 }
 

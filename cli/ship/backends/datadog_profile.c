@@ -26,12 +26,41 @@ static const struct {
 	{{"exception-samples", "count", {SONDE_KIND(EXCEPTION), 0}}, "exceptions"},
 };
 
+/* Each is followed by its twin NAME-samples, which has the calls. */
+static const struct {
+	const char *name, *twin, *medium;
+	bool writes, is_time;
+} io_types[] = {
+#define IO_TYPE(name, ...) \
+	{ \
+		name, name "-samples", __VA_ARGS__ \
+	}
+	IO_TYPE("socket-read-time", "socket", false, true),
+	IO_TYPE("socket-write-time", "socket", true, true),
+	IO_TYPE("file-io-read-time", "file", false, true),
+	IO_TYPE("file-io-write-time", "file", true, true),
+	IO_TYPE("socket-read-size", "socket", false, false),
+	IO_TYPE("socket-write-size", "socket", true, false),
+	IO_TYPE("file-io-read-size", "file", false, false),
+	IO_TYPE("file-io-write-size", "file", true, false),
+#undef IO_TYPE
+};
+
+#define COLUMNS_MAX (COUNT_OF(all_columns) + 2 * COUNT_OF(io_types))
+
 typedef struct {
 	const profile *profile;
 	const resource *resource;
 	const char *thread_name;
 	bool endpoints, fibers;
 } label_job;
+
+/* Datadog has no sample type for operations. */
+unsigned datadog_profile_unwanted_kinds(void)
+{
+	bool io = settings_flag(settings_variable("DD_PROFILING_EXPERIMENTAL_IO_ENABLED"), true);
+	return io ? SONDE_KIND(OPERATION) : CALL_KINDS;
+}
 
 bool datadog_profile_has_endpoints(void)
 {
@@ -163,6 +192,22 @@ static void write_labels(pprof_writer *writer, const cell_row *row, void *contex
 	}
 }
 
+/* Returns how many. */
+static size_t add_io_columns(profile *p, export_column *columns, profile_label *conditions)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < COUNT_OF(io_types); i++, count += 2) {
+		bool writes = io_types[i].writes, is_time = io_types[i].is_time;
+		measure amount = {writes ? SONDE_KIND(IO_WRITE) : SONDE_KIND(IO_READ), is_time};
+		columns[count] = (export_column){io_types[i].name, is_time ? "nanoseconds" : "bytes", amount};
+		columns[count + 1] = (export_column){io_types[i].twin, "count", {1U << KIND_IO_CALLS, writes}};
+		conditions[count].key = profile_add_string(p, LABEL_IO_KIND);
+		conditions[count].value = profile_add_string(p, io_types[i].medium);
+		conditions[count + 1] = conditions[count];
+	}
+	return count;
+}
+
 size_t datadog_profile_write(buffer *to, profile *p, const backend_upload *upload, size_t *next)
 {
 	const resource *from = &upload->resource;
@@ -176,7 +221,8 @@ size_t datadog_profile_write(buffer *to, profile *p, const backend_upload *uploa
 	ARRAY_EACH (each, from->cells) {
 		kinds |= 1U << each->key.kind;
 	}
-	export_column columns[COUNT_OF(all_columns)];
+	export_column columns[COLUMNS_MAX];
+	profile_label conditions[COLUMNS_MAX] = {{0}};
 	size_t count = 0;
 	for (size_t i = 0; i < COUNT_OF(all_columns); i++) {
 		unsigned own = all_columns[i].column.measure.kinds;
@@ -186,10 +232,14 @@ size_t datadog_profile_write(buffer *to, profile *p, const backend_upload *uploa
 			columns[count++] = all_columns[i].column;
 		}
 	}
+	if (resource_has_calls(from) && !(datadog_profile_unwanted_kinds() & IO_KINDS)) {
+		count += add_io_columns(p, columns + count, conditions + count);
+	}
 	pprof_layout layout = {
 		.columns = columns,
 		.column_count = count,
 		.default_column = 1,
+		.conditions = conditions,
 		.period_type = "wall-time",
 		.period_unit = "nanoseconds",
 		.period = resource_period(from, p),

@@ -17,7 +17,7 @@ enum {
 #define SIZE_MAX_PLAIN 1500000
 #define DEPTH_MAX 1000
 
-/* A profile's id is NAME:TYPE:UNIT:PERIOD_TYPE:PERIOD_UNIT. These are the ones that Grafana knows. */
+/* A profile's id is NAME:TYPE:UNIT:PERIOD_TYPE:PERIOD_UNIT. Where Grafana knows one for the data, it is that. */
 typedef struct {
 	const char *content, *name, *period_type, *period_unit;
 	export_column columns[2];
@@ -31,6 +31,10 @@ static const profile_kind kinds[] = {
 	{"heap profile", "memory", "space", "bytes",
 		{{"inuse_objects", "count", {SONDE_KIND(HEAP), 1}}, {"inuse_space", "bytes", {SONDE_KIND(HEAP), 0}}}},
 	{"exception profile", "process_cpu", "cpu", "nanoseconds", {{"exception", "count", {SONDE_KIND(EXCEPTION), 0}}}},
+	/* Last, so that it is these that a limit on series keeps out. */
+	{"operations profile", "operations", "operations", "count", {{"operations", "count", {SONDE_KIND(OPERATION), 0}}}},
+	{"profile of bytes read", "io", "space", "bytes", {{"io_read", "bytes", {SONDE_KIND(IO_READ), 0}}}},
+	{"profile of bytes written", "io", "space", "bytes", {{"io_write", "bytes", {SONDE_KIND(IO_WRITE), 0}}}},
 };
 
 typedef struct {
@@ -116,7 +120,7 @@ static void encode(profile *p, const backend_upload *upload, backend_sink *sink)
 			.default_column = column_count - 1,
 			.period_type = kind->period_type,
 			.period_unit = kind->period_unit,
-			.period = strcmp(kind->period_unit, "bytes") == 0 ? 1 : resource_period(from, p),
+			.period = strcmp(kind->period_unit, "nanoseconds") == 0 ? resource_period(from, p) : 1,
 			.style = {.max_depth = DEPTH_MAX, .root_frames = DEPTH_MAX / 4},
 			.max_samples = SAMPLES_MAX,
 			.max_size = SIZE_MAX_PLAIN,

@@ -28,6 +28,7 @@ static const struct {
 	[SETTING_MAX_LABEL_VALUES] = {"--max-label-values", "SONDE_AGENT_MAX_LABEL_VALUES"},
 	[SETTING_MAX_DETAIL] = {"--max-detail", "SONDE_AGENT_MAX_DETAIL"},
 	[SETTING_TRACE_IDS] = {"--trace-ids", "SONDE_AGENT_TRACE_IDS"},
+	[SETTING_DETAILS] = {"--details", "SONDE_AGENT_DETAILS"},
 };
 
 static const char *kept(const char *text)

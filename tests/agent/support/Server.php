@@ -16,7 +16,10 @@ final class Server
             'heap' => 'heap-live-size', 'exceptions' => 'exception-samples',
         ],
     ];
-    private const COMMON_TYPES = ['alloc' => 'alloc_space', 'alloc-count' => 'alloc_objects', 'heap' => 'inuse_space'];
+    private const COMMON_TYPES = [
+        'alloc' => 'alloc_space', 'alloc-count' => 'alloc_objects', 'heap' => 'inuse_space',
+        'io-read' => 'io_read', 'io-write' => 'io_write',
+    ];
 
     public readonly string $url;
     private readonly string $directory;
