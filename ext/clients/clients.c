@@ -34,6 +34,9 @@ void sonde_clients_wrap(void)
 		if ((*client)->builtins) {
 			sonde_wrap((*client)->builtins, gate);
 		}
+		if ((*client)->wrap) {
+			(*client)->wrap();
+		}
 	}
 }
 

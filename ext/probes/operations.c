@@ -55,6 +55,24 @@ sonde_call sonde_call_start(sonde_shape *shape)
 	return call;
 }
 
+sonde_call sonde_call_start_uncounted(sonde_shape *shape)
+{
+	sonde_thread *thread = sonde_current;
+
+	if (!thread || !shape) {
+		return (sonde_call){0};
+	}
+	sonde_call call = {shape, {shape->site_key, shape->site_slot}};
+
+	call.guessed =
+		shape->skips > 0 && shape->request == SONDE_LOAD(thread->feed.request) && sonde_site_holds(thread, call.site);
+	if (!call.guessed) {
+		call.site = sonde_site_here(thread, shape, call.site, false);
+	}
+	call.start = sonde_now();
+	return call;
+}
+
 /* `in_place` says that the stack is still that of the call's start. */
 static inline void finish(sonde_call *call, int64_t end, sonde_outcome outcome, bool in_place)
 {

@@ -27,6 +27,9 @@ bool sonde_operations_are_on(void);
 
 /* Takes the running stack for the call's site, and reads the clock. */
 sonde_call sonde_call_start(sonde_shape *shape);
+/* The same for work that comes before the calls, such as preparing a statement. No later call is taken to share its
+ * site. */
+sonde_call sonde_call_start_uncounted(sonde_shape *shape);
 /* Adds to the running request. The call lasted until `end`. It may be finished again, with more time. */
 void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome);
 
