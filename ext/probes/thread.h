@@ -21,6 +21,8 @@ typedef struct sonde_thread {
 	struct sonde_exceptions_state *exceptions;
 	struct sonde_operations_state *operations;
 	struct sonde_sites_state *sites;
+	struct sonde_io_state *io;
+	struct sonde_directories_state *directories;
 	struct sonde_timeline_state *timeline;
 	struct sonde_request_state *request;
 	struct sonde_labels_state *labelling;

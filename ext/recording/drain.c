@@ -16,6 +16,7 @@ typedef struct {
 		sonde_alloc_message alloc;
 		sonde_throw_message thrown;
 		sonde_run run;
+		sonde_io_message io;
 		sonde_request_message request;
 		sonde_event_message event;
 		sonde_heap_message heap;
@@ -160,6 +161,25 @@ static void on_alloc(sonde_stream *stream, const received *message, const sonde_
 	sonde_live_heap_add(stream, message->argument, alloc, here->stack);
 }
 
+static void on_io(sonde_stream *stream, const received *message, sonde_place place)
+{
+	const sonde_io_message *io = &message->payload.io;
+	sonde_node **kept = &stream->io_stacks[message->argument];
+	bool sampled = io->stack == SONDE_IO_NEW_STACK || io->stack == SONDE_IO_OWN_STACK;
+
+	if (io->stack == SONDE_IO_NEW_STACK) {
+		sonde_node_assign(&stream->output->stacks, kept, place.stack);
+	} else if (!sampled) {
+		place.stack = io->stack == SONDE_IO_KEPT_STACK ? *kept : NULL;
+	}
+	sonde_sample sample = sonde_stream_sample_at(stream, io->direction | (sampled ? 0 : SONDE_SAMPLE_FILLER), &place);
+	sample.values[0] = io->amount.bytes;
+	sample.values[1] = sonde_microseconds(io->amount.duration);
+	sample.values[2] = io->amount.calls;
+	sample.values[3] = io->kind;
+	sonde_stream_write(stream, &sample);
+}
+
 static void edit_stack(sonde_stacks *stacks, sonde_ring_state *state, const received *message)
 {
 	sonde_node *node = state->stack;
@@ -213,6 +233,9 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			break;
 		case SONDE_OP_RUN:
 			sonde_runs_add(stream, message->argument, &message->payload.run);
+			break;
+		case SONDE_OP_IO:
+			on_io(stream, message, here);
 			break;
 		case SONDE_OP_REQUEST:
 			on_request(stream, message, &here);
@@ -308,6 +331,9 @@ void sonde_stream_free(sonde_stream *stream)
 	}
 	for (size_t i = 0; i < SONDE_COUNT(stream->time.last); i++) {
 		forget_place(stream, &stream->time.last[i]);
+	}
+	for (uint32_t slot = 0; slot < SONDE_IO_SLOTS; slot++) {
+		sonde_node_assign(stacks, &stream->io_stacks[slot], NULL);
 	}
 	sonde_runs_free(stream);
 	sonde_live_heap_free(stream);

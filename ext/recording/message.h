@@ -14,6 +14,7 @@
 #define SONDE_NO_HEAP_SLOT SONDE_HEAP_SLOTS
 #define SONDE_EXCEPTION_SLOTS 2048
 #define SONDE_SITE_SLOTS 2048 /* the first are the overflows of the kinds of operation, and are never defined */
+#define SONDE_IO_SLOTS 256
 #define SONDE_LABEL_TEXT_MAX 255
 #define SONDE_PAYLOAD_MAX (9 << 10)
 
@@ -32,6 +33,7 @@ typedef enum {
 	SONDE_OP_THROW_MORE, /* the same with no class: more like the slot's last one */
 	SONDE_OP_SITE, /* argument: site slot; sonde_shape_message */
 	SONDE_OP_RUN, /* argument: site slot; sonde_run */
+	SONDE_OP_IO, /* argument: io slot; sonde_io_message */
 	SONDE_OP_REQUEST, /* sonde_request_message and the endpoint */
 	SONDE_OP_EVENT, /* argument: sonde_event_kind; sonde_event_message and the text */
 	SONDE_OP_HEAP_THIN, /* double: the least weight from now on */
@@ -135,6 +137,27 @@ typedef struct {
 	sonde_stamp stamp;
 	uint64_t count;
 } sonde_throw_message;
+
+typedef struct {
+	uint64_t bytes;
+	int64_t duration;
+	uint64_t calls;
+} sonde_io_amount;
+
+typedef enum {
+	SONDE_IO_NEW_STACK, /* the current one, which the slot keeps */
+	SONDE_IO_OWN_STACK, /* the current one, for this message only */
+	SONDE_IO_KEPT_STACK,
+	SONDE_IO_NO_STACK,
+} sonde_io_stack;
+
+typedef struct {
+	sonde_stamp stamp;
+	sonde_io_amount amount;
+	uint8_t direction; /* a sonde_sample_kind */
+	uint8_t kind; /* a sonde_io_kind */
+	uint8_t stack; /* a sonde_io_stack */
+} sonde_io_message;
 
 typedef struct {
 	sonde_stamp stamp; /* of the start */

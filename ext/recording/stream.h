@@ -67,6 +67,7 @@ typedef struct sonde_stream {
 	uint32_t throw_slots_used;
 	sonde_known_site *sites; /* by slot, or NULL */
 	uint32_t site_slots_used;
+	sonde_node *io_stacks[SONDE_IO_SLOTS];
 	sonde_time_account time;
 	struct sonde_live_heap *heap;
 } sonde_stream;

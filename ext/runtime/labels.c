@@ -1,4 +1,5 @@
 #include "labels.h"
+#include "probes/io.h"
 #include "probes/sites.h"
 #include "recording/escapes.h"
 #include "recording/log.h"
@@ -36,6 +37,7 @@ void sonde_labels_restore(sonde_thread *thread, sonde_labels *saved)
 
 	if (saved != old) {
 		sonde_sites_settle(thread);
+		sonde_io_settle(thread);
 	}
 	SONDE_STORE(thread->labels_hash, saved ? saved->hash : 0);
 	atomic_store(&thread->labels, saved);

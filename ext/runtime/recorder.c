@@ -1,4 +1,5 @@
 #include "recorder.h"
+#include "clients/directories.h"
 #include "describe.h"
 #include "engine/fatal_signals.h"
 #include "engine/heap_hook.h"
@@ -9,6 +10,7 @@
 #include "probes/exceptions.h"
 #include "probes/fine.h"
 #include "probes/heap.h"
+#include "probes/io.h"
 #include "probes/operations.h"
 #include "probes/sampler.h"
 #include "probes/timeline.h"
@@ -32,6 +34,8 @@ static const sonde_state_layout *const states[] = {
 	&sonde_operations_layout,
 	&sonde_exceptions_layout,
 	&sonde_sites_layout,
+	&sonde_io_layout,
+	&sonde_directories_layout,
 	&sonde_fine_layout,
 	&sonde_wait_layout,
 	&sonde_labels_layout,

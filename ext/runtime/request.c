@@ -6,6 +6,7 @@
 #include "probes/exceptions.h"
 #include "probes/fine.h"
 #include "probes/heap.h"
+#include "probes/io.h"
 #include "probes/operations.h"
 #include "probes/timeline.h"
 #include "settings/settings.h"
@@ -70,6 +71,7 @@ static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
 	request->peak_before = kind == SONDE_REQUEST_JOB ? zend_memory_peak_usage(false) : 0;
 	sonde_alloc_reset_peak(thread);
 	sonde_operations_begin_request(thread);
+	sonde_io_begin_request(thread);
 
 	sonde_feed_begin_request(feed, request->record.stamp.request, cpu, now);
 	post(thread);
@@ -89,6 +91,7 @@ void sonde_request_settle(sonde_thread *thread)
 	sonde_exceptions_settle(thread);
 	sonde_clients_settle();
 	sonde_sites_settle(thread);
+	sonde_io_settle(thread);
 	sonde_timeline_settle(thread);
 	sonde_alloc_count(thread);
 }
