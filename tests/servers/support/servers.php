@@ -117,7 +117,7 @@ function nginx_server(int $port, string $root, string $socket): string
 {
     $parameters = '';
     $names = ['query_string', 'request_method', 'content_type', 'content_length', 'request_uri', 'server_protocol',
-        'remote_addr', 'server_port', 'document_root'];
+        'remote_addr', 'server_name', 'server_port', 'document_root'];
     foreach ($names as $name) {
         $parameters .= '    fastcgi_param ' . strtoupper($name) . " \$$name;\n";
     }
@@ -173,12 +173,17 @@ function apache(string $mpm, array $directives = [], ?array $settings = [], arra
     return $site;
 }
 
+/** What the php.ini of a site from scripts/make-wiki or scripts/make-wordpress loads. */
+function extensions_in(string $directory): array
+{
+    return str_replace('extension=', '', file("$directory/php.ini", FILE_IGNORE_NEW_LINES));
+}
+
 /** A new MediaWiki under FPM. Its article is /index.php?title=Sample. */
 function mediawiki(?array $settings = [], array $ini = [], array $pool = []): Site
 {
     is_dir(MEDIAWIKI) || skip('MediaWiki is not installed');
     is_dir(scratch('wiki')) || run([root('scripts/make-wiki'), scratch('wiki')], timeout: 180)->ok();
-    $extensions = str_replace('extension=', '', file(scratch('wiki/php.ini'), FILE_IGNORE_NEW_LINES));
     $pool += ['env[MW_CONFIG_FILE]' => scratch('wiki/LocalSettings.php')];
-    return fpm($settings, $ini + ['extension' => $extensions], ['www' => $pool], MEDIAWIKI);
+    return fpm($settings, $ini + ['extension' => extensions_in(scratch('wiki'))], ['www' => $pool], MEDIAWIKI);
 }
