@@ -3,69 +3,7 @@
 #define SONDE_SQL_LEXER_H
 
 #include "sql.h"
-
-typedef enum {
-	/* After these three there is no more. */
-	SQL_END,
-	SQL_UNSURE, /* servers may differ on where it ends */
-	SQL_INVALID, /* no server that reads backslashes this way takes the statement */
-
-	/* Operands, after which a sign is an operator. */
-	SQL_STRING,
-	SQL_LITERAL,
-	SQL_PLACEHOLDER,
-	SQL_QUOTED, /* a name in quotes, or what SQLite may take for a string */
-	SQL_CLOSE,
-	SQL_NAME,
-	SQL_NULL,
-	/* Keywords that may as well be names. */
-	SQL_AGGREGATE,
-	SQL_ARRAY,
-	SQL_FIELD,
-	SQL_HANDLE_VERB, /* of a statement about a savepoint, a cursor or the like */
-	SQL_HANDLE_WORD, /* may stand between that verb and the name */
-	SQL_IDENTIFIED,
-	SQL_KEY,
-	SQL_PRAGMA,
-	SQL_ROW,
-	SQL_VALUES,
-	SQL_LAST_OPERAND = SQL_VALUES,
-
-	/* Each stands for its kin too. */
-	SQL_AND,
-	SQL_AS,
-	SQL_BY,
-	SQL_DISTINCT,
-	SQL_FROM,
-	SQL_IN,
-	SQL_INTO,
-	SQL_IS,
-	SQL_JOIN,
-	SQL_LIKE,
-	SQL_LIMIT,
-	SQL_ON,
-	SQL_SELECT,
-	SQL_SET,
-	SQL_THEN,
-	SQL_UPDATE,
-	SQL_WHERE,
-
-	SQL_COMMA,
-	SQL_COMPARISON,
-	SQL_DOT,
-	SQL_OPEN,
-	SQL_SEMICOLON,
-	SQL_SIGN,
-	SQL_SYMBOL,
-} sonde_sql_token;
-
-/* The kinds of byte in a word, a bit each. */
-enum {
-	SQL_LETTER = 1 << 0,
-	SQL_DIGIT = 1 << 1,
-	SQL_JOINER = 1 << 2, /* "_" and "$" */
-	SQL_HIGH = 1 << 3,
-};
+#include "sql_words.h"
 
 typedef struct {
 	const char *begin, *at, *end;
@@ -83,6 +21,47 @@ typedef struct {
 } sonde_sql_lexer;
 
 sonde_sql_token sonde_sql_next(sonde_sql_lexer *lexer);
+/* The rarer tokens, from `start`. */
+sonde_sql_token sonde_sql_read_other(sonde_sql_lexer *lexer);
+/* A word before a quote may be a string's prefix. Otherwise SQL_NAME. */
+sonde_sql_token sonde_sql_read_prefixed(sonde_sql_lexer *lexer);
+
+/* sonde_sql_next(), for the one loop that most tokens pass through. */
+static inline __attribute__((always_inline)) sonde_sql_token sonde_sql_next_inline(sonde_sql_lexer *lexer)
+{
+	const char *at = lexer->at, *end = lexer->end;
+
+	for (lexer->spaced = false; at < end; lexer->spaced = true) {
+		sonde_sql_token token = sonde_sql_first_bytes[(unsigned char) *at];
+		if (token == SQL_SPACE) {
+			at++;
+			continue;
+		}
+		const char *start = lexer->start = at;
+		if (token == SQL_NAME) {
+			uint8_t bytes = lexer->bytes = sonde_sql_skip_name(&at, end);
+			lexer->at = at;
+			if (at < end && (*at == '\'' || *at == '&') && (token = sonde_sql_read_prefixed(lexer)) != SQL_NAME) {
+				return token;
+			}
+			if (bytes != SQL_LETTER || at - start > SQL_KEYWORD_MAX) {
+				return SQL_NAME;
+			}
+			return sonde_sql_keyword_tokens[sonde_sql_keyword_slot(sonde_sql_keyword_key(start, at - start, end))];
+		}
+		if (token != SQL_END) {
+			lexer->at = at + 1;
+			return token;
+		}
+		lexer->at = at;
+		if ((token = sonde_sql_read_other(lexer)) != SQL_SPACE) {
+			return token;
+		}
+		at = lexer->at;
+	}
+	lexer->at = at;
+	return SQL_END;
+}
 
 static inline sonde_text sonde_sql_text(const sonde_sql_lexer *lexer)
 {

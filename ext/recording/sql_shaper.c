@@ -2,6 +2,7 @@
 #include "escapes.h"
 #include "sql_names.h"
 #include "sql_quotes.h"
+#include "token.h"
 
 #include <stdio.h>
 
@@ -9,6 +10,7 @@
 #define ELLIPSIS " ..."
 /* How much of a list of columns stays, when the whole statement would not fit. */
 #define SHORT_LIST 120
+#define COPY_LENGTH 32
 
 /* The statement, or what is in a pair of brackets. The pointers are into the shape. */
 typedef struct {
@@ -53,18 +55,30 @@ static inline bool add(shaper *s, sonde_text text)
 	return true;
 }
 
+/* Copying more than the token is quicker than a call. */
+static inline __attribute__((always_inline)) bool add_token(shaper *s)
+{
+	const sonde_sql_lexer *lexer = s->lexer;
+	size_t length = lexer->at - lexer->start;
+	char *at = s->draft.at;
+
+	if (length > COPY_LENGTH || lexer->end - lexer->start < COPY_LENGTH || s->draft.end - at <= COPY_LENGTH) {
+		return add(s, sonde_sql_text(lexer));
+	}
+	*at = ' ';
+	at += lexer->spaced & (at > s->buffer);
+	memcpy(at, lexer->start, COPY_LENGTH);
+	s->draft.at = at + length;
+	return true;
+}
+
 static inline bool add_value(shaper *s)
 {
 	s->expects_handle = false;
 	return add(s, (sonde_text){"?", 1});
 }
 
-static inline bool add_token(shaper *s)
-{
-	return add(s, sonde_sql_text(s->lexer));
-}
-
-static inline bool add_name(shaper *s)
+static bool add_unusual_name(shaper *s)
 {
 	const sonde_sql_lexer *lexer = s->lexer;
 	sonde_text name = sonde_sql_text(lexer);
@@ -76,14 +90,20 @@ static inline bool add_name(shaper *s)
 	if (s->expects_handle || !lexer->bytes) {
 		return add_value(s);
 	}
-	if (!(lexer->bytes & SQL_DIGIT) && (column || name.length < 8)) {
-		return add(s, name);
-	}
 	if (!make_room(s, name.length)) {
 		return false;
 	}
 	sonde_sql_fold_name(&s->draft, name, column && sonde_sql_peek(lexer, 0) != '.');
 	return true;
+}
+
+/* Without digits, only a long table's name may have a generated part. */
+static inline __attribute__((always_inline)) bool add_name(shaper *s)
+{
+	const sonde_sql_lexer *lexer = s->lexer;
+	bool plain = (lexer->bytes & ~SQL_JOINER) == SQL_LETTER && !s->expects_handle;
+
+	return plain && (s->level->clause >= SQL_CLAUSE_LIST || lexer->at - lexer->start < SONDE_TOKEN_MIN) ? add_token(s) : add_unusual_name(s);
 }
 
 static bool add_quoted(shaper *s)
@@ -105,14 +125,11 @@ static bool add_quoted(shaper *s)
 }
 
 /* Takes the item back if it repeats the last in a list, or is one too many. */
-static inline void end_item(shaper *s)
+static void judge_item(shaper *s)
 {
 	level *in = s->level;
-
-	if (in->clause != SQL_CLAUSE_LIST && !(s->pass->shortens && in->clause >= SQL_CLAUSE_ROW)) {
-		return;
-	}
 	sonde_text item = sonde_text_between(in->item + (in->item < s->draft.at && *in->item == ' '), s->draft.at);
+
 	if (in->kept.bytes && in->clause == SQL_CLAUSE_LIST && sonde_text_equals(item, in->kept)) {
 		s->draft.at = in->item - 1;
 	} else if (in->kept.bytes && in->clause != SQL_CLAUSE_LIST &&
@@ -125,7 +142,14 @@ static inline void end_item(shaper *s)
 	}
 }
 
-static void end_clause(shaper *s)
+static inline void end_item(shaper *s)
+{
+	if (s->level->clause == SQL_CLAUSE_LIST || (s->pass->shortens && s->level->clause >= SQL_CLAUSE_ROW)) {
+		judge_item(s);
+	}
+}
+
+static inline void end_clause(shaper *s)
 {
 	level *in = s->level;
 	char note[32];
@@ -326,7 +350,7 @@ static inline bool add_any(shaper *s, sonde_sql_token *token)
 		case SQL_COMPARISON:
 		case SQL_DOT:
 		case SQL_SYMBOL:
-			return add(s, sonde_sql_text(lexer));
+			return add_token(s);
 		default:
 			if (s->before[0] == SQL_DOT) {
 				*token = SQL_NAME;
@@ -365,7 +389,7 @@ sonde_text sonde_sql_shape(sonde_sql_pass *pass, char *buffer)
 	start_clause(&s, SQL_CLAUSE_NONE);
 
 	do {
-		while ((token = sonde_sql_next(s.lexer)) > SQL_INVALID && add_any(&s, &token)) {
+		while ((token = sonde_sql_next_inline(&pass->lexer)) > SQL_INVALID && add_any(&s, &token)) {
 			s.before[1] = s.before[0];
 			s.before[0] = token;
 		}
