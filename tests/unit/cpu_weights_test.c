@@ -33,6 +33,7 @@ typedef struct {
 	sonde_feed feed;
 	pthread_t owner;
 	_Atomic int64_t backoff_until;
+	_Atomic uint64_t operation;
 	int64_t walk_cost[PLACES];
 	struct sonde_cpu_state *cpu;
 	sonde_channel channels[SONDE_SOURCES];
