@@ -23,23 +23,21 @@ static void stop_at(sonde_sql_pass *plan, const char *end)
 }
 
 /* A server's mode decides whether backslashes escape. A reading is ruled out by a string that never ends, or a
- * backslash outside strings. If none is left, a quote in some value was not escaped, and any string may be that one.
- * Returns whether the plan has changed. */
+ * backslash outside strings. If the usual one is, the statement may as well be cut, or hold a quote that was not
+ * escaped, in any string. Returns whether the plan has changed. */
 static bool settle_strings(sonde_sql_pass *plan, const sonde_sql_pass *first)
 {
 	const sonde_sql_lexer *found = &first->lexer;
 
-	if (!found->first_string || (!found->first_doubt && first->ending == SQL_END)) {
-		return false;
+	if (found->first_string && first->ending != SQL_END && is_invalid(plan->lexer, found->backslashes)) {
+		stop_at(plan, found->first_string);
+		return true;
 	}
-	bool usual = first->ending == SQL_END || !is_invalid(plan->lexer, found->backslashes);
-	bool unusual = found->first_doubt && !is_invalid(plan->lexer, !found->backslashes);
-	if (usual == unusual || (unusual && found->first_doubt > plan->lexer.end)) {
-		stop_at(plan, usual ? found->first_doubt : found->first_string);
-	} else if (unusual) {
-		plan->lexer.backslashes = !found->backslashes;
+	if (found->first_doubt && !is_invalid(plan->lexer, !found->backslashes)) {
+		stop_at(plan, found->first_doubt);
+		return true;
 	}
-	return !usual || unusual;
+	return false;
 }
 
 static sonde_sql_pass make_plan(sonde_text statement, sonde_sql_dialect dialect)

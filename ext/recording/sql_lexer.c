@@ -131,7 +131,7 @@ sonde_sql_token sonde_sql_read_other(sonde_sql_lexer *lexer)
 			return sonde_is_digit(next) ? read_placeholder(lexer) : take(lexer, 1, SQL_PLACEHOLDER);
 		case ':':
 			return sonde_sql_word_bytes[next] && next != '$' ? read_placeholder(lexer)
-												   : take(lexer, 1 + (next == ':'), SQL_SYMBOL);
+															 : take(lexer, 1 + (next == ':'), SQL_SYMBOL);
 		case '@':
 			return sqlite ? read_placeholder(lexer) : take(lexer, 1, SQL_SYMBOL);
 		case '.':

@@ -135,7 +135,7 @@ bool sonde_sql_skip_block_comment(sonde_sql_lexer *lexer)
 		if (at[1] == '/') {
 			lexer->at = at + 2;
 			/* Comments do not nest here, but the author may have thought so. */
-			return !(nests && (lexer->cut || find(at + 1, end, "*/"))) &&
+			return !(nests && (lexer->cut || lexer->dialect == SONDE_SQL_OTHER || find(at + 1, end, "*/"))) &&
 				(lexer->dialect == SONDE_SQL_SQLITE || !may_end_later(body, at));
 		}
 	}

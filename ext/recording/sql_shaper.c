@@ -103,7 +103,9 @@ static inline __attribute__((always_inline)) bool add_name(shaper *s)
 	const sonde_sql_lexer *lexer = s->lexer;
 	bool plain = (lexer->bytes & ~SQL_JOINER) == SQL_LETTER && !s->expects_handle;
 
-	return plain && (s->level->clause >= SQL_CLAUSE_LIST || lexer->at - lexer->start < SONDE_TOKEN_MIN) ? add_token(s) : add_unusual_name(s);
+	return plain && (s->level->clause >= SQL_CLAUSE_LIST || lexer->at - lexer->start < SONDE_TOKEN_MIN)
+		? add_token(s)
+		: add_unusual_name(s);
 }
 
 static bool add_quoted(shaper *s)

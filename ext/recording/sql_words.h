@@ -99,7 +99,8 @@ static inline uint8_t sonde_sql_skip_word(const char **at, const char *end)
 	return kinds;
 }
 
-/* The same, but it always counts letters among them. Most names have only letters and underscores, which go 16 at a time. */
+/* The same, but it always counts letters among them. Most names have only letters and underscores, which go 16 at a
+ * time. */
 static inline uint8_t sonde_sql_skip_name(const char **at, const char *end)
 {
 	uint8_t kinds = SQL_LETTER;

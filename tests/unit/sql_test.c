@@ -80,9 +80,9 @@ static void comments_go(void **state)
 
 static void doubt_drops_the_rest(void **state)
 {
-	CHECK({MY | PG, "SELECT 'it\\'s', 'Bob\\'s and Al\\'s' FROM t", "SELECT ?, ? FROM t"},
-		{MY | PG | LITE, "SELECT 'C:\\', ' a ' FROM t", "SELECT ?, ? FROM t"},
-		{ALL, "SELECT 'C:\\\\' FROM t", "SELECT ? FROM t"},
+	CHECK({MY, "SELECT 'it\\'s', 'Bob\\'s and Al\\'s' FROM t", "SELECT ?, ? FROM t"},
+		{PG | LITE, "SELECT 'C:\\', ' a ' FROM t", "SELECT ?, ? FROM t"}, {MY, "SELECT 'James\\' car", "SELECT ..."},
+		{PG, "SELECT 'C:\\', ' a", "SELECT ..."}, {ALL, "SELECT 'C:\\\\' FROM t", "SELECT ? FROM t"},
 		{MY | PG | OTHER, "SELECT 1, 'a\\', ' b -- '", "SELECT ?, ..."},
 		{MY | OTHER, "SELECT '\x95\\', ' b ', '\x95\\'", "SELECT ..."}, {MY, "SELECT `\x95``, ' ` b '", "SELECT ..."},
 		{ALL, "SELECT a, 'b", "SELECT a, ..."},
@@ -225,11 +225,12 @@ typedef struct {
 	bool backslashes, double_byte;
 } server;
 
-/* Only values have "zq" or a 7. Written as that server's own escaping function would. */
+/* Only values have "zq" or a digit. Written as that server's own escaping function would. */
 static char *add_string(char *at, sonde_random *random, server to, char quote)
 {
 	static const char *const pieces[] = {"zq", " zq ", "7", "'", "\"", "`", "\\", "\\", "--", "-- ", "#", "/*", "*/",
-		"\n", "\r", "$$", "$a$", ")", "(", ",", ";", "]", "[", "\xc3\xa9", "\x95\\", "\x95`", " = ", "\\N", " FROM "};
+		"\n", "\r", "$$", "$a$", ")", "(", ",", ";", "]", "[", "\xc3\xa9", "\x95\\", "\x95`", "\xff ", "\xe2\x82 ",
+		" = ", "\\N", " FROM "};
 
 	*at++ = quote;
 	for (size_t count = sonde_random_next(random) % 6; count > 0; count--) {
@@ -250,10 +251,14 @@ static char *add_string(char *at, sonde_random *random, server to, char quote)
 
 static char *add_value(char *at, sonde_random *random, server to)
 {
-	static const char *const numbers[] = {"7", "-7.7e-7", "0x7f", "x'77'", ".7", "7 /* zq ' */", "7 -- zq \"'\n"};
+	static const char *const numbers[] = {"7", "-7.7e-7", "0x7f", "x'77'", ".7", "7 /* zq ' */", "7 -- zq \"'\n",
+		"b'1011'", "0b1011", "X'7A71'", "7/*zq\xff*/"};
+	static const char *const nests[] = {"7 /* zq /* ' */ zq */", "/*/* zq */ zq /* \" */ zq */7"};
 	bool postgresql = to.dialect == SONDE_SQL_POSTGRESQL;
 
-	switch (sonde_random_next(random) % 6) {
+	switch (sonde_random_next(random) % 7) {
+		case 3:
+			return stpcpy(at, postgresql ? PICK(random, nests) : PICK(random, numbers));
 		case 0:
 			return stpcpy(at, PICK(random, numbers));
 		case 1:
@@ -267,34 +272,64 @@ static char *add_value(char *at, sonde_random *random, server to)
 	}
 }
 
+static const char *const templates[] = {"SELECT a FROM t WHERE b = ? AND c IN (?) OR d LIKE ? ORDER BY e",
+	"INSERT INTO t (a, b, c) VALUES (?, ?, ?)", "UPDATE t SET a=?,b=? WHERE c<>?AND d=?"};
+
+static sonde_text fill(char *statement, const char *template, sonde_random *random, server to)
+{
+	char *at = statement;
+
+	for (const char *c = template; *c; c++) {
+		at = *c == '?' ? add_value(at, random, to) : mempcpy(at, c, 1);
+	}
+	return (sonde_text){statement, at - statement};
+}
+
+static const char *shape_without_values(sonde_text statement, sonde_sql_dialect dialect)
+{
+	const char *shape = shape_of(statement, dialect);
+
+	if (strstr(shape, "zq") || strpbrk(shape, "0123456789")) {
+		fail_msg("In dialect %d, %.*s gives %s", dialect, (int) statement.length, statement.bytes, shape);
+	}
+	return shape;
+}
+
 static void no_value_stays_in_any_mode(void **state)
 {
 	static const server servers[] = {{SONDE_SQL_MYSQL, true}, {SONDE_SQL_MYSQL, false}, {SONDE_SQL_MYSQL, true, true},
 		{SONDE_SQL_POSTGRESQL, false}, {SONDE_SQL_POSTGRESQL, true}, {SONDE_SQL_POSTGRESQL, false, true},
 		{SONDE_SQL_POSTGRESQL, true, true}, {SONDE_SQL_SQLITE, false}};
-	static const char *const templates[] = {"SELECT a FROM t WHERE b = ? AND c IN (?) OR d LIKE ? ORDER BY e",
-		"INSERT INTO t (a, b, c) VALUES (?, ?, ?)", "UPDATE t SET a=?,b=? WHERE c<>?AND d=?"};
 	sonde_random random = {14};
 	size_t whole = 0;
 
 	for (size_t trial = 0; trial < TRIALS * SONDE_COUNT(servers); trial++) {
 		server to = servers[trial % SONDE_COUNT(servers)];
 		const char *template = PICK(&random, templates);
-		char statement[1024], *at = statement;
-		for (const char *c = template; *c; c++) {
-			at = *c == '?' ? add_value(at, &random, to) : mempcpy(at, c, 1);
-		}
-		*at = 0;
-		for (int unknown = 0; unknown < 2; unknown++) {
-			const char *shape = shape_of(sonde_text_of(statement), unknown ? SONDE_SQL_OTHER : to.dialect);
-			if (strstr(shape, "zq") || strchr(shape, '7')) {
-				fail_msg("For server %zu, %s gives %s", trial % SONDE_COUNT(servers), statement, shape);
-			}
-			whole += !unknown && strcmp(shape, template) == 0;
-		}
+		char buffer[1024];
+		sonde_text statement = fill(buffer, template, &random, to);
+
+		shape_without_values(statement, SONDE_SQL_OTHER);
+		whole += strcmp(shape_without_values(statement, to.dialect), template) == 0;
 	}
 	/* Dropping everything would be safe too. A third of the templates has a word against a value. */
 	assert_true(whole > TRIALS * SONDE_COUNT(servers) * 2 / 5);
+}
+
+/* Its last string, name or comment may then have no end. */
+static void no_value_stays_in_a_statement_cut_anywhere(void **state)
+{
+	static const server servers[] = {{SONDE_SQL_MYSQL, true}, {SONDE_SQL_POSTGRESQL, false}, {SONDE_SQL_SQLITE, false}};
+	sonde_random random = {14};
+
+	for (size_t trial = 0; trial < TRIALS / 5; trial++) {
+		server to = servers[trial % SONDE_COUNT(servers)];
+		char buffer[1024];
+		for (sonde_text start = fill(buffer, PICK(&random, templates), &random, to); start.length > 0; start.length--) {
+			shape_without_values(start, to.dialect);
+			shape_without_values(start, SONDE_SQL_OTHER);
+		}
+	}
 }
 
 int main(void)
@@ -310,6 +345,7 @@ int main(void)
 		cmocka_unit_test(long_column_lists_leave_room),
 		cmocka_unit_test(most_of_a_huge_statement_is_not_read),
 		cmocka_unit_test(no_value_stays_in_any_mode),
+		cmocka_unit_test(no_value_stays_in_a_statement_cut_anywhere),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
