@@ -140,7 +140,7 @@ static inline uint64_t sonde_sql_keyword_key(const char *word, size_t length, co
 		}
 	}
 	if (length <= 8) {
-		return (first & letter_bits) << (64 - 8 * length);
+		return (first & letter_bits) << (64 - 8 * length) % 64;
 	}
 	memcpy(&last, word + length - 8, 8);
 	return sonde_mix(sonde_mix(length, first & letter_bits), last & letter_bits);

@@ -117,7 +117,7 @@ static inline void post_message(uint32_t kind, int place, sonde_time_message mes
 
 static inline void post(uint32_t kind, int place, int64_t duration)
 {
-	post_message(kind, place, (sonde_time_message){{machine.now, simulation.requests}, duration, cpu_in_requests()});
+	post_message(kind, place, (sonde_time_message){{machine.now, simulation.requests}, duration, cpu_in_requests(), 0});
 }
 
 static inline void flush(sonde_drain how)
