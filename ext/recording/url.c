@@ -31,6 +31,17 @@ static bool holds(const char *at, const char *end, char c)
 	return at < end && memchr(at, c, end - at);
 }
 
+sonde_text sonde_url_method(const char *method)
+{
+	sonde_text word = {method, 0};
+
+	while (sonde_is_letter(method[word.length]) || method[word.length] == '-') {
+		word.length++;
+	}
+	bool is_word = !method[word.length] && word.length <= SONDE_METHOD_MAX && !sonde_is_token(word);
+	return is_word ? word : sonde_text_of(SONDE_HIDDEN);
+}
+
 size_t sonde_url_scheme(sonde_text url)
 {
 	const char *at = url.bytes, *end = at + url.length;

@@ -4,6 +4,10 @@
 
 #include "fold.h"
 
+#define SONDE_METHOD_MAX 16
+
+/* A request may have anything as its method, so what is no word is hidden. */
+sonde_text sonde_url_method(const char *method);
 /* The length of "scheme://" at the start, or 0. */
 size_t sonde_url_scheme(sonde_text url);
 /* Moves `rest` from just after "://" to the host. False if it is unclear where the credentials end: `rest` is then what

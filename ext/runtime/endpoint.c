@@ -1,11 +1,9 @@
 #include "endpoint.h"
 #include "recording/escapes.h"
 #include "recording/file_name.h"
-#include "recording/token.h"
 #include "recording/url.h"
 #include "settings/values.h"
 
-#define METHOD_MAX 16
 #define SUBCOMMAND_MAX 40
 
 static sonde_draft begin(sonde_endpoint *endpoint)
@@ -19,17 +17,6 @@ void sonde_endpoint_set(sonde_endpoint *endpoint, sonde_text text)
 
 	sonde_draft_add(&draft, text);
 	endpoint->length = draft.at - endpoint->bytes;
-}
-
-/* A client may send anything as its method. */
-static sonde_text public_method(const char *method)
-{
-	sonde_text word = {method, 0};
-
-	while (sonde_is_letter(method[word.length]) || method[word.length] == '-') {
-		word.length++;
-	}
-	return method[word.length] || word.length > METHOD_MAX || sonde_is_token(word) ? sonde_text_of(SONDE_HIDDEN) : word;
 }
 
 /* The last value wins, as in $_GET. */
@@ -61,7 +48,7 @@ void sonde_endpoint_from_url(sonde_endpoint *endpoint, const char *method, const
 	}
 	const char *query = url + strcspn(url, "?#");
 
-	sonde_draft_add(&draft, public_method(method));
+	sonde_draft_add(&draft, sonde_url_method(method));
 	sonde_draft_add(&draft, (sonde_text){" /", query > url && clear ? 1 : 2});
 	if (!clear) {
 		sonde_draft_add(&draft, sonde_text_of(SONDE_HIDDEN));
