@@ -28,6 +28,12 @@ typedef struct {
 /* Calls the original as one call of this shape, which may be NULL. It has failed if it throws or returns false. */
 void sonde_client_call(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_shape *shape);
 
+/* For SONDE_CALL_RUN. Calls the original, and drops the call if that refused its arguments, since nothing was sent. */
+void sonde_client_try(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_call *call);
+
+/* The integer that PHP takes a scalar for; 0 for NULL and for other values. */
+zend_long sonde_integer_of(const zval *value);
+
 /* An argument, counted from 1 and dereferenced; NULL if it was not given. */
 static inline const zval *sonde_argument(zend_execute_data *execute_data, uint32_t number)
 {

@@ -3,6 +3,7 @@
 #include "engine/file_hooks.h"
 #include "lock.h"
 #include "path.h"
+#include "pipes.h"
 #include "probes/io.h"
 #include "streams.h"
 
@@ -122,7 +123,7 @@ static inline sonde_open_stream *file_of(const php_stream *stream)
 	if (!file && sonde_stream_is_file(stream) && sonde_operations_are_on() && (file = sonde_stream_remember(stream))) {
 		file->directory = sonde_directory_key(sonde_path_directory(sonde_text_of(stream->orig_path)));
 	}
-	return file && !file->is_code && sonde_operations_are_on() ? file : NULL;
+	return file && !file->is_code && !file->call.shape && sonde_operations_are_on() ? file : NULL;
 }
 
 /* One run of reads is one call, and so is one write, however PHP cuts them up. The stream may be gone by now. */
@@ -213,7 +214,7 @@ static ssize_t on_read(php_stream *stream, char *buffer, size_t size)
 {
 	settle_copy();
 	if (!file_of(stream)) {
-		return sonde_next_file_ops.read(stream, buffer, size);
+		return sonde_pipe_read(stream, buffer, size);
 	}
 	int64_t start = sonde_now();
 	ssize_t done = sonde_next_file_ops.read(stream, buffer, size);
@@ -225,7 +226,7 @@ static ssize_t on_write(php_stream *stream, const char *buffer, size_t size)
 {
 	settle_copy();
 	if (!file_of(stream)) {
-		return sonde_next_file_ops.write(stream, buffer, size);
+		return sonde_pipe_write(stream, buffer, size);
 	}
 	int64_t start = sonde_now();
 	ssize_t done = sonde_next_file_ops.write(stream, buffer, size);
@@ -269,8 +270,7 @@ static int on_set_option(php_stream *stream, int option, int value, void *parame
 static int on_close(php_stream *stream, int close_handle)
 {
 	settle_copy();
-	sonde_stream_forget(stream);
-	return sonde_next_file_ops.close(stream, close_handle);
+	return sonde_pipe_close(stream, close_handle);
 }
 
 static void install(void)

@@ -185,7 +185,16 @@ static int on_set_option(const php_stream_ops *next, php_stream *stream, int opt
 	return next->set_option(stream, option, value, parameter);
 }
 
-/* The one stream that stream_select() is asked about, or NULL. It is only compared, so it may be any resource's. */
+/* As the pipes of one program do. */
+static bool share_call(const php_stream *one, const php_stream *other)
+{
+	const sonde_open_stream *a = sonde_stream_recall(one), *b = sonde_stream_recall(other);
+
+	return a && b && a->call.shape == b->call.shape && a->call.start == b->call.start;
+}
+
+/* A stream that stands for all that stream_select() is asked about, or NULL. It is only compared, so it may be any
+ * resource's. */
 static const php_stream *only_stream(zend_execute_data *execute_data)
 {
 	const php_stream *only = NULL;
@@ -200,7 +209,7 @@ static const php_stream *only_stream(zend_execute_data *execute_data)
 		ZEND_HASH_FOREACH_VAL(Z_ARRVAL_P(set), member)
 		{
 			ZVAL_DEREF(member);
-			if (Z_TYPE_P(member) != IS_RESOURCE || (only && only != Z_RES_VAL_P(member))) {
+			if (Z_TYPE_P(member) != IS_RESOURCE || (only && !share_call(only, Z_RES_VAL_P(member)))) {
 				return NULL;
 			}
 			only = Z_RES_VAL_P(member);

@@ -13,7 +13,7 @@ typedef struct {
 	bool has_failed; /* `call` has */
 	bool is_code; /* opened by include or require */
 	uint64_t directory; /* of a file */
-	/* Of a socket; both shapes are held. Without `exchange`, a write begins no new call. */
+	/* Of a socket or a program's pipe; both shapes are held. Without `exchange`, a write begins no new call. */
 	sonde_shape *exchange;
 	sonde_call call;
 } sonde_open_stream;

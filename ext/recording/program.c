@@ -48,7 +48,7 @@ static bool is_assignment(sonde_text word)
 	size_t at = 0;
 
 	while (at < word.length &&
-		   (sonde_is_letter(word.bytes[at]) || sonde_is_digit(word.bytes[at]) || word.bytes[at] == '_')) {
+		(sonde_is_letter(word.bytes[at]) || sonde_is_digit(word.bytes[at]) || word.bytes[at] == '_')) {
 		at++;
 	}
 	return at > 0 && at < word.length && word.bytes[at] == '=';
@@ -181,7 +181,8 @@ void sonde_program_of_line(sonde_draft *draft, sonde_text text)
 	char buffer[COMMAND_MAX];
 	sonde_text words[SONDE_PROGRAM_WORDS];
 	bool is_cut = text.length > COMMAND_MAX;
-	reader line = {text.bytes, text.bytes + (is_cut ? COMMAND_MAX : text.length), {buffer, buffer + COMMAND_MAX}, false};
+	reader line = {
+		text.bytes, text.bytes + (is_cut ? COMMAND_MAX : text.length), {buffer, buffer + COMMAND_MAX}, false};
 
 	for (;;) {
 		size_t count = read_command(&line, words, is_cut), at = find_program(words, count);

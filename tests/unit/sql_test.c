@@ -15,8 +15,6 @@
 #define OTHER (1 << SONDE_SQL_OTHER)
 #define ALL (MY | PG | LITE | OTHER)
 #define TRIALS 30000
-#define PICK(random, array) ((array)[sonde_random_next(random) % SONDE_COUNT(array)])
-
 typedef struct {
 	unsigned dialects;
 	const char *statement, *shape; /* NULL if it stays as it is */

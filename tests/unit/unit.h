@@ -9,4 +9,7 @@
 
 #include <cmocka.h>
 
+/* For property tests, which include recording/random.h. */
+#define PICK(random, array) ((array)[sonde_random_next(random) % SONDE_COUNT(array)])
+
 #endif
