@@ -148,8 +148,7 @@ static bool is_full(const batch *of)
 	return size >= MEMORY_MAX;
 }
 
-/* A process in two batches has its heap sent twice, so it is cut only where its texts, mostly statements, ask for it.
- */
+/* A process in two batches has its heap sent twice, so it is cut only where a flood of texts would fill the memory. */
 static bool ends_before(const batch *in, const profile_segment *segment)
 {
 	return in->segment && is_full(in) &&

@@ -40,14 +40,9 @@ test('a minute of 200 busy workers takes under 100 MB and a few requests, minute
         array_map(fn ($path) => file_put_contents($path, $minute, FILE_APPEND), $paths);
         foreach ($servers as $server) {
             $before = count($server->requests());
-            // The long interval keeps the minute in one profile, however late this runs.
-            $said = run([
-                program('time'), '-f', 'peak %M', built('sonde'), 'agent', '--to', $server->backend,
-                '--url', $server->url, '--interval', '1h', '--timeout', '600', '--once', scratch('spool'),
-            ], agent_environment())->ok()->stderr;
-            [, $kilobytes] = matches('/^peak (\d+)$/m', $said);
-            check($kilobytes * 1024 < 100e6, "$server->backend took $kilobytes KiB");
-            within($peaks[$server->backend] ??= (int) $kilobytes, (int) $kilobytes, 4096, 'the peak memory in KiB');
+            $peak = peak_memory_of_shipping($server);
+            check($peak < 100e6, "$server->backend took $peak bytes");
+            within($peaks[$server->backend] ??= $peak, $peak, 4 << 20, 'the peak memory');
             within(2, count($server->requests()) - $before, 1, 'the number of requests');
         }
     }

@@ -28,6 +28,7 @@ function start_shop(array $env = [], float $seconds = 0.3, string $spool = 'spoo
             Sonde\begin_request('checkout');
             Sonde\set_span(str_repeat('ab', 16), '00000000000000ff');
             checkout($kept);
+            Sonde\with_operation('cache', 'FETCH cart', fn () => usleep(1000));
             Sonde\end_request();
         }
         ob_start();
@@ -51,6 +52,8 @@ test('each back end gets exactly what live processes record', function () {
         check($servers[$backend]->totals('heap') !== [], "$backend has a live heap");
     }
     same_totals($servers['pyroscope']);
+    same($jobs, $servers['pyroscope']->totals('operations', 'operation_kind')['cache']);
+    same($jobs, $servers['otlp']->totals('operations', 'operation.kind')['cache']);
     check($servers['pyroscope']->totals('wall', 'span_id')['00000000000000ff'] > 0, 'the span has time');
     $links = array_column($servers['otlp']->samples('wall'), 'link');
     contains(str_repeat('ab', 16) . '/00000000000000ff', implode($links));

@@ -13,6 +13,9 @@ const PPROF_TYPES = [
     'heap' => ['inuse_space', 'B'],
     'heap-peak' => ['peak_space', 'B'],
     'exceptions' => ['exceptions', 'count'],
+    'operations' => ['operations', 'count'],
+    'io-read' => ['io_read', 'B'],
+    'io-write' => ['io_write', 'B'],
 ];
 
 /** Runs the real tool, which must have nothing to complain of. */
@@ -45,11 +48,17 @@ function pprof_shop(): void
 {
     $total = ['/app/index.php', 'App\Cart::total /app/Cart.php:12'];
     $closure = [...$total, '{closure:Cart.php:14} /app/Cart.php:15', 'App\Cart::total /app/Cart.php:20'];
+    $query = ['sql', 'SELECT COUNT(*), a::text FROM <t> WHERE id IN (?)', 'db:3306'];
     foreach ([1000, 1001] as $pid) {
         (new Recording($pid))->meta('service', 'shop')->meta('label.region', 'eu')->meta('hz', '250')
             ->cpu([...$total, 'md5'], 30_000 + $pid, request: 1, labels: ['tenant' => 'a'])
             ->cpu($closure, 7_000, request: 1, trace: str_repeat('ab', 16), span: '00000000000000ff')
-            ->sleep(['/app/index.php', 'PDO::query'], 50_000, request: 2)
+            ->sleep(['/app/index.php', 'PDO::query'], 50_000, request: 2, operation: $query)
+            ->calls(['/app/index.php', 'PDO::query'], $query, 300, 50_000, request: 2)
+            ->calls([...$total, 'Redis::get'], ['cache', 'GET'], 7, 90, request: 1)
+            ->io(['/app/index.php', 'PDO::query'], 'read', 'socket', 8_192, request: 2, operation: $query)
+            ->io([...$total, 'fread'], 'read', 'file', 100 + $pid, request: 1)
+            ->io([...$total, 'fwrite'], 'write', 'file', 5_000_000_000, request: 1)
             ->queue($total, 1_500, request: 2, filler: true)
             ->alloc([...$total, 'str_repeat'], 5_000_000_000, 17, request: 1)
             ->exception($closure, 'RuntimeException', 3, request: 2)
@@ -91,12 +100,40 @@ test('pprof has the endpoint, labels, spans, lines, period and time', function (
     same(62_001_000, $cpu('tenant=a'));
     same(14_000_000, $cpu('span_id=^0+ff$'));
     same(6, go_pprof_top('exceptions', '-tagfocus=exception=RuntimeException')['/app/index.php'][1]);
+    same(14, go_pprof_top('operations', '-tagfocus=operation.kind=cache')['/app/index.php'][1]);
+    same(16_384, go_pprof_top('io-read', '-tagfocus=io.kind=socket')['/app/index.php'][1]);
     $raw = go_pprof('-raw', 'out.pprof');
+    lacks('SELECT', $raw);
     contains('alloc_space/bytes[dflt]', $raw);
     // A recent pprof prints the column too, which is unknown.
     matches('~App\\\\Cart::total /app/Cart\.php:20(:0)? s=1\(~', $raw);
     contains('Period: 4000000', $raw);
     matches('/^Time: 2024-01-0[12] \d\d:\d\d:05 /m', $raw);
+});
+
+test('with --details, pprof has an operation as a leaf, and leaves its text whole', function () {
+    pprof_shop();
+    sonde('export', '-f', 'pprof', '--details', '-o', 'out.pprof', 'spool')->ok();
+    foreach (['wall' => 100_000_000, 'operations' => 600, 'io-read' => 16_384] as $type => $value) {
+        $functions = go_pprof_top($type);
+        same([$value, $value], $functions['[sql] SELECT COUNT(*), a::text FROM <t> WHERE id IN (?)'], $type);
+        same([0, $value], $functions['PDO::query'], $type);
+    }
+});
+
+test('the released columns keep their numbers, and those of operations come only if they were recorded', function () {
+    $columns = function (string ...$arguments): array {
+        $said = sonde('export', '-f', 'pprof', '-o', 'out.pprof', ...$arguments)->ok()->stderr;
+        return [matches('/^Samples:\n(.+)$/m', go_pprof('-raw', 'out.pprof'))[1], $said];
+    };
+    $released = 'wall/nanoseconds[dflt] cpu/nanoseconds wait/nanoseconds alloc_space/bytes alloc_objects/count '
+        . 'inuse_space/bytes peak_space/bytes exceptions/count inuse_objects/count';
+    same([$released, ''], $columns(root('tests/fixtures/format-1.sonde')));
+    $off = (new Recording())->meta('probes', 'time')->cpu(['md5'], 1)->save(scratch('off.sonde'));
+    $warning = "sonde: warning: the type io-read was not recorded, so it is left out\n";
+    same([$released, $warning], $columns('-t', 'io-read', $off));
+    $idle = (new Recording())->meta('probes', 'time,operations')->cpu(['md5'], 1)->save(scratch('idle.sonde'));
+    same(["$released operations/count io_read/bytes io_write/bytes", ''], $columns($idle));
 });
 
 test('pprof takes names that are not UTF-8, the deepest stack, and a filter that leaves nothing', function () {

@@ -26,7 +26,8 @@ static const struct {
 	{{"exception-samples", "count", {SONDE_KIND(EXCEPTION), 0}}, "exceptions"},
 };
 
-/* Each is followed by its twin NAME-samples, which has the calls. */
+/* Each is followed by its twin NAME-samples, which has the calls. Every sample pays for all sixteen, so an upload
+ * without I/O has none. */
 static const struct {
 	const char *name, *twin, *medium;
 	bool writes, is_time;
@@ -232,7 +233,7 @@ size_t datadog_profile_write(buffer *to, profile *p, const backend_upload *uploa
 			columns[count++] = all_columns[i].column;
 		}
 	}
-	if (resource_has_calls(from) && !(datadog_profile_unwanted_kinds() & IO_KINDS)) {
+	if (kinds & IO_KINDS) {
 		count += add_io_columns(p, columns + count, conditions + count);
 	}
 	pprof_layout layout = {

@@ -38,6 +38,16 @@ function ship(Server $to, array $options = [], array $env = []): Result
     return follow($to, ['--once', ...$options], $env)->wait();
 }
 
+/** In bytes. The long interval keeps a minute in one profile, however late this runs. */
+function peak_memory_of_shipping(Server $to, string ...$options): int
+{
+    $said = run([
+        program('time'), '-f', 'peak %M', built('sonde'), 'agent', '--to', $to->backend, '--url', $to->url,
+        '--interval', '1h', '--timeout', '600', '--once', ...$options, scratch('spool'),
+    ], agent_environment())->ok()->stderr;
+    return 1024 * (int) matches('/^peak (\d+)$/m', $said)[1];
+}
+
 /** A process that started $age seconds ago. */
 function worker(int $pid, ?string $service = 'shop', float $age = 20): Recording
 {
@@ -62,9 +72,9 @@ function spool(Recording $recording, string $spool = 'spool'): string
     return $recording->save(scratch("$spool/0/$recording->pid-$recording->sequence.sonde"));
 }
 
-function spool_totals(string $type, string $spool = 'spool'): array
+function spool_totals(string $type, string $spool = 'spool', string ...$options): array
 {
-    $totals = folded(sonde('export', '-f', 'folded', '-t', $type, $spool)->ok()->stdout);
+    $totals = folded(sonde('export', '-f', 'folded', '-t', $type, $spool, ...$options)->ok()->stdout);
     ksort($totals);
     return $totals;
 }
