@@ -123,6 +123,18 @@ test('Datadog gets bytes, times and calls under its own sample types', function 
     }
 });
 
+test('a recording of format version 2 keeps the times and calls of its I/O', function () {
+    scratch('spool/0/a.sonde', file_get_contents(root('tests/fixtures/format-2.sonde')));
+    ship($server = new Server('datadog'))->ok();
+    $expected = [
+        'socket-read' => [73_671_000, 127], 'socket-write' => [21_000, 1],
+        'file-io-read' => [615_000, 247], 'file-io-write' => [1_087_000, 8],
+    ];
+    foreach ($expected as $name => $figures) {
+        same($figures, [array_sum($server->totals("$name-time")), array_sum($server->totals("$name-time-samples"))]);
+    }
+});
+
 test("Datadog's I/O types come all together or not at all, and its variable turns them off", function () {
     $types = function (Recording $worker, array $env = []): int {
         $server = new Server('datadog');
