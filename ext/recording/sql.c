@@ -5,14 +5,61 @@
 /* Of SONDE_SQL_READ_MAX, this much is read at the end of a longer statement. */
 #define TAIL_LENGTH 2048
 
-static bool is_invalid(sonde_sql_lexer lexer, bool backslashes)
+static bool is_invalid(sonde_sql_lexer lexer)
 {
 	sonde_sql_token token;
 
-	lexer.backslashes = backslashes;
 	while ((token = sonde_sql_next(&lexer)) > SQL_INVALID) {
 	}
 	return token == SQL_INVALID;
+}
+
+/* Whether the statement makes sense to a server in the mode that reads backslashes the other way. */
+static bool suits_other_mode(sonde_sql_lexer lexer)
+{
+	sonde_sql_token token;
+	int depth = 0;
+
+	lexer.backslashes = !lexer.backslashes;
+	for (sonde_sql_token last = SQL_END; (token = sonde_sql_next(&lexer)) > SQL_INVALID; last = token) {
+		depth += (token == SQL_OPEN) - (token == SQL_CLOSE);
+		if (depth < 0 || (last == SQL_STRING && token == SQL_NAME && !lexer.spaced)) {
+			return false;
+		}
+	}
+	return token == SQL_UNSURE || (token == SQL_END && (depth == 0 || lexer.cut));
+}
+
+/* Whether what seems a string's closing quote could lie in a comment or in double quotes. */
+static bool may_end_in_comment(sonde_text string)
+{
+	const char *end = string.bytes + string.length, *escape = memrchr(string.bytes, '\\', string.length);
+
+	for (const char *at = escape ? escape + 2 : string.bytes; at + 1 < end; at++) {
+		if (*at == '"' || (*at == '/' && at[1] == '*') || (*at == '-' && at[1] == '-')) {
+			return true;
+		}
+	}
+	return false;
+}
+
+/* If a backslash in this string was half of a character, strings and the text between them have changed places. The
+ * last string then has no end, unless a comment or a quote of another kind hides a quote. */
+static bool may_have_swapped(sonde_sql_lexer lexer, const char *string)
+{
+	for (lexer.at = string;;) {
+		while (lexer.at < lexer.end && sonde_sql_first_bytes[(unsigned char) *lexer.at] == SQL_SPACE) {
+			lexer.at++;
+		}
+		if (lexer.at == lexer.end) {
+			return lexer.cut;
+		}
+		sonde_sql_token token = sonde_sql_next(&lexer);
+		if (token <= SQL_INVALID || lexer.spaced || (token == SQL_QUOTED && !lexer.bytes) ||
+			(token == SQL_STRING && may_end_in_comment(sonde_sql_text(&lexer)))) {
+			return true;
+		}
+	}
 }
 
 static void stop_at(sonde_sql_pass *plan, const char *end)
@@ -29,15 +76,18 @@ static bool settle_strings(sonde_sql_pass *plan, const sonde_sql_pass *first)
 {
 	const sonde_sql_lexer *found = &first->lexer;
 
-	if (found->first_string && first->ending != SQL_END && is_invalid(plan->lexer, found->backslashes)) {
+	if (found->first_string && first->ending != SQL_END && is_invalid(plan->lexer)) {
 		stop_at(plan, found->first_string);
 		return true;
 	}
-	if (found->first_doubt && !is_invalid(plan->lexer, !found->backslashes)) {
-		stop_at(plan, found->first_doubt);
-		return true;
+	const char *doubt = found->first_doubt && suits_other_mode(plan->lexer) ? found->first_doubt : NULL;
+	if (!doubt && found->first_halved && may_have_swapped(plan->lexer, found->first_halved)) {
+		doubt = found->first_halved;
 	}
-	return false;
+	if (doubt) {
+		stop_at(plan, doubt);
+	}
+	return doubt;
 }
 
 static sonde_sql_pass make_plan(sonde_text statement, sonde_sql_dialect dialect)

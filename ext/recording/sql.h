@@ -4,13 +4,7 @@
 
 #include "base.h"
 #include "format/format.h"
-
-typedef enum {
-	SONDE_SQL_MYSQL,
-	SONDE_SQL_POSTGRESQL,
-	SONDE_SQL_SQLITE,
-	SONDE_SQL_OTHER, /* keeps only what every dialect reads alike */
-} sonde_sql_dialect;
+#include "sql_dialect.h"
 
 /* No more of a statement is read: its start, and a little of its end. */
 #define SONDE_SQL_READ_MAX (64 << 10)

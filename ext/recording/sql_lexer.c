@@ -50,7 +50,7 @@ static sonde_sql_token read_number(sonde_sql_lexer *lexer)
 	}
 }
 
-static sonde_sql_token read_quoted(sonde_sql_lexer *lexer, char closing)
+static sonde_sql_token read_quoted(sonde_sql_lexer *lexer, unsigned char closing)
 {
 	lexer->at++;
 	lexer->bytes = sonde_sql_skip_name(&lexer->at, lexer->end);
@@ -64,7 +64,7 @@ static sonde_sql_token read_quoted(sonde_sql_lexer *lexer, char closing)
 	}
 	const char *plain_end = lexer->at;
 	lexer->at = lexer->start;
-	sonde_sql_token token = sonde_sql_skip_quoted(lexer, closing);
+	sonde_sql_token token = sonde_sql_skip_quoted(lexer, (char) closing);
 	if (token != SQL_QUOTED || lexer->at == plain_end + 1) {
 		return token;
 	}
@@ -162,7 +162,7 @@ sonde_sql_token sonde_sql_read_other(sonde_sql_lexer *lexer)
 			}
 			return lexer->start > lexer->begin && (lexer->start[-1] & 0x80) ? SQL_UNSURE : SQL_INVALID;
 		default:
-			return SQL_UNSURE;
+			return *lexer->at ? SQL_INVALID : SQL_UNSURE;
 	}
 }
 

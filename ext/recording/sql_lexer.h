@@ -2,23 +2,7 @@
 #ifndef SONDE_SQL_LEXER_H
 #define SONDE_SQL_LEXER_H
 
-#include "sql.h"
-#include "sql_words.h"
-
-typedef struct {
-	const char *begin, *at, *end;
-	sonde_sql_dialect dialect;
-	bool backslashes; /* whether they escape in plain strings */
-	bool cut; /* the statement goes on after `end` */
-
-	/* The last token, which reaches to `at`. */
-	const char *start;
-	bool spaced;
-	uint8_t bytes; /* the kinds in a name; 0 if it has bytes that names seldom do */
-
-	const char *first_string;
-	const char *first_doubt; /* a string that ends elsewhere if `backslashes` is wrong */
-} sonde_sql_lexer;
+#include "sql_cursor.h"
 
 sonde_sql_token sonde_sql_next(sonde_sql_lexer *lexer);
 /* The rarer tokens, from `start`. */
@@ -61,17 +45,6 @@ static inline __attribute__((always_inline)) sonde_sql_token sonde_sql_next_inli
 	}
 	lexer->at = at;
 	return SQL_END;
-}
-
-static inline sonde_text sonde_sql_text(const sonde_sql_lexer *lexer)
-{
-	return (sonde_text){lexer->start, lexer->at - lexer->start};
-}
-
-/* 0 past the end. */
-static inline unsigned char sonde_sql_peek(const sonde_sql_lexer *lexer, size_t ahead)
-{
-	return (size_t) (lexer->end - lexer->at) > ahead ? lexer->at[ahead] : 0;
 }
 
 #endif

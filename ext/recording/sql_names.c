@@ -85,6 +85,7 @@ sonde_sql_verdict sonde_sql_judge_quoted(
 		case SQL_WHERE:
 		case SQL_AND:
 		case SQL_ON:
+		case SQL_OR:
 			return judge_condition(lexer);
 		default:
 			return SQL_MAYBE_VALUE;

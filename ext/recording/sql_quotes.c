@@ -38,7 +38,9 @@ sonde_sql_token sonde_sql_skip_string(sonde_sql_lexer *lexer, bool escaped)
 			if (!escaped && !lexer->first_doubt && (odd || halved)) {
 				lexer->first_doubt = lexer->start;
 			}
-			if ((halved && escapes) || ((odd || halved) && lexer->dialect == SONDE_SQL_OTHER)) {
+			if (halved && lexer->backslashes && quote == '\'' && lexer->dialect == SONDE_SQL_MYSQL) {
+				lexer->first_halved = lexer->first_halved ? lexer->first_halved : lexer->start;
+			} else if ((halved && escapes) || ((odd || halved) && lexer->dialect == SONDE_SQL_OTHER)) {
 				return SQL_UNSURE;
 			}
 			if (odd && escapes) {
@@ -164,11 +166,10 @@ const char *sonde_sql_find_list_end(sonde_text tail, sonde_sql_dialect dialect, 
 			quote = *at == quote && at[-1] != '\\' ? 0 : quote;
 		} else if (*at == '\'' || *at == '"' || *at == '`') {
 			quote = *at;
-		} else if (*at == '$' && (at + 1 == end || at[1] < '0' || at[1] > '9')) {
-			return NULL;
 		} else if (*at == ')' || *at == ']') {
 			found = ++open == depth ? at : found;
-		} else if ((*at == '(' || *at == '[') && open-- == 0) {
+		} else if ((*at == '$' && (at + 1 == end || at[1] < '0' || at[1] > '9')) ||
+			((*at == '(' || *at == '[') && open-- == 0)) {
 			return NULL;
 		}
 	}

@@ -2,7 +2,7 @@
 #ifndef SONDE_SQL_QUOTES_H
 #define SONDE_SQL_QUOTES_H
 
-#include "sql_lexer.h"
+#include "sql_cursor.h"
 
 /* `escaped` is for E'', where backslashes escape in every mode. */
 sonde_sql_token sonde_sql_skip_string(sonde_sql_lexer *lexer, bool escaped);

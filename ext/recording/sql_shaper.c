@@ -1,5 +1,6 @@
 #include "sql_shaper.h"
 #include "escapes.h"
+#include "format/format.h"
 #include "sql_names.h"
 #include "sql_quotes.h"
 #include "token.h"
@@ -18,6 +19,8 @@ typedef struct {
 	char *start;
 	char *item; /* where the current one starts, after its comma */
 	sonde_text kept; /* the last item that stayed */
+	char *last_or; /* where the item's last OR starts, or NULL */
+	sonde_text alternative; /* what stands before it */
 	uint32_t left_out;
 	uint64_t left_out_hash;
 } level;
@@ -126,11 +129,39 @@ static bool add_quoted(shaper *s)
 	return add_name(s);
 }
 
+static sonde_text written_since(const shaper *s, const char *start)
+{
+	return sonde_text_between(start + (start < s->draft.at && *start == ' '), s->draft.at);
+}
+
+/* Conditions that repeat between ORs are a list too. */
+static void end_alternative(shaper *s)
+{
+	level *in = s->level;
+	const char *start = in->last_or ? written_since(s, in->last_or).bytes + strlen("OR") : in->item;
+	sonde_text alternative = written_since(s, start);
+
+	if (in->last_or && sonde_text_equals(alternative, in->alternative)) {
+		s->draft.at = in->last_or;
+	} else {
+		in->alternative = alternative;
+	}
+	in->last_or = NULL;
+}
+
+static bool add_or(shaper *s)
+{
+	end_alternative(s);
+	char *start = s->draft.at;
+	s->level->last_or = add_token(s) ? start : NULL;
+	return s->level->last_or;
+}
+
 /* Takes the item back if it repeats the last in a list, or is one too many. */
 static void judge_item(shaper *s)
 {
 	level *in = s->level;
-	sonde_text item = sonde_text_between(in->item + (in->item < s->draft.at && *in->item == ' '), s->draft.at);
+	sonde_text item = written_since(s, in->item);
 
 	if (in->kept.bytes && in->clause == SQL_CLAUSE_LIST && sonde_text_equals(item, in->kept)) {
 		s->draft.at = in->item - 1;
@@ -146,6 +177,9 @@ static void judge_item(shaper *s)
 
 static inline void end_item(shaper *s)
 {
+	if (s->level->last_or) {
+		end_alternative(s);
+	}
 	if (s->level->clause == SQL_CLAUSE_LIST || (s->pass->shortens && s->level->clause >= SQL_CLAUSE_ROW)) {
 		judge_item(s);
 	}
@@ -305,6 +339,8 @@ static bool add_keyword(shaper *s, sonde_sql_token token)
 			return clause == SQL_CLAUSE_NONE ? add_token(s) : add_clause(s, SQL_CLAUSE_ASSIGNMENTS);
 		case SQL_ON:
 			return clause == SQL_CLAUSE_TABLES ? add_clause(s, SQL_CLAUSE_EXPRESSION) : add_token(s);
+		case SQL_OR:
+			return add_or(s);
 		case SQL_WHERE:
 		case SQL_LIMIT:
 			return add_clause(s, SQL_CLAUSE_EXPRESSION);
@@ -369,6 +405,7 @@ static level *leave_list(shaper *s)
 		if (in->clause == SQL_CLAUSE_LIST && in->kept.bytes) {
 			s->draft.at = in->item = (char *) in->kept.bytes + in->kept.length;
 			in->clause = SQL_CLAUSE_EXPRESSION;
+			in->last_or = NULL;
 			return s->level = in;
 		}
 	}

@@ -22,16 +22,16 @@ static const char *const keywords[] = {
 	[SQL_AGGREGATE] = "avg count max min sum",
 	[SQL_ARRAY] = "array",
 	[SQL_FIELD] = "field",
-	[SQL_HANDLE_VERB] = "close deallocate declare execute fetch listen move notify prepare release rollback savepoint "
-						"unlisten",
-	[SQL_HANDLE_WORD] = "absolute all backward chain first forward immediate last next no prepared prior relative to "
-						"transaction work",
+	[SQL_HANDLE_VERB] =
+		"close deallocate declare execute fetch listen move notify prepare release rollback savepoint unlisten",
+	[SQL_HANDLE_WORD] =
+		"absolute all backward chain first forward immediate last next no prepared prior relative to transaction work",
 	[SQL_IDENTIFIED] = "identified",
 	[SQL_KEY] = "hexkey hexrekey key rekey textkey",
 	[SQL_PRAGMA] = "pragma",
 	[SQL_ROW] = "row",
 	[SQL_VALUES] = "value values",
-	[SQL_AND] = "and or",
+	[SQL_AND] = "and",
 	[SQL_AS] = "as",
 	[SQL_BY] = "by returning",
 	[SQL_DISTINCT] = "distinct",
@@ -43,6 +43,7 @@ static const char *const keywords[] = {
 	[SQL_LIKE] = "between glob ilike like",
 	[SQL_LIMIT] = "except group intersect limit order union",
 	[SQL_ON] = "on",
+	[SQL_OR] = "or",
 	[SQL_SELECT] = "select",
 	[SQL_SET] = "set",
 	[SQL_THEN] = "case default else interval offset then when",

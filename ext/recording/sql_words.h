@@ -48,6 +48,7 @@ typedef enum {
 	SQL_LIKE,
 	SQL_LIMIT,
 	SQL_ON,
+	SQL_OR,
 	SQL_SELECT,
 	SQL_SET,
 	SQL_THEN,

@@ -166,6 +166,10 @@ static void lists_of_any_length_have_one_shape(void **state)
 			}
 		}
 	}
+	CHECK({ALL, "SELECT a WHERE (b = 1 AND c IN (2, 3)) OR (b = 4 AND c IN (5)) or (b = 6 AND c IN (7)) LIMIT 1",
+			  "SELECT a WHERE (b = ? AND c IN (?)) LIMIT ?"},
+		{ALL, "SELECT (a=1 OR a=2), a=3 WHERE b=1 OR c=2 OR c=3 OR c=4+d",
+			"SELECT (a=?), a=? WHERE b=? OR c=? OR c=?+d"});
 	CHECK({ALL, "INSERT INTO t VALUES (1, 2),(DEFAULT, f(3)), (4,5)", "INSERT INTO t VALUES (?, ?)"},
 		{ALL, "SELECT substr(a, 1, 2), b IN (SELECT 1, 2) LIMIT 1, 2",
 			"SELECT substr(a, ?, ?), b IN (SELECT ?, ?) LIMIT ?, ?"});
@@ -330,6 +334,30 @@ static void no_value_stays_in_a_statement_cut_anywhere(void **state)
 	}
 }
 
+/* In either, an escaped quote often follows a byte that could start a character of two. */
+static void text_and_compressed_values_seldom_split_a_shape(void **state)
+{
+	static const char shape[] = "REPLACE INTO `cache` (k, v, expiry) VALUES (?, ?, ?)";
+	const size_t trials = 1000;
+	sonde_random random = {14};
+	size_t whole = 0;
+
+	CHECK({MY, "UPDATE t SET a = 'Jos\xc3\xa9\\'s #1', `b` = 'l\\'\xc3\xa9t\xc3\xa9\\'' WHERE c = 'd'",
+		"UPDATE t SET a = ?, `b` = ? WHERE c = ?"});
+	for (size_t trial = 0; trial < trials; trial++) {
+		char statement[8192], *at = stpcpy(statement, "REPLACE INTO `cache` (k, v, expiry) VALUES ('k', '");
+		for (size_t i = 0; i < 4000; i++) {
+			char c = (char) sonde_random_next(&random);
+			*at = '\\';
+			at += strchr("'\"\\\n\r\x1a", c) != NULL;
+			*at++ = (char) (c == '\n' ? 'n' : c == '\r' ? 'r' : c == 0 ? '0' : c);
+		}
+		stpcpy(at, "', '20240301')");
+		whole += strcmp(shape_of(sonde_text_of(statement), SONDE_SQL_MYSQL), shape) == 0;
+	}
+	assert_true(whole > trials * 9 / 10);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -344,6 +372,7 @@ int main(void)
 		cmocka_unit_test(most_of_a_huge_statement_is_not_read),
 		cmocka_unit_test(no_value_stays_in_any_mode),
 		cmocka_unit_test(no_value_stays_in_a_statement_cut_anywhere),
+		cmocka_unit_test(text_and_compressed_values_seldom_split_a_shape),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
