@@ -1,0 +1,160 @@
+<?php
+
+// Real applications against MariaDB's own log of what it was sent.
+
+declare(strict_types=1);
+
+use Sonde\Tests\Database;
+use Sonde\Tests\Site;
+use Sonde\Tests\Spool;
+
+require_once __DIR__ . '/../ext/support/operations.php';
+require_once __DIR__ . '/support/applications.php';
+
+/** In every value that the tests hand to an application. */
+const SECRET = 'zqsecret';
+const AWKWARD = SECRET . "'s \"" . SECRET . '" \\\' /* ' . SECRET . ' \\';
+
+/** What a statement and its shape have in common, found without the normaliser. */
+function verb_and_table(string $statement): string
+{
+    $text = strtolower(preg_replace(['~\\\\[nt]~', '~/\*.*?\*/~'], ' ', $statement));
+    preg_match('/\w+/', $text, $verb);
+    preg_match('/\b(?:from|into|update)\s+`?(\w+)/', $text, $table);
+    return strtr($verb[0], ['start' => 'begin']) . ' ' . ($table[1] ?? '');
+}
+
+/** Compares the recorded statements with a log from Database::log(), and returns their counts by shape. */
+function agree(Database $database, array $log, Spool $spool): array
+{
+    $logged = $recorded = [];
+    foreach ($log as $entry) {
+        $key = match ($entry[0]) {
+            'Query', 'Execute' => verb_and_table($entry[1]),
+            'Connect' => 'connect ',
+            'Init DB' => 'use ',
+            'Prepare', 'Close stmt', 'Reset stmt', 'Quit' => null,
+        };
+        $key && $logged[$key] = ($logged[$key] ?? 0) + 1;
+    }
+    $operations = operations($spool, 'sql');
+    foreach ($operations as $text => $operation) {
+        $recorded[verb_and_table($text)] = ($recorded[verb_and_table($text)] ?? 0) + $operation['count'];
+        same($database->address(), $operation['target'], "the target of $text");
+    }
+    ksort($logged);
+    ksort($recorded);
+    same($logged, $recorded, 'the statements by verb and table');
+
+    contains(SECRET, json_encode($log, JSON_INVALID_UTF8_SUBSTITUTE), "the server's log");
+    lacks(SECRET, implode('', array_map('file_get_contents', $spool->files())), 'the recording');
+    return array_map(fn ($operation) => $operation['count'], $operations);
+}
+
+function times_logged(array $log, string $pattern): int
+{
+    return count(preg_grep($pattern, array_column($log, 1)));
+}
+
+/** Sends a form as a browser would, and returns the answer's headers. */
+function post(Site $site, string $path, array $fields): array
+{
+    file_get_contents($site->url($path), context: stream_context_create(['http' => [
+        'method' => 'POST',
+        'header' => ['Host: 127.0.0.1', 'Content-Type: application/x-www-form-urlencoded'],
+        'content' => http_build_query($fields),
+        'follow_location' => false,
+    ]]));
+    matches('/ 302 /', $http_response_header[0], "the status of $path");
+    return $http_response_header;
+}
+
+test("WordPress's pages, comments and administration are counted as the server counts them", function () {
+    $database = mariadb();
+    $site = wordpress($database);
+    $log = $database->log(function () use ($site) {
+        foreach (['/', '/?p=10', '/?p=11', '/?tag=news', '/?m=202403', '/?feed=rss2', '/?rest_route=/wp/v2/posts'] as $path) {
+            $site->get($path);
+        }
+        $site->get('/?s=' . urlencode(AWKWARD));
+        post($site, '/wp-comments-post.php', [
+            'comment_post_ID' => 10, 'author' => SECRET, 'email' => SECRET . '@example.org', 'comment' => AWKWARD,
+        ]);
+        $headers = post($site, '/wp-login.php', ['log' => 'admin', 'pwd' => Database::PASSWORD]);
+        $cookies = preg_filter('/^Set-Cookie: ([^;]*).*/i', '$1', $headers);
+        foreach (['index', 'edit', 'edit-comments', 'post-new', 'users'] as $page) {
+            contains('wpadminbar', $site->get("/wp-admin/$page.php", ['Cookie: ' . implode('; ', $cookies)]), $page);
+        }
+        $site->spool->await(15);
+        $site->stop();
+    });
+
+    $counts = agree($database, $log, $site->spool);
+    same(15, $counts['connect'], 'connections');
+    same(
+        times_logged($log, '/^SELECT option_value FROM wp_options WHERE option_name = /'),
+        $counts['SELECT option_value FROM wp_options WHERE option_name = ? LIMIT ?'],
+        'reads of an option'
+    );
+});
+
+test("MediaWiki's pages and edits are counted as the server counts them", function () {
+    $database = mariadb();
+    $site = mediawiki_on($database);
+    $log = $database->log(function () use ($site) {
+        foreach (['Sample', 'Sample', 'Sample&action=history', 'Special:RecentChanges', 'Special:AllPages'] as $title) {
+            $site->get("/index.php?title=$title");
+        }
+        $site->get('/index.php?fulltext=1&search=' . urlencode(AWKWARD));
+        post($site, '/index.php?title=New&action=submit', [
+            'wpTextbox1' => AWKWARD . ' [[Sample]] [[' . SECRET . ']] [[Category:' . SECRET . ']]',
+            'wpSummary' => AWKWARD,
+            'wpEditToken' => '+\\',
+            'wpUnicodeCheck' => 'ℳ𝒲♥𝓊𝓃𝒾𝒸ℴ𝒹ℯ',
+            'wpUltimateParam' => 1,
+        ]);
+        $site->spool->await(7);
+        $site->stop();
+    });
+
+    $counts = agree($database, $log, $site->spool);
+    same(
+        times_logged($log, '/^SELECT .* FROM `objectcache` +WHERE keyname = .* AND \(exptime >=/'),
+        $counts['SELECT keyname,value,exptime FROM `objectcache` WHERE keyname = ? AND (exptime >= ?)'],
+        'reads of the cache'
+    );
+});
+
+/** Runs a file of workloads/ to its end. */
+function agree_on(string $workload, array $arguments, array $extensions): array
+{
+    $database = mariadb();
+    $log = $database->log(function () use ($database, $workload, $arguments, $extensions, &$profile) {
+        $profile = profile(
+            __DIR__ . "/workloads/$workload.php",
+            [AWKWARD, ...$arguments],
+            ini: ['include_path' => '/usr/share/php', 'error_reporting' => E_ALL & ~E_DEPRECATED],
+            extensions: ['ctype', 'mbstring', 'mysqlnd', 'pdo', 'pdo_mysql', ...$extensions],
+            env: $database->env(),
+        )->ok();
+    });
+    return agree($database, $log, spool_of($profile));
+}
+
+foreach (['the server' => 0, 'PDO' => 1] as $preparer => $emulates) {
+    test("Laravel's statements are counted as the server counts them, when $preparer prepares them", function () use ($emulates) {
+        is_dir('/usr/share/php/Illuminate') || skip('Laravel is not installed');
+        $counts = agree_on('laravel', [$emulates], []);
+        same(30, $counts['select * from `authors` where `authors`.`id` = ? limit ?'], 'lazy loads');
+        same(2, $counts['select * from `authors` where `authors`.`id` in (?)'], 'eager loads of any length');
+    });
+}
+
+foreach (['pdo_mysql', 'mysqli'] as $driver) {
+    test("Doctrine's statements are counted as the server counts them, through $driver", function () use ($driver) {
+        is_dir('/usr/share/php/Doctrine/DBAL') || skip('Doctrine is not installed');
+        $counts = agree_on('doctrine', [$driver], ['mysqli']);
+        same(30, $counts['SELECT title FROM books WHERE id = ?'], 'executions of one prepared statement');
+        same(5, $counts['SELECT id FROM books WHERE id IN (?)'], 'lists of any length');
+    });
+}
