@@ -36,7 +36,9 @@ static sonde_sql_verdict judge_condition(const sonde_sql_lexer *lexer)
 /* As in `"post" AS kind`, by someone who does not quote names. */
 static bool has_bare_alias(sonde_sql_lexer ahead)
 {
-	return sonde_sql_next(&ahead) == SQL_AS && sonde_sql_next(&ahead) != SQL_QUOTED;
+	bool has_alias = sonde_sql_next(&ahead) == SQL_AS;
+
+	return has_alias && sonde_sql_next(&ahead) != SQL_QUOTED;
 }
 
 static sonde_sql_verdict judge_item(const sonde_sql_lexer *lexer, sonde_sql_clause clause)

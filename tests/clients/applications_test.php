@@ -73,8 +73,8 @@ test("WordPress's pages, comments and administration are counted as the server c
     $database = mariadb();
     $site = wordpress($database);
     $log = $database->log(function () use ($site) {
-        foreach (['/', '/?p=10', '/?p=11', '/?tag=news', '/?m=202403', '/?feed=rss2', '/?rest_route=/wp/v2/posts'] as $path) {
-            $site->get($path);
+        foreach (['', 'p=10', 'p=11', 'tag=news', 'm=202403', 'feed=rss2', 'rest_route=/wp/v2/posts'] as $query) {
+            $site->get("/?$query");
         }
         $site->get('/?s=' . urlencode(AWKWARD));
         post($site, '/wp-comments-post.php', [
@@ -142,7 +142,7 @@ function agree_on(string $workload, array $arguments, array $extensions): array
 }
 
 foreach (['the server' => 0, 'PDO' => 1] as $preparer => $emulates) {
-    test("Laravel's statements are counted as the server counts them, when $preparer prepares them", function () use ($emulates) {
+    test("Laravel's counts are the server's, when $preparer prepares", function () use ($emulates) {
         is_dir('/usr/share/php/Illuminate') || skip('Laravel is not installed');
         $counts = agree_on('laravel', [$emulates], []);
         same(30, $counts['select * from `authors` where `authors`.`id` = ? limit ?'], 'lazy loads');
@@ -151,7 +151,7 @@ foreach (['the server' => 0, 'PDO' => 1] as $preparer => $emulates) {
 }
 
 foreach (['pdo_mysql', 'mysqli'] as $driver) {
-    test("Doctrine's statements are counted as the server counts them, through $driver", function () use ($driver) {
+    test("Doctrine's counts are the server's, through $driver", function () use ($driver) {
         is_dir('/usr/share/php/Doctrine/DBAL') || skip('Doctrine is not installed');
         $counts = agree_on('doctrine', [$driver], ['mysqli']);
         same(30, $counts['SELECT title FROM books WHERE id = ?'], 'executions of one prepared statement');

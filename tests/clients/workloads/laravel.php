@@ -69,7 +69,8 @@ foreach (Book::all() as $book) {
 Book::with('author')->get();
 Book::with('author')->limit(4)->get();
 Author::withCount('books')->whereHas('books', fn ($books) => $books->where('title', 'like', "%$value%"))->get();
-Book::where('details->colour', $value)->whereRaw('title <> ' . Database::connection()->getPdo()->quote($value))->count();
+Book::where('details->colour', $value)
+    ->whereRaw('title <> ' . Database::connection()->getPdo()->quote($value))->count();
 Book::chunkById(7, fn ($books) => $books->first()->update(['title' => "New $value"]));
 iterator_count(Book::cursor());
 Author::upsert([['name' => "$value 1"], ['name' => $value]], ['name'], ['updated_at']);
