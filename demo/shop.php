@@ -1,7 +1,7 @@
 <?php
 
-// A small shop that renders its pages with Twig for two seconds, as a worker would. `make demo` profiles it.
-// Usage: php demo/shop.php CACHE_DIRECTORY
+// A small shop that serves pages from SQLite and Twig for two seconds, as a worker would. `make demo` profiles it.
+// Usage: php demo/shop.php DIRECTORY   (after seed.php)
 
 declare(strict_types=1);
 
@@ -18,8 +18,9 @@ spl_autoload_register(static function (string $class): void {
 });
 
 mt_srand(1);
-$twig = new Twig\Environment(new Twig\Loader\FilesystemLoader(__DIR__ . '/templates'), ['cache' => $argv[1] ?? false]);
-$storefront = new Storefront($twig, new Catalogue(1500), new Warehouse());
+$templates = new Twig\Loader\FilesystemLoader(__DIR__ . '/templates');
+$twig = new Twig\Environment($templates, ['cache' => "$argv[1]/cache"]);
+$storefront = new Storefront($twig, new Catalogue(new PDO("sqlite:$argv[1]/shop.sqlite")), new Warehouse());
 $visits = ['/products', '/products/{id}', '/search', '/products/{id}', '/cart', '/products', '/products/{id}'];
 
 $pages = $bytes = 0;

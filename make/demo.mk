@@ -1,4 +1,4 @@
-# Profiles a small Twig shop, says where its time and memory went, and leaves files to explore.
+# Profiles a small shop on SQLite and Twig, says where its time and memory went, and leaves files to explore.
 DEMO := $(BUILD)/demo
 
 .PHONY: demo
@@ -9,8 +9,9 @@ demo:
 	@echo "Building Sonde"
 	@$(MAKE) -s -j$(JOBS) all
 	@rm -rf $(DEMO) && mkdir -p $(DEMO)
+	@$$($(PHP_CONFIG) --php-binary) demo/seed.php $(DEMO)
 	$(BUILD)/sonde run --hz 1000 -o $(DEMO)/shop.sonde -- \
-		$$($(PHP_CONFIG) --php-binary) -d include_path=/usr/share/php demo/shop.php $(DEMO)/cache
+		$$($(PHP_CONFIG) --php-binary) -d include_path=/usr/share/php demo/shop.php $(DEMO)
 	@echo
 	$(BUILD)/sonde report --rows 5 $(DEMO)/shop.sonde
 	@echo

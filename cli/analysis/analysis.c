@@ -45,7 +45,7 @@ static void find_exceptions_and_compilation(analysis *a)
 		if (each->key.kind == SONDE_SAMPLE_EXCEPTION) {
 			string_id class = profile_label_value(a->p, each->key.labels, "exception");
 			ranking_at(&a->exceptions, MAP_KEY(class, site_of(a->p, each->key.stack)))->self += each->values[0];
-		} else if (a->p->stacks.items[each->key.stack].frame == compiling) {
+		} else if (a->p->stacks.items[site_without_operation(a->p, each->key.stack)].frame == compiling) {
 			a->compile_time += measure_of(types[TYPE_WALL].measure, each->key.kind, each->values);
 		}
 	}
@@ -102,7 +102,7 @@ static slow_request describe_request(const profile *p, const timeline *of)
 analysis analysis_new(aggregate *data, profile_type type)
 {
 	analysis a = {data, data->p, &data->requests, type, .total = profile_total(data->p, type)};
-	a.calls = call_tree_new(a.p, &data->stacks, types[type].measure, CALLS_BY_LINE);
+	a.calls = call_tree_new(a.p, &data->stacks, types[type].measure, CALLS_WITHOUT_OPERATIONS);
 	find_meta(&a);
 	find_modes(&a);
 	find_exceptions_and_compilation(&a);
@@ -134,7 +134,12 @@ void analysis_free(analysis *a)
 
 int64_t analysis_divisor(const analysis *a, profile_type type)
 {
-	return type_is_level(type) ? 0 : a->requests->served;
+	return type_is_level(type) ? 0 : type_is_counted(type) ? a->operations.seen.served : a->requests->served;
+}
+
+bool analysis_measured(const analysis *a, profile_type type)
+{
+	return !type_is_counted(type) || a->operations.seen.some;
 }
 
 int64_t analysis_samples(const profile *p, profile_type type)
@@ -159,12 +164,9 @@ const char *analysis_meta(const analysis *a, const char *key, size_t *values)
 
 bool analysis_had_probe(const analysis *a, const char *probe)
 {
-	ARRAY_EACH (segment, a->p->segments) {
-		if (profile_has_probe(a->p, *segment, probe)) {
-			return true;
-		}
-	}
-	return !a->p->segments.count;
+	coverage seen = coverage_new(a->data, probe);
+	coverage_free(&seen);
+	return seen.some;
 }
 
 ranking analysis_by_label(const analysis *a, const char *key)

@@ -7,8 +7,6 @@
 #include "analysis/operation_costs.h"
 #include "store/aggregate.h"
 
-#define TIME_STATES (SONDE_SAMPLE_QUEUE + 1)
-
 /* How time was sampled, in the segments that share these settings. */
 typedef struct {
 	string_id trigger, reason, hz, hz_asked;
@@ -34,7 +32,7 @@ typedef struct {
 	profile *p;
 	const requests *requests;
 	profile_type type;
-	call_tree calls; /* of the type, by line */
+	call_tree calls; /* of the type, by line, and without operations */
 	int64_t total; /* of the type */
 	int64_t compile_time; /* by the samples */
 	int64_t peak_memory; /* of any request */
@@ -54,6 +52,8 @@ void analysis_free(analysis *a);
 
 /* How many requests share the type's value, or 0 where a figure per request means nothing. */
 int64_t analysis_divisor(const analysis *a, profile_type type);
+/* False for a counted type whose probe was off: its 0 says nothing. */
+bool analysis_measured(const analysis *a, profile_type type);
 /* The type's observations, except those of a thread that waited for a CPU: they repeat where it was stopped. */
 int64_t analysis_samples(const profile *p, profile_type type);
 /* The most common value of a meta key, or "". `values` may be NULL, or gets how many there are. */

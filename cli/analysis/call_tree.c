@@ -1,5 +1,7 @@
 #include "analysis/call_tree.h"
 
+#include "store/site.h"
+
 /* Chooses for each stack with a value the first stack that looks the same, and makes that one's parent the like of its
  * own. Both results are by stack id. As in the profile, only the children after the first take a place in a map. */
 static void merge_stacks(const profile *p, const uint32_t *keys, bool fold, uint32_t *likes, uint32_t *parents)
@@ -63,7 +65,11 @@ static call_tree build(profile *p, const cells *values, measure what, call_mergi
 		likes[stack] = likes[stack] ? stack : 0;
 	}
 	likes[0] = 0;
-	if (merging != CALLS_BY_LINE) {
+	if (merging == CALLS_WITHOUT_OPERATIONS) {
+		for (stack_id stack = 1; p->operations.entries.count > 1 && stack < count; stack++) {
+			likes[stack] = likes[stack] ? site_without_operation(p, stack) : 0;
+		}
+	} else if (merging != CALLS_BY_LINE) {
 		merge_stacks(p, keys, merging == CALLS_FOLDED, likes, parents);
 	}
 	uint32_t *places = memory_alloc(count, sizeof(*places));

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef enum {
 	CALLS_BY_LINE, /* a node for each stack */
+	CALLS_WITHOUT_OPERATIONS, /* the same, but an operation's leaf counts as the function above it */
 	CALLS_BY_FUNCTION, /* stacks that differ only in their lines are one node */
 	CALLS_FOLDED, /* and so is a function that calls itself */
 } call_merging;

@@ -53,7 +53,8 @@ static uint8_t *classify_functions(const profile *p)
 	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
 		pattern *library = pattern_new(definitions[kind].name, definitions[kind].functions);
 		for (function_id function = 1; function < profile_function_count(p); function++) {
-			if (!kinds[function] && pattern_matches(library, p, function)) {
+			bool is_code = profile_function_at(p, function)->kind != SONDE_FUNCTION_OPERATION;
+			if (is_code && !kinds[function] && pattern_matches(library, p, function)) {
 				kinds[function] = kind;
 			}
 		}

@@ -112,6 +112,18 @@ static void check_mixture(caveats *to, const analysis *a, profile_type type)
 	}
 }
 
+static void check_coverage(caveats *to, const analysis *a)
+{
+	const coverage *seen = &a->operations.seen;
+	if (seen->some && !seen->all) {
+		add(to, "partly_measured",
+			memory_printf("Some processes ran without the probe 'operations'. Operations and bytes read or written are "
+						  "those of %s of the %s requests and runs.",
+				units_count(seen->served + seen->scripts).text,
+				units_count(a->requests->served + a->requests->scripts).text));
+	}
+}
+
 caveats caveats_new(const analysis *a, profile_type type)
 {
 	caveats found = {0};
@@ -120,6 +132,7 @@ caveats caveats_new(const analysis *a, profile_type type)
 	check_opcache(&found, a);
 	check_load(&found, a, type);
 	check_mixture(&found, a, type);
+	check_coverage(&found, a);
 	return found;
 }
 

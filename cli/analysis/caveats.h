@@ -16,10 +16,11 @@ typedef ARRAY(caveat) caveats;
 caveats caveats_new(const analysis *a, profile_type type);
 void caveats_free(caveats *of);
 
-/* Not so for exceptions, which are exact while they are rare, nor for heaps, whose entries each sum many samples. */
+/* Not so for what is counted, for exceptions, which are exact while they are rare, nor for heaps, whose entries each
+ * sum many samples. */
 static inline bool caveats_samples_tell(profile_type type)
 {
-	return type != TYPE_EXCEPTIONS && !type_is_level(type);
+	return type != TYPE_EXCEPTIONS && !type_is_level(type) && !type_is_counted(type);
 }
 
 /* How many points a share may be off by chance: the widest 95% interval for that many samples. */

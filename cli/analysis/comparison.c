@@ -8,8 +8,6 @@
 
 /* The whole is one test, not hundreds. */
 #define WHOLE_THRESHOLD 2
-/* With fewer requests, their spread is not known. */
-#define REQUESTS_MIN 10
 /* Smaller changes of time, as shares, come and go with caches and timers. */
 #define TIME_CHANGE_MIN 0.01
 #define FUNCTION_CHANGE_MIN 0.15
@@ -59,15 +57,56 @@ static void unite_names(comparison *c)
 static void choose_divisors(comparison *c)
 {
 	const side *old = &c->sides[BEFORE], *new = &c->sides[AFTER];
-	bool served = old->served && new->served;
-	bool scripts = !old->served && !new->served && old->scripts > 0 && new->scripts > 0;
-	for (int which = BEFORE; which < SIDES; which++) {
-		c->divisors[which] = served ? (double) c->sides[which].served : scripts ? (double) c->sides[which].scripts : 1;
-	}
-	c->per_request = served || c->divisors[BEFORE] > 1 || c->divisors[AFTER] > 1;
+	c->per_request =
+		side_divisors((int64_t[]){old->served, new->served}, (int64_t[]){old->scripts, new->scripts}, c->divisors);
 	if (type_is_level(old->type)) {
 		c->divisors[BEFORE] = c->divisors[AFTER] = 1;
 		c->per_request = false;
+	}
+}
+
+static bool have_same_mix(comparison *c)
+{
+	map excess = {0};
+	for (int which = BEFORE; which < SIDES; which++) {
+		const side *from = &c->sides[which];
+		uint64_t weight = (uint64_t) c->sides[!which].data->requests.served;
+		ARRAY_EACH (each, from->data->requests.endpoints) {
+			string_id name = profile_add_string(c->names, profile_string(from->p, each->name));
+			*map_at(&excess, name) += (which == BEFORE ? weight : -weight) * (uint64_t) each->served;
+		}
+	}
+	bool same = true;
+	const map_entry *each;
+	for (size_t at = 0; (each = map_next(&excess, &at));) {
+		same &= !each->value;
+	}
+	map_free(&excess);
+	return same;
+}
+
+/* Of the mean of a side's requests. A count has no other noise, so even a slightly other mix would pass for a change.
+ */
+static double variance_by_requests(const comparison *c, int which)
+{
+	const side *of = &c->sides[which];
+	if (MIN(c->sides[BEFORE].served, c->sides[AFTER].served) < DIFF_REQUESTS_MIN) {
+		return 0;
+	}
+	bool mixed = type_is_counted(of->type) && !c->same_mix;
+	return (of->request_variance + (mixed ? of->mix_variance : 0)) / (double) of->served;
+}
+
+/* A function's count is taken to vary between requests as the whole does, in proportion. */
+static void choose_grains(comparison *c)
+{
+	for (int which = BEFORE; which < SIDES; which++) {
+		const side *of = &c->sides[which];
+		c->grains[which] = of->grain;
+		if (type_is_counted(of->type) && of->total) {
+			double divisor = c->divisors[which];
+			c->grains[which] += variance_by_requests(c, which) * divisor * divisor / (double) of->total;
+		}
 	}
 }
 
@@ -81,10 +120,10 @@ static difference differ(const comparison *c, int64_t before, int64_t after, int
 	};
 }
 
-/* Of a value's change by sampling alone, as if the total were not known. */
+/* Of a value's change by chance alone, as if the total were not known. */
 static double variance_of(const comparison *c, double before, double after)
 {
-	return before * c->sides[BEFORE].grain / c->divisors[BEFORE] + after * c->sides[AFTER].grain / c->divisors[AFTER];
+	return before * c->grains[BEFORE] / c->divisors[BEFORE] + after * c->grains[AFTER] / c->divisors[AFTER];
 }
 
 difference comparison_judge(const comparison *c, int64_t before, int64_t after, int64_t cpu_before)
@@ -152,12 +191,9 @@ static void list_functions(comparison *c, const call_tree *cpu_before)
 
 static void judge_whole(comparison *c)
 {
-	double variance = is_timed(c) ? 0 : variance_of(c, c->whole.before, c->whole.after);
-	if (c->sides[BEFORE].served >= REQUESTS_MIN && c->sides[AFTER].served >= REQUESTS_MIN) {
-		for (int which = BEFORE; which < SIDES; which++) {
-			variance += c->sides[which].request_variance / (double) c->sides[which].served;
-		}
-	}
+	bool exact = is_timed(c) || type_is_counted(c->sides->type);
+	double variance = exact ? variance_by_requests(c, BEFORE) + variance_by_requests(c, AFTER)
+							: variance_of(c, c->whole.before, c->whole.after);
 	if (c->whole.before <= 0) {
 		c->change = c->whole.after > 0 ? INFINITY : 0;
 		c->whole.real = c->whole.after > WHOLE_THRESHOLD * sqrt(variance);
@@ -204,9 +240,12 @@ static function_change find_culprit(const comparison *c)
 void comparison_make(comparison *c, const side sides[SIDES], machine_bounds bounds)
 {
 	*c = (comparison){.sides = sides, .names = profile_new()};
-	c->noise = is_timed(c) ? fmin(bounds.blind, FUNCTION_CHANGE_MIN) : 0;
+	c->time_noise = fmin(bounds.blind, FUNCTION_CHANGE_MIN);
+	c->noise = is_timed(c) ? c->time_noise : 0;
 	unite_names(c);
 	choose_divisors(c);
+	c->same_mix = have_same_mix(c);
+	choose_grains(c);
 
 	call_tree cpu[SIDES] = {call_tree_new(c->names, &c->values[BEFORE], types[TYPE_CPU].measure, CALLS_BY_LINE),
 		call_tree_new(c->names, &c->values[AFTER], types[TYPE_CPU].measure, CALLS_BY_LINE)};

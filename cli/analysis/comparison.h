@@ -30,7 +30,10 @@ typedef struct {
 	cells values[SIDES]; /* by the stacks of `names` */
 	double divisors[SIDES];
 	bool per_request;
+	bool same_mix; /* each endpoint has the same share of the requests on both sides */
 	double noise; /* the share by which a function must change, to count */
+	double time_noise; /* the same for a time, whatever the type */
+	double grains[SIDES]; /* chance gives a value v the variance v * grain */
 
 	difference whole;
 	machine_speed machine;

@@ -75,6 +75,17 @@ static void add_endpoints(operation_costs *to, const profile *p, const cells *to
 	}
 }
 
+static void add_totals(operation_costs *to, const profile *p)
+{
+	ARRAY_EACH (each, to->all) {
+		operation_sums *kind = &to->kinds[profile_operation_at(p, each->id)->kind];
+		kind->count += each->count;
+		kind->time += each->time;
+		to->whole.count += each->count;
+		to->whole.time += each->time;
+	}
+}
+
 static int dearest_first(const void *left, const void *right)
 {
 	const operation_cost *a = left, *b = right;
@@ -86,12 +97,14 @@ static int dearest_first(const void *left, const void *right)
 operation_costs operation_costs_new(const aggregate *of)
 {
 	operation_costs costs = {.askers = askers_find(of->p, &of->operations)};
+	costs.seen = coverage_new(of, types[TYPE_OPERATIONS].probe);
 	add_calls(&costs, &of->operations);
 	ARRAY_SORT(costs.all, dearest_first);
 	ARRAY_EACH (each, costs.all) {
 		ranking_sort_by_total(&each->sites);
 	}
 	add_names(&costs, of->p);
+	add_totals(&costs, of->p);
 	add_endpoints(&costs, of->p, &of->totals);
 	return costs;
 }
@@ -103,6 +116,7 @@ void operation_costs_free(operation_costs *of)
 	}
 	ARRAY_FREE(of->all);
 	ARRAY_FREE(of->sums);
+	coverage_free(&of->seen);
 	map_free(&of->askers);
 	map_free(&of->by_endpoint);
 }
@@ -111,4 +125,45 @@ operation_sums operation_costs_of_endpoint(const operation_costs *in, string_id 
 {
 	uint64_t place = map_get(&in->by_endpoint, MAP_KEY(name, kind));
 	return place ? in->sums.items[place - 1] : (operation_sums){0};
+}
+
+static void add_to_name(ranking *names, string_id name, int64_t value)
+{
+	if (value) {
+		ranking_row *row = ranking_at(names, name);
+		sum_add(&row->self, value);
+		row->total = row->self;
+	}
+}
+
+ranking operation_costs_by_name(const operation_costs *in, const aggregate *of, profile_type type)
+{
+	ranking values = {0};
+	map names = {0};
+	ARRAY_EACH (each, in->all) {
+		add_to_name(&values, each->name, type == TYPE_WALL ? each->time : type == TYPE_OPERATIONS ? each->count : 0);
+		*map_at(&names, each->id) = each->name;
+	}
+	for (operation_id id = 1; type != TYPE_WALL && id < of->operations.sampled.count; id++) {
+		/* A call that has not returned has only samples. */
+		string_id name = (string_id) map_get(&names, id);
+		name = name ? name : name_of(of->p, profile_operation_at(of->p, id), false);
+		for (unsigned state = 0; state < TIME_STATES; state++) {
+			bool counts = kind_is_in(state, types[type].measure.kinds);
+			add_to_name(&values, name, counts ? of->operations.sampled.items[id].by_state[state] : 0);
+		}
+	}
+	map_free(&names);
+	ranking_sort_by_self(&values);
+	return values;
+}
+
+ranking operation_costs_rank(const operation_costs *in, profile_type type)
+{
+	ranking places = {0};
+	for (size_t i = 0; i < in->all.count; i++) {
+		ranking_at(&places, i)->self = type == TYPE_OPERATIONS ? in->all.items[i].count : in->all.items[i].time;
+	}
+	ranking_sort_by_self(&places);
+	return places;
 }

@@ -2,7 +2,7 @@
 #ifndef SONDE_ANALYSIS_OPERATION_COSTS_H
 #define SONDE_ANALYSIS_OPERATION_COSTS_H
 
-#include "store/aggregate.h"
+#include "analysis/coverage.h"
 
 typedef struct {
 	operation_id id;
@@ -18,6 +18,8 @@ typedef struct {
 
 typedef struct {
 	ARRAY(operation_cost) all; /* by time, the most first */
+	operation_sums kinds[SONDE_OPERATION_KINDS], whole;
+	coverage seen;
 	map askers; /* by a stack of the aggregate's operations: the frame that asks */
 	map by_endpoint; /* private: by MAP_KEY(endpoint, kind), the index in `sums` + 1 */
 	ARRAY(operation_sums) sums;
@@ -26,5 +28,22 @@ typedef struct {
 operation_costs operation_costs_new(const aggregate *of);
 void operation_costs_free(operation_costs *of);
 operation_sums operation_costs_of_endpoint(const operation_costs *in, string_id name, sonde_operation_kind kind);
+
+/* For wall, cpu, wait and operations. */
+static inline bool operation_costs_have(profile_type type)
+{
+	return type_is_time(type) || type == TYPE_OPERATIONS;
+}
+
+/* Whether a view of the type lists operations unasked. Their time is wall time, and mostly waiting. */
+static inline bool operation_costs_bear_on(profile_type type)
+{
+	return operation_costs_have(type) && type != TYPE_CPU;
+}
+
+/* The type's value by the operations' names, ranked. Wall time is as timed, and its parts are as sampled. */
+ranking operation_costs_by_name(const operation_costs *in, const aggregate *of, profile_type type);
+/* Keys are places in `all`, ranked by calls for the type `operations`, and else by time. */
+ranking operation_costs_rank(const operation_costs *in, profile_type type);
 
 #endif

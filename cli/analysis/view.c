@@ -12,7 +12,7 @@ bool view_parse_grouping(view *into, const char *text)
 		const char *name;
 		view_grouping grouping;
 	} names[] = {{"function", GROUP_FUNCTION}, {"line", GROUP_LINE}, {"file", GROUP_FILE}, {"owner", GROUP_OWNER},
-		{"endpoint", GROUP_LABEL}};
+		{"operation", GROUP_OPERATION}, {"endpoint", GROUP_LABEL}};
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		if (strcasecmp(text, names[i].name) == 0) {
 			into->grouping = names[i].grouping;
@@ -37,6 +37,8 @@ ranking view_groups(const view *how, const analysis *a)
 			return costs_by_file(&a->calls);
 		case GROUP_OWNER:
 			return costs_by_owner(&a->calls);
+		case GROUP_OPERATION:
+			return operation_costs_by_name(&a->operations, a->data, a->type);
 		case GROUP_LABEL:
 			return analysis_by_label(a, how->label);
 		default:

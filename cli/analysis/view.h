@@ -10,10 +10,11 @@ typedef enum {
 	GROUP_LINE,
 	GROUP_FILE,
 	GROUP_OWNER,
+	GROUP_OPERATION,
 	GROUP_LABEL,
 } view_grouping;
 
-#define VIEW_GROUPINGS "function, line, file, owner, endpoint or label:KEY"
+#define VIEW_GROUPINGS "function, line, file, owner, operation, endpoint or label:KEY"
 
 typedef struct {
 	size_t rows; /* of a table */

@@ -58,7 +58,7 @@ static void find_running(window *w)
 		int64_t seen = 0, duration = each->request.duration;
 		ARRAY_EACH (sample, each->samples) {
 			if (!sample->filler && sample->time >= seen) {
-				found = (running_request){&each->request, sample->stack, sample->kind};
+				found = (running_request){&each->request, sample->stack, sample->kind, sample->operation};
 				seen = sample->time;
 			}
 		}

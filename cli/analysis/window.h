@@ -9,6 +9,7 @@ typedef struct {
 	const profile_request *request;
 	stack_id stack; /* where it was last seen, or 0 */
 	unsigned state;
+	operation_id operation; /* that it was in then, or 0 */
 } running_request;
 
 typedef struct {

@@ -128,7 +128,8 @@ static void choose_side(diff_choice *choice, const diff_options *options, int wh
 	}
 }
 
-/* A run may well throw no exception, but one without time or memory was not recorded: that must not pass a gate. */
+/* A run may well throw no exception or ask no query, but one without time or memory was not recorded: that must not
+ * pass a gate. */
 static bool read_side(side *into, diff_choice *choice)
 {
 	aggregate_shape shape = side_shape(choice->what.type);
@@ -137,7 +138,14 @@ static bool read_side(side *into, diff_choice *choice)
 		return false;
 	}
 	*into = side_of(data, choice->what.type);
-	bool may_be_zero = into->type == TYPE_EXCEPTIONS || into->type == TYPE_WAIT || choice->what.filter.focus.count;
+	bool counted = type_is_counted(into->type);
+	if (counted && !into->operations.seen.some) {
+		message_error("%s did not measure %s: the probe '%s' was off, or the extension was older than it",
+			choice->title.data, types[into->type].title, types[into->type].probe);
+		return false;
+	}
+	bool may_be_zero =
+		counted || into->type == TYPE_EXCEPTIONS || into->type == TYPE_WAIT || choice->what.filter.focus.count;
 	if (!into->total && !(may_be_zero && into->p->summary.span.last)) {
 		message_error("%s has no samples of the type %s to compare", choice->title.data, types[into->type].name);
 		return false;
@@ -196,7 +204,7 @@ static int diff_main(int argc, char **argv)
 	ok = read_side(&sides[AFTER], &choices[AFTER]) && ok;
 	int status = ok ? compare(sides, titles, &options) : STATUS_FAILURE;
 	for (int which = BEFORE; which < SIDES; which++) {
-		aggregate_free(sides[which].data);
+		side_free(&sides[which]);
 		query_free(&choices[which].what);
 		buffer_free(&choices[which].title);
 		free(choices[which].range);
@@ -209,8 +217,8 @@ const command command_diff = {
 	.summary = "Show what changed between two recordings, releases or times",
 	.help = "Usage: sonde diff [OPTION...] BEFORE AFTER\n"
 			"       sonde diff [OPTION...] --before PART --after PART INPUT\n"
-			"Compares functions, per request where both sides have requests, and marks the\n"
-			"changes that noise could explain.\n"
+			"Compares functions and operations, per request where both sides have requests,\n"
+			"and marks the changes that noise could explain.\n"
 			"\n"
 			"  --before, --after PART  A label (version=1.2) or a range of time (14:00..14:30)\n"
 			"  --fail-above PERCENT    Exit with 3 if the total really grew by more than that\n"

@@ -12,6 +12,8 @@
 #define ROWS_DEFAULT 10
 #define ROWS_OF_ONE_TABLE 30
 #define ROWS_MAX 1000000
+/* Operations that take this much of the wall time come before the call tree. */
+#define LEADING_SHARE 0.1
 
 typedef struct {
 	query what;
@@ -28,6 +30,9 @@ static void check_options(const report_options *options)
 	}
 	if (!options->html && (options->page.source || options->page.path_maps.count)) {
 		message_usage("--source and --map need --html FILE");
+	}
+	if (options->how.grouping == GROUP_OPERATION && !operation_costs_have(options->what.type)) {
+		message_usage("--by operation goes with -t wall, cpu, wait or operations; try --by line");
 	}
 	if (options->function) {
 		pattern_free(pattern_new("--function", options->function));
@@ -95,13 +100,30 @@ static void print_everything(screen *out, const analysis *a, const report_option
 {
 	const view *how = &options->how;
 	bool general = !options->what.type_given, timed = type_is_time(a->type);
+	bool lists_operations = operation_costs_bear_on(a->type);
+	bool operations_lead =
+		!timed || (double) a->operations.whole.time >= LEADING_SHARE * (double) profile_total(a->p, TYPE_WALL);
+	if (lists_operations && operations_lead) {
+		print_operations(out, a, how->rows);
+	}
+	if (a->total && type_is_counted(a->type)) {
+		const char *key = a->type == TYPE_OPERATIONS ? LABEL_OPERATION_KIND : LABEL_IO_KIND;
+		print_groups(out, a, &(view){how->rows, GROUP_LABEL, .label = key});
+	}
 	if (a->total) {
 		print_tree(out, a, how);
 		print_categories(out, a);
+	}
+	if (lists_operations && !operations_lead) {
+		print_operations(out, a, minor_rows(how));
+	}
+	if (a->total) {
 		print_functions(out, a, how);
 	}
-	if (timed) {
+	if (timed || a->type == TYPE_OPERATIONS) {
 		print_endpoints(out, a, how->rows);
+	}
+	if (timed) {
 		print_slowest(out, a);
 	}
 	if (general || a->type == TYPE_EXCEPTIONS) {
@@ -117,17 +139,35 @@ static void print_everything(screen *out, const analysis *a, const report_option
 	}
 }
 
+static void print_absence(screen *out, const analysis *a, profile_type type)
+{
+	if (!analysis_measured(a, type)) {
+		screen_heading(out, "Not measured: %s. The probe '%s' was off, or the extension was older than it.",
+			types[type].title, types[type].probe);
+	} else if (type_is_counted(type)) {
+		screen_heading(out, "There were no %s.", types[type].title);
+	} else {
+		screen_heading(out, "There are no samples of the type %s.", types[type].name);
+	}
+}
+
 static void print_report(const analysis *a, const report_options *options)
 {
 	screen out = screen_open();
 	overview_print(overview_of_report(a, a->type), &out);
-	if (!a->total) {
-		screen_heading(&out, "There are no samples of the type %s.", types[a->type].name);
+	bool by_operation = options->how.grouping == GROUP_OPERATION;
+	bool by_calls = by_operation && (a->type == TYPE_WALL || a->type == TYPE_OPERATIONS);
+	bool lacks_calls = by_calls ? !a->operations.all.count : by_operation && !a->operations.seen.some;
+	bool has_values = !lacks_calls && (by_calls || a->total);
+	if (!has_values) {
+		print_absence(&out, a, lacks_calls ? TYPE_OPERATIONS : a->type);
 	}
 	if (options->how.function) {
 		print_neighbours(&out, a, &options->how);
 	}
-	if (options->how.grouping && a->total) {
+	if (has_values && by_calls) {
+		print_operations_in_full(&out, a, options->how.rows);
+	} else if (has_values && options->how.grouping) {
 		print_groups(&out, a, &options->how);
 	}
 	if (!options->how.function && !options->how.grouping) {
@@ -174,8 +214,9 @@ static int report_main(int argc, char **argv)
 {
 	report_options options = {0};
 	parse_options(&options, argc, argv);
-	aggregate_shape shape = {
-		KEEP_OVERVIEW, .timelines.slowest = options.json ? options.how.rows : minor_rows(&options.how)};
+	bool for_terminal = !options.json && !options.html;
+	aggregate_shape shape = {KEEP_OVERVIEW | (for_terminal ? KEEP_DETAILS : 0),
+		.timelines.slowest = options.json ? options.how.rows : minor_rows(&options.how)};
 	aggregate *data = query_read(&options.what, &shape);
 	bool ok = data;
 	if (data) {
@@ -191,12 +232,14 @@ const command command_report = {
 	.name = "report",
 	.summary = "Explain where time and memory went, in the terminal or as an HTML page",
 	.help = "Usage: sonde report [OPTION...] INPUT...\n"
-			"Explains recordings or spool directories: a call tree, categories, functions,\n"
-			"endpoints, the slowest requests, exceptions and heap growth.\n"
+			"Explains recordings or spool directories: queries and other operations, a call\n"
+			"tree, categories, functions, endpoints, the slowest requests, exceptions and\n"
+			"heap growth.\n"
 			"\n"
 			"  --function NAME         Its callers, callees and lines; NAME may be a REGEX\n"
 			"  --by GROUP              One table, by function, line, file, owner (package,\n"
-			"                          plugin, theme or extension), endpoint or label:KEY\n"
+			"                          plugin, theme or extension), operation (statement,\n"
+			"                          host or command), endpoint or label:KEY\n"
 			"  -n, --rows N            Rows in a table (10; 30 with --by or --function)\n"
 			"  --json                  For scripts\n"
 			"  --html FILE             One interactive page that works offline\n"

@@ -106,8 +106,9 @@ const command command_top = {
 	.name = "top",
 	.summary = "Watch every process that records into a directory",
 	.help = "Usage: sonde top [OPTION...] DIR\n"
-			"Shows the hottest functions and endpoints of the last seconds, and the requests\n"
-			"that have been running for over a second, with their stacks.\n"
+			"Shows the hottest functions, operations and endpoints of the last seconds, and\n"
+			"the requests that have been running for over a second, with their stacks and\n"
+			"the statement or call that they are in.\n"
 			"Keys: t and T switch the type, s sorts by self or total, r shows only running\n"
 			"requests, space pauses, q quits.\n"
 			"\n"

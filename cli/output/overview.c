@@ -102,6 +102,38 @@ static void add_time(overview *to, const analysis *a)
 	overview_add(to, "Time", STYLE_PLAIN, line.data);
 }
 
+/* What follows an amount of a counted type. */
+static const char *counted_noun(profile_type type)
+{
+	return type == TYPE_IO_READ ? "read" : type == TYPE_IO_WRITE ? "written" : types[type].title;
+}
+
+static void add_calls(overview *to, const analysis *a)
+{
+	int64_t divisor = analysis_divisor(a, TYPE_OPERATIONS);
+	buffer line = {0};
+	for (sonde_operation_kind kind = 0; kind < SONDE_OPERATION_KINDS; kind++) {
+		operation_sums sums = a->operations.kinds[kind];
+		if (sums.count) {
+			buffer_printf(&line, "%s%s %s in %s", line.length ? ", " : "",
+				scale_format((scale){TYPE_OPERATIONS, .divisor = divisor}, (double) sums.count).text,
+				sonde_operation_kind_name(kind),
+				scale_format((scale){TYPE_WALL, .divisor = divisor}, (double) sums.time).text);
+		}
+	}
+	for (profile_type type = TYPE_IO_READ; type <= TYPE_IO_WRITE; type++) {
+		int64_t bytes = profile_total(a->p, type);
+		if (bytes) {
+			buffer_printf(&line, "%s%s %s", line.length ? ", " : "",
+				scale_format((scale){type, .divisor = divisor}, (double) bytes).text, counted_noun(type));
+		}
+	}
+	if (line.length && divisor) {
+		buffer_add_text(&line, " per request");
+	}
+	overview_add(to, "Calls", STYLE_PLAIN, line.data);
+}
+
 static void add_memory(overview *to, const analysis *a)
 {
 	buffer line = {0};
@@ -190,6 +222,7 @@ overview overview_of_report(const analysis *a, profile_type type)
 	add_span(&lines, a);
 	add_program(&lines, a);
 	add_time(&lines, a);
+	add_calls(&lines, a);
 	add_memory(&lines, a);
 	add_engine(&lines, a);
 	add_sampling(&lines, a, type);
@@ -205,10 +238,14 @@ static void add_side(overview *to, const comparison *c, int which, const char *t
 {
 	const side *of = &c->sides[which];
 	buffer line = {0};
-	buffer_printf(&line, "%s: %s of %s in %s samples", title, type_format(of->type, of->total).text,
-		types[of->type].title, units_count(of->samples).text);
+	buffer_printf(&line, "%s: %s ", title, type_format(of->type, of->total).text);
+	if (!type_is_counted(of->type)) {
+		buffer_printf(&line, "of %s in %s samples", types[of->type].title, units_count(of->samples).text);
+	} else {
+		buffer_add_text(&line, counted_noun(of->type));
+	}
 	if (c->per_request && c->divisors[which] == 1) {
-		buffer_printf(&line, " and 1 %s", of->served ? "request" : "run");
+		buffer_printf(&line, " %s 1 %s", type_is_counted(of->type) ? "in" : "and", of->served ? "request" : "run");
 	} else if (c->per_request) {
 		buffer_printf(&line, "; %s for each of %s %s",
 			scale_format(change_scale(c), (double) of->total / c->divisors[which]).text,

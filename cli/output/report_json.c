@@ -54,11 +54,12 @@ static json_t *sites_json(const profile *p, const ranking *sites)
 	return list;
 }
 
-static json_t *by_type_json(const int64_t values[KINDS][2])
+static json_t *by_type_json(const analysis *a, const int64_t values[KINDS][2])
 {
 	json_t *object = json_object();
 	for (profile_type type = 0; type < TYPE_COUNT; type++) {
-		json_object_set_new(object, types[type].name, json_integer(measure_sum(types[type].measure, values)));
+		json_object_set_new(object, types[type].name,
+			analysis_measured(a, type) ? json_integer(measure_sum(types[type].measure, values)) : json_null());
 	}
 	return object;
 }
@@ -176,16 +177,17 @@ static json_t *counts_json(const analysis *a, const endpoint *of)
 
 static json_t *endpoints_json(const analysis *a)
 {
-	bool counted = analysis_had_probe(a, "operations");
 	json_t *list = json_array();
 	for (size_t i = 0; i < a->requests->endpoints.count; i++) {
 		const endpoint *each = &a->requests->endpoints.items[i];
+		uint64_t counted = map_get(&a->operations.seen.by_endpoint, each->name);
 		json_array_append_new(list,
-			json_pack("{ss? sI sI sI sI sI sI sI sI sI so?}", "name", profile_text(a->p, each->name), "count",
+			json_pack("{ss? sI sI sI sI sI sI sI sI sI so? sI}", "name", profile_text(a->p, each->name), "count",
 				INT(each->count), "finished", INT(each->durations.count), "failures", INT(each->failures), "p50",
 				INT(endpoint_percentile(each, 50)), "p95", INT(endpoint_percentile(each, 95)), "p99",
 				INT(endpoint_percentile(each, 99)), "duration", INT(each->duration), "cpu", INT(each->cpu),
-				"peak_memory", INT(each->peak_memory), "operations", counted ? counts_json(a, each) : NULL));
+				"peak_memory", INT(each->peak_memory), "operations", counted ? counts_json(a, each) : NULL, "counted",
+				INT(counted)));
 	}
 	return list;
 }
@@ -303,8 +305,8 @@ static json_t *overview_json(const analysis *a)
 		"type", types[a->type].name, "unit", type_unit_name(a->type), "start", INT(summary->span.first), "end",
 		INT(summary->span.last), "processes", INT(summary->processes), "requests", "count",
 		INT(seen->served + seen->scripts), "web", INT(seen->served - seen->jobs), "jobs", INT(seen->jobs), "scripts",
-		INT(seen->scripts), "unfinished", INT(seen->unfinished), "totals", by_type_json(summary->sums), "samples",
-		by_type_json(summary->observations), "time", "cpu", INT(analysis_time(a, SONDE_SAMPLE_CPU)), "sleep",
+		INT(seen->scripts), "unfinished", INT(seen->unfinished), "totals", by_type_json(a, summary->sums), "samples",
+		by_type_json(a, summary->observations), "time", "cpu", INT(analysis_time(a, SONDE_SAMPLE_CPU)), "sleep",
 		INT(analysis_time(a, SONDE_SAMPLE_SLEEP)), "cpu_queue", INT(analysis_time(a, SONDE_SAMPLE_QUEUE)), "meta",
 		meta_json(a), "triggers", triggers_json(a), "counters", counters_json(a->p), "damaged_files",
 		INT(summary->damaged), "warnings", warnings_json(a));

@@ -15,7 +15,7 @@ static void read_request(reading *r, cursor *body)
 	}
 	const profile_request *request = &known->request;
 	int64_t end = request->start + request->duration;
-	if (admit_time(r, request->start, end, request) && selection_labels(&r->selection, request->labels, r->segment)) {
+	if (admit_time(r, request->start, end, request) && selection_labels_of_request(&r->selection, request)) {
 		r->segment->used = true;
 		admit_span(r, request->start, end);
 		if (r->visitor->request) {

@@ -11,6 +11,7 @@ enum {
 	IGNORED = 4,
 	HIDDEN = 8,
 	ACCEPTED = 16,
+	ACCEPTED_BUT_FOR_KIND = 32,
 };
 
 static void add_rules(selection *s, const filter_list *patterns, const char *option, uint8_t mark)
@@ -78,19 +79,22 @@ static bool has_a_wanted_value(const selection *s, labels_id labels, string_id k
 	return false;
 }
 
-bool selection_judge_labels(selection *s, labels_id labels, const profile_segment *segment)
+bool selection_judge_labels(selection *s, labels_id labels, const profile_segment *segment, bool of_request)
 {
 	labels = profile_add_host(s->profile, labels, segment);
 	uint8_t *verdict = ARRAY_AT(s->label_verdicts, labels);
 	if (!*verdict) {
-		bool passes = true;
-		for (size_t i = 0; passes && i < s->labels.count; i++) {
-			passes = has_a_wanted_value(s, labels, s->labels.items[i].key);
+		*verdict = JUDGED | ACCEPTED | ACCEPTED_BUT_FOR_KIND;
+		ARRAY_EACH (label, s->labels) {
+			const char *key = profile_string(s->profile, label->key);
+			bool is_kind = strcmp(key, LABEL_OPERATION_KIND) == 0 || strcmp(key, LABEL_IO_KIND) == 0;
+			if (!has_a_wanted_value(s, labels, label->key)) {
+				*verdict &= is_kind ? JUDGED | ACCEPTED_BUT_FOR_KIND : JUDGED;
+			}
 		}
-		s->passed_labels |= passes;
-		*verdict = passes ? ACCEPTED : JUDGED;
+		s->passed_labels |= *verdict & ACCEPTED;
 	}
-	return *verdict == ACCEPTED;
+	return *verdict & (of_request ? ACCEPTED_BUT_FOR_KIND : ACCEPTED);
 }
 
 static uint8_t marks_of(selection *s, function_id function)

@@ -37,7 +37,7 @@ void selection_free(selection *s);
 void selection_merge(selection *into, const selection *from, const profile_ids *ids);
 void selection_warn_of_no_match(const selection *s);
 /* The slow halves of selection_labels and selection_stack. */
-bool selection_judge_labels(selection *s, labels_id labels, const profile_segment *segment);
+bool selection_judge_labels(selection *s, labels_id labels, const profile_segment *segment, bool of_request);
 stack_id selection_judge_stack(selection *s, stack_id stack);
 
 static inline bool selection_has_time(const selection *s, int64_t start, int64_t end)
@@ -63,7 +63,13 @@ static inline bool selection_request(selection *s, const profile_request *reques
 
 static inline bool selection_labels(selection *s, labels_id labels, const profile_segment *segment)
 {
-	return !s->labels.count || selection_judge_labels(s, labels, segment);
+	return !s->labels.count || selection_judge_labels(s, labels, segment, false);
+}
+
+/* The labels `operation.kind` and `io.kind` choose among a request's samples, which stay figures per request. */
+static inline bool selection_labels_of_request(selection *s, const profile_request *request)
+{
+	return !s->labels.count || selection_judge_labels(s, request->labels, request->segment, true);
 }
 
 /* The stack to charge, or 0 to drop the sample. */

@@ -3,11 +3,15 @@
 #include <string.h>
 
 #include "analysis/caveats.h"
+#include "output/terminal/screen.h"
 #include "read/reader.h"
+#include "store/site.h"
 #include "util/message.h"
 #include "util/text.h"
 
 #define HOTTEST_SHOWN 3
+#define NAME_WIDTH 68
+#define NAME_INDENT 10
 
 static void print_hottest(const aggregate *data)
 {
@@ -15,13 +19,32 @@ static void print_hottest(const aggregate *data)
 	ranking functions = costs_by_function(&calls);
 	for (size_t i = 0; i < MIN(HOTTEST_SHOWN, functions.rows.count) && functions.rows.items[i].self; i++) {
 		buffer name = {0};
-		text_add_fitted(&name, profile_function_name(data->p, (function_id) functions.rows.items[i].key), 68);
+		text_add_fitted(&name, profile_function_name(data->p, (function_id) functions.rows.items[i].key), NAME_WIDTH);
 		fprintf(stderr, "  %5.1f%%  %s\n", 100.0 * (double) functions.rows.items[i].self / (double) calls.items->total,
 			buffer_text(&name));
 		buffer_free(&name);
 	}
 	ranking_free(&functions);
 	call_tree_free(&calls);
+}
+
+static void print_costliest_operation(const aggregate *data)
+{
+	operation_costs costs = operation_costs_new(data);
+	const operation_cost *first = costs.all.count ? costs.all.items : NULL;
+	if (first && first->sites.rows.count) {
+		fprintf(stderr, "  The costliest operation took %s in %s call%s:\n", units_duration(first->time).text,
+			units_count(first->count).text, units_plural(first->count));
+		screen name = {0}, site = {0};
+		screen_add_statement(&name, STYLE_PLAIN, profile_string(data->p, first->name), NAME_WIDTH);
+		screen_add(
+			&site, STYLE_PLAIN, site_describe(data->p, (frame_id) first->sites.rows.items[0].key).text, NAME_WIDTH);
+		fprintf(stderr, "%*s%s\n%*s%s\n", NAME_INDENT, "", buffer_text(&name.text), NAME_INDENT, "",
+			buffer_text(&site.text));
+		buffer_free(&name.text);
+		buffer_free(&site.text);
+	}
+	operation_costs_free(&costs);
 }
 
 static void print_caveats(const profile *p)
@@ -65,7 +88,7 @@ static void print_caveats(const profile *p)
 
 void summary_print(const catalog *recorded, const char *path)
 {
-	aggregate *data = reader_aggregate(&(aggregate_shape){0}, recorded, NULL, READER_PROGRESS);
+	aggregate *data = reader_aggregate(&(aggregate_shape){.keeps = KEEP_OVERVIEW}, recorded, NULL, READER_PROGRESS);
 	const profile *p = data->p;
 	int64_t samples = profile_samples(p, types[TYPE_WALL].measure);
 	message_note(
@@ -75,6 +98,7 @@ void summary_print(const catalog *recorded, const char *path)
 		units_count(samples).text, units_plural(samples), units_bytes(profile_total(p, TYPE_ALLOC)).text,
 		units_count(profile_total(p, TYPE_EXCEPTIONS)).text, units_plural(profile_total(p, TYPE_EXCEPTIONS)));
 	print_hottest(data);
+	print_costliest_operation(data);
 	print_caveats(p);
 
 	buffer next = {0};

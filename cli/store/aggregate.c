@@ -6,6 +6,8 @@
 
 /* What the allocation interval is taken for where a sample does not reveal it. */
 #define INTERVAL_GUESS (512 << 10)
+/* Their sums for one request are exact enough to tell how requests differ. */
+#define SPREAD_KINDS (TIME_KINDS | CALL_KINDS)
 
 aggregate *aggregate_new(const aggregate_shape *shape)
 {
@@ -89,9 +91,13 @@ static uint32_t detail_of(aggregate *a, const profile_sample *sample)
 /* A block that was sampled with the chance p stands for 1/p blocks, and adds value^2 * (1 - p) to the variance. */
 static void add_spread(aggregate *a, const profile_sample *sample)
 {
-	if (kind_is_in(sample->kind, TIME_KINDS)) {
-		int64_t time = measure_of(a->shape.spread, sample->kind, sample->values);
-		requests_add_sampled_time(&a->requests, sample->request_id, time);
+	if (kind_is_in(sample->kind, a->shape.spread.kinds & SPREAD_KINDS)) {
+		requests_add_value(&a->requests, sample->request_id, sample->values[a->shape.spread.value]);
+	}
+	if (sample->kind == SONDE_SAMPLE_OPERATION) {
+		spreads_add(&a->spreads, sample);
+	}
+	if (kind_is_in(sample->kind, TIME_KINDS | SONDE_KIND(OPERATION))) {
 		return;
 	}
 	int64_t blocks = sample->kind == SONDE_SAMPLE_ALLOC ? sample->values[1] : 0;
@@ -128,6 +134,7 @@ static void on_sample(void *context, const profile_sample *sample)
 		}
 		if (sample_duration(sample)) {
 			timelines_add_sample(&a->timelines, sample);
+			operations_add_time(&a->operations, sample);
 		} else if (sample->kind == SONDE_SAMPLE_OPERATION) {
 			add_run(a, sample, key.labels);
 		}
@@ -149,7 +156,7 @@ static void on_sample(void *context, const profile_sample *sample)
 static void on_request(void *context, const profile_request *request)
 {
 	aggregate *a = context;
-	requests_add(&a->requests, request, a->shape.spread.kinds & TIME_KINDS);
+	requests_add(&a->requests, request, a->shape.spread.kinds & SPREAD_KINDS);
 	timelines_add_request(&a->timelines, request);
 	bool script = request->kind == SONDE_REQUEST_SCRIPT;
 	labels_id labels = with_host(a, request->labels, request->segment);
@@ -191,6 +198,7 @@ static void on_process_end(void *context, const profile_segment *last)
 	aggregate *a = context;
 	requests_end_process(&a->requests);
 	operations_end_process(&a->operations);
+	spreads_end_process(&a->spreads);
 	timelines_end_process(&a->timelines);
 	heaps_end_process(&a->heaps, a->p);
 }
@@ -230,6 +238,7 @@ void aggregate_merge(aggregate *into, aggregate *from, const profile_ids *ids)
 	ARRAY_MOVE(into->fatal_errors, from->fatal_errors);
 	requests_merge(&into->requests, &from->requests, ids);
 	operations_merge(&into->operations, &from->operations, ids);
+	spreads_merge(&into->spreads, &from->spreads, ids);
 	timelines_merge(&into->timelines, &from->timelines, ids);
 	heaps_merge(&into->heaps, &from->heaps, ids);
 	aggregate_free(from);
@@ -249,6 +258,7 @@ void aggregate_free(aggregate *of)
 		cells_free(&of->totals);
 		requests_free(&of->requests);
 		operations_free(&of->operations);
+		spreads_free(&of->spreads);
 		timelines_free(&of->timelines);
 		ARRAY_FREE(of->fatal_errors);
 		heaps_free(&of->heaps);

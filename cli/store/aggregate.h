@@ -8,6 +8,7 @@
 #include "store/operations.h"
 #include "store/requests.h"
 #include "store/resampler.h"
+#include "store/spreads.h"
 #include "store/timelines.h"
 
 #define EVENT_KINDS (SONDE_EVENT_THREAD_STOP + 1)
@@ -27,7 +28,7 @@ typedef struct {
 	int64_t quanta[KINDS][2]; /* by which `stacks` is resampled, or 0 */
 	int64_t heap_period; /* in steps */
 	timeline_choice timelines;
-	measure spread; /* asks for `variances`, and for this measure by request */
+	measure spread; /* asks for `variances` and `spreads`, and for this measure by request */
 } aggregate_shape;
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
 	__int128 variances[TYPE_COUNT]; /* by sampling, of the totals that are not time */
 	requests requests;
 	operations operations;
+	spreads spreads;
 	timelines timelines;
 	event_sums events[EVENT_KINDS];
 	ARRAY(profile_event) fatal_errors;

@@ -26,6 +26,13 @@ void operations_add(operations *to, cell_key key, const profile_sample *sample)
 	}
 }
 
+void operations_add_time(operations *to, const profile_sample *sample)
+{
+	if (sample->operation) {
+		sum_add(&ARRAY_AT(to->sampled, sample->operation)->by_state[sample->kind], sample->values[0]);
+	}
+}
+
 void operations_end_process(operations *to)
 {
 	map_free(&to->by_request);
@@ -38,6 +45,12 @@ void operations_merge(operations *into, operations *from, const profile_ids *ids
 		int64_t *most = ARRAY_AT(into->most, ids->operations[id]);
 		*most = MAX(*most, from->most.items[id]);
 	}
+	for (operation_id id = 0; id < from->sampled.count; id++) {
+		operation_time *time = ARRAY_AT(into->sampled, ids->operations[id]);
+		for (unsigned state = 0; state < TIME_STATES; state++) {
+			sum_add(&time->by_state[state], from->sampled.items[id].by_state[state]);
+		}
+	}
 	operations_free(from);
 }
 
@@ -45,6 +58,7 @@ void operations_free(operations *of)
 {
 	cells_free(&of->calls);
 	ARRAY_FREE(of->most);
+	ARRAY_FREE(of->sampled);
 	ARRAY_FREE(of->details);
 	map_free(&of->by_request);
 }

@@ -4,10 +4,17 @@
 
 #include "store/cells.h"
 
+#define TIME_STATES (SONDE_SAMPLE_QUEUE + 1)
+
+typedef struct {
+	int64_t by_state[TIME_STATES];
+} operation_time;
+
 typedef struct {
 	/* Of SONDE_SAMPLE_OPERATION and KIND_OPERATION_ERRORS. The detail is the operation, and no stack has its leaf. */
 	cells calls;
 	ARRAY(int64_t) most; /* by operation: the most calls in one request */
+	ARRAY(operation_time) sampled; /* by operation: the time samples that were taken in it */
 
 	/* Private. */
 	ARRAY(uint32_t) details; /* by operation */
@@ -16,6 +23,7 @@ typedef struct {
 
 /* `key` has the stack, the labels and the step. */
 void operations_add(operations *to, cell_key key, const profile_sample *sample);
+void operations_add_time(operations *to, const profile_sample *sample);
 void operations_end_process(operations *to);
 /* Frees `from`. */
 void operations_merge(operations *into, operations *from, const profile_ids *ids);

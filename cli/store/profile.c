@@ -250,7 +250,12 @@ const char *profile_meta(const profile *p, const profile_segment *segment, const
 
 bool profile_has_probe(const profile *p, const profile_segment *segment, const char *probe)
 {
-	const char *probes = profile_meta(p, segment, "probes");
+	return profile_meta_has_probe(p, segment->meta, probe);
+}
+
+bool profile_meta_has_probe(const profile *p, labels_id meta, const char *probe)
+{
+	const char *probes = profile_string(p, profile_label_value(p, meta, "probes"));
 	char *list = memory_printf(",%s,", probes), *item = memory_printf(",%s,", probe);
 	bool found = !*probes || strstr(list, item);
 	free(list);

@@ -203,6 +203,7 @@ string_id profile_label_value(const profile *p, labels_id labels, const char *ke
 const char *profile_meta(const profile *p, const profile_segment *segment, const char *key);
 /* A recording that does not list its probes had all on. */
 bool profile_has_probe(const profile *p, const profile_segment *segment, const char *probe);
+bool profile_meta_has_probe(const profile *p, labels_id meta, const char *probe);
 /* A counter's sum in the summary, such as "dropped.samples". */
 int64_t profile_counter_total(const profile *p, const char *name);
 

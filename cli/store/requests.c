@@ -19,7 +19,7 @@ static endpoint *add_sums(requests *to, endpoint added)
 	return sums;
 }
 
-void requests_add(requests *to, const profile_request *request, bool with_sampled_time)
+void requests_add(requests *to, const profile_request *request, bool with_value)
 {
 	bool served = request->kind != SONDE_REQUEST_SCRIPT;
 	to->served += served;
@@ -32,23 +32,23 @@ void requests_add(requests *to, const profile_request *request, bool with_sample
 	if (request->finished) {
 		ARRAY_PUSH(sums->durations, request->duration);
 	}
-	if (served && with_sampled_time) {
+	if (served && with_value) {
 		*map_at(&to->served_by, request->id) = (uint64_t) (sums - to->endpoints.items) + 1;
 	}
 }
 
-void requests_add_sampled_time(requests *to, uint64_t request_id, int64_t time)
+void requests_add_value(requests *to, uint64_t request_id, int64_t value)
 {
-	*map_at(&to->sampled, request_id) += (uint64_t) time;
+	*map_at(&to->sampled, request_id) += (uint64_t) value;
 }
 
 void requests_end_process(requests *to)
 {
 	const map_entry *request;
 	for (size_t at = 0; (request = map_next(&to->served_by, &at));) {
-		int64_t time = (int64_t) map_get(&to->sampled, request->key);
-		to->endpoints.items[request->value - 1].sampled += time;
-		to->endpoints.items[request->value - 1].squares += (__int128) time * time;
+		int64_t value = (int64_t) map_get(&to->sampled, request->key);
+		to->endpoints.items[request->value - 1].sampled += value;
+		to->endpoints.items[request->value - 1].squares += (__int128) value * value;
 	}
 	map_free(&to->sampled);
 	map_free(&to->served_by);

@@ -15,6 +15,13 @@ static inline bool site_has_source(const profile *p, frame_id frame)
 	return kind != SONDE_FUNCTION_BUILTIN && kind != SONDE_FUNCTION_MARKER && kind != SONDE_FUNCTION_OPERATION;
 }
 
+/* The stack without the leaf that KEEP_DETAILS may have given it. */
+static inline stack_id site_without_operation(const profile *p, stack_id stack)
+{
+	bool is_operation = site_function(p, p->stacks.items[stack].frame)->kind == SONDE_FUNCTION_OPERATION;
+	return is_operation ? profile_stack_parent(p, stack) : stack;
+}
+
 /* The innermost frame with source; without one, the root. 0 for the empty stack. */
 frame_id site_of(const profile *p, stack_id stack);
 

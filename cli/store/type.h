@@ -80,6 +80,12 @@ static inline bool type_is_time(profile_type type)
 	return types[type].unit == UNIT_NANOSECONDS;
 }
 
+/* Its total is counted, and no estimate. */
+static inline bool type_is_counted(profile_type type)
+{
+	return types[type].measure.kinds & CALL_KINDS;
+}
+
 /* A level, such as a heap, does not add up over time or requests. */
 static inline bool type_is_level(profile_type type)
 {

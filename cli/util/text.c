@@ -101,6 +101,12 @@ size_t text_width(const char *text)
 
 size_t text_add_fitted(buffer *to, const char *text, size_t width)
 {
+	/* The end of a name or path says the most, so it gets the larger part. */
+	return text_add_cut(to, text, width, width ? (width - 1) / 3 : 0);
+}
+
+size_t text_add_cut(buffer *to, const char *text, size_t width, size_t head)
+{
 	size_t whole = text_width(text);
 	if (whole <= width) {
 		text_add_safe(to, text);
@@ -109,8 +115,7 @@ size_t text_add_fitted(buffer *to, const char *text, size_t width)
 	if (!width) {
 		return 0;
 	}
-	/* The end of a name or path says the most, so it gets the larger part. */
-	size_t head = (width - 1) / 3, tail = width - 1 - head;
+	size_t tail = width - 1 - head;
 	size_t column = 0, used = 0;
 	bool cut = false;
 	for (const char *end = strchr(text, '\0'); text < end;) {

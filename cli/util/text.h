@@ -20,6 +20,8 @@ void text_print(FILE *to, const char *text);
 size_t text_width(const char *text);
 /* Appends the safe form in at most `width` columns, with an ellipsis for a cut middle. Returns the columns used. */
 size_t text_add_fitted(buffer *to, const char *text, size_t width);
+/* The same, with up to `head` columns before the ellipsis, which must be fewer than `width`. */
+size_t text_add_cut(buffer *to, const char *text, size_t width, size_t head);
 
 /* Appends one shell word, quoted only if it needs to be. */
 void text_add_shell_word(buffer *to, const char *text);

@@ -5,53 +5,44 @@ declare(strict_types=1);
 namespace Shop;
 
 use OutOfBoundsException;
+use PDO;
 
-/** Made-up products, kept as JSON as they would be in a cache. */
+/** The products. One fault is there to be found: a list takes one query for its ids, and then one for each. */
 final class Catalogue
 {
+    public const SIZE = 1500;
+
     private const WORDS = [
         'oak', 'linen', 'copper', 'woven', 'travel', 'garden', 'kettle', 'lamp', 'blanket', 'stool', 'basket', 'mug',
         'sturdy', 'light', 'washable', 'folding', 'striped', 'small', 'salt & pepper', '12" wide',
     ];
 
-    /** @var list<string> */
-    private array $rows = [];
-    /** @var list<string> */
-    private array $names = [];
-
-    public function __construct(public readonly int $size)
+    public function __construct(private readonly PDO $database)
     {
-        for ($id = 0; $id < $size; $id++) {
-            $this->names[] = self::words(3);
-            $this->rows[] = json_encode([
-                'id' => $id,
-                'name' => $this->names[$id],
-                'description' => self::words(40),
-                'cents' => mt_rand(300, 25_000),
-                'tags' => [self::words(1), self::words(1), self::words(1)],
-                'reviews' => array_map(self::review(...), range(1, mt_rand(2, 16))),
-            ], JSON_THROW_ON_ERROR);
-        }
     }
 
     public function find(int $id): Product
     {
-        $row = $this->rows[$id] ?? throw new OutOfBoundsException("There is no product $id");
-        return new Product(...json_decode($row, true));
+        $statement = $this->database->query("SELECT details FROM products WHERE id = $id");
+        $details = $statement->fetchColumn() ?: throw new OutOfBoundsException("There is no product $id");
+        return new Product(...json_decode($details, true));
     }
 
     /** @return list<Product> */
     public function page(int $count): array
     {
-        $first = mt_rand(0, $this->size - $count);
-        return array_map($this->find(...), range($first, $first + $count - 1));
+        $statement = $this->database->prepare('SELECT id FROM products WHERE id >= ? ORDER BY id LIMIT ?');
+        $statement->execute([mt_rand(0, self::SIZE - $count), $count]);
+        return array_map($this->find(...), $statement->fetchAll(PDO::FETCH_COLUMN));
     }
 
     /** @return list<Product> */
     public function search(string $query): array
     {
+        $statement = $this->database->prepare('SELECT id, name FROM products WHERE name LIKE ?');
+        $statement->execute(['%' . strtok($query, ' ') . '%']);
         $scores = [];
-        foreach ($this->names as $id => $name) {
+        foreach ($statement->fetchAll(PDO::FETCH_KEY_PAIR) as $id => $name) {
             $scores[$id] = levenshtein($query, $name) - similar_text($query, $name);
         }
         asort($scores);
@@ -65,12 +56,5 @@ final class Catalogue
             $words[] = self::WORDS[mt_rand(0, count(self::WORDS) - 1)];
         }
         return implode(' ', $words);
-    }
-
-    /** @return array{author: string, stars: int, date: string, text: string} */
-    private static function review(int $number): array
-    {
-        $date = gmdate('Y-m-d', mt_rand(1_600_000_000, 1_700_000_000));
-        return ['author' => "Customer $number", 'stars' => mt_rand(1, 5), 'date' => $date, 'text' => self::words(12)];
     }
 }

@@ -25,7 +25,7 @@ final class Storefront
         try {
             return match ($endpoint) {
                 '/products' => $this->listing(),
-                '/products/{id}' => $this->product(mt_rand(0, $this->catalogue->size + 100)),
+                '/products/{id}' => $this->product(mt_rand(0, Catalogue::SIZE + 100)),
                 '/search' => $this->search(Catalogue::words(2)),
                 default => $this->cart(),
             };

@@ -20,6 +20,7 @@ _sonde() {
 		case $previous,$word in
 		-t,* | --type,*) choices='wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write' ;;
 		-f,* | --format,*) choices='pprof folded speedscope trace callgrind otlp' ;;
+		--by,*) choices='function line file owner operation endpoint' ;;
 		--to,*) choices='pyroscope datadog otlp' ;;
 		*,-*) choices=$("$sonde" help "$verb" 2>/dev/null | sed -nE 's/^ +(-[a-zA-Z], )?(--[a-z-]+).*/\2/p') ;;
 		esac

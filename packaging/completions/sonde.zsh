@@ -15,6 +15,7 @@ else
 	case $words[CURRENT-1],$PREFIX in
 	-t,* | --type,*) compadd wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write ;;
 	-f,* | --format,*) compadd pprof folded speedscope trace callgrind otlp ;;
+	--by,*) compadd function line file owner operation endpoint ;;
 	--to,*) compadd pyroscope datadog otlp ;;
 	*,-*) compadd -- $(sonde help $words[2] 2>/dev/null | sed -nE 's/^ +(-[a-zA-Z], )?(--[a-z-]+).*/\2/p') ;;
 	*) _files ;;

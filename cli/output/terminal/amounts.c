@@ -5,15 +5,24 @@
 
 #include "store/site.h"
 
+/* By unit. What is rare must not read as nothing. */
+static const struct {
+	double value;
+	const char *text;
+} least_shown[] = {
+	[UNIT_NANOSECONDS] = {NS_PER_MS / 200, "<0.01 ms"}, [UNIT_BYTES] = {0.5, "<1 B"}, [UNIT_COUNT] = {0.001, "<0.001"}};
+
 units_text scale_format(scale by, double value)
 {
 	value /= by.divisor ? (double) by.divisor : 1;
 	units_text result;
-	if (by.divisor && type_is_time(by.type)) {
+	if (by.divisor && value > 0 && value < least_shown[types[by.type].unit].value) {
+		snprintf(result.text, sizeof(result.text), "%s", least_shown[types[by.type].unit].text);
+	} else if (by.divisor && type_is_time(by.type)) {
 		double milliseconds = value / NS_PER_MS, size = fabs(milliseconds);
 		snprintf(result.text, sizeof(result.text), "%.*f ms", size >= 100 ? 0 : size >= 1 ? 1 : 2, milliseconds);
 	} else if (by.divisor && types[by.type].unit == UNIT_COUNT && fabs(value) < 100) {
-		snprintf(result.text, sizeof(result.text), "%.3g", value);
+		snprintf(result.text, sizeof(result.text), "%.*g", value < 0.1 ? 1 : value < 1 ? 2 : 3, value);
 	} else {
 		result = type_format(by.type, llround(value));
 	}
@@ -42,6 +51,25 @@ void amounts_cells(table *t, scale by, int64_t value)
 void amounts_site(table *t, const profile *p, frame_id frame)
 {
 	table_text(t, site_describe(p, frame).text);
+}
+
+void amounts_operation(table *t, const profile *p, const operation_cost *of)
+{
+	table_text(t, profile_string(p, of->name));
+	if (profile_operation_at(p, of->id)->kind == SONDE_OPERATION_SQL) {
+		table_statement(t);
+	}
+}
+
+void amounts_asker(table *t, const profile *p, const operation_cost *of)
+{
+	size_t sites = of->sites.rows.count;
+	site_text first = site_describe(p, sites ? (frame_id) of->sites.rows.items[0].key : 0);
+	if (sites > 1) {
+		table_cell(t, "%s (+%zu)", first.text, sites - 1);
+	} else {
+		table_text(t, first.text);
+	}
 }
 
 void amounts_name(table *t, const profile *p, string_id name)

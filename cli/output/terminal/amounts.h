@@ -2,7 +2,7 @@
 #ifndef SONDE_TERMINAL_AMOUNTS_H
 #define SONDE_TERMINAL_AMOUNTS_H
 
-#include "store/profile.h"
+#include "analysis/operation_costs.h"
 #include "output/terminal/table.h"
 
 /* How to show a type's values. */
@@ -22,6 +22,9 @@ void amounts_columns(table *t, const char *title, int flags);
 void amounts_cells(table *t, scale by, int64_t value);
 /* One cell: the function of a frame, and its place. */
 void amounts_site(table *t, const profile *p, frame_id frame);
+/* One cell each: an operation's name; the line that spends the most on it, and how many others there are. */
+void amounts_operation(table *t, const profile *p, const operation_cost *of);
+void amounts_asker(table *t, const profile *p, const operation_cost *of);
 /* One cell, for a label's value that may be missing. */
 void amounts_name(table *t, const profile *p, string_id name);
 

@@ -15,6 +15,10 @@ void print_functions(screen *out, const analysis *a, const view *how);
 void print_groups(screen *out, const analysis *a, const view *how);
 void print_neighbours(screen *out, const analysis *a, const view *how);
 
+void print_operations(screen *out, const analysis *a, size_t rows);
+/* With whole texts, and several lines that ask for each. */
+void print_operations_in_full(screen *out, const analysis *a, size_t rows);
+
 void print_endpoints(screen *out, const analysis *a, size_t rows);
 void print_slowest(screen *out, const analysis *a);
 void print_exceptions(screen *out, const analysis *a, size_t rows);

@@ -46,6 +46,9 @@ void print_tree(screen *out, const analysis *a, const view *how)
 			table_cell(&t, "%s %s %s", site_short_name(a->p, row->first), row->length == 2 ? "›" : "»",
 				site_short_name(a->p, row->last));
 		}
+		if (!row->crowd && profile_function_at(a->p, row->last)->kind == SONDE_FUNCTION_OPERATION) {
+			table_statement(&t);
+		}
 		add_branches(&t, row, open);
 	}
 	if (pruned.rows.count) {
@@ -98,13 +101,13 @@ static void print_rows(
 	screen *out, const analysis *a, const ranking_row *rows, size_t count, view_grouping grouping, const char *title)
 {
 	scale by = scale_of(a);
-	bool nested = grouping != GROUP_LABEL;
+	bool nested = grouping != GROUP_LABEL && grouping != GROUP_OPERATION;
 	table t = {0};
 	if (nested) {
 		amounts_columns(&t, "self", COLUMN_NUMBER);
 	}
 	amounts_columns(&t, "total", COLUMN_NUMBER);
-	table_column(&t, title, COLUMN_TEXT);
+	table_column(&t, title, COLUMN_TEXT | (grouping == GROUP_OPERATION ? COLUMN_WRAPPED : 0));
 	for (size_t i = 0; i < count; i++) {
 		if (nested) {
 			amounts_cells(&t, by, rows[i].self);
@@ -138,7 +141,7 @@ void print_groups(screen *out, const analysis *a, const view *how)
 {
 	ranking groups = view_groups(how, a);
 	size_t count = MIN(how->rows, groups.rows.count);
-	screen_heading(out, "By %s: %s", how->label, scale_title(scale_of(a)).text);
+	screen_heading(out, "By %s: %s%s", how->label, scale_title(scale_of(a)).text, count ? "" : ", none");
 	print_rows(out, a, groups.rows.items, count, how->grouping, how->label);
 	if (count < groups.rows.count) {
 		screen_paragraph(out, NULL, STYLE_DIM, "%zu more; -n sets the number of rows.", groups.rows.count - count);

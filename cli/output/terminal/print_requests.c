@@ -4,7 +4,19 @@
 #include "output/terminal/print.h"
 #include "store/site.h"
 
-static void add_endpoint(table *t, const profile *p, const endpoint *each, int64_t duration)
+static bool has_queries(const analysis *a)
+{
+	return a->operations.kinds[SONDE_OPERATION_SQL].count;
+}
+
+static void add_queries(table *t, const analysis *a, const endpoint *of)
+{
+	scale by = {TYPE_OPERATIONS, .divisor = (int64_t) map_get(&a->operations.seen.by_endpoint, of->name)};
+	double queries = (double) operation_costs_of_endpoint(&a->operations, of->name, SONDE_OPERATION_SQL).count;
+	table_text(t, !has_queries(a) ? "" : by.divisor ? scale_format(by, queries).text : "-");
+}
+
+static void add_endpoint(table *t, const analysis *a, const endpoint *each, int64_t duration)
 {
 	static const size_t percents[] = {50, 95, 99};
 	table_text(t, units_count(each->count).text);
@@ -12,11 +24,12 @@ static void add_endpoint(table *t, const profile *p, const endpoint *each, int64
 	for (size_t i = 0; i < COUNT_OF(percents); i++) {
 		table_text(t, each->durations.count ? units_duration(endpoint_percentile(each, percents[i])).text : "-");
 	}
+	add_queries(t, a, each);
 	table_text(t, units_duration(each->cpu / each->count).text);
 	table_text(t, units_bytes(each->peak_memory).text);
 	table_text(t, each->failures ? units_count(each->failures).text : "");
 	table_style(t, STYLE_BAD);
-	amounts_name(t, p, each->name);
+	amounts_name(t, a->p, each->name);
 }
 
 void print_endpoints(screen *out, const analysis *a, size_t rows)
@@ -33,14 +46,15 @@ void print_endpoints(screen *out, const analysis *a, size_t rows)
 	table_column(&t, "count", COLUMN_NUMBER);
 	table_column(&t, "time", COLUMN_OPTIONAL);
 	table_column(&t, "p50", COLUMN_NUMBER);
-	table_column(&t, "p95", COLUMN_NUMBER);
+	table_column(&t, "p95", has_queries(a) ? COLUMN_OPTIONAL : COLUMN_NUMBER);
 	table_column(&t, "p99", COLUMN_NUMBER);
+	table_column(&t, "queries", COLUMN_NUMBER);
 	table_column(&t, "mean CPU", COLUMN_NUMBER);
 	table_column(&t, "max memory", COLUMN_NUMBER);
 	table_column(&t, "5xx", COLUMN_NUMBER);
 	table_column(&t, "endpoint", COLUMN_TEXT);
 	for (size_t i = 0; i < MIN(rows, seen->endpoints.count); i++) {
-		add_endpoint(&t, a->p, &seen->endpoints.items[i], duration);
+		add_endpoint(&t, a, &seen->endpoints.items[i], duration);
 	}
 	if (rows < seen->endpoints.count) {
 		screen_heading(out, "Endpoints: the %zu of %zu that took the most time", rows, seen->endpoints.count);

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "util/memory.h"
 #include "util/text.h"
 
 #define BOUNDLESS ((size_t) INT32_MAX)
@@ -61,16 +62,30 @@ size_t screen_add(screen *out, screen_style style, const char *text, size_t widt
 	return used;
 }
 
+size_t screen_add_statement(screen *out, screen_style style, const char *text, size_t width)
+{
+	const char *select = strcasestr(text, "SELECT "), *list = select ? select + strlen("SELECT ") : NULL;
+	const char *from = list && text_width(text) > width ? strcasestr(list, " FROM ") : NULL;
+	char *brief = from && from - list > 1 ? memory_printf("%.*s…%s", (int) (list - text), text, from) : NULL;
+	buffer cut = {0};
+	text_add_cut(&cut, brief ? brief : text, width, width * 3 / 4);
+	size_t used = screen_add(out, style, buffer_text(&cut), width);
+	buffer_free(&cut);
+	free(brief);
+	return used;
+}
+
 void screen_pad(screen *out, size_t columns)
 {
 	memset(buffer_extend(&out->text, columns), ' ', columns);
 }
 
-static void add_wrapped(screen *out, screen_style style, size_t indent, char *text)
+void screen_add_wrapped(screen *out, screen_style style, size_t indent, const char *text)
 {
+	char *words = memory_strdup(text);
 	size_t room = (out->width < PARAGRAPH_WIDTH_MAX ? out->width : PARAGRAPH_WIDTH_MAX) - indent, used = 0;
 	buffer line = {0};
-	for (char *rest, *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+	for (char *rest, *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
 		size_t width = text_width(word);
 		if (used && used + 1 + width > room) {
 			screen_add(out, style, line.data, out->width - indent);
@@ -85,6 +100,7 @@ static void add_wrapped(screen *out, screen_style style, size_t indent, char *te
 	screen_add(out, style, buffer_text(&line), out->width - indent);
 	buffer_add_byte(&out->text, '\n');
 	buffer_free(&line);
+	free(words);
 }
 
 void screen_heading(screen *out, const char *format, ...)
@@ -95,7 +111,7 @@ void screen_heading(screen *out, const char *format, ...)
 	buffer_vprintf(&text, format, arguments);
 	va_end(arguments);
 	buffer_add_byte(&out->text, '\n');
-	add_wrapped(out, STYLE_BOLD, 0, text.data);
+	screen_add_wrapped(out, STYLE_BOLD, 0, text.data);
 	buffer_free(&text);
 }
 
@@ -109,6 +125,6 @@ void screen_paragraph(screen *out, const char *label, screen_style style, const 
 	if (label) {
 		screen_pad(out, LABEL_WIDTH - screen_add(out, STYLE_BOLD, label, LABEL_WIDTH - 1));
 	}
-	add_wrapped(out, style, label ? LABEL_WIDTH : 0, text.data);
+	screen_add_wrapped(out, style, label ? LABEL_WIDTH : 0, text.data);
 	buffer_free(&text);
 }

@@ -28,6 +28,10 @@ void screen_flush(screen *out);
 
 /* Appends at most `width` columns, and returns how many. */
 size_t screen_add(screen *out, screen_style style, const char *text, size_t width);
+/* The same for a text that ends in SQL, which first loses the columns that it selects, and keeps its start. */
+size_t screen_add_statement(screen *out, screen_style style, const char *text, size_t width);
+/* The rest of a line that has `indent` columns so far, and as many more lines as the text needs. */
+void screen_add_wrapped(screen *out, screen_style style, size_t indent, const char *text);
 void screen_pad(screen *out, size_t columns);
 
 /* A heading, after an empty line. */

@@ -7,6 +7,8 @@
 #define GAP 2
 #define TEXT_COMFORTABLE 40
 #define TEXT_LEGIBLE 16
+/* A longer text pushes the rest of its own row aside, and not that of all rows. */
+#define TEXT_ALIGNED_MAX 100
 
 void table_text(table *t, const char *text)
 {
@@ -47,6 +49,11 @@ void table_style(table *t, screen_style style)
 void table_prefix(table *t, const char *prefix)
 {
 	t->cells.items[t->cells.count - 1].prefix = memory_strdup(prefix);
+}
+
+void table_statement(table *t)
+{
+	t->cells.items[t->cells.count - 1].is_statement = true;
 }
 
 static size_t width_of(const table_item *cell)
@@ -92,6 +99,9 @@ static void fit(table *t, size_t room)
 	if (capped_width(t, room) <= room && capped_width(t, room) == capped_width(t, room + 1)) {
 		return;
 	}
+	table_slot *last = &t->columns.items[t->columns.count - 1];
+	t->moved = last->flags & COLUMN_MOVABLE && last->width && capped_width(t, TEXT_COMFORTABLE) > room;
+	last->width = t->moved ? 0 : last->width;
 	drop(t, room, TEXT_COMFORTABLE, COLUMN_OPTIONAL, COLUMN_OPTIONAL);
 	drop(t, room, TEXT_LEGIBLE, COLUMN_TEXT, COLUMN_NUMBER);
 	size_t cap = 1;
@@ -104,25 +114,44 @@ static void fit(table *t, size_t room)
 	}
 }
 
+/* Returns the columns used. */
+static size_t print_cell(const table_item *cell, size_t room, screen *out)
+{
+	size_t used = cell->prefix ? screen_add(out, STYLE_DIM, cell->prefix, room - 1) : 0;
+	return used + (cell->is_statement ? screen_add_statement : screen_add)(out, cell->style, cell->text, room - used);
+}
+
 static void print_row(const table *t, const table_item *cells, screen *out)
 {
 	size_t owed = 0; /* blanks are written only before more text */
+	size_t start = 0, end = 0; /* of the latest column */
 	for (size_t c = 0; c < t->columns.count; c++) {
 		const table_slot *column = &t->columns.items[c];
 		const table_item *cell = &cells[c];
 		if (!column->width) {
 			continue;
 		}
-		size_t room = column->width, lead = column->flags & COLUMN_TEXT ? 0 : room - width_of(cell);
+		start = end + GAP;
+		end = start + column->width;
+		size_t lead = column->flags & COLUMN_TEXT ? 0 : column->width - width_of(cell), used = 0;
 		owed += GAP;
 		if (*cell->text) {
 			screen_pad(out, owed + lead);
 			owed = 0;
-			room -= lead;
-			room -= cell->prefix ? screen_add(out, STYLE_DIM, cell->prefix, room - 1) : 0;
-			room -= screen_add(out, cell->style, cell->text, room);
+			if (column->flags & COLUMN_WRAPPED && !cell->prefix && cell->style == STYLE_PLAIN &&
+				width_of(cell) > column->width) {
+				screen_add_wrapped(out, cell->style, start, cell->text);
+				return;
+			}
+			used = lead + print_cell(cell, column->width - lead, out);
 		}
-		owed += room;
+		owed += MAX(used, MIN(column->width, TEXT_ALIGNED_MAX)) - used;
+	}
+	const table_item *last = &cells[t->columns.count - 1];
+	if (t->moved && *last->text && start + GAP < out->width) {
+		buffer_add_byte(&out->text, '\n');
+		screen_pad(out, start + GAP);
+		screen_add(out, STYLE_DIM, last->text, out->width - start - GAP);
 	}
 	buffer_add_byte(&out->text, '\n');
 }

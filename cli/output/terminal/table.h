@@ -9,11 +9,15 @@ enum {
 	COLUMN_NUMBER = 0, /* aligned right, and never cut */
 	COLUMN_TEXT = 1,
 	COLUMN_OPTIONAL = 2,
+	/* Only for the last column, if it is text. */
+	COLUMN_WRAPPED = 4, /* takes more lines, and is not cut */
+	COLUMN_MOVABLE = 8, /* goes beneath the one before it, where they are cramped */
 };
 
 typedef struct {
 	char *prefix, *text;
 	screen_style style;
+	bool is_statement;
 } table_item;
 
 typedef struct {
@@ -25,6 +29,7 @@ typedef struct {
 typedef struct {
 	ARRAY(table_slot) columns;
 	ARRAY(table_item) cells; /* the titles are the first row */
+	bool moved; /* private: the last column */
 } table;
 
 void table_column(table *t, const char *title, int flags);
@@ -32,9 +37,11 @@ void table_cell(table *t, const char *format, ...) __attribute__((format(printf,
 void table_text(table *t, const char *text);
 /* A percentage; empty if `whole` is 0. */
 void table_share(table *t, double part, double whole);
-/* These two change the last cell. A prefix, such as a tree's branches, is cut only when nothing else is left. */
+/* These change the last cell. A prefix, such as a tree's branches, is cut only when nothing else is left. */
 void table_style(table *t, screen_style style);
 void table_prefix(table *t, const char *prefix);
+/* It is cut as by screen_add_statement. */
+void table_statement(table *t);
 /* Also frees the table. */
 void table_print(table *t, screen *out);
 

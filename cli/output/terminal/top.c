@@ -9,6 +9,7 @@
 
 #define TABLE_LINES 3 /* the empty line, the heading and the titles */
 #define FRAMES_MIN 3
+#define FRAME_INDENT 6
 
 static size_t count_lines(const screen *of)
 {
@@ -80,9 +81,23 @@ static void draw_functions(screen *out, const analysis *a, bool by_total, size_t
 		table_text(&t, profile_function_name(a->p, (function_id) row->key));
 	}
 	screen_heading(out, "Functions by %s: %s%s", by_total ? "total" : "self", scale_title(by).text,
-		by.whole ? "" : " (no samples)");
+		by.whole                            ? ""
+			: analysis_measured(a, a->type) ? " (no samples)"
+											: " (not measured)");
 	table_print(&t, out);
 	ranking_free(&functions);
+}
+
+static void draw_operation(screen *out, const profile *p, operation_id id)
+{
+	const profile_operation *operation = profile_operation_at(p, id);
+	const char *text = profile_string(p, operation->text), *target = profile_string(p, operation->target);
+	char *line = memory_printf(
+		strstr(text, target) ? "[%s] %s" : "[%s] %s (%s)", sonde_operation_kind_name(operation->kind), text, target);
+	screen_pad(out, FRAME_INDENT);
+	screen_add_statement(out, STYLE_BOLD, line, out->width - FRAME_INDENT);
+	buffer_add_byte(&out->text, '\n');
+	free(line);
 }
 
 /* The leaf comes first. */
@@ -94,8 +109,12 @@ static void draw_request(screen *out, const profile *p, const running_request *e
 		request->segment->pid, state, profile_string(p, request->endpoint));
 	draw_line(out, request->kind == SONDE_REQUEST_SCRIPT ? STYLE_PLAIN : STYLE_WARNING, line);
 	free(line);
+	if (each->operation && frames) {
+		draw_operation(out, p, each->operation);
+		frames--;
+	}
 	for (stack_id stack = each->stack; stack && frames--; stack = profile_stack_parent(p, stack)) {
-		line = memory_printf("      %s%s", site_describe(p, p->stacks.items[stack].frame).text,
+		line = memory_printf("%*s%s%s", FRAME_INDENT, "", site_describe(p, p->stacks.items[stack].frame).text,
 			!frames && profile_stack_parent(p, stack) ? "  ..." : "");
 		draw_line(out, STYLE_PLAIN, line);
 		free(line);
@@ -131,14 +150,17 @@ void frame_draw(screen *out, const window *w, const frame_settings *settings, si
 		return;
 	}
 
-	/* The functions come first, but get the lines that the other two leave. */
+	/* The functions come first, but get the lines that the others leave. */
 	screen below = {.width = out->width, .colour = out->colour};
-	size_t endpoints = room / 6;
+	size_t operation_rows = room / 12, endpoints = room / 6;
+	if (operation_rows > 1) {
+		print_operations(&below, &w->a, operation_rows);
+	}
 	if (endpoints) {
 		print_endpoints(&below, &w->a, endpoints);
 	}
 	if (w->running.count) {
-		draw_running(&below, w, room * 2 / 5);
+		draw_running(&below, w, MIN(room * 2 / 5, minus(room, count_lines(&below) + TABLE_LINES + 1)));
 	}
 	size_t rows = minus(room, count_lines(&below) + TABLE_LINES);
 	draw_functions(out, &w->a, settings->by_total, rows ? rows : 1);
