@@ -86,6 +86,15 @@ static void add_totals(operation_costs *to, const profile *p)
 	}
 }
 
+static void rank_sites(operation_cost *of)
+{
+	ranking_sort_by_total(&of->sites);
+	ARRAY_EACH (site, of->sites.rows) {
+		bool first_with_calls = site->self && !of->asker_count++;
+		of->asker = first_with_calls || !of->asker ? (frame_id) site->key : of->asker;
+	}
+}
+
 static int dearest_first(const void *left, const void *right)
 {
 	const operation_cost *a = left, *b = right;
@@ -101,7 +110,7 @@ operation_costs operation_costs_new(const aggregate *of)
 	add_calls(&costs, &of->operations);
 	ARRAY_SORT(costs.all, dearest_first);
 	ARRAY_EACH (each, costs.all) {
-		ranking_sort_by_total(&each->sites);
+		rank_sites(each);
 	}
 	add_names(&costs, of->p);
 	add_totals(&costs, of->p);

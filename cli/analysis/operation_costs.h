@@ -10,6 +10,8 @@ typedef struct {
 	int64_t count, time, errors;
 	int64_t most; /* calls in one request */
 	ranking sites; /* by the frame that asks: `self` is its calls and `total` their time, by which they are ranked */
+	size_t asker_count; /* the sites with calls: the others only fetch a result */
+	frame_id asker; /* the first of those, or else of all */
 } operation_cost;
 
 typedef struct {

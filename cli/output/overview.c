@@ -128,10 +128,10 @@ static void add_calls(overview *to, const analysis *a)
 				scale_format((scale){type, .divisor = divisor}, (double) bytes).text, counted_noun(type));
 		}
 	}
-	if (line.length && divisor) {
-		buffer_add_text(&line, " per request");
+	if (line.length) {
+		overview_add(to, "Calls", STYLE_PLAIN, memory_printf("%s%s", divisor ? "per request: " : "", line.data));
 	}
-	overview_add(to, "Calls", STYLE_PLAIN, line.data);
+	buffer_free(&line);
 }
 
 static void add_memory(overview *to, const analysis *a)

@@ -32,13 +32,13 @@ static void print_costliest_operation(const aggregate *data)
 {
 	operation_costs costs = operation_costs_new(data);
 	const operation_cost *first = costs.all.count ? costs.all.items : NULL;
-	if (first && first->sites.rows.count) {
+	if (first) {
 		fprintf(stderr, "  The costliest operation took %s in %s call%s:\n", units_duration(first->time).text,
 			units_count(first->count).text, units_plural(first->count));
 		screen name = {0}, site = {0};
 		screen_add_statement(&name, STYLE_PLAIN, profile_string(data->p, first->name), NAME_WIDTH);
 		screen_add(
-			&site, STYLE_PLAIN, site_describe(data->p, (frame_id) first->sites.rows.items[0].key).text, NAME_WIDTH);
+			&site, STYLE_PLAIN, site_describe(data->p, first->asker).text, NAME_WIDTH);
 		fprintf(stderr, "%*s%s\n%*s%s\n", NAME_INDENT, "", buffer_text(&name.text), NAME_INDENT, "",
 			buffer_text(&site.text));
 		buffer_free(&name.text);

@@ -63,12 +63,10 @@ void amounts_operation(table *t, const profile *p, const operation_cost *of)
 
 void amounts_asker(table *t, const profile *p, const operation_cost *of)
 {
-	size_t sites = of->sites.rows.count;
-	site_text first = site_describe(p, sites ? (frame_id) of->sites.rows.items[0].key : 0);
-	if (sites > 1) {
-		table_cell(t, "%s (+%zu)", first.text, sites - 1);
+	if (of->asker_count > 1) {
+		table_cell(t, "%s (+%zu)", site_describe(p, of->asker).text, of->asker_count - 1);
 	} else {
-		table_text(t, first.text);
+		amounts_site(t, p, of->asker);
 	}
 }
 
