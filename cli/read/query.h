@@ -59,7 +59,8 @@ enum {
 	"Filters:\n" \
 	"  --since TIME            From then on: 15m (ago), 14:30, 2026-03-01T14:30:00Z\n" \
 	"  --until TIME            Up to then\n" \
-	"  --label KEY=VALUE       With this label, such as endpoint=/cart or version=1.2\n" \
+	"  --label KEY=VALUE       With this label, such as endpoint=/cart, version=1.2,\n" \
+	"                          operation.kind=sql or io.kind=socket\n" \
 	"  --slower-than DURATION  In requests that took longer, such as 500ms\n" \
 	"  --focus REGEX           Keep samples that have a matching frame\n" \
 	"  --ignore REGEX          Drop samples that have a matching frame\n" \

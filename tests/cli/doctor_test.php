@@ -39,7 +39,7 @@ function doctorSays(Result $result, int $status, string ...$patterns): void
 }
 
 test('the doctor passes a PHP that sonde run can profile, and says how to add workers', function () {
-    doctorSays(doctor(''), 0, 'ok +sonde run finds', 'probes on: time, alloc', '-d extension=\S+sonde.so');
+    doctorSays(doctor(''), 0, 'ok +sonde run finds', 'probes on: time, alloc.* operations', '-d extension=\S+sonde.so');
     copy(built('sonde'), scratch('sonde'));
     chmod(scratch('sonde'), 0755);
     if (!is_file(php_config('--extension-dir') . '/sonde.so')) {
@@ -69,6 +69,7 @@ test('the doctor reports bad settings, probes that are off, and a capped rate', 
         1,
         'PROBLEM +sonde.max_depth is ignored[^\e]*$',
         'note +the probe heap is off.*\n +-> add heap to sonde.probes',
+        'note +the probe operations is off.*\n +-> add operations to sonde.probes',
         'note +\d+ Hz, of the 5000 asked for, by signal',
         'note +sonde.dir is not set',
     );

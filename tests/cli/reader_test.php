@@ -62,7 +62,7 @@ test('a file that cannot be read gets one message that names the cause', functio
         'is not a Sonde recording' => "<?php echo 'hello';",
         'gzip' => "\x1f\x8b\x08\0\0\0\0\0",
         'line endings' => str_replace("\r\n", "\n", $good),
-        'newer format (version 2)' => (new Recording(version: 2))->bytes(),
+        'newer format (version 3)' => (new Recording(version: 3))->bytes(),
         'is cut off' => substr($good, 0, 30),
         'is damaged at its start' => substr_replace($good, '!', 0, 1),
         'is damaged' => substr_replace($good, '!!', -2),

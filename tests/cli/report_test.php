@@ -73,7 +73,8 @@ test('JSON has the totals of every type, and self and total by function', functi
     $report = $json($shop());
     same(
         ['wall' => 1_000_000_000, 'cpu' => 500_000_000, 'wait' => 500_000_000, 'alloc' => 10 << 20,
-            'alloc-count' => 40, 'heap' => 0, 'heap-peak' => 0, 'exceptions' => 10],
+            'alloc-count' => 40, 'heap' => 0, 'heap-peak' => 0, 'exceptions' => 10,
+            'operations' => 0, 'io-read' => 0, 'io-write' => 0],
         $report['totals'],
     );
     same(['cpu' => 500_000_000, 'sleep' => 400_000_000, 'cpu_queue' => 100_000_000], $report['time']);
@@ -85,7 +86,7 @@ test('JSON has the totals of every type, and self and total by function', functi
 });
 
 test('every field of the JSON is documented', function () use ($shop, $json) {
-    $recording = $shop()->event(Recording::FATAL, 5, text: 'error')
+    $recording = $shop()->event(Recording::FATAL, 5, text: 'error')->calls(['/a.php'], ['sql', 'SELECT ?'])
         ->heap([[['/a.php'], 1]], kind: Recording::HEAP_LIMIT)
         ->heap([[['/a.php'], 1]], 0)->heap([[['/a.php'], 9 << 20]], 9);
     $page = file_get_contents(root('docs/report-json.md'));
@@ -147,7 +148,9 @@ test('endpoints have percentiles, and the slowest requests their hottest functio
     $report = $json($recording->request(101, '/stuck', 0, 900_000, finished: false), '-n', '3');
     same(
         ['name' => '/a', 'count' => 100, 'finished' => 100, 'failures' => 3, 'p50' => 50_000_000, 'p95' => 95_000_000,
-            'p99' => 99_000_000, 'duration' => 5_050_000_000, 'cpu' => 100_000_000, 'peak_memory' => 100],
+            'p99' => 99_000_000, 'duration' => 5_050_000_000, 'cpu' => 100_000_000, 'peak_memory' => 100,
+            'operations' => array_fill_keys(['sql', 'http', 'cache', 'file', 'lock', 'process', 'network'], 0),
+            'counted' => 100],
         $report['endpoints'][0],
     );
     same(['' => 900, 'f27' => 100, 'f54' => 99], $ms($report['slowest'], 'duration', 'hottest'));

@@ -35,3 +35,14 @@ test('no page or export replaces a recording', function () {
         contains('md5', file_get_contents(scratch('out')));
     }
 });
+
+test('the shell completes the values of -t and --by that report takes', function () {
+    $file = (new Recording())->cpu(['md5'], 1000)->save(scratch('a.sonde'));
+    $script = '. "$0"; COMP_WORDS=(sonde report "$2" ""); COMP_CWORD=3; _sonde "$1" "" "$2"; echo -n "${COMPREPLY[*]}"';
+    foreach (['-t' => 'io-write', '--by' => 'operation'] as $option => $wanted) {
+        $completion = root('packaging/completions/sonde.bash');
+        $values = explode(' ', run(['bash', '-c', $script, $completion, built('sonde'), $option])->ok()->stdout);
+        check(in_array($wanted, $values, true), "$option offers $wanted");
+        array_map(fn ($value) => sonde('report', $option, $value, $file)->ok(), $values);
+    }
+});
