@@ -37,8 +37,7 @@ static void print_costliest_operation(const aggregate *data)
 			units_count(first->count).text, units_plural(first->count));
 		screen name = {0}, site = {0};
 		screen_add_statement(&name, STYLE_PLAIN, profile_string(data->p, first->name), NAME_WIDTH);
-		screen_add(
-			&site, STYLE_PLAIN, site_describe(data->p, first->asker).text, NAME_WIDTH);
+		screen_add(&site, STYLE_PLAIN, site_describe(data->p, first->asker).text, NAME_WIDTH);
 		fprintf(stderr, "%*s%s\n%*s%s\n", NAME_INDENT, "", buffer_text(&name.text), NAME_INDENT, "",
 			buffer_text(&site.text));
 		buffer_free(&name.text);

@@ -16,7 +16,8 @@ $save = function (string $name, array $requests, int $kind = Recording::WEB, str
             $operation = ['sql', "SELECT * FROM $table", $target];
             $recording->calls($stack("load_$table"), $operation, $calls, $time, request: $index + 1);
         }
-        $recording->sleep(['/app/index.php'], 100_000, request: $index + 1)->request($index + 1, $endpoint, kind: $kind);
+        $recording->sleep(['/app/index.php'], 100_000, request: $index + 1)
+            ->request($index + 1, $endpoint, kind: $kind);
     }
     return $recording->save(scratch("$name.sonde"));
 };
@@ -31,7 +32,8 @@ $changes = fn (string $output) => preg_replace(
 
 test('diff lists the operations that changed, whatever their port', function () use ($script, $changes) {
     $before = $script('before', ['meta' => 3, 'same' => 5, 'slow' => [1, 10_000], 'old' => 2, 'jitter' => [1, 50_000]]);
-    $after = $script('after', ['meta' => 300, 'same' => 5, 'slow' => [1, 90_000], 'new' => 1, 'jitter' => [1, 55_000]], 'db:2');
+    $tables = ['meta' => 300, 'same' => 5, 'slow' => [1, 90_000], 'new' => 1, 'jitter' => [1, 55_000]];
+    $after = $script('after', $tables, 'db:2');
     same(
         [
             '1|10.0 ms → 90.0 ms|SELECT * FROM slow', '3 → 300|300 µs → 30.0 ms|SELECT * FROM meta',
@@ -66,15 +68,16 @@ test('one more query fails the gate of a script, by name', function () use ($scr
 });
 
 test('the same requests are compared exactly, however unlike they are', function () use ($save, $gate, $changes) {
-    $suite = fn (int $extra) => array_map(fn ($n) => ["test$n", ['a' => 20 * $n + ($n === 7 ? $extra : 0)]], range(1, 40));
+    $suite = fn (int $extra) =>
+        array_map(fn ($n) => ["test$n", ['a' => 20 * $n + ($n === 7 ? $extra : 0)]], range(1, 40));
     $failed = $gate($save('before', $suite(0)), $save('after', $suite(40)))->exits(3);
     same(['410 → 411|~ 41.0 ms → 41.1 ms|SELECT * FROM a'], $changes($failed->stdout));
 });
 
-test('chance in the requests and their mix is noise, and a doubled loop is not', function () use ($save, $gate, $changes) {
+test('chance among requests is noise, and a doubled loop is not', function () use ($save, $gate, $changes) {
     mt_srand(14);
     $traffic = fn (int $loop) => array_map(
-        fn () => mt_rand(0, 3) ? ['/home', ['posts' => 2]] : ['/list', ['posts' => 2, 'meta' => $loop * mt_rand(10, 90)]],
+        fn () => mt_rand(0, 3) ? ['/', ['posts' => 2]] : ['/list', ['posts' => 2, 'meta' => $loop * mt_rand(10, 90)]],
         range(1, 600),
     );
     $before = $save('before', $traffic(1));

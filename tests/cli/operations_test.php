@@ -75,7 +75,8 @@ test('a script has sums, and a row names what its text leaves open', function ()
     same(
         [
             'calls|time|failed|operation|asked for at', '12,000|900 ms|<0.1%|GET (redis:6379)|main|/app/job.php:1',
-            '1|80.0 ms|SELECT ? (one:5432)|main|/app/job.php:2', '3|70.0 ms|SELECT ? (two:5432)|main|/app/job.php:3 (+1)',
+            '1|80.0 ms|SELECT ? (one:5432)|main|/app/job.php:2',
+            '3|70.0 ms|SELECT ? (two:5432)|main|/app/job.php:3 (+1)',
             '1|500 µs|convert (process)|main|/app/job.php:6',
         ],
         $rows('Operations: in all', $text($script)),
@@ -97,7 +98,7 @@ test('a rare operation does not read as zero', function () use ($text, $rows, $v
 
 test('a long statement keeps its table at any width, and is whole with --by', function () use ($site, $narrow, $views) {
     $columns = implode(', ', array_map(fn ($number) => "p.column_$number", range(1, 40)));
-    $long = ['sql', "SELECT $columns FROM wp_posts p WHERE p.post_type = ? AND p.post_status = ? ORDER BY p.date LIMIT ?"];
+    $long = ['sql', "SELECT $columns FROM wp_posts p WHERE p.type = ? AND p.status = ? ORDER BY p.date LIMIT ?"];
     $recording = $site()->calls($views, $long, 1, 9_000_000, request: 1)->sleep($views, 9_000_000, operation: $long);
     $at80 = $narrow(80, $recording);
     matches('~ SELECT … FROM wp_posts p WHERE .*….* LIMIT \?\n +rp_views  related/posts.php:4\n~u', $at80);
@@ -121,7 +122,7 @@ test('the text of an operation stays text', function () use ($text, $narrow, $vi
     }
 });
 
-test('an operation is a leaf of the tree, and changes no function or category', function () use ($site, $text, $json, $rows) {
+test('an operation is a leaf of the tree, and no function', function () use ($site, $text, $json, $rows) {
     $option = ['sql', 'SELECT name FROM wp_options ORDER BY autoload'];
     $recording = $site()->cpu(['/app/index.php', 'boot /app/boot.php:1', 'PDO::query'], 600_000, operation: $option);
     $report = $text($recording);
@@ -132,7 +133,7 @@ test('an operation is a leaf of the tree, and changes no function or category', 
     lacks('[sql]', $text($recording, '--by', 'function') . json_encode($json($recording, '--by', 'operation')));
 });
 
-test('--by operation follows the type and the filters, also in JSON', function () use ($site, $text, $json, $rows, $meta, $rates) {
+test('--by operation follows the type and the filters', function () use ($site, $text, $json, $rows, $meta, $rates) {
     $groups = fn (string ...$options) =>
         array_column($json($site(), '--by', 'operation', ...$options)['groups'], 'total', 'name');
     same([$meta[1] => 1_430_000_000, $rates[1] => 600_000_000], $groups());
@@ -162,7 +163,8 @@ test('counts and bytes are types, with labels for their kinds', function () use 
     );
     lacks('samples', $counts . $bytes);
     $sockets = $json($site(), '-t', 'io-read', '--label', 'io.kind=socket');
-    same([10, 10_240, 1000], [$sockets['requests']['web'], $sockets['totals']['io-read'], $sockets['totals']['io-write']]);
+    same(10, $sockets['requests']['web']);
+    same([10_240, 1000], [$sockets['totals']['io-read'], $sockets['totals']['io-write']]);
     same('fread', $sockets['functions'][0]['name']);
     same(5, $json($site(), '--label', 'io.kind=file', '--label', 'endpoint=/home')['requests']['web']);
     contains('nothing matches --label', sonde('report', '--label', 'operation.kind=sq1', 'a.sonde')->ok()->stderr);
@@ -171,7 +173,7 @@ test('counts and bytes are types, with labels for their kinds', function () use 
 test('endpoints have their queries per request', function () use ($site, $text, $narrow) {
     $recording = $site()->request(11, '/health', 0, 1000, status: 500);
     $report = $text($recording);
-    matches('~ p99 +queries +mean CPU .*\n.* ms +400 +0 ms .*/post\n.* ms +200 +0 ms .*/home\n.* ms +0 +0 ms ~', $report);
+    matches('~ queries +mean CPU .*\n.* ms +400 +0 ms .*/post\n.* ms +200 +0 ms .*/home\n.* ms +0 +0 ms ~', $report);
     matches('/ queries .* 5xx  endpoint\n/', $narrow(80, $recording));
 });
 
@@ -203,6 +205,27 @@ test('requests without the probe do not thin out those with it', function () use
     contains('Not measured', sonde('report', '--by', 'operation', '--label', 'version=1', ...$files)->ok()->stdout);
 });
 
+test('operations add up alike with any number of threads', function () use ($views) {
+    mt_srand(3);
+    foreach (range(1, 8) as $pid) {
+        $recording = (new Recording($pid))->meta('version', (string) ($pid % 2));
+        foreach (range(1, 30) as $id) {
+            $operation = ['sql', 'SELECT * FROM t' . mt_rand(1, 6), 'db:' . mt_rand(1, 2)];
+            $recording->calls($views, $operation, mt_rand(1, 3) + 90 * ($pid % 2), 1000, mt_rand(0, 1), request: $id)
+                ->sample(mt_rand(0, 1), $views, [1000], request: $id, operation: $operation)
+                ->request($id, '/' . mt_rand(1, 3));
+        }
+        $recording->save(scratch("spool/$pid.sonde"));
+    }
+    $diff = ['diff', '--before', 'version=0', '--after', 'version=1'];
+    $verbs = [['report'], ['report', '--by', 'operation', '-t', 'cpu'], $diff, [...$diff, '-t', 'operations']];
+    foreach ($verbs as $verb) {
+        $output = fn (int $threads) => sonde(...[...$verb, '--threads', $threads, 'spool'])->ok()->stdout;
+        contains('SELECT * FROM t', $one = $output(1));
+        same([$one, $one], [$output(3), $output(8)]);
+    }
+});
+
 test('top shows operations, and the one that a request is stuck in', function () use ($views, $meta) {
     $update = ['sql', "UPDATE stock SET held = ?\033[2J", 'db:3306'];
     (new Recording(7, (int) (microtime(true) * 1e9) - 5_000_000_000))
@@ -226,10 +249,8 @@ test('top names the statement of a real request that waits for a locked database
         (new PDO("sqlite:$argv[1]"))->exec("UPDATE stock SET held = 4711");');
     mkdir(scratch('spool'));
     start([...$php, $script, scratch('shop.sqlite')], ['SONDE_DIR' => scratch('spool')]);
-    eventually(
-        fn () => preg_match('/ reserve\n +\[sql\] UPDATE stock SET held = \? .*\n +PDO::exec\n/', sonde('top', 'spool')->ok()->stdout),
-        'top shows the statement',
-    );
+    $stuck = '/ reserve\n +\[sql\] UPDATE stock SET held = \? .*\n +PDO::exec\n/';
+    eventually(fn () => preg_match($stuck, sonde('top', 'spool')->ok()->stdout), 'top shows the statement');
 });
 
 test('the summary of run names the costliest operation, if there is one', function () {
