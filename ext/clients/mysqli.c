@@ -208,7 +208,7 @@ static SONDE_WRAPPER(construct_statement)
 	sonde_database_keep(Z_OBJ_P(ZEND_THIS), statement, false);
 }
 
-/* If it fails, the statement is still the old one. */
+/* If it fails, only the old statement may still run. */
 static SONDE_WRAPPER(prepare_again)
 {
 	zend_object *object = subject(execute_data);

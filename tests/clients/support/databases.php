@@ -102,7 +102,8 @@ function start_postgresql(): array
 
     $port = free_port();
     $server = start([...$launcher, postgresql_program('postgres'), '-D', "$home/data", '-h', Database::HOST, '-p', $port,
-        '-k', $home, '-F', '--shared_buffers=16MB', '--autovacuum=off', '--jit=off'], cwd: $home);
+        '-k', $home, '-F', '--shared_buffers=16MB', '--autovacuum=off', '--jit=off',
+        '--shared_preload_libraries=pg_stat_statements'], cwd: $home);
     await_server($server, 'ready to accept connections');
     defer(fn () => $server->stop(3));
     return [$port, $home];
