@@ -49,6 +49,11 @@ sonde_shape *sonde_database_shape(sonde_database database, sonde_text sql)
 	return shape ? shape : define(key, database, sonde_sql_normalize(sql, database.dialect, buffer));
 }
 
+sonde_shape *sonde_database_retarget(sonde_database database, const sonde_shape *shape)
+{
+	return shape ? define(0, database, (sonde_text){shape->message.text, shape->message.text_length}) : NULL;
+}
+
 sonde_shape *sonde_database_command(sonde_database database, const char *text)
 {
 	uint64_t key = sonde_mix(key_of(database), (uintptr_t) text);
@@ -196,6 +201,13 @@ sonde_statement sonde_database_run_argument(INTERNAL_FUNCTION_PARAMETERS, const 
 	}
 	return sonde_database_run(
 		INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, sonde_database_shape(database, sql), step, test);
+}
+
+void sonde_database_count_init_command(sonde_shape *shape)
+{
+	sonde_call call = sonde_call_start(shape);
+
+	sonde_call_finish(&call, call.start, (sonde_outcome){1, 0, 0});
 }
 
 sonde_database_object *sonde_database_keep(const zend_object *object, sonde_statement statement, bool is_unbuffered)

@@ -46,6 +46,8 @@ static inline zend_object *sonde_object_in(const zval *value)
 sonde_database sonde_database_at(sonde_sql_dialect dialect, sonde_text target);
 sonde_database sonde_database_of(const zend_object *object, sonde_sql_dialect dialect);
 sonde_shape *sonde_database_shape(sonde_database database, sonde_text sql);
+/* For one whose database was not known when it was read. Takes NULL. */
+sonde_shape *sonde_database_retarget(sonde_database database, const sonde_shape *shape);
 /* For the statement that a built-in sends by itself. The text is a constant, and is taken as it is. */
 sonde_shape *sonde_database_command(sonde_database database, const char *text);
 /* For one that names the table in an argument. NULL unless that is a string. */
@@ -73,6 +75,9 @@ sonde_statement sonde_database_run_argument(INTERNAL_FUNCTION_PARAMETERS, const 
 
 /* Calls the original as one execution of which nothing follows. */
 void sonde_database_call(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_shape *shape);
+
+/* Counts a statement that a driver has sent while it connected, and whose time is therefore that of `connect`. */
+void sonde_database_count_init_command(sonde_shape *shape);
 
 /* Makes the statement the object's latest, or with no object lets it go. Returns the attachment, or NULL. */
 sonde_database_object *sonde_database_keep(const zend_object *object, sonde_statement statement, bool is_unbuffered);

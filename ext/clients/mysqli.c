@@ -6,6 +6,7 @@
 #include "zend_exceptions.h"
 
 #define MYSQLI_USE_RESULT 1
+#define MYSQLI_INIT_COMMAND 3
 
 static zend_string *errno_name;
 
@@ -68,38 +69,95 @@ static sonde_text part_of_address(const zval *argument, const char *setting, cha
 	return sonde_text_of(zend_ini_string((char *) setting, strlen(setting), 0));
 }
 
-static sonde_shape *connect_shape(zend_execute_data *execute_data, uint32_t first)
+static sonde_shape *connect_shape(zend_execute_data *execute_data, uint32_t first, bool *is_persistent)
 {
 	char digits[3][MAX_LENGTH_OF_LONG], buffer[SONDE_TARGET_MAX];
 	sonde_text host = part_of_address(sonde_argument(execute_data, first), "mysqli.default_host", digits[0]);
 	sonde_text port = part_of_address(sonde_argument(execute_data, first + 4), "mysqli.default_port", digits[1]);
 	sonde_text socket = part_of_address(sonde_argument(execute_data, first + 5), "mysqli.default_socket", digits[2]);
 
-	if (host.length > 2 && strncasecmp(host.bytes, "p:", 2) == 0) {
+	*is_persistent = host.length > 2 && strncasecmp(host.bytes, "p:", 2) == 0;
+	if (*is_persistent) {
 		host = (sonde_text){host.bytes + 2, host.length - 2};
 	}
 	return sonde_database_at(SONDE_SQL_MYSQL, sonde_dsn_mysql_server(host, port, socket, buffer)).connect;
 }
 
+/* The attachment of a link until it connects. The shapes have no target yet. */
+typedef struct {
+	uint32_t count;
+	sonde_shape *shapes[8];
+} init_commands;
+
+static void release_init_commands(void *attachment)
+{
+	const init_commands *commands = attachment;
+
+	for (uint32_t i = 0; i < commands->count; i++) {
+		sonde_shape_release(commands->shapes[i]);
+	}
+}
+
+static const sonde_attachment_type init_commands_type = {sizeof(init_commands), release_init_commands};
+
+static SONDE_WRAPPER(init_link)
+{
+	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+
+	const zend_object *link = is_method(execute_data) ? Z_OBJ_P(ZEND_THIS) : sonde_object_in(return_value);
+	if (link) {
+		sonde_detach(link);
+	}
+}
+
+static SONDE_WRAPPER(set_option)
+{
+	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+
+	const zend_object *link = subject(execute_data);
+	sonde_text sql = sonde_text_from(sonde_string_argument(execute_data, position(execute_data, 2)));
+	if (Z_TYPE_P(return_value) != IS_TRUE || sonde_database_object_of(link) ||
+		integer_in(sonde_argument(execute_data, position(execute_data, 1))) != MYSQLI_INIT_COMMAND) {
+		return;
+	}
+	init_commands *commands = sonde_attached(link, &init_commands_type);
+	if ((commands || (commands = sonde_attach(link, &init_commands_type))) &&
+		commands->count < SONDE_COUNT(commands->shapes)) {
+		commands->shapes[commands->count++] = sonde_shape_hold(sonde_database_shape(database_of(NULL), sql));
+	}
+}
+
 /* The variant is the number of the host's argument. */
 static SONDE_WRAPPER(open_link)
 {
+	uint32_t persistent_before = zend_hash_num_elements(&EG(persistent_list));
+	bool is_persistent;
 	sonde_statement statement = sonde_database_run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped,
-		connect_shape(execute_data, wrapped->variant), SONDE_STEP_EXECUTE, NULL);
+		connect_shape(execute_data, wrapped->variant, &is_persistent), SONDE_STEP_EXECUTE, NULL);
+	bool is_made = !is_method(execute_data) && wrapped->variant == 1;
+	const zend_object *link = is_made ? sonde_object_in(return_value) : subject(execute_data);
+	bool is_reused = is_persistent && zend_hash_num_elements(&EG(persistent_list)) == persistent_before;
+	const init_commands *commands = link && !is_made ? sonde_attached(link, &init_commands_type) : NULL;
 
-	sonde_database_keep_connection(
-		is_method(execute_data) || wrapped->variant > 1 ? subject(execute_data) : sonde_object_in(return_value),
-		statement);
+	for (uint32_t i = 0; commands && statement.call.shape && !statement.has_failed && !is_reused && i < commands->count;
+		 i++) {
+		sonde_database_count_init_command(
+			sonde_database_retarget((sonde_database){statement.call.shape, SONDE_SQL_MYSQL}, commands->shapes[i]));
+	}
+	sonde_database_keep_connection(link, statement);
 }
 
-/* With no arguments, it does not connect. */
+/* With no arguments, it does not connect. The handle's last link may have left commands behind. */
 static SONDE_WRAPPER(construct_link)
 {
-	if (ZEND_NUM_ARGS() > 0) {
-		open_link(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped);
-	} else {
-		wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	if (ZEND_NUM_ARGS() == 0) {
+		init_link(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped);
+		return;
 	}
+	if (!sonde_database_object_of(Z_OBJ_P(ZEND_THIS))) {
+		sonde_detach(Z_OBJ_P(ZEND_THIS));
+	}
+	open_link(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped);
 }
 
 static SONDE_WRAPPER(command)
@@ -251,6 +309,9 @@ static SONDE_WRAPPER(fetch)
 
 static const sonde_builtin builtins[] = {
 	{"mysqli", "__construct", construct_link, 1},
+	{NULL, "mysqli_init", init_link},
+	LINK("options", set_option),
+	LINK("set_opt", set_option),
 	LINK("connect", open_link, 1),
 	{"mysqli", "real_connect", open_link, 1},
 	{NULL, "mysqli_real_connect", open_link, 2},

@@ -93,15 +93,6 @@ static const zval *option(const zval *options, zend_ulong number)
 	return options && Z_TYPE_P(options) == IS_ARRAY ? zend_hash_index_find_deref(Z_ARR_P(options), number) : NULL;
 }
 
-/* The driver sends it while it connects, so its time is that of `connect`. */
-static void count_init_command(sonde_database database, const zval *command)
-{
-	if (database.dialect == SONDE_SQL_MYSQL && command && Z_TYPE_P(command) == IS_STRING && Z_STRLEN_P(command) > 0) {
-		sonde_call call = sonde_call_start(sonde_database_shape(database, sonde_text_from(Z_STR_P(command))));
-		sonde_call_finish(&call, call.start, (sonde_outcome){1, 0, 0});
-	}
-}
-
 static SONDE_WRAPPER(open_connection)
 {
 	uint32_t persistent_before = zend_hash_num_elements(&EG(persistent_list));
@@ -117,8 +108,10 @@ static SONDE_WRAPPER(open_connection)
 	attach_connection(pdo, option(options, PDO_ATTR_PREFETCH));
 	bool is_reused = php_pdo_dbh_fetch_inner(pdo)->is_persistent &&
 		zend_hash_num_elements(&EG(persistent_list)) == persistent_before;
-	if (!EG(exception) && !is_reused) {
-		count_init_command(database_of(pdo), option(options, MYSQL_INIT_COMMAND));
+	sonde_database database = database_of(pdo);
+	const zval *command = database.dialect == SONDE_SQL_MYSQL ? option(options, MYSQL_INIT_COMMAND) : NULL;
+	if (!EG(exception) && !is_reused && command && Z_TYPE_P(command) == IS_STRING && Z_STRLEN_P(command) > 0) {
+		sonde_database_count_init_command(sonde_database_shape(database, sonde_text_from(Z_STR_P(command))));
 	}
 }
 

@@ -87,7 +87,7 @@ static sonde_text address(sonde_text host, sonde_text port, char *buffer)
 	bool is_bare_ipv6 =
 		colon && is_made_of(host, false, "abcdefABCDEF:.") && memchr(host.bytes, ':', colon - host.bytes);
 
-	if (colon && !is_bare_ipv6 && end[-1] != ']') {
+	if (colon && !is_bare_ipv6 && !memchr(colon, ']', end - colon)) {
 		host = sonde_text_between(host.bytes, colon);
 		port = sonde_text_between(colon + 1, end);
 	}

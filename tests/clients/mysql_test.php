@@ -76,7 +76,10 @@ test('mysqli: methods and functions record the same, and fail the same in each r
                 (($object instanceof mysqli_stmt ? 'mysqli_stmt_' : 'mysqli_') . $name)($object, ...$rest),
         ];
         foreach ($styles as $call) {
-            $call($db = mysqli_init(), 'real_connect', ...$login);
+            $call($db = mysqli_init(), 'options', MYSQLI_INIT_COMMAND, "SET @a = 'hush'");
+            $call($db, 'set_opt', MYSQLI_INIT_COMMAND, 'SET @b = 987654321');
+            $call($db, 'options', MYSQLI_SET_CHARSET_NAME, 'latin1');
+            $call($db, 'real_connect', ...$login);
             $call($db, 'change_user', $login[1], $login[2], null);
             $call($db, 'select_db', $login[3]);
             $call($db, 'set_charset', 'utf8mb4');
@@ -112,6 +115,8 @@ test('mysqli: methods and functions record the same, and fail the same in each r
         }
         PHP, [
         'connect' => 4,
+        'SET @a = ?' => 2,
+        'SET @b = ?' => 2,
         'USE ?' => 2,
         'SET NAMES ?' => 2,
         'SET AUTOCOMMIT = ?' => 2,
@@ -140,6 +145,7 @@ test('mysqli: odd arguments, subclasses, and objects that are closed or were nev
         class Link extends mysqli { function __get($name) { echo "asked for $name"; } }
         class Statement extends mysqli_stmt {}
         class Result extends mysqli_result {}
+        (new Link())->options(MYSQLI_INIT_COMMAND, 'DO 1');
         $db = new Link(port: $login[4], password: $login[2], username: $login[1], hostname: $login[0]);
         show(fn () => mysqli_query(query: new Text("SELECT 'hush' AS direct"), mysql: $db)->fetch_object());
         $statement = new Statement($db, new Text('SELECT 1 AS prepared'));
@@ -216,12 +222,14 @@ test("with persistent connections too, the counts are those of the server's log"
             $db = pdo([PDO::ATTR_PERSISTENT => true, PDO::MYSQL_ATTR_INIT_COMMAND => 'SET @a = 1']);
             $db->prepare('DO ?')->execute([1]);
             $login[0] = "p:$login[0]";
-            (new mysqli(...$login))->query('SELECT 1');
+            ($link = new mysqli())->options(MYSQLI_INIT_COMMAND, 'SET @a = 1');
+            $link->real_connect(...$login);
+            $link->query('SELECT 1');
             PHP, 5, MYSQL, $database->env());
     });
     $sent = array_count_values(array_column(array_filter($log, fn ($row) => $row[0] === 'Query'), 1));
-    same(['SET @a = 1' => 1, "DO '1'" => 5, 'SELECT 1' => 5], $sent);
-    same(['DO ?' => 5, 'SELECT ?' => 5, 'SET @a = ?' => 1, 'connect' => 10], operation_counts($spool, 'sql'));
+    same(['SET @a = 1' => 2, "DO '1'" => 5, 'SELECT 1' => 5], $sent);
+    same(['DO ?' => 5, 'SELECT ?' => 5, 'SET @a = ?' => 2, 'connect' => 10], operation_counts($spool, 'sql'));
 });
 
 test('a statement during which the server hangs up has failed, as have those after it', function () {

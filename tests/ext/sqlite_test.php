@@ -137,14 +137,18 @@ test('PDO: subclasses, and callbacks that query, throw or switch fibers', functi
 
 test("PDO: a driver's own class, where PHP has them", function () {
     $hasClasses = php_version_id() >= 80400;
-    runs_statements($hasClasses ? <<<'PHP'
+    runs_statements(
+        $hasClasses ? <<<'PHP'
         class Mine extends Pdo\Sqlite {}
         $dsn = 'sqlite::memory:';
         foreach ([PDO::connect($dsn), Pdo\Sqlite::connect($dsn), new Pdo\Sqlite($dsn), Mine::connect($dsn)] as $db) {
             show(fn () => [$db::class, $db->query('SELECT 1')->fetch(), $db->prepare('SELECT 1')->execute()]);
         }
         PHP : 'show(fn () => method_exists("PDO", "connect") || !new PDO("sqlite::memory:"));',
-        $hasClasses ? ['connect' => 4, 'SELECT ?' => 8] : ['connect' => 1], null, extensions: PDO_SQLITE);
+        $hasClasses ? ['connect' => 4, 'SELECT ?' => 8] : ['connect' => 1],
+        null,
+        extensions: PDO_SQLITE
+    );
 });
 
 test('PDO: a fatal error inside a statement is its failure', function () {
