@@ -7,6 +7,8 @@
 declare(strict_types=1);
 
 const LOOPBACK = '(?:localhost|127\.\d+\.\d+\.\d+|\[?::1\]?)(?![\w.@-])';
+/** These build their addresses, but only those of servers that they start on loopback. */
+const OWN_SERVERS = ['ext/curl/tests/server.inc', 'ext/mysqli/tests/connect.inc', 'ext/mysqli/tests/fake_server.inc'];
 
 function reaches_out(string $text): bool
 {
@@ -18,6 +20,12 @@ function reaches_out(string $text): bool
         'an IPv6 address' => '~\[(?!::1\])[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*\]~i',
         'a look-up' => '~\b(?:gethostby\w+|dns_\w+|checkdnsrr|getmxrr|getaddrinfo)\b~i',
         'a service' => '~\b(?:syslog|openlog|sendmail_path)\b|\bmail\s*\(~i',
+        'other tests' => '~^--REDIRECTTEST--~m',
+        "a host of cURL's" => '~(?:\bcurl_init\s*\(|\bCURLOPT_URL\s*(?:,|=>))\s*[\'"](?!file:|\{?\$host\b|[\'"])~',
+        "a host in cURL's variable" => '~\A(?=.*\bcurl_init\b).*\$\w*url\w*\s*=\s*[\'"](?!file:|\{?\$host\b)~is',
+        "cURL's way round the URL" => '~\bCURLOPT_(?:\w*PROXY|CONNECT_TO|RESOLVE|DNS_\w+|DOH_URL|\w*UNIX_SOCKET\w*)\b~',
+        "a host of mysqli's" => '~(?:mysqli_connect|new mysqli|\$mysqli->\w+(?:connect|construct))\s*\(\s*[\'"](?!(?:p:)?(?:[\'"]|\$host))~',
+        "mysqli's default server" => '~\bmysqli\.default_(?:host|port|socket)\b~',
     ];
     foreach ($patterns as $pattern) {
         if (preg_match($pattern, $text)) {
@@ -39,23 +47,35 @@ function sources(string $directory, string $pattern): array
     return array_combine($paths, array_map('file_get_contents', $paths));
 }
 
-function is_unfit(string $text, array $unfitIncludes): bool
+/** An include without a directory is the one beside the file, if there is one. Otherwise it may be any of that name. */
+function is_unfit(string $path, string $text, array $unfitIncludes): bool
 {
-    preg_match_all('~[\w.-]+\.(?:inc|php)\b~', $text, $names);
-    return reaches_out($text) || array_intersect($names[0], array_map('basename', array_keys($unfitIncludes)));
+    preg_match_all('~([\w.]/)?([\w.-]+\.(?:inc|php))\b~', $text, $includes, PREG_SET_ORDER);
+    foreach ($includes as [, $directory, $name]) {
+        $beside = dirname($path) . "/$name";
+        $isBeside = $directory === '' && is_file($beside);
+        if ($isBeside ? in_array($beside, $unfitIncludes) : in_array($name, array_map('basename', $unfitIncludes))) {
+            return true;
+        }
+    }
+    return reaches_out($text);
 }
 
-$includes = sources('.', '~/tests/.*\.(?:inc|php)$~');
+$includes = [];
+foreach (['Zend', 'ext', 'sapi', 'tests'] as $directory) {
+    $includes += sources($directory, '~(?:^|/)tests/.*\.(?:inc|php)$~');
+}
+$includes = array_diff_key($includes, array_flip(OWN_SERVERS));
 $unfit = [];
 do {
     $known = count($unfit);
-    $unfit = array_filter($includes, fn (string $text): bool => is_unfit($text, $unfit));
+    $unfit = array_filter(array_keys($includes), fn (string $path): bool => is_unfit($path, $includes[$path], $unfit));
 } while (count($unfit) > $known);
 
 $leftOut = 0;
 foreach (array_slice($argv, 1) as $directory) {
     foreach (sources($directory, '~\.phpt$~') as $path => $text) {
-        if (is_unfit($text, $unfit)) {
+        if (is_unfit($path, $text, $unfit)) {
             $leftOut++;
         } else {
             echo "$path\n";
