@@ -26,7 +26,8 @@ LINT_PHP := $(filter %.php,$(LINT_FILES))
 LINT_SHELL := $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 	$(shell awk '/^.!.*[\/ ](ba)?sh( |$$)/ { print FILENAME } { nextfile }' $(LINT_FILES)))
 LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(LINT_C)))
-LINT_FLAGS := $(CLI_FLAGS) -I$(BUILD) $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
+LINT_FLAGS := $(CLI_FLAGS) -Wno-missing-field-initializers -I$(BUILD) \
+	$(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
 lint-files: lint-includes lint-format lint-shell lint-php lint-tidy
 
