@@ -50,6 +50,25 @@ test('one pool can record while the master and the other pools do not', function
     $site->stop();
 });
 
+test("a pool that does not record can run a subclass of PDO that one which does has compiled", function () {
+    page('index.php', 'class Db extends PDO {} $db = new Db("sqlite::memory:");
+        for ($i = $sum = 0; $i < 300; $i++) $sum += $db->query("SELECT $i")->fetchColumn();
+        echo $sum;');
+    foreach ([[], ['opcache.jit' => 'function', 'opcache.jit_buffer_size' => '16M']] as $index => $ini) {
+        mkdir($spool = scratch("spool$index"));
+        chmod($spool, 01777);
+        $site = fpm(
+            ['dir' => '', 'probes' => 'time'],
+            $ini + ['extension' => ['pdo', 'pdo_sqlite']],
+            ['plain' => [], 'watched' => ['php_admin_value[sonde.dir]' => $spool, 'env[SONDE_PROBES]' => 'all']],
+        );
+        $pools = $index ? ['plain', 'watched', 'plain', 'watched'] : ['watched', 'plain', 'watched', 'plain'];
+        same(array_fill(0, 4, 44850), array_map(fn ($pool) => $site->json('/', $pool), $pools));
+        $site->stop();
+        same(600, array_column((new Sonde\Tests\Spool($spool))->report()['operations'], 'count', 'text')['SELECT ?']);
+    }
+});
+
 test('no request is lost over recycling, reloads and a graceful stop, with preloading', function () {
     page('index.php', 'preloaded();');
     $preload = scratch('preload.php', '<?php function preloaded() { burn(10); } for ($i = 0; $i < 1e7; $i++);');

@@ -1,5 +1,6 @@
 /* A test extension that does what other extensions have done to profilers. With HOSTILE=observe it watches every call,
- * and with HOSTILE=heap it hooks the heap when a request starts. */
+ * with HOSTILE=heap it hooks the heap when a request starts, and with HOSTILE=wrap-early or wrap-late it wraps clients'
+ * built-ins before Sonde or after. */
 #include "php.h"
 
 #include "SAPI.h"
@@ -137,6 +138,41 @@ static ZEND_FUNCTION(hostile_allocate_in_thread)
 		!USING_ZTS && pthread_create(&thread, NULL, allocate_much, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+/* Built-ins, all behind one handler that tells them apart by name, as tracers have it */
+
+static struct {
+	const char *class, *function;
+	zif_handler original;
+} wrapped[] = {{"pdo", "query", NULL}, {"pdostatement", "execute", NULL}, {NULL, "flock", NULL}, {NULL, "exec", NULL}};
+ZEND_TLS zend_long wrapped_calls;
+
+static ZEND_NAMED_FUNCTION(around)
+{
+	for (size_t i = 0; i < sizeof(wrapped) / sizeof(wrapped[0]); i++) {
+		if (strcmp(ZSTR_VAL(EX(func)->common.function_name), wrapped[i].function) == 0) {
+			wrapped_calls++;
+			wrapped[i].original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+		}
+	}
+}
+
+static void wrap_builtins(void)
+{
+	for (size_t i = 0; i < sizeof(wrapped) / sizeof(wrapped[0]) && !wrapped[i].original; i++) {
+		const char *name = wrapped[i].class;
+		zend_class_entry *class = name ? zend_hash_str_find_ptr(CG(class_table), name, strlen(name)) : NULL;
+		zend_internal_function *function = zend_hash_str_find_ptr(
+			class ? &class->function_table : CG(function_table), wrapped[i].function, strlen(wrapped[i].function));
+		wrapped[i].original = function->handler;
+		function->handler = around;
+	}
+}
+
+static ZEND_FUNCTION(hostile_wrapped_calls)
+{
+	RETURN_LONG(wrapped_calls);
+}
+
 /* The process */
 
 #ifdef ZTS
@@ -244,6 +280,9 @@ static PHP_MINIT_FUNCTION(hostile)
 	if (is_asked_to("observe")) {
 		zend_observer_fcall_register(observe);
 	}
+	if (is_asked_to("wrap-early")) {
+		wrap_builtins();
+	}
 	return SUCCESS;
 }
 
@@ -251,6 +290,9 @@ static PHP_RINIT_FUNCTION(hostile)
 {
 	if (is_asked_to("heap")) {
 		hook_heap();
+	}
+	if (is_asked_to("wrap-late")) {
+		wrap_builtins();
 	}
 	return SUCCESS;
 }
@@ -279,6 +321,7 @@ static const zend_function_entry functions[] = {
 	ZEND_FE(hostile_hook_heap, anything)
 	ZEND_FE(hostile_heap_calls, anything)
 	ZEND_FE(hostile_allocate_in_thread, anything)
+	ZEND_FE(hostile_wrapped_calls, anything)
 	ZEND_FE(hostile_run_in_threads, anything)
 	ZEND_FE(hostile_fork_and_wait, anything)
 	ZEND_FE(hostile_clear_errno, anything)
