@@ -138,32 +138,6 @@ static bool has_room_for_detail(batch *in, size_t used)
 	return room;
 }
 
-static bool is_full(const batch *of)
-{
-	const profile *p = of->profile;
-	size_t names = p->strings.entries.count + p->frames.entries.count + p->label_sets.entries.count +
-		p->operations.entries.count + p->operation_leaves.count;
-	size_t size = p->stacks.count * sizeof(profile_stack) + p->children.capacity * sizeof(map_entry) + p->strings.size +
-		of->rows * ROW_COST + names * NAME_COST + of->uploads.count * UPLOAD_COST + p->segments.count * SEGMENT_COST;
-	return size >= MEMORY_MAX;
-}
-
-/* A process in two batches has its heap sent twice, so it is cut only where a flood of texts would fill the memory. */
-static bool ends_before(const batch *in, const profile_segment *segment)
-{
-	return in->segment && is_full(in) &&
-		(in->segment->process != segment->process || in->profile->strings.size >= MEMORY_MAX / 2);
-}
-
-/* The reader looks at a range only when it gets to it. One long read is much cheaper than a read for each process,
- * because workers define the same stacks. */
-static void leave_the_rest(batch *in)
-{
-	for (size_t i = in->next_range; i < in->ranges->segments.count; i++) {
-		in->ranges->segments.items[i].to = in->ranges->segments.items[i].from;
-	}
-}
-
 static void take_segment(void *context, const profile_segment *segment)
 {
 	batch *in = context;
@@ -173,9 +147,6 @@ static void take_segment(void *context, const profile_segment *segment)
 	}
 	if (in->findings) {
 		in->findings[in->next_range].found = true;
-		if (ends_before(in, segment)) {
-			leave_the_rest(in);
-		}
 	}
 	in->next_range++;
 	in->segment = segment;
@@ -301,6 +272,29 @@ static void take_counter(void *context, const profile_segment *segment, string_i
 	*map_at(&upload->counters, name) += (uint64_t) increase;
 }
 
+static bool is_full(const batch *of)
+{
+	const profile *p = of->profile;
+	size_t names = p->strings.entries.count + p->frames.entries.count + p->label_sets.entries.count +
+		p->operations.entries.count + p->operation_leaves.count;
+	size_t size = p->stacks.count * sizeof(profile_stack) + p->children.capacity * sizeof(map_entry) + p->strings.size +
+		of->rows * ROW_COST + names * NAME_COST + of->uploads.count * UPLOAD_COST + p->segments.count * SEGMENT_COST;
+	return size >= MEMORY_MAX;
+}
+
+/* The reader looks at a process's ranges only when it gets to it. One long read is much cheaper than a read for each
+ * process, because workers define the same stacks. */
+static void end_process(void *context, const profile_segment *last)
+{
+	batch *in = context;
+	catalog_segment *ranges = in->ranges->segments.items;
+	for (size_t i = in->next_range; is_full(in) && i < in->ranges->segments.count; i++) {
+		if (memcmp(ranges[i].process_id, last->process_id, SONDE_ID_SIZE) != 0) {
+			ranges[i].to = ranges[i].from;
+		}
+	}
+}
+
 void batch_read(batch *into, catalog *ranges, batch_finding *findings)
 {
 	profile_visitor visitor = {
@@ -311,6 +305,7 @@ void batch_read(batch *into, catalog *ranges, batch_finding *findings)
 		.event = into->backend->add_event ? take_event : NULL,
 		.heap = take_heap,
 		.counter = take_counter,
+		.process_end = end_process,
 		.waits = true,
 	};
 	into->ranges = ranges;

@@ -20,7 +20,7 @@ typedef struct {
 
 /* `now` is when the spool was listed. */
 batch *batch_new(const agent_config *config, cardinality_limits *limits, int64_t now);
-/* Reads segment after segment until the batch has taken the memory that it may, and empties the ranges of the rest.
+/* Reads process after process until the batch has taken the memory that it may, and empties the ranges of the rest.
  * Fills in a finding for each range. */
 void batch_read(batch *into, catalog *ranges, batch_finding *findings);
 /* Reads only the live heaps of ranges that were sent before, as heaps that have not changed since. */

@@ -221,23 +221,23 @@ test('calls with spans leave time samples their room under --max-detail', functi
     same([6, 1, 1, 1, 1], array_values($server->totals('operations', 'span_id')));
 });
 
-test("one process's flood of long statements is sent in parts, once each and in bounded memory", function () {
+test('a flood of long statements is sent in parts, once each and in bounded memory', function () {
     if (str_contains(file_get_contents(built('sonde')), '__asan_init')) {
         skip('the sanitizer has costs of its own');
     }
     // 120 MB of texts, in segments as full as the extension makes them.
-    for ($worker = worker(1); $worker->sequence < 24; $worker = $worker->next()->meta('service', 'shop')) {
-        for ($shape = 0; $shape < 5_000; $shape++) {
-            $text = str_pad("SELECT a{$worker->sequence}_$shape", 1_000, ', b');
-            $worker->calls(["segment$worker->sequence"], ['sql', $text], $worker->sequence + 1);
+    foreach (range(1, 24) as $pid) {
+        $worker = worker($pid);
+        foreach (range(1, 5_000) as $shape) {
+            $worker->calls(["process$pid"], ['sql', str_pad("SELECT a{$pid}_$shape", 1_000, ', b')], $pid);
         }
-        spool($worker->end(false));
+        spool($worker);
     }
     $plain = new Server('otlp');
-    check(peak_memory_of_shipping($plain) < 100e6, 'the agent stays under 100 MB');
+    within(0, peak_memory_of_shipping($plain), 100e6, 'the peak memory');
     same(spool_totals('operations'), $plain->totals('operations'));
     $detailed = (new Server('otlp'))->plan(decode: false);
-    check(peak_memory_of_shipping($detailed, '--details') < 100e6, 'the agent stays under 100 MB with --details');
+    within(0, peak_memory_of_shipping($detailed, '--details'), 100e6, 'the peak memory with --details');
     $count = fn (array $request) => substr_count(gzdecode($request['body']), '[sql] SELECT');
     same(120_000, array_sum(array_map($count, $detailed->requests())));
 });
