@@ -31,3 +31,6 @@ $first->save("$argv[1]/first");
 $second->save("$argv[1]/second");
 file_put_contents("$argv[1]/both", $first->bytes() . $second->bytes());
 file_put_contents("$argv[1]/versions", $old->bytes() . $first->bytes());
+foreach (glob(__DIR__ . '/../fixtures/*.sonde') as $real) {
+    copy($real, "$argv[1]/" . basename($real));
+}
