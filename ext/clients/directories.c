@@ -5,29 +5,18 @@
  */
 #define FREQUENT 50
 #define SLOW (20 * SONDE_MS)
-#define FOLDED_SLOTS 1024
-#define TALLY_SLOTS 1024
-#define MOST_USED(slots) ((slots) / 4 * 3)
+/* A stack costs more than a file call, so from then on the calls go in batches to the stack of the last of each. The
+ * mean batch grows by one with each BATCH_PART calls, and by BATCH_PER_REQUEST with each request that has any. So a
+ * small script is seen in detail. */
+#define BATCH_PART 32
+#define BATCH_PER_REQUEST 64
+#define BATCH_MAX 256
+/* A batch also ends when its calls have taken so long, or the first is so old. */
+#define BATCH_TIME (10 * SONDE_MS)
+#define BATCH_AGE (250 * SONDE_MS)
 /* Stands for the directories that a request comes to when its tallies are used up. */
 #define OTHER_DIRECTORIES 2
-
-typedef struct {
-	uint64_t key, request;
-	int64_t start, duration;
-	uint32_t count, errors;
-	bool is_operation;
-} tally;
-
-/* Both tables are open-addressed. */
-typedef struct sonde_directories_state {
-	uint64_t request;
-	uint32_t folded_used, tallies_used;
-	/* Folding is dear, so a directory is folded once. */
-	struct {
-		uint64_t hash, key;
-	} folded[FOLDED_SLOTS];
-	tally tallies[TALLY_SLOTS]; /* those of another request are empty */
-} sonde_directories_state;
+#define MOST_USED (SONDE_DIRECTORY_SLOTS / 4 * 3)
 
 const sonde_state_layout sonde_directories_layout = {SONDE_STATE_AT(directories)};
 
@@ -54,7 +43,7 @@ static sonde_text without_scheme(sonde_text directory)
 		: directory;
 }
 
-static zend_never_inline uint64_t fold(sonde_text directory)
+static uint64_t fold(sonde_text directory)
 {
 	char text[SONDE_STRING_MAX];
 	sonde_draft draft = {text, text + sizeof(text)};
@@ -68,7 +57,7 @@ static zend_never_inline uint64_t fold(sonde_text directory)
 }
 
 /* Cheaper than sonde_hash(), since its last word overlaps the one before. */
-static uint64_t quick_hash(sonde_text text)
+static inline uint64_t quick_hash(sonde_text text)
 {
 	uint64_t hash = text.length, word;
 
@@ -84,29 +73,31 @@ static uint64_t quick_hash(sonde_text text)
 	return sonde_mix(hash, word) | 1;
 }
 
-uint64_t sonde_directory_key(sonde_text directory)
+static zend_never_inline uint64_t remember(sonde_text directory, uint64_t hash, size_t at)
 {
 	sonde_directories_state *state = sonde_current->directories;
-	uint64_t hash = quick_hash(directory);
-	size_t home = (hash >> 32) % FOLDED_SLOTS, at = home;
 
-	for (; state->folded[at].hash; at = (at + 1) % FOLDED_SLOTS) {
-		if (state->folded[at].hash == hash) {
-			return state->folded[at].key;
-		}
-	}
-	if (++state->folded_used > MOST_USED(FOLDED_SLOTS)) {
+	if (++state->folded_used > MOST_USED) {
 		memset(state->folded, 0, sizeof(state->folded));
 		state->folded_used = 1;
-		at = home;
+		at = sonde_directory_slot(hash);
 	}
 	state->folded[at].hash = hash;
 	return state->folded[at].key = fold(directory);
 }
 
-static uint64_t key_of(sonde_file_verb verb, uint64_t directory)
+uint64_t sonde_directory_key(sonde_text directory)
 {
-	return directory + (verb + 1) * 0x9e3779b97f4a7c15ULL;
+	const sonde_directories_state *state = sonde_current->directories;
+	uint64_t hash = quick_hash(directory);
+	size_t at = sonde_directory_slot(hash);
+
+	for (; state->folded[at].hash != hash; at = (at + 1) % SONDE_DIRECTORY_SLOTS) {
+		if (!state->folded[at].hash) {
+			return remember(directory, hash, at);
+		}
+	}
+	return state->folded[at].key;
 }
 
 static sonde_shape *define(sonde_file_verb verb, uint64_t directory, sonde_text name)
@@ -121,7 +112,7 @@ static sonde_shape *define(sonde_file_verb verb, uint64_t directory, sonde_text 
 	} else if (directory) {
 		sonde_path_fold(&draft, without_scheme(name));
 	}
-	return sonde_shape_define(key_of(verb, directory),
+	return sonde_shape_define(sonde_tally_key(verb, directory),
 		verb == SONDE_FILE_FLOCK ? SONDE_OPERATION_LOCK : SONDE_OPERATION_FILE, sonde_text_between(text, draft.at),
 		SONDE_NO_TEXT);
 }
@@ -130,61 +121,119 @@ sonde_shape *sonde_directory_shape(sonde_file_verb verb, const char *path)
 {
 	sonde_text name = sonde_path_directory(sonde_text_of(path));
 	uint64_t directory = path ? sonde_directory_key(name) : 0;
-	sonde_shape *shape = sonde_shape_recall(key_of(verb, directory));
+	sonde_shape *shape = sonde_shape_recall(sonde_tally_key(verb, directory));
 
 	return shape ? shape : define(verb, directory, name);
 }
 
-/* Its tally, or the empty one that it would get. */
-static inline tally *tally_for(sonde_directories_state *state, uint64_t key)
+void sonde_directories_end_request(void)
 {
-	size_t at = (key >> 32) % TALLY_SLOTS;
+	sonde_directories_state *state = sonde_current ? sonde_current->directories : NULL;
+
+	while (state && state->operation_count > 0) {
+		sonde_tally *tally = &state->tallies[state->operations[--state->operation_count]];
+		sonde_shape_release(tally->call.shape);
+		tally->request = 0;
+	}
+}
+
+/* Its tally, or the empty one that it would get. */
+static sonde_tally *tally_for(sonde_directories_state *state, uint64_t key)
+{
+	size_t at = sonde_directory_slot(key);
 
 	while (state->tallies[at].request == state->request && state->tallies[at].key != key) {
-		at = (at + 1) % TALLY_SLOTS;
+		at = (at + 1) % SONDE_DIRECTORY_SLOTS;
 	}
 	return &state->tallies[at];
 }
 
-/* The calls that were held back go to the site of this one. */
-static zend_never_inline void report(tally *counted, const sonde_file_call *last, uint64_t directory)
+sonde_tally *sonde_tally_find(sonde_file_verb verb, uint64_t directory)
 {
-	sonde_shape *shape = sonde_shape_recall(counted->key);
+	sonde_directories_state *state = sonde_current->directories;
+	uint64_t request = SONDE_LOAD(sonde_current->feed.request), key = sonde_tally_key(verb, directory);
+
+	if (state->request != request) {
+		sonde_directories_end_request();
+		state->request = request;
+		state->tallies_used = 0;
+		state->experience += state->has_operations * BATCH_PART * BATCH_PER_REQUEST;
+		state->has_operations = false;
+	}
+	sonde_tally *tally = tally_for(state, key);
+	if (tally->request != request && state->tallies_used >= MOST_USED) {
+		tally = tally_for(state, key = sonde_tally_key(verb, OTHER_DIRECTORIES));
+	}
+	if (tally->request != request) {
+		*tally = (sonde_tally){key, request, .due_count = FREQUENT, .due_duration = SLOW, .due_age = INT64_MAX};
+		state->tallies_used++;
+	}
+	return tally;
+}
+
+static void send_batch(sonde_tally *tally)
+{
+	if (tally->call.start) {
+		sonde_call_finish(&tally->call, tally->end, tally->batch);
+		tally->call.start = 0;
+		tally->batch = (sonde_outcome){0};
+	}
+}
+
+void sonde_directories_settle(void)
+{
+	sonde_directories_state *state = sonde_current ? sonde_current->directories : NULL;
+
+	for (uint32_t i = 0; state && i < state->operation_count; i++) {
+		send_batch(&state->tallies[state->operations[i]]);
+	}
+}
+
+static bool become_operation(sonde_directories_state *state, sonde_tally *tally, const sonde_file_call *last)
+{
+	sonde_shape *shape = sonde_shape_recall(tally->key);
 
 	if (!shape) {
 		sonde_text path = sonde_text_of(last->path);
-		shape = define(last->verb, directory, last->is_directory ? path : sonde_path_directory(path));
+		bool is_own = tally->key == sonde_tally_key(last->verb, last->directory);
+		shape = define(last->verb, is_own ? last->directory : OTHER_DIRECTORIES,
+			last->is_directory ? path : sonde_path_directory(path));
 	}
-	sonde_call call = sonde_call_start(shape);
-	call.start = counted->is_operation ? last->start : counted->start;
-	sonde_call_finish(&call, last->end, (sonde_outcome){counted->count, counted->errors, counted->duration});
-	*counted = (tally){counted->key, counted->request, .is_operation = true};
+	if (shape) {
+		tally->call.shape = sonde_shape_hold(shape);
+		tally->due_duration = BATCH_TIME;
+		tally->due_age = BATCH_AGE;
+		state->operations[state->operation_count++] = tally - state->tallies;
+		state->has_operations = true;
+	}
+	return shape;
 }
 
-void sonde_directory_count(const sonde_file_call *call)
+void sonde_tally_report(sonde_tally *tally, const sonde_file_call *last)
 {
-	sonde_directories_state *state = sonde_current->directories;
-	uint64_t request = SONDE_LOAD(sonde_current->feed.request), directory = call->directory;
+	sonde_thread *thread = sonde_current;
+	sonde_directories_state *state = thread->directories;
+	sonde_outcome own = {last->is_new, last->has_failed, last->end - last->start};
+	bool is_first = !tally->call.shape;
 
-	if (!request || !directory) {
+	if (is_first && !become_operation(state, tally, last)) {
 		return;
 	}
-	if (state->request != request) {
-		state->request = request;
-		state->tallies_used = 0;
+	sonde_site here = sonde_site_here(thread, tally->call.shape, tally->call.site, false);
+	if (!is_first && own.duration >= BATCH_TIME / 2) {
+		/* A slow call is likely to end its batch, so it says nothing of where the others were made. */
+		sonde_call_finish(&(sonde_call){tally->call.shape, here, .start = last->start}, last->end, own);
+		tally->batch.count -= own.count;
+		tally->batch.errors -= own.errors;
+		tally->batch.duration -= own.duration;
+		tally->end = last->start;
+		tally->call.start = tally->call.start < last->start ? tally->call.start : 0;
+	} else {
+		tally->call.site = here;
 	}
-	tally *counted = tally_for(state, key_of(call->verb, directory));
-	if (counted->request != request && state->tallies_used >= MOST_USED(TALLY_SLOTS)) {
-		counted = tally_for(state, key_of(call->verb, directory = OTHER_DIRECTORIES));
-	}
-	if (counted->request != request) {
-		*counted = (tally){key_of(call->verb, directory), request, call->start};
-		state->tallies_used++;
-	}
-	counted->count += call->is_new;
-	counted->errors += call->has_failed;
-	counted->duration += call->end - call->start;
-	if (counted->is_operation || counted->count >= FREQUENT || counted->duration >= SLOW) {
-		report(counted, call, directory);
-	}
+	state->experience += tally->batch.count;
+	send_batch(tally);
+	/* A random size cannot fall into step with a loop. */
+	uint64_t mean = SONDE_MIN(1 + state->experience / BATCH_PART, BATCH_MAX);
+	tally->due_count = 1 + sonde_random_next(&thread->random) % (2 * mean - 1);
 }

@@ -17,7 +17,7 @@ static inline bool is_counted(void)
 }
 
 /* Returns the directory's key. The original may have forked, or ended the recording. */
-static uint64_t count_on_path(sonde_file_verb verb, sonde_text path, int64_t start, bool has_failed)
+static zend_always_inline uint64_t count_on_path(sonde_file_verb verb, sonde_text path, int64_t start, bool has_failed)
 {
 	int64_t end = sonde_now();
 
@@ -27,7 +27,7 @@ static uint64_t count_on_path(sonde_file_verb verb, sonde_text path, int64_t sta
 	/* What cannot be listed may be a file, whose name is not for a recording. */
 	bool is_directory = verb == SONDE_FILE_OPENDIR && !has_failed;
 	uint64_t directory = sonde_directory_key(is_directory ? path : sonde_path_directory(path));
-	sonde_directory_count(&(sonde_file_call){verb, directory, path.bytes, is_directory, start, end, true, has_failed});
+	sonde_directory_count((sonde_file_call){verb, directory, path.bytes, is_directory, start, end, true, has_failed});
 	return directory;
 }
 
@@ -45,7 +45,7 @@ static php_stream *on_open(php_stream_wrapper *wrapper, const char *path, const 
 		sonde_operations_are_on()) {
 		sonde_open_stream *file = sonde_stream_remember(stream);
 		if (file) {
-			file->is_code = is_code;
+			file->is_data = !is_code;
 			file->directory = directory;
 		}
 	}
@@ -115,19 +115,32 @@ static SONDE_WRAPPER(around_access)
 
 /* Calls on an open file */
 
-/* NULL if it is no file. Temporary files are opened past the wrapper. */
-static inline sonde_open_stream *file_of(const php_stream *stream)
+/* Temporary files are opened past the wrapper. */
+static zend_never_inline sonde_open_stream *discover(const php_stream *stream)
 {
-	sonde_open_stream *file = sonde_stream_recall(stream);
+	sonde_open_stream *file = sonde_stream_is_file(stream) ? sonde_stream_remember(stream) : NULL;
 
-	if (!file && sonde_stream_is_file(stream) && sonde_operations_are_on() && (file = sonde_stream_remember(stream))) {
+	if (file) {
+		file->is_data = true;
 		file->directory = sonde_directory_key(sonde_path_directory(sonde_text_of(stream->orig_path)));
 	}
-	return file && !file->is_code && !file->call.shape && sonde_operations_are_on() ? file : NULL;
+	return file;
+}
+
+/* Whether it is a file whose traffic is counted. */
+static zend_always_inline bool is_data(const php_stream *stream)
+{
+	if (!sonde_operations_are_on()) {
+		return false;
+	}
+	const sonde_open_stream *file = sonde_stream_recall(stream);
+
+	return (file || (file = discover(stream))) && file->is_data;
 }
 
 /* One run of reads is one call, and so is one write, however PHP cuts them up. The stream may be gone by now. */
-static void count_on_file(const php_stream *stream, sonde_file_verb verb, size_t size, ssize_t done, int64_t start)
+static zend_always_inline void count_on_file(
+	const php_stream *stream, sonde_file_verb verb, size_t size, ssize_t done, int64_t start)
 {
 	int64_t end = sonde_now();
 	sonde_open_stream *file = sonde_operations_are_on() ? sonde_stream_recall(stream) : NULL;
@@ -144,8 +157,8 @@ static void count_on_file(const php_stream *stream, sonde_file_verb verb, size_t
 	}
 	/* Under php://filter, the stream's path is no longer the file's. */
 	if (sonde_stream_is_file(stream) && !sonde_traffic_is_claimed()) {
-		sonde_directory_count(&(sonde_file_call){
-			verb, file->directory, stream->orig_path, false, start, end, is_new, is_new && done < 0});
+		sonde_directory_count(
+			(sonde_file_call){verb, file->directory, stream->orig_path, false, start, end, is_new, is_new && done < 0});
 	}
 }
 
@@ -165,11 +178,11 @@ static zend_never_inline void count_copy(void)
 
 	copy.from = copy.to = NULL;
 	if (bytes > 0 && from->position - copy.from_position == bytes) {
-		if (file_of(to)) {
+		if (is_data(to)) {
 			count_on_file(to, SONDE_FILE_WRITE, bytes, bytes, copy.start);
 			copy.start = sonde_now();
 		}
-		if (file_of(from)) {
+		if (is_data(from)) {
 			count_on_file(from, SONDE_FILE_READ, bytes, bytes, copy.start);
 		}
 	}
@@ -213,7 +226,7 @@ static SONDE_WRAPPER(around_copy)
 static ssize_t on_read(php_stream *stream, char *buffer, size_t size)
 {
 	settle_copy();
-	if (!file_of(stream)) {
+	if (!is_data(stream)) {
 		return sonde_pipe_read(stream, buffer, size);
 	}
 	int64_t start = sonde_now();
@@ -225,7 +238,7 @@ static ssize_t on_read(php_stream *stream, char *buffer, size_t size)
 static ssize_t on_write(php_stream *stream, const char *buffer, size_t size)
 {
 	settle_copy();
-	if (!file_of(stream)) {
+	if (!is_data(stream)) {
 		return sonde_pipe_write(stream, buffer, size);
 	}
 	int64_t start = sonde_now();
@@ -253,7 +266,7 @@ static int on_set_option(php_stream *stream, int option, int value, void *parame
 	}
 	bool maps = option == PHP_STREAM_OPTION_MMAP_API && value == PHP_STREAM_MMAP_MAP_RANGE;
 	bool syncs = option == PHP_STREAM_OPTION_SYNC_API && value != PHP_STREAM_SYNC_SUPPORTED;
-	if ((!maps && !syncs) || !file_of(stream)) {
+	if ((!maps && !syncs) || !is_data(stream)) {
 		return sonde_next_file_ops.set_option(stream, option, value, parameter);
 	}
 	int64_t start = sonde_now();
@@ -293,6 +306,7 @@ static void install(void)
 static void end_request(void)
 {
 	copy.from = copy.to = NULL;
+	sonde_directories_end_request();
 	sonde_streams_end_request();
 }
 
@@ -307,4 +321,9 @@ static const sonde_builtin builtins[] = {
 };
 
 const sonde_client sonde_client_files = {
-	.builtins = builtins, .install = install, .remove = sonde_file_hooks_remove, .end_request = end_request};
+	.builtins = builtins,
+	.install = install,
+	.remove = sonde_file_hooks_remove,
+	.settle = sonde_directories_settle,
+	.end_request = end_request,
+};

@@ -5,17 +5,12 @@
 #include "engine/file_hooks.h"
 #include "engine/session.h"
 
-/* What sonde_call_enter() says while a session's call is the innermost. */
+/* The thread's `operation` while a session's call is the innermost. */
 static SONDE_THREAD_LOCAL uint64_t session_entry;
 
-static uint64_t current_entry(void)
+bool sonde_session_is_innermost(void)
 {
-	return sonde_call_enter(&(sonde_call){0});
-}
-
-bool sonde_traffic_is_claimed(void)
-{
-	return sonde_call_is_entered() && current_entry() != session_entry;
+	return SONDE_LOAD(sonde_current->operation) == session_entry;
 }
 
 int sonde_lock_take(php_stream *stream, const char *path, int mode, void *parameter)
@@ -33,7 +28,7 @@ static sonde_call start_session_call(const char *text)
 	sonde_call call = sonde_call_start(sonde_shape_define(0, SONDE_OPERATION_LOCK, sonde_text_of(text), SONDE_NO_TEXT));
 	uint64_t outer = sonde_call_enter(&call);
 
-	session_entry = call.shape ? current_entry() : 0;
+	session_entry = call.shape ? SONDE_LOAD(sonde_current->operation) : 0;
 	sonde_call_leave(outer);
 	return call;
 }

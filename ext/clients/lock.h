@@ -6,7 +6,13 @@
 
 /* Calls the stream's next set_option() to take a lock. `path` is NULL unless the stream is a file. */
 int sonde_lock_take(php_stream *stream, const char *path, int mode, void *parameter);
+/* While a call is entered. */
+bool sonde_session_is_innermost(void);
+
 /* Whether what streams do now belongs to another client's call. A session's handler is not such a client. */
-bool sonde_traffic_is_claimed(void);
+static inline bool sonde_traffic_is_claimed(void)
+{
+	return sonde_call_is_entered() && !sonde_session_is_innermost();
+}
 
 #endif

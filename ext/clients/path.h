@@ -14,7 +14,7 @@ static inline sonde_text sonde_path_directory(sonde_text path)
 	return sonde_text_between(path.bytes, slash ? slash + 1 : path.bytes);
 }
 
-/* Adds it with its ids and tokens folded, and without needless slashes. An empty one is ".". */
+/* Adds it without needless slashes, and without the names that look like data. An empty one is ".". */
 void sonde_path_fold(sonde_draft *draft, sonde_text path);
 
 #endif

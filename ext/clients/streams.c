@@ -11,6 +11,8 @@ static SONDE_THREAD_LOCAL struct {
 	size_t mask, count;
 } table;
 
+SONDE_THREAD_LOCAL sonde_open_stream *sonde_last_stream;
+
 static size_t home_of(const php_stream *stream)
 {
 	return ((uintptr_t) stream * 0x9e3779b97f4a7c15ULL >> 32) & table.mask;
@@ -51,6 +53,7 @@ static zend_never_inline bool grow(void)
 			}
 		}
 		free(old);
+		sonde_last_stream = NULL;
 	}
 	errno = saved;
 	return entries;
@@ -66,14 +69,14 @@ sonde_open_stream *sonde_stream_remember(const php_stream *stream)
 	table.count += !entry->stream;
 	release(entry);
 	*entry = (sonde_open_stream){stream, stream->is_persistent};
-	return entry;
+	return sonde_last_stream = entry;
 }
 
-sonde_open_stream *sonde_stream_recall(const php_stream *stream)
+sonde_open_stream *sonde_stream_find(const php_stream *stream)
 {
 	sonde_open_stream *entry = table.count ? entry_for(stream) : NULL;
 
-	return entry && entry->stream ? entry : NULL;
+	return sonde_last_stream = entry && entry->stream ? entry : NULL;
 }
 
 /* Later entries move up, so that none lies beyond a hole. */
@@ -98,7 +101,7 @@ static void free_if_empty(void)
 	if (table.count == 0) {
 		int saved = errno;
 		free(table.entries);
-		table.entries = NULL;
+		table.entries = sonde_last_stream = NULL;
 		table.mask = 0;
 		errno = saved;
 	}

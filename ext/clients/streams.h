@@ -11,7 +11,7 @@ typedef struct {
 	bool has_read; /* since it was opened, written or moved in */
 	bool is_mid_write; /* the next write goes on with the last one */
 	bool has_failed; /* `call` has */
-	bool is_code; /* opened by include or require */
+	bool is_data; /* a file, but none that include or require has opened */
 	uint64_t directory; /* of a file */
 	/* Of a socket or a program's pipe; both shapes are held. Without `exchange`, a write begins no new call. */
 	sonde_shape *exchange;
@@ -20,10 +20,21 @@ typedef struct {
 
 /* The pointers that these two give do not outlast a call that can run PHP code, or open or close a stream. */
 sonde_open_stream *sonde_stream_remember(const php_stream *stream); /* a blank one; NULL when memory runs out */
-sonde_open_stream *sonde_stream_recall(const php_stream *stream); /* or NULL */
+sonde_open_stream *sonde_stream_find(const php_stream *stream); /* or NULL */
 void sonde_stream_forget(const php_stream *stream);
 /* All but the persistent ones. */
 void sonde_streams_end_request(void);
+
+/* What sonde_stream_find() or sonde_stream_remember() gave last. It may hold another stream by now, or be NULL. */
+extern SONDE_THREAD_LOCAL sonde_open_stream *sonde_last_stream;
+
+/* sonde_stream_find(), but quick for a stream that is used again and again. */
+static inline sonde_open_stream *sonde_stream_recall(const php_stream *stream)
+{
+	sonde_open_stream *last = sonde_last_stream;
+
+	return last && last->stream == stream ? last : sonde_stream_find(stream);
+}
 
 /* PHP copies one stream to another in pieces of this size. */
 #define SONDE_STREAM_PIECE 8192

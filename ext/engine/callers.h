@@ -5,25 +5,19 @@
 
 #include "compat.h"
 
-/* A hash of the innermost user frames' positions, by file and line and not by address, so that it holds from one
- * request to the next. It ends where the links can be stale: at a generator, and at the bottom of a fiber. */
-static inline uint64_t sonde_callers_hash(int depth)
+/* A hash of the innermost user frames' positions. The file is part of it, since other code may come to have an address.
+ * The thread reads its own stack while it stands still, so each link holds, as it does for a backtrace. */
+static zend_always_inline uint64_t sonde_callers_hash(int depth)
 {
 	uint64_t hash = 0;
 
-	for (const zend_execute_data *frame = EG(current_execute_data); frame && frame->func && depth > 0;
-		 frame = frame->prev_execute_data) {
-		const zend_op_array *code = &frame->func->op_array;
-
-		if (!ZEND_USER_CODE(code->type)) {
-			if (!code->function_name) {
+	for (const zend_execute_data *frame = EG(current_execute_data); frame; frame = frame->prev_execute_data) {
+		if (frame->func && ZEND_USER_CODE(frame->func->type)) {
+			hash = (hash + (uintptr_t) frame->opline + ZSTR_H(frame->func->op_array.filename)) * 0x9e3779b97f4a7c15ULL;
+			if (--depth == 0) {
 				break;
 			}
-			continue;
 		}
-		uint64_t position = ((uint64_t) code->line_start << 32) + (uintptr_t) frame->opline - (uintptr_t) code->opcodes;
-		hash = (hash + position + ZSTR_H(code->filename)) * 0x9e3779b97f4a7c15ULL;
-		depth = ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR ? 0 : depth - 1;
 	}
 	return hash;
 }

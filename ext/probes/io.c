@@ -7,16 +7,18 @@
 #include <errno.h>
 
 /* So many of the innermost frames make a place. */
-#define CALLERS 6
+#define CALLERS 3
 #define BURST 1024
 /* Even when the budget is spent, so many new places in an epoch get a slot. */
 #define FIRSTS 16
-/* The mean gap between points grows with what the thread has done, so a small script is seen in detail. */
+/* The mean gap between points is twice what a request typically moves, and a part of what this one has moved so far. So
+ * a small script is seen in detail, and a server takes a stack in about every other request. */
 #define LEAST_GAP 1024
 #define GAP_PART 64
-#define GAP_PER_REQUEST (32 << 10)
-#define GAP_MAX (256 << 10)
-#define SLOW_CALL (2 * SONDE_MS)
+#define GAP_MAX (4 << 20)
+/* The weight of the last request in the typical one is one in so many. */
+#define REQUESTS 4
+#define SLOW_CALL (5 * SONDE_MS)
 /* A place that is seldom sampled renews its stack after about a minute. */
 #define LIFE_IN_EPOCHS 120
 /* The first slots take the places that have none, by direction and kind. */
@@ -33,7 +35,8 @@ typedef struct {
 
 typedef struct sonde_io_state {
 	sonde_pacer pacer;
-	uint64_t experience; /* in bytes */
+	uint64_t moved, typical; /* bytes of this request, and a running mean of the earlier ones */
+	uint64_t gap; /* the mean, as of the last sample */
 	uint32_t used, firsts, listed_count;
 	uint16_t listed[SONDE_IO_SLOTS]; /* those that may have something unsent */
 	uint16_t buckets[2 * SONDE_IO_SLOTS]; /* open-addressed; 0 is none */
@@ -81,9 +84,18 @@ void sonde_io_settle(sonde_thread *thread)
 	errno = saved;
 }
 
+static void choose_gap(sonde_io_state *state)
+{
+	state->gap = SONDE_MIN(LEAST_GAP + 2 * state->typical + state->moved / GAP_PART, GAP_MAX) << state->pacer.shift;
+}
+
 void sonde_io_begin_request(sonde_thread *thread)
 {
-	thread->io->experience += thread->io->experience ? (uint64_t) GAP_PART * GAP_PER_REQUEST : 0;
+	sonde_io_state *state = thread->io;
+
+	state->typical = (state->typical * (REQUESTS - 1) + SONDE_MIN(state->moved, GAP_MAX)) / REQUESTS;
+	state->moved = 0;
+	choose_gap(state);
 }
 
 static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
@@ -92,6 +104,7 @@ static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
 
 	sonde_pacer_refill(&state->pacer, epoch, SONDE_LOAD(sonde_rate.budget), BURST, sonde_now());
 	state->firsts = 0;
+	choose_gap(state);
 	if (sonde_channel_is_pressed(sonde_own_channel(thread))) {
 		return;
 	}
@@ -102,18 +115,26 @@ static zend_never_inline void begin_epoch(sonde_thread *thread, uint32_t epoch)
 	}
 }
 
-static io_slot *slot_here(sonde_io_state *state, sonde_sample_kind direction, sonde_io_kind kind)
+static uint32_t shared_slot(sonde_sample_kind direction, sonde_io_kind kind)
 {
-	uint32_t shared = 2 * kind + (direction == SONDE_SAMPLE_IO_WRITE);
-	uint64_t place = sonde_mix(sonde_callers_hash(CALLERS), shared);
-	uint32_t at = (place >> 32) % SONDE_COUNT(state->buckets);
+	return 2 * kind + (direction == SONDE_SAMPLE_IO_WRITE);
+}
+
+static uint32_t home_of(uint64_t place)
+{
+	return (place >> 32) % (2 * SONDE_IO_SLOTS);
+}
+
+static io_slot *slot_of(sonde_io_state *state, uint64_t place, sonde_sample_kind direction, sonde_io_kind kind)
+{
+	uint32_t at = home_of(place);
 
 	for (; state->buckets[at]; at = (at + 1) % SONDE_COUNT(state->buckets)) {
 		if (state->slots[state->buckets[at]].place == place) {
 			return &state->slots[state->buckets[at]];
 		}
 	}
-	io_slot *slot = &state->slots[shared];
+	io_slot *slot = &state->slots[shared_slot(direction, kind)];
 	if (SHARED_SLOTS + state->used < SONDE_IO_SLOTS && (state->pacer.shift == 0 || state->firsts++ < FIRSTS)) {
 		state->buckets[at] = SHARED_SLOTS + state->used++;
 		slot = &state->slots[state->buckets[at]];
@@ -135,11 +156,6 @@ static void hold_back(sonde_io_state *state, io_slot *slot, sonde_io_amount amou
 	}
 }
 
-static uint64_t mean_gap(const sonde_io_state *state)
-{
-	return SONDE_MIN(LEAST_GAP + state->experience / GAP_PART, GAP_MAX) << state->pacer.shift;
-}
-
 /* A call that `stands_alone` is sure to be sampled, so it says nothing about the others. */
 static zend_never_inline void sample(sonde_thread *thread, io_slot *slot, sonde_io_amount amount, bool stands_alone)
 {
@@ -150,7 +166,7 @@ static zend_never_inline void sample(sonde_thread *thread, io_slot *slot, sonde_
 
 	if (is_point) {
 		/* The bytes before the point are the last stack's, or large calls would get less than their share. */
-		uint64_t before = slot->has_stack && slot->left < amount.bytes ? slot->left : 0, gap = mean_gap(state);
+		uint64_t before = slot->has_stack && slot->left < amount.bytes ? slot->left : 0, gap = state->gap;
 		int64_t part = before ? (int64_t) ((double) amount.duration * (double) before / (double) amount.bytes) : 0;
 
 		hold_back(state, slot, (sonde_io_amount){before, part, 0});
@@ -172,33 +188,53 @@ static zend_never_inline void sample(sonde_thread *thread, io_slot *slot, sonde_
 		sonde_channel_pay(channel, &state->pacer, SONDE_LOAD(sonde_rate.budget), sonde_channel_stop_timing(cpu));
 	}
 	slot->has_stack |= sent;
+	choose_gap(state);
 	if (!sent) {
 		hold_back(state, slot, amount);
 	}
 	errno = saved;
 }
 
-void sonde_io_add(sonde_sample_kind direction, sonde_io_kind kind, uint64_t bytes, int64_t duration)
+static zend_never_inline void add(
+	uint64_t place, sonde_sample_kind direction, sonde_io_kind kind, uint64_t bytes, int64_t duration)
 {
 	sonde_thread *thread = sonde_current;
-	if (!thread || !SONDE_LOAD(thread->feed.request)) {
-		return;
-	}
 	sonde_io_state *state = thread->io;
 	uint32_t epoch = sonde_thread_epoch(thread);
 
 	if (state->pacer.epoch != epoch || !state->pacer.refilled) {
 		begin_epoch(thread, epoch);
 	}
-	io_slot *slot = slot_here(state, direction, kind);
+	io_slot *slot = slot_of(state, place, direction, kind);
 	sonde_io_amount amount = {bytes, duration, 1};
-	bool stands_alone = 2 * bytes >= mean_gap(state) || duration >= SLOW_CALL << state->pacer.shift;
+	bool stands_alone = 2 * bytes >= state->gap || duration >= SLOW_CALL << state->pacer.shift;
 
-	state->experience += bytes;
 	if (stands_alone || bytes >= slot->left || epoch - slot->stack_epoch > LIFE_IN_EPOCHS) {
 		sample(thread, slot, amount, stands_alone);
 	} else {
 		slot->left -= bytes;
 		hold_back(state, slot, amount);
+	}
+}
+
+void sonde_io_add(sonde_sample_kind direction, sonde_io_kind kind, uint64_t bytes, int64_t duration)
+{
+	sonde_thread *thread = sonde_current;
+
+	if (!thread || !SONDE_LOAD(thread->feed.request)) {
+		return;
+	}
+	sonde_io_state *state = thread->io;
+	uint64_t place = (sonde_callers_hash(CALLERS) + shared_slot(direction, kind)) | (uint64_t) 1 << 63;
+	io_slot *slot = &state->slots[state->buckets[home_of(place)]];
+
+	state->moved += bytes;
+	/* The usual case of add(). */
+	if (slot->place == place && slot->listed && bytes < slot->left && 2 * bytes < state->gap && duration < SLOW_CALL &&
+		state->pacer.epoch == sonde_thread_epoch(thread)) {
+		slot->left -= bytes;
+		hold_back(state, slot, (sonde_io_amount){bytes, duration, 1});
+	} else {
+		add(place, direction, kind, bytes, duration);
 	}
 }

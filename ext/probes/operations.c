@@ -1,5 +1,4 @@
 #include "operations.h"
-#include "settings/settings.h"
 
 /* So many calls of a shape in a request are each traced to their stack. Of the later ones, one in SKIPS / 2 is, at
  * random, and the others go where the one before them went. */
@@ -21,11 +20,6 @@ typedef struct sonde_operations_state {
 } sonde_operations_state;
 
 const sonde_state_layout sonde_operations_layout = {SONDE_STATE_AT(operations)};
-
-bool sonde_operations_are_on(void)
-{
-	return sonde_current && (sonde_settings.probes & SONDE_PROBE_OPERATIONS);
-}
 
 sonde_call sonde_call_start(sonde_shape *shape)
 {
@@ -113,11 +107,6 @@ void sonde_call_leave(uint64_t outer)
 	if (sonde_current) {
 		SONDE_STORE(sonde_current->operation, outer);
 	}
-}
-
-bool sonde_call_is_entered(void)
-{
-	return sonde_current && SONDE_LOAD(sonde_current->operation);
 }
 
 void sonde_call_end(sonde_call *call, uint64_t outer, uint32_t count, bool failed)

@@ -3,6 +3,7 @@
 #ifndef SONDE_OPERATIONS_H
 #define SONDE_OPERATIONS_H
 
+#include "settings/settings.h"
 #include "sites.h"
 
 extern const sonde_state_layout sonde_operations_layout;
@@ -23,7 +24,10 @@ typedef struct {
 } sonde_outcome;
 
 /* Whether this thread's calls are watched. Between two jobs they are too, but finishing one adds nothing. */
-bool sonde_operations_are_on(void);
+static inline bool sonde_operations_are_on(void)
+{
+	return sonde_current && (sonde_settings.probes & SONDE_PROBE_OPERATIONS);
+}
 
 /* Takes the running stack for the call's site, and reads the clock. */
 sonde_call sonde_call_start(sonde_shape *shape);
@@ -36,8 +40,12 @@ void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome);
 /* Time samples carry the call from here until sonde_call_leave() gets the result. Calls nest. */
 uint64_t sonde_call_enter(const sonde_call *call);
 void sonde_call_leave(uint64_t outer);
+
 /* Whether this fiber has entered a call. The traffic of a client that is counted is no operation of its own. */
-bool sonde_call_is_entered(void);
+static inline bool sonde_call_is_entered(void)
+{
+	return sonde_current && SONDE_LOAD(sonde_current->operation);
+}
 
 /* Runs a statement as `count` calls, which have failed if the expression `failed` is true after it, or on a bailout.
  * `call` is a local sonde_call. The statement must not return or jump, and may free whatever held the shape. */

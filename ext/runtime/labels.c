@@ -1,4 +1,5 @@
 #include "labels.h"
+#include "clients/directories.h"
 #include "probes/io.h"
 #include "probes/sites.h"
 #include "recording/escapes.h"
@@ -36,6 +37,7 @@ void sonde_labels_restore(sonde_thread *thread, sonde_labels *saved)
 	sonde_labels *old = SONDE_LOAD(thread->labels);
 
 	if (saved != old) {
+		sonde_directories_settle();
 		sonde_sites_settle(thread);
 		sonde_io_settle(thread);
 	}
