@@ -9,7 +9,8 @@ require_once __DIR__ . '/../ext/support/statements.php';
 
 const MYSQL = ['mysqlnd', 'mysqli', 'pdo', 'pdo_mysql'];
 const MYSQL_PRELUDE = '$login = array_map("getenv", ["DB_HOST", "DB_USER", "DB_PASSWORD", "DB_NAME", "DB_PORT"]);'
-    . ' function pdo($options = []) { return new PDO(getenv("DB_DSN"), getenv("DB_USER"), getenv("DB_PASSWORD"), $options); }'
+    . ' function pdo($options = []) {'
+    . ' return new PDO(getenv("DB_DSN"), getenv("DB_USER"), getenv("DB_PASSWORD"), $options); }'
     // Each row fills the server's buffer, and so is sent by itself.
     . ' function slow($name) { return "SELECT SLEEP(0.025) AS $name, SPACE(40000) FROM seq_1_to_4"; } ';
 
@@ -38,7 +39,8 @@ test('PDO: statements, with prepares emulated and not, and failures in each erro
             $insert = $db->prepare('INSERT INTO t SET id = ?, name = ?');
             for ($i = 0; $i < 10; $i++) {
                 $insert->execute([$i, 'hush']);
-                show(fn () => iterator_to_array($db->query("SELECT id FROM t WHERE id = $i AND name = \"hush\" # hush")));
+                $rows = $db->query("SELECT id FROM t WHERE id = $i AND name = \"hush\" # hush");
+                show(fn () => iterator_to_array($rows));
             }
             $db->commit();
             foreach ([true, false, false] as $isOn) {
@@ -107,7 +109,8 @@ test('mysqli: methods and functions record the same, and fail the same in each r
                 show(fn () => $call($insert, 'execute', [1, 'hush']));
                 show(fn () => $call($db, 'prepare', 'SELECT a FROM absent'));
                 show(fn () => $call($db, 'query', 'SELECT b FROM absent'));
-                show(fn () => $call($db, 'query', 'SELECT c FROM absent', MYSQLI_ASYNC) && $call($db, 'reap_async_query'));
+                show(fn () => $call($db, 'query', 'SELECT c FROM absent', MYSQLI_ASYNC)
+                    && $call($db, 'reap_async_query'));
                 show(fn () => $call($db, 'multi_query', 'DO 1; DO absent') && $call($db, 'next_result'));
                 $rows = $call($db, 'query', 'SELECT (SELECT 1 UNION SELECT seq) FROM seq_1_to_2', MYSQLI_USE_RESULT);
                 show(fn () => [$call($rows, 'fetch_row'), $call($rows, 'fetch_row'), $call($rows, 'fetch_row')]);
@@ -244,6 +247,7 @@ test('a statement during which the server hangs up has failed, as have those aft
 test('the target is the host and port or the socket, however they are given', function () {
     $database = mariadb();
     $closed = free_port();
+    $ini = ['pdo_mysql.default_socket' => $database->socket];
     $found = connections(MYSQL_PRELUDE . <<<'PHP'
         [$host, $user, $password, $name, $port] = $login;
         $socket = getenv('DB_SOCKET');
@@ -264,8 +268,9 @@ test('the target is the host and port or the socket, however they are given', fu
         @mysqli_connect($host, $user, $password, port: getenv('CLOSED'));
         show(fn () => new PDO("mysql:host=$host;port=" . getenv('CLOSED'), $user, $password));
         show(fn () => new PDO("mysql:unix_socket=$socket password=hush"));
-        PHP, extensions: MYSQL, env: $database->env() + ['CLOSED' => $closed], ini: ['pdo_mysql.default_socket' => $database->socket]);
-    $expected = ['' => [1, 1], $database->address() => [7, 1], $database->socket => [3, 0], "127.0.0.1:$closed" => [2, 2]];
+        PHP, extensions: MYSQL, env: $database->env() + ['CLOSED' => $closed], ini: $ini);
+    $expected = ['' => [1, 1], $database->address() => [7, 1], $database->socket => [3, 0]];
+    $expected["127.0.0.1:$closed"] = [2, 2];
     ksort($expected);
     same($expected, $found);
 });
@@ -283,7 +288,9 @@ test("PDO: reading an unbuffered result is its statement's time", fn () => mysql
 test("mysqli: reading and awaiting a result is its statement's time", fn () => mysql_times(<<<'PHP'
     $db = new mysqli(...$login);
     time_of('buffered', fn ($sql) => $db->query($sql)->fetch_all());
-    time_of('fetched', function ($sql) use ($db) { for ($rows = $db->query($sql, MYSQLI_USE_RESULT); $rows->fetch_row();); });
+    time_of('fetched', function ($sql) use ($db) {
+        for ($rows = $db->query($sql, MYSQLI_USE_RESULT); $rows->fetch_row(););
+    });
     time_of('looped', function ($sql) use ($db) { $db->real_query($sql); foreach ($db->use_result() as $row); });
     time_of('kept', fn ($sql) => $db->real_query($sql) && $db->store_result());
     time_of('freed', fn ($sql) => $db->query($sql, MYSQLI_USE_RESULT)->free());
@@ -309,5 +316,6 @@ test('a buffered result adds no time to its statement, also with the handle of a
         pdo()->query('SELECT 1 AS buffered')->fetchObject(Slow::class);
         PHP), extensions: MYSQL, env: mariadb()->env());
     $found = operations($profile->ok(), 'sql');
-    check($found['SELECT ? AS buffered']['time'] + $found['SELECT ? AS unbuffered']['time'] < 300e6, 'the time is short');
+    $time = $found['SELECT ? AS buffered']['time'] + $found['SELECT ? AS unbuffered']['time'];
+    check($time < 300e6, "the time, $time ns, is less than a constructor's");
 });

@@ -153,7 +153,8 @@ test("the counts are those of the server's statistics", function () {
         for ($i = 0; $i < 50; $i++) {
             pg_execute($link, 'a', [$i]);
             $i % 2 && pg_query($link, "SELECT $i + 1 AS direct");
-            $i % 5 || pg_send_query_params($link, 'SELECT $1::text AS sent', [$i]) && pg_get_result($link) && pg_get_result($link);
+            $i % 5 || pg_send_query_params($link, 'SELECT $1::text AS sent', [$i]);
+            while (pg_get_result($link));
             $db->beginTransaction();
             $statement->execute([$i]);
             $i % 10 ? $db->commit() : $db->rollBack();
@@ -161,7 +162,8 @@ test("the counts are those of the server's statistics", function () {
         PHP), extensions: POSTGRESQL, env: $database->env())->ok();
     // PDO deallocates a statement when its object is freed, where no built-in is called.
     $served = $database->query("CREATE EXTENSION pg_stat_statements;
-        SELECT regexp_replace(query, '[$]\\d', '?', 'g'), calls FROM pg_stat_statements JOIN pg_database d ON d.oid = dbid
+        SELECT regexp_replace(query, '[$]\\d', '?', 'g'), calls
+        FROM pg_stat_statements JOIN pg_database d ON d.oid = dbid
         WHERE datname = current_database() AND toplevel AND query !~ '^(CREATE|DEALLOCATE)' ORDER BY 1");
     same(7, count($served), 'the number of statements');
     same(array_map('intval', array_column($served, 1, 0)) + ['connect' => 2], operation_counts($profile, 'sql'));
@@ -171,7 +173,8 @@ test('the target is the host and port or the socket, however they are given', fu
     $database = postgresql();
     $found = connections(POSTGRESQL_PRELUDE . <<<'PHP'
         pg_connect("postgresql://$user:$password@$host:$port/$name?application_name=hush");
-        pg_connect("hostaddr = '$host' port = $port application_name='a\\' host=hush' user=$user password=$password dbname=$name");
+        pg_connect("hostaddr = '$host' port = $port application_name='a\\' host=hush'"
+            . " user=$user password=$password dbname=$name");
         @pg_connect("host=$host port=$port user=$user password=a;host=hush");
         new PDO("pgsql:host=$host;port=$port;dbname=$name;user=$user;password=$password");
         putenv("PGHOST=$host");
@@ -186,13 +189,15 @@ test('the target is the host and port or the socket, however they are given', fu
 test("waiting for a result, or fetching from a cursor, is its statement's time", function () {
     alone();
     times_statements(POSTGRESQL_PRELUDE . <<<'PHP'
-        function time_of($name, $call) { timed("SELECT pg_sleep(?) AS $name", fn () => $call("SELECT pg_sleep(0.1) AS $name")); }
+        function time_of($name, $call) {
+            timed("SELECT pg_sleep(?) AS $name", fn () => $call("SELECT pg_sleep(0.1) AS $name"));
+        }
         $link = pg_connect($source);
         time_of('direct', fn ($sql) => pg_query($link, $sql));
         time_of('named', fn ($sql) => pg_prepare($link, 'a', $sql) && pg_execute($link, 'a', []));
         time_of('sent', fn ($sql) => pg_send_query($link, $sql) && pg_get_result($link));
         $db = new PDO(getenv('DB_DSN'), $user, $password);
-        time_of('prepared', fn ($sql) => ($statement = $db->prepare($sql))->execute() && $GLOBALS['kept'][] = $statement);
+        time_of('prepared', fn ($sql) => ($GLOBALS['kept'] = $db->prepare($sql))->execute());
         $db->beginTransaction();
         time_of('scrolled', function ($sql) use ($db, &$rows) {
             $rows = $db->prepare($sql, [PDO::ATTR_CURSOR => PDO::CURSOR_SCROLL]);

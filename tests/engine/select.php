@@ -24,7 +24,8 @@ function reaches_out(string $text): bool
         "a host of cURL's" => '~(?:\bcurl_init\s*\(|\bCURLOPT_URL\s*(?:,|=>))\s*[\'"](?!file:|\{?\$host\b|[\'"])~',
         "a host in cURL's variable" => '~\A(?=.*\bcurl_init\b).*\$\w*url\w*\s*=\s*[\'"](?!file:|\{?\$host\b)~is',
         "cURL's way round the URL" => '~\bCURLOPT_(?:\w*PROXY|CONNECT_TO|RESOLVE|DNS_\w+|DOH_URL|\w*UNIX_SOCKET\w*)\b~',
-        "a host of mysqli's" => '~(?:mysqli_connect|new mysqli|\$mysqli->\w+(?:connect|construct))\s*\(\s*[\'"](?!(?:p:)?(?:[\'"]|\$host))~',
+        "a host of mysqli's" => '~(?:mysqli_connect|new mysqli|\$mysqli->\w+(?:connect|construct))'
+            . '\s*\(\s*[\'"](?!(?:p:)?(?:[\'"]|\$host))~',
         "mysqli's default server" => '~\bmysqli\.default_(?:host|port|socket)\b~',
     ];
     foreach ($patterns as $pattern) {

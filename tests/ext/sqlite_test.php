@@ -124,7 +124,8 @@ test('PDO: subclasses, and callbacks that query, throw or switch fibers', functi
         'connect' => 1,
         'SELECT ? AS first' => 1,
         'SELECT ? AS second' => 2,
-        'SELECT ? UNION SELECT ?' => 4,
+        // PDO used to take a callback's exception for an error of the statement.
+        'SELECT ? UNION SELECT ?' => php_version_id() < 80200 ? [4, 1] : 4,
         'SELECT ? AS constructor' => 2,
         'SELECT ? AS func' => 2,
         'SELECT ? AS udf' => 2,
@@ -152,7 +153,8 @@ test("PDO: a driver's own class, where PHP has them", function () {
 });
 
 test('PDO: a fatal error inside a statement is its failure', function () {
-    foreach (['$db->query("SELECT fatal(2)");', 'foreach ($db->query("SELECT fatal(1) UNION ALL SELECT fatal(2)") as $r);'] as $use) {
+    $later = 'foreach ($db->query("SELECT fatal(1) UNION ALL SELECT fatal(2)") as $row);';
+    foreach (['$db->query("SELECT fatal(2)");', $later] as $use) {
         $script = php_script('$db = new PDO("sqlite::memory:"); echo "before";
             @$db->sqliteCreateFunction("fatal", fn ($n) => $n > 1 ? str_repeat("x", 1 << 30) : 1);' . $use);
         $found = array_values(operations(unchanged($script, 255, extensions: PDO_SQLITE)['signal'], 'sql'));
@@ -212,7 +214,8 @@ test("a worker's statements outlive its jobs, and each job counts its own", func
         echo json_encode($counts);
         PHP), extensions: [...PDO_SQLITE, 'sqlite3']);
     same([4, 0, 14], $profile->ok()->json());
-    $found = array_map(fn ($item) => [$item['count'], $item['max_per_request'], $item['target']], operations($profile, 'sql'));
+    $figures = fn ($item) => [$item['count'], $item['max_per_request'], $item['target']];
+    $found = array_map($figures, operations($profile, 'sql'));
     same([[9, 7, 'jobs.db'], [9, 7, 'jobs.db']], [$found['SELECT ? AS pdo'], $found['SELECT ? AS sqlite']]);
     same(0, $found['SELECT ? AS idle UNION SELECT ?'][0] ?? 0, 'the count of a statement between jobs');
     $small = array_filter(operation_counts($profile, 'sql', '--label', 'endpoint=small'));
@@ -254,11 +257,13 @@ test('a persistent connection and a cached statement class serve request after r
         }
         PHP, 4, PDO_SQLITE);
     $found = operations($spool, 'sql');
-    same([4, 4, 1 + 2 + 3 + 4], array_map(fn ($text) => $found[$text]['count'], ['connect', 'SELECT id FROM t', 'SELECT ? AS inside']));
+    $texts = ['connect', 'SELECT id FROM t', 'SELECT ? AS inside'];
+    same([4, 4, 1 + 2 + 3 + 4], array_map(fn ($text) => $found[$text]['count'], $texts));
     same(['kept.db'], array_values(array_unique(array_column($found, 'target'))));
 });
 
-const SLOW_ROWS = 'function slow($name) { return "SELECT nap() AS $name UNION ALL SELECT nap() UNION ALL SELECT nap()"; }
+const SLOW_ROWS = '
+    function slow($name) { return "SELECT nap() AS $name UNION ALL SELECT nap() UNION ALL SELECT nap()"; }
     function nap() { usleep(25000); return 1; }';
 
 test("PDO: fetching is its statement's time, and the loop around it is not", function () {
@@ -305,6 +310,8 @@ test('SQLite3: statements, and failures as warnings and as exceptions', function
             $rows = $db->query('SELECT abs(-9223372036854775807 - id) FROM t');
             show(fn () => [$rows->fetchArray(), $rows->fetchArray()]);
             for ($rows = $db->query('SELECT id FROM t'); $rows->fetchArray(););
+            $rows->fetchArray();
+            show(fn () => method_exists($rows, 'fetchAll') && $rows->fetchAll());
         }
         show(fn () => $db->query([]));
         $db->close();
@@ -333,7 +340,9 @@ test("SQLite3: fetching is its statement's time, in its file", function () {
         $db = new SQLite3(__DIR__ . '/shop.db');
         $db->createFunction('nap', 'nap');
         timed(slow('a'), function () use ($db) { for ($rows = $db->query(slow('a')); $rows->fetchArray();); });
-        timed(slow('b'), function () use ($db) { for ($rows = $db->prepare(slow('b'))->execute(); $rows->fetchArray();); });
+        timed(slow('b'), function () use ($db) {
+            for ($rows = $db->prepare(slow('b'))->execute(); $rows->fetchArray(););
+        });
         PHP, extensions: ['sqlite3']);
     same(['shop.db', 'shop.db', 'shop.db'], array_column(operations($profile, 'sql'), 'target'));
 });

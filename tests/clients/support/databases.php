@@ -15,7 +15,8 @@ function mariadb(): Database
     static $server = null, $count = 0;
     [$port, $socket] = $server ??= outlasting_the_test(start_mariadb(...));
     $name = 'database' . ++$count;
-    $client = [program('mariadb'), '--no-defaults', '--user=root', "--socket=$socket", '--batch', '--skip-column-names'];
+    $client = [program('mariadb'), '--no-defaults', '--user=root', "--socket=$socket", '--batch',
+        '--skip-column-names'];
     run($client, stdin: "CREATE DATABASE $name")->ok();
     return new Database('mysql', $port, $socket, $name, [...$client, $name]);
 }
@@ -62,7 +63,8 @@ function server_home(): array
     $launcher = [program('setpriv'), '--pdeathsig=KILL'];
     if (fileowner($directory) === 0) {
         chown($directory, 'nobody');
-        array_push($launcher, '--reuid=nobody', '--regid=' . trim(run(['id', '-g', 'nobody'])->stdout), '--clear-groups');
+        $group = trim(run(['id', '-g', 'nobody'])->stdout);
+        array_push($launcher, '--reuid=nobody', "--regid=$group", '--clear-groups');
     }
     return [$directory, $launcher];
 }
@@ -74,7 +76,8 @@ function start_mariadb(): array
     $options = ['--no-defaults', "--datadir=$home/data", "--tmpdir=$home", '--skip-name-resolve', '--debug-no-sync',
         '--innodb-log-file-size=8M', '--innodb-buffer-pool-size=32M', '--innodb-flush-method=nosync',
         '--innodb-flush-log-at-trx-commit=0', '--innodb-doublewrite=0', '--innodb-use-native-aio=0'];
-    $install = [program('mariadb-install-db'), ...$options, '--auth-root-authentication-method=normal', '--skip-test-db'];
+    $install = [program('mariadb-install-db'), ...$options, '--auth-root-authentication-method=normal',
+        '--skip-test-db'];
     run([...$launcher, ...$install], cwd: $home)->ok();
 
     $user = Database::USER;
@@ -83,8 +86,8 @@ function start_mariadb(): array
         GRANT ALL ON *.* TO $user@'%' IDENTIFIED BY '" . Database::PASSWORD . "';\n");
     $port = free_port();
     $server = start([...$launcher, program('mariadbd'), ...$options, '--bind-address=' . Database::HOST, "--port=$port",
-        "--socket=$home/mysql.sock", "--init-file=$home/init.sql", '--log-output=TABLE', '--character-set-server=utf8mb4',
-        '--max-allowed-packet=64M'], cwd: $home);
+        "--socket=$home/mysql.sock", "--init-file=$home/init.sql", '--log-output=TABLE',
+        '--character-set-server=utf8mb4', '--max-allowed-packet=64M'], cwd: $home);
     await_server($server, 'ready for connections');
     // Its data is thrown away, so it need not shut down in order.
     defer(fn () => $server->stop(9));
@@ -96,13 +99,13 @@ function start_postgresql(): array
 {
     [$home, $launcher] = server_home();
     file_put_contents("$home/password", Database::PASSWORD);
-    run([...$launcher, postgresql_program('initdb'), "--pgdata=$home/data", '--no-sync', '--no-locale', '--encoding=UTF8',
-        '--username=' . Database::USER, "--pwfile=$home/password", '--auth-local=trust', '--auth-host=password',
-        '--wal-segsize=1'], cwd: $home)->ok();
+    run([...$launcher, postgresql_program('initdb'), "--pgdata=$home/data", '--no-sync', '--no-locale',
+        '--encoding=UTF8', '--username=' . Database::USER, "--pwfile=$home/password", '--auth-local=trust',
+        '--auth-host=password', '--wal-segsize=1'], cwd: $home)->ok();
 
     $port = free_port();
-    $server = start([...$launcher, postgresql_program('postgres'), '-D', "$home/data", '-h', Database::HOST, '-p', $port,
-        '-k', $home, '-F', '--shared_buffers=16MB', '--autovacuum=off', '--jit=off',
+    $server = start([...$launcher, postgresql_program('postgres'), '-D', "$home/data", '-h', Database::HOST,
+        '-p', $port, '-k', $home, '-F', '--shared_buffers=16MB', '--autovacuum=off', '--jit=off',
         '--shared_preload_libraries=pg_stat_statements'], cwd: $home);
     await_server($server, 'ready to accept connections');
     defer(fn () => $server->stop(3));

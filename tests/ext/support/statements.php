@@ -18,7 +18,8 @@ const SQL_PRELUDE = '$memory = memory_get_usage(); $times = [];'
     . ' function show($call) { try { var_export($call()); } catch (Throwable $e) { echo $e; } echo "\n"; }'
     . ' function timed($text, $call) { $start = hrtime(true); $call();'
     . ' $GLOBALS["times"][$text] = ($GLOBALS["times"][$text] ?? 0) + hrtime(true) - $start; }'
-    . ' class Text { function __construct(public $text) {} function __toString() { echo "read "; return $this->text; } } ';
+    . ' class Text { function __construct(public $text) {}'
+    . ' function __toString() { echo "read "; return $this->text; } } ';
 
 /**
  * Fails unless the code behaves as without Sonde, records these statements and no others, and records no value.
