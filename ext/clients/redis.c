@@ -15,7 +15,7 @@ typedef struct {
 
 SONDE_WATCH(connections, connection, 0, (void) 0);
 
-/* Only for a Redis. A cluster has no target, since each key chooses its node. */
+/* A cluster has none, and so no target, since each key chooses its node. */
 static connection *connection_of(zend_execute_data *execute_data)
 {
 	return Z_TYPE(EX(This)) == IS_OBJECT ? sonde_watch_object(&connections, Z_OBJ(EX(This))) : NULL;
@@ -43,6 +43,17 @@ static SONDE_WRAPPER(around_command)
 
 	sonde_redis_command_of(&command, execute_data);
 	run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, (sonde_text){command.name, command.length}, command.false_is_error);
+}
+
+/* It lasts as long as the worker whose callback it runs, so it is counted and not timed. */
+static SONDE_WRAPPER(around_subscribe)
+{
+	sonde_redis_command command;
+
+	sonde_redis_command_of(&command, execute_data);
+	sonde_call call = start(execute_data, (sonde_text){command.name, command.length});
+	sonde_call_finish(&call, call.start, (sonde_outcome){.count = 1});
+	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
 /* The host may come after "tls://" or "unix://". */
@@ -134,7 +145,8 @@ static void uninstall(void)
 }
 
 /* clang-format off */
-#define SILENT(method) {"redis", method}, {"rediscluster", method}
+#define BOTH(method, wrapper) {"redis", method, wrapper}, {"rediscluster", method, wrapper}
+#define SILENT(method) BOTH(method, NULL)
 
 static const sonde_builtin builtins[] = {
 	{"redis", "*", around_command},
@@ -147,10 +159,12 @@ static const sonde_builtin builtins[] = {
 	{"redis", "pipeline", around_begin, 1},
 	{"redis", "exec", around_exec},
 	{"redis", "discard", around_abandon},
+	{"redis", "__destruct", around_abandon},
 	{"redis", "close", around_abandon, 1},
 	{"rediscluster", "*", around_command},
 	{"rediscluster", "__construct", around_construct_cluster},
 	{"rediscluster", "close"},
+	BOTH("subscribe", around_subscribe), BOTH("psubscribe", around_subscribe), BOTH("ssubscribe", around_subscribe),
 	SILENT("clearlasterror"), SILENT("cleartransferredbytes"), SILENT("getauth"), SILENT("getdbnum"), SILENT("gethost"),
 	SILENT("getlasterror"), SILENT("getmode"), SILENT("getoption"), SILENT("getpersistentid"), SILENT("getport"),
 	SILENT("getreadtimeout"), SILENT("gettimeout"), SILENT("gettransferredbytes"), SILENT("isconnected"),
