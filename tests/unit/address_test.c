@@ -96,8 +96,8 @@ static void a_cut_shows_no_password(void **state)
 
 	for (size_t length = 4080; length < 4110; length++) {
 		memset(url, 's', sizeof(url));
-		memcpy(url, "http://", 7);
-		memcpy(url + length, "@localhost/", 11);
+		*stpcpy(url, "http://") = 's';
+		*stpcpy(url + length, "@localhost/") = 's';
 		assert_null(strstr(shown(url, sizeof(url)), "ss"));
 	}
 }

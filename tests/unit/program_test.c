@@ -137,8 +137,8 @@ static void a_long_line_is_read_only_at_its_start(void **state)
 
 	for (size_t length = 4070; length < 4110; length++) {
 		memset(line, 's', sizeof(line));
-		memcpy(line, "A=", 2);
-		memcpy(line + length, " tool ", 6);
+		*stpcpy(line, "A=") = 's';
+		*stpcpy(line + length, " tool ") = 's';
 		assert_string_equal(program_of(line, sizeof(line)), length + 5 < 4096 ? "tool" : "sh");
 	}
 }

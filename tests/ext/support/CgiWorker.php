@@ -13,14 +13,20 @@ final class CgiWorker
     private readonly string $socket;
 
     /** The code may call the functions of WORK. */
-    public function __construct(string $code, array $settings = [], array $ini = [], string $variant = '')
-    {
+    public function __construct(
+        string $code,
+        array $settings = [],
+        array $ini = [],
+        string $variant = '',
+        array $extensions = [],
+    ) {
         $this->script = \php_script(WORK . $code);
         $this->socket = "$this->script.sock";
         $settings += ['dir' => "$this->script.spool"];
         $this->spool = new Spool($settings['dir']);
 
-        $command = \php_command($settings, ini: $ini + ['display_errors' => 0, 'log_errors' => 1], variant: $variant);
+        $ini += ['display_errors' => 0, 'log_errors' => 1];
+        $command = \php_command($settings, ini: $ini, extensions: $extensions, variant: $variant);
         $command[0] = preg_replace('~php([^/]*)$~', 'php-cgi$1', $command[0]);
         is_file($command[0]) || \skip('this PHP has no php-cgi');
         $env = ['PHP_FCGI_MAX_REQUESTS' => 0, 'FAULTS' => \scratch()];
