@@ -73,12 +73,13 @@ bool sonde_url_skip_credentials(sonde_text *rest, bool cut)
 		return true;
 	}
 	/* The last "@" may lie beyond the cut, or in a query. */
-	if (cut || (mark < sign && (has_sign || mark > first || holds(mark, sign, '=')))) {
+	const char *first_sign = memchr(start, '@', rest->length);
+	bool spans_query = sign && (holds(first_sign, sign, '?') || holds(first_sign, sign, '#'));
+	if (cut || spans_query || (mark < sign && (has_sign || mark > first || holds(mark, sign, '=')))) {
 		*rest = sonde_text_between(end, end);
 		return false;
 	}
 	/* Or in the path, after a host that looks whole. */
-	const char *first_sign = memchr(start, '@', rest->length);
 	bool clear = sign < first || !(holds(first_sign, sign, '/') || ends_in_port(start, first));
 	*rest = sonde_text_between(clear ? sign + 1 : segment_end(sign, end), end);
 	return clear;

@@ -48,6 +48,7 @@ static void urls_keep_only_scheme_host_and_path(void **state)
 		{"s3://ann:se@cr/et@bucket/a.php", "s3://{hidden}/a.php"},
 		{"s3://ann:12/secret@bucket/a.php", "s3://{hidden}/a.php"},
 		{"s3://ann:secret@bucket/a.php?to=a@secret", "s3://{hidden}"},
+		{"s3://ann:se;cret@bucket?a@secret", "s3://{hidden}"},
 		{"s3://bucket:9000?to=a@secret", "s3://{hidden}"},
 		{"s3://bucket/a.php?to=a@secret", "s3://bucket/a.php"},
 		{"s3://bucket/k3J9xQ2mVb7LpZ0wT4nE/ann%40example.test/key=secret/a.php",
