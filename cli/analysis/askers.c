@@ -1,5 +1,6 @@
 #include "analysis/askers.h"
 
+#include "analysis/categories.h"
 #include "store/owner.h"
 #include "store/site.h"
 
@@ -67,6 +68,14 @@ static frame_id own_frame(const profile *p, stack_id stack, map *verdicts)
 	return 0;
 }
 
+/* A client's own layers, such as wpdb, ask for nothing, even where only one statement passes through them. */
+static stack_id outside_client(const category_position *positions, stack_id stack)
+{
+	category_kind kind = positions[stack].kind;
+	return kind == CATEGORY_DATABASE || kind == CATEGORY_CACHE || kind == CATEGORY_HTTP ? positions[stack].caller
+																						: stack;
+}
+
 map askers_find(const profile *p, const operations *of)
 {
 	ARRAY(path) paths = {0};
@@ -82,10 +91,12 @@ map askers_find(const profile *p, const operations *of)
 	if (end) {
 		climb(p, paths.items, end);
 	}
+	category_position *positions = end ? categories_locate(p) : NULL;
 	ARRAY_EACH (each, paths) {
-		each->at = each->at ? each->at : each->stack;
+		each->at = outside_client(positions, each->at ? each->at : each->stack);
 		each->frame = own_frame(p, each->at, &verdicts);
 	}
+	free(positions);
 	/* A script that only starts a framework, such as index.php, does not ask for what the framework does. */
 	ARRAY_SORT(paths, by_frame_and_operation);
 	for (path *first = paths.items, *next; first != end; first = next) {

@@ -88,6 +88,15 @@ test('a script has sums, and a row names what its text leaves open', function ()
     );
 });
 
+test('a database layer is not the line that asks, even of one statement', function () use ($json, $meta) {
+    $stack = [
+        'get_option /www/wp-includes/option.php:199', 'wpdb::get_row /www/wp-includes/class-wpdb.php:2774',
+        'wpdb::query /www/wp-includes/class-wpdb.php:2076', 'mysqli_query',
+    ];
+    $sites = $json((new Recording())->calls($stack, $meta))['operations'][0]['sites'];
+    same(['get_option'], array_column($sites, 'function'));
+});
+
 test('a rare operation does not read as zero', function () use ($text, $rows, $views) {
     $recording = (new Recording())->calls($views, ['lock', 'session lock'], 1, 100, request: 1);
     for ($id = 1; $id <= 2000; $id++) {

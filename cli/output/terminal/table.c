@@ -6,6 +6,7 @@
 
 #define GAP 2
 #define TEXT_COMFORTABLE 40
+#define TEXT_BESIDE_MOVABLE 52
 #define TEXT_LEGIBLE 16
 /* A longer text pushes the rest of its own row aside, and not that of all rows. */
 #define TEXT_ALIGNED_MAX 100
@@ -100,8 +101,12 @@ static void fit(table *t, size_t room)
 		return;
 	}
 	table_slot *last = &t->columns.items[t->columns.count - 1];
-	t->moved = last->flags & COLUMN_MOVABLE && last->width && capped_width(t, TEXT_COMFORTABLE) > room;
-	last->width = t->moved ? 0 : last->width;
+	if (last->flags & COLUMN_MOVABLE && last->width) {
+		size_t width = last->width;
+		last->width = 0;
+		t->moved = capped_width(t, TEXT_BESIDE_MOVABLE) + GAP + width > room;
+		last->width = t->moved ? 0 : width;
+	}
 	drop(t, room, TEXT_COMFORTABLE, COLUMN_OPTIONAL, COLUMN_OPTIONAL);
 	drop(t, room, TEXT_LEGIBLE, COLUMN_TEXT, COLUMN_NUMBER);
 	size_t cap = 1;
