@@ -29,6 +29,8 @@ $spool = function (int $seed): void {
             }
             $recording->alloc($stack(), 1 << mt_rand(10, 20), mt_rand(1, 9), ...$more, time: $start)
                 ->exception($stack(), 'E' . mt_rand(0, 3), ...$more, time: $start)
+                ->calls($stack(), ['sql', 'q' . mt_rand(0, 40), 'db' . $pid % 2], 2, 500, ...$more, time: $start + 900)
+                ->calls($stack(), ['http', "GET /$pid/$id"], 1, 500, $id % 2, ...$more, time: $start + 900)
                 ->event(mt_rand(Recording::GC, Recording::FATAL), $start, 10, $id, 'memory limit', 7, stack: $stack())
                 ->heap($heap, $start, $id % 8 ? 0 : mt_rand(1, 2), request: $id, requestsFinished: $id)
                 ->counter('dropped.' . chr(mt_rand(97, 100)), 1)
@@ -48,6 +50,7 @@ test('every verb gives the same bytes with one thread as with many', function ()
         ['report', '--focus', 'absent', '--focus', 'f1'], ['report', '--html', '-'],
         ...array_map(fn ($format) => ['export', '-f', $format], $formats),
         ['diff', '--before', 'service=shop0', '--after', 'service=shop1'],
+        ['diff', '--html', '-', '--before', 'host=web0', '--after', 'host=web1'],
         ['diff', '-t', 'alloc', '--html', '-', '--before', 'host=web0', '--after', 'host=web1'],
     ];
     foreach ($verbs as $verb) {

@@ -1,7 +1,7 @@
 // The page against the terminal, figure by figure.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { threads, workers } from "./real.mjs";
+import { queries, threads, workers } from "./real.mjs";
 import { html, open, shows, sonde } from "./support.mjs";
 
 const sizes = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9, min: 60e9, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
@@ -68,13 +68,15 @@ function compareType(shown, report) {
   assert.deepEqual(shown.owners.map(({ title }) => title).sort(), owners.map(({ name }) => name).sort());
   shown.owners.forEach(({ title, figure }) => reads(figure, owners.find(({ name }) => name === title).self, title));
   const entries = categories.flatMap(({ callers, ...category }) => [category, ...callers.slice(0, 3)]);
+  // Of callers that tie, any may be the third.
+  const candidates = categories.flatMap(({ callers, ...category }) => [category, ...callers]);
   assert.equal(shown.categories.length, entries.length);
   shown.categories.forEach(({ title, figure, minor }, i) => {
     reads(figure, entries[i].value, `${type}, ${title}`);
     const names = ({ name, function: caller, file, line }) =>
       minor ? `${caller}\n${file ?? ""}${line ? `:${line}` : ""}` : name;
     assert.ok(
-      entries.some((entry) => entry.value === entries[i].value && names(entry) === title),
+      candidates.some((entry) => entry.value === entries[i].value && names(entry) === title),
       title,
     );
   });
@@ -89,6 +91,8 @@ function compareType(shown, report) {
 const recordings = {
   "a shop": () => "shop.sonde",
   "several packages": () => "names.sonde",
+  operations: () => "blog.sonde",
+  "real queries": queries,
   jobs: () => "jobs.sonde",
   deaths: () => "deaths",
   "real workers": () => workers().path,
@@ -115,6 +119,62 @@ for (const [name, record] of Object.entries(recordings)) {
         sites.map((site) => `${site.function}\n${site.file}:${site.line}`),
       );
       shown.forEach(({ title, figure }, i) => reads(figure.split(" · ")[1], sites[i].bytes, title));
+    }
+  });
+}
+
+/** Runs in the page. */
+function readOperations() {
+  return [...document.querySelectorAll("main tbody tr")].map(({ cells }) => {
+    const lines = (cell) => [...cell.firstChild.children].map((line) => line.textContent);
+    const [kind, , , , most, errors, target = ""] = [...cells].map((cell) => cell.textContent);
+    return { kind, text: lines(cells[1])[0], calls: lines(cells[2]), time: lines(cells[3]), most, errors, target };
+  });
+}
+
+for (const [name, record, fragment = "", ...filters] of [
+  ["operations", () => "blog.sonde"],
+  ["one endpoint's operations", () => "blog.sonde", "&label.endpoint=/post", "--label", "endpoint=/post"],
+  ["real operations", queries],
+]) {
+  test(`the Operations tab and the JSON agree on ${name}`, async () => {
+    const { operations, endpoints, requests } = JSON.parse(sonde("report", "--json", ...filters, record()).stdout);
+    const served = requests.web + requests.jobs;
+    const page = await open(html("report", record()), `#view=operations${fragment}`);
+    const list = (title) =>
+      page
+        .locator(`ol[aria-label^="${title}"] > li`)
+        .evaluateAll((items) =>
+          items.map((item) => [item.querySelector("[title]").title, item.querySelector(".figure").textContent]),
+        );
+    const listed = await list("Endpoints, with queries");
+    assert.ok(listed.some(([endpoint]) => endpoint === "/post"));
+    for (const [endpoint, figure] of listed.filter(([, figure]) => figure.includes("quer"))) {
+      const { operations: counts, count } = endpoints.find(({ name }) => name === endpoint);
+      reads(figure, counts.sql / count, endpoint);
+    }
+    const shown = await page.evaluate(readOperations);
+    assert.ok(operations.length > 3);
+    assert.equal(shown.length, operations.length);
+    for (const [i, { kind, text, target, calls, time, most, errors }] of shown.entries()) {
+      const truth = operations.find((one) => one.kind === kind && one.text === text && (one.target ?? "") === target);
+      assert.equal(truth.time, operations[i].time, "the order");
+      assert.deepEqual(
+        [calls[0], most, errors],
+        [truth.count, truth.max_per_request, truth.errors].map((count) => count.toLocaleString("en")),
+      );
+      reads(calls[1], truth.count / served, text);
+      reads(time[0], truth.time, text);
+      reads(time[1], truth.time / served, text);
+      await page.locator("main tbody tr").nth(i).click();
+      await shows(page, "aside .full-text", text);
+      const sites = new Map(await list("Asked for at"));
+      assert.equal(sites.size, truth.sites.length);
+      for (const site of truth.sites) {
+        const [count, spent] = sites.get(`${site.function}\n${site.file}:${site.line}`).split(" · ");
+        reads(count, site.count, text);
+        reads(spent, site.time, text);
+      }
     }
   });
 }

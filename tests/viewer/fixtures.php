@@ -12,6 +12,7 @@ const MIB = 1 << 20;
 const INDEX = '/app/index.php';
 const TOTAL = 'App\Cart::total /app/Cart.php:12';
 const RENDER = 'Twig\Template::render /app/vendor/twig/Template.php:40';
+const META = 'SELECT meta_value FROM wp_postmeta WHERE post_id = ?';
 const FIND = 'App\Search::find /app/Search.php:7';
 
 /**
@@ -63,6 +64,7 @@ function hostile(): Recording
         $stack = [INDEX, ['name' => $name, 'file' => "/app/$name.php", 'line' => 3]];
         $recording->cpu($stack, 1_000_000, request: $id + 1, labels: [$name => "$name&=#,"])
             ->event(Recording::COMPILE, $id * 1_000_000, 1000, $id + 1, $name)
+            ->calls($stack, ['sql', $name, $name], 1, 900_000 - $id, request: $id + 1)
             ->request($id + 1, $name, $id * 1_000_000, 1_000_000);
     }
     return $recording->end();
@@ -248,6 +250,80 @@ function deployments(string $directory): void
     }
 }
 
+/**
+ * Twenty requests of 400 ms each second. Even ones are to /post: 300 small queries, and three services at once, of
+ * which one fails in request 2. Odd ones are to /cart: a session lock, one slow query and a cache at two hosts.
+ * Once mended, /post makes 200 of its queries no more.
+ */
+function blog(bool $mended = false): Recording
+{
+    $blog = (new Recording())->meta('service', 'blog');
+    $query = fn(string $asker): array => [INDEX, $asker, 'Db::query /app/vendor/db/Db.php:20', 'mysqli_query'];
+    $fetch = fn(int $line): array => [INDEX, "cr_fetch /app/rates.php:$line", 'curl_multi_exec'];
+    $cache = [INDEX, 'mc_items /app/mini-cart.php:17', 'Redis::get'];
+    $sql = fn(string $text): array => ['sql', $text, 'db.example:3306'];
+    $http = fn(string $host, string $path): array => ['http', "GET $host:443$path", "$host:443"];
+    $orders = 'SELECT o.id, o.customer_id, o.created_at, o.total::numeric, o.currency, o.status, o.shipping_address, '
+        . 'o.billing_address FROM orders o WHERE o.customer_id IN (?) ORDER BY o.created_at DESC LIMIT ?';
+    for ($id = 1; $id <= 20; $id++) {
+        $start = ($id - 1) * 1_000_000;
+        // The stack, the operation, its start and length in ms, its calls, their time in ms, and the failed ones.
+        $runs = $id % 2 ? [
+            [[INDEX, 'mc_init /app/mini-cart.php:3', 'session_start'], ['lock', 'session lock'], 10, 21, 1, 21, 0],
+            [$query('mc_orders /app/mini-cart.php:9'), $sql($orders), 40, 200, 1, 200, 0],
+            [$cache, ['cache', 'GET', 'redis-a:6379'], 250, 10, 12, 6, 0],
+            [$cache, ['cache', 'GET', 'redis-b:6379'], 270, 4, 4, 2, 0],
+        ] : [
+            // The recording has cut this run in two.
+            [$query('rp_views /app/related-posts.php:4'), $sql(META), 10, 60, 100, 50, 0],
+            [$query('rp_views /app/related-posts.php:4'), $sql(META), 70, 120, ...($mended ? [0, 0] : [200, 100]), 0],
+            [$fetch(8), $http('rates.example', '/v2/rates/{id}'), 200, 60, 1, 60, 0],
+            [$fetch(9), $http('stock.example', '/items'), 201, 120, 3, 330, 0],
+            [$fetch(9), $http('stock.example', '/items'), 202, 30, 1, 30, $id === 2 ? 1 : 0],
+            [$query('footer /app/footer.php:6'), $sql(META), 350, 2, 2, 1, 0],
+        ];
+        $reached = 0;
+        $render = function (int $until) use ($blog, $id, $start, &$reached): void {
+            if ($until > $reached) {
+                $blog->cpu([INDEX, RENDER], 1000 * ($until - $reached), time: $start + 1000 * $until, request: $id);
+                $reached = $until;
+            }
+        };
+        foreach ([[$query('boot /app/boot.php:12'), $sql('SELECT * FROM options'), 1, 4, 1, 4, 0], ...$runs] as $run) {
+            [$stack, $operation, $from, $length, $count, $time, $errors] = $run;
+            $at = ['time' => $start + 1000 * ($from + $length), 'request' => $id];
+            $blog->calls($stack, $operation, $count, 1000 * $time, $errors, 1000 * $length, ...$at);
+            $render($from);
+            // No sample falls in the footer's queries.
+            if ($from + $length > $reached && $from !== 350) {
+                $blog->sleep($stack, 1000 * ($from + $length - $reached), ...$at, operation: $operation);
+                $reached = $from + $length;
+            }
+        }
+        $render(400);
+        $blog->io([INDEX, RENDER, 'fread'], 'read', 'file', MIB, time: $start + 390_000, request: $id)
+            ->io([INDEX, RENDER, 'fwrite'], 'write', 'socket', 1024, time: $start + 390_000, request: $id)
+            ->request($id, $id % 2 ? '/cart' : '/post', $start, 400_000 + ($id === 2 ? 1 : 0), cpu: 100_000);
+    }
+    return $blog->end();
+}
+
+/** Each of the statements is asked for once in each of the requests, which are one second apart. */
+function statements(int $count, int $requests): Recording
+{
+    $recording = new Recording();
+    for ($id = 1; $id <= $requests; $id++) {
+        for ($i = 1; $i <= $count; $i++) {
+            $stack = [INDEX, 'load' . $i % 500 . " /app/models.php:$i", 'PDO::query'];
+            $operation = ['sql', "SELECT id, name, created_at, updated_at, owner_id FROM table_$i WHERE id = ?"];
+            $time = ($id - 1) * 1_000_000 + 40 * $i;
+            $recording->calls($stack, $operation, 1, $i === 77 ? 39 : 10, time: $time, request: $id);
+        }
+        $recording->cpu([INDEX], 1_000_000, request: $id)->request($id, '/', ($id - 1) * 1_000_000, 1_000_000)->chunk();
+    }
+    return $recording->end();
+}
+
 $directory = $argv[1];
 deaths($directory);
 deployments($directory);
@@ -256,6 +332,13 @@ file_put_contents("$directory/evicted/0/.evicted", pack('q*', 1, Recording::STAR
 fleet($directory);
 $recordings = [
     'shop' => shop(),
+    'blog' => blog(),
+    'mended-blog' => blog(mended: true),
+    'few-statements' => statements(100, 1),
+    'statements' => statements(5000, 32),
+    'more-statements' => statements(20_000, 1),
+    'unprobed' => (new Recording(2000, Recording::START + 30_000_000_000))->meta('probes', 'time')
+        ->cpu([INDEX], 900_000, request: 1)->request(1, '/old', 0, 900_000)->end(),
     'hostile' => hostile(),
     'settings' => settings($directory),
     'crowd' => crowd(),

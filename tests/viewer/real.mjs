@@ -19,7 +19,14 @@ export const workers = once(() => {
   return { path: "workers.sonde", leaker: stdout };
 });
 
-/** The same in three threads of one process. `make test-viewer` builds these extensions. */
+/** Jobs that query SQLite, and mark the calls of another client. */
+export const queries = once(() => {
+  const { status, stderr } = sonde("run", "-o", "queries.sonde", "--", "php", resolve("tests/viewer/queries.php"));
+  assert.equal(status, 0, stderr);
+  return "queries.sonde";
+});
+
+/** The workers in three threads of one process. `make test-viewer` builds these extensions. */
 export const threads = once(() => {
   const output = (command, ...args) => execFileSync(command, args, { encoding: "utf8" }).trim();
   const php = output(output("scripts/get-php", "8.4-zts"), "--php-binary");

@@ -46,7 +46,7 @@ test("markers and fatal errors have their own explanations", async () => {
   await shows(await open(markers, "#fn=[truncated]"), "aside", /deeper than sonde.max_depth/);
   await shows(await open(markers, "#fn=[unsampled]"), "aside", /no sample saw/);
   const page = await openRequest(shop);
-  await shows(page, ".lane-names", "State GC Compile Error Calls");
+  await shows(page, ".lane-names:not([hidden])", "State GC Compile Error Calls");
   await graph(page, "States and events").has(3, 0.999, /^Fatal error: memory limit/);
 });
 

@@ -5,7 +5,21 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { browserName } from "./browser.mjs";
-import { build, choose, drag, html, open, press, rows, scratch, shows, sonde } from "./support.mjs";
+import {
+  build,
+  choose,
+  drag,
+  graph,
+  html,
+  open,
+  openRequest,
+  press,
+  rows,
+  scratch,
+  search,
+  shows,
+  sonde,
+} from "./support.mjs";
 
 const workers = Number(process.env.VIEWER_WORKERS ?? 10);
 execFileSync(join(build, "make_spool"), [join(scratch, "hour"), workers, 3600]);
@@ -39,8 +53,7 @@ test("resampling keeps the shares of functions, and the total of a selection", a
 });
 
 // The limits are on the page's CPU time, which a busy machine does not stretch.
-test("it opens in 2 s, and follows a drag", async (t) => {
-  const page = await open(hour);
+async function opensAndFollows(t, page) {
   if (browserName !== "chromium") {
     // Only Chromium's own protocol tells a page's CPU time.
     await drag(page, 0.1, 0.9, 20);
@@ -51,7 +64,7 @@ test("it opens in 2 s, and follows a drag", async (t) => {
   const busy = async () =>
     (await browser.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
   await page.reload();
-  await page.locator("main canvas").waitFor();
+  await page.locator("main :is(canvas, table)").waitFor();
   const opening = await busy();
   const steps = 20;
   await drag(page, 0.1, 0.9, steps);
@@ -61,6 +74,40 @@ test("it opens in 2 s, and follows a drag", async (t) => {
   t.diagnostic(`opening: ${(1000 * opening).toFixed(0)} ms; a step of a drag: ${(1000 * step).toFixed(0)} ms`);
   assert.ok(opening > 0.01 && opening < 2);
   assert.ok(step < 0.2);
+}
+
+test("it opens in 2 s, and follows a drag", async (t) => opensAndFollows(t, await open(hour)));
+
+const statements = html("report", "statements.sonde");
+
+test("so does the table of 5,000 statements", async (t) =>
+  opensAndFollows(t, await open(statements, "#view=operations")));
+
+test("5,000 statements keep their exact counts, and say where a selection makes them estimates", async () => {
+  const page = await open(statements, "#view=operations");
+  await shows(page, "main .more", "Show more of 5,000 rows");
+  await shows(
+    page,
+    "main tbody tr:first-child",
+    /FROM table_77 WHERE id = \? load77 models.php:77 32 1 \/req 1.25 ms /,
+  );
+  await shows(page, "main .controls", /Calls are counted/);
+  await search(page, "table_4999 ");
+  await page.locator("main tbody tr").click();
+  await press(page, "Show its callers");
+  await graph(page).has(0, 0.5, /table_4999 WHERE id = \? 32 · /);
+  await shows(await open(statements, "#view=operations&time=1-50"), "main .controls", /These are estimates/);
+});
+
+test("statements beyond a page's room are merged, and no call is lost", async () => {
+  const path = html("report", "more-statements.sonde");
+  assert.ok(statSync(path).size < 10e6);
+  const page = await open(path, "#view=operations");
+  await shows(page, "aside section:first-child", "Kinds sql 20,000 calls · 200 ms");
+  await shows(page, "main tbody tr:first-child", /^sql \[other\] 5,000 50.0 ms – 0$/);
+  await press(page, "About");
+  await shows(page, "main", /Of 20,000 operations, the 15,000 heaviest are listed/);
+  await shows(await openRequest(path), "main", /Queries 20,000 .* the waterfall leaves out 18,000 calls/);
 });
 
 test("many snapshots and requests are thinned to the ones that matter", async () => {

@@ -94,6 +94,11 @@ export function press(page, name) {
   return page.getByRole("button", { name, exact: true }).click();
 }
 
+/** Presses a button of a named row, such as View or Type, where several rows have one of that name. */
+export function pressIn(page, group, name) {
+  return press(page.getByRole("group", { name: group, exact: true }), name);
+}
+
 /** Picks an entry of the menu of endpoints or labels. */
 export async function choose(page, menu, text) {
   await page.getByLabel(menu, { exact: true }).click();
@@ -109,7 +114,7 @@ export async function type(page, keys) {
 }
 
 export function search(page, text) {
-  return page.getByLabel("Search functions").fill(text);
+  return page.getByRole("searchbox").fill(text);
 }
 
 /** Goes back within the report. In Firefox, page.goBack() never returns from a step to a URL without a fragment. */

@@ -13,6 +13,7 @@ import { choices, emptyState, figures, functionName } from "./ui/widgets";
 import { isWarning } from "./views/about";
 import { FlameGraph, type Lens } from "./views/flame-graph";
 import { functionTable, noFunctionMatches } from "./views/functions";
+import { operationChanges, verdictLooks } from "./views/operation-changes";
 import { Shell } from "./views/shell";
 import { absentFunction, functionHeading, neighboursButton } from "./views/side";
 
@@ -30,8 +31,6 @@ const widths = [
 function growth({ before, after }: Change): number {
   return after - before;
 }
-
-const looks = { noise: "hint", more: "worse", less: "better" };
 
 type Part = "self" | "total";
 
@@ -175,7 +174,7 @@ export class DiffPage {
       id,
       title: `Change of ${id}`,
       key: (fn) => growth(sides[id][fn]),
-      cell: (fn) => el("span", looks[sides[id][fn].verdict], this.verdict(sides[id][fn], fn)),
+      cell: (fn) => el("span", verdictLooks[sides[id][fn].verdict], this.verdict(sides[id][fn], fn)),
     });
     return [changed("self"), changed("total"), side("before", "Total before"), side("after", "Total after")];
   }
@@ -190,7 +189,7 @@ export class DiffPage {
         label: functionName(functions[fn]),
         figure: el(
           "span",
-          looks[change.verdict],
+          verdictLooks[change.verdict],
           change.verdict === "noise" && "~ ",
           signed(growth(change), this.type.unit),
         ),
@@ -219,12 +218,14 @@ export class DiffPage {
         neighboursButton(store),
       ];
     }
-    return overview.bySelf.length + overview.byTotal.length > 0
-      ? [
-          this.changeList("self", overview.bySelf),
-          this.changeList("total", overview.byTotal),
-          el("p", "hint", "~ marks what noise could explain."),
-        ]
-      : [el("p", "hint", "No function's cost changed.")];
+    const functions =
+      overview.bySelf.length + overview.byTotal.length > 0
+        ? [
+            this.changeList("self", overview.bySelf),
+            this.changeList("total", overview.byTotal),
+            el("p", "hint", "~ marks what noise could explain."),
+          ]
+        : [el("p", "hint", "No function's cost changed.")];
+    return [operationChanges(overview), ...functions];
   }
 }

@@ -1,4 +1,4 @@
-import type { Overview, ReportSource, RequestInfo } from "./data/source";
+import type { OperationCost, Overview, ReportSource, RequestInfo } from "./data/source";
 import type { Store } from "./state";
 import { button, el, refill } from "./ui/dom";
 import { amount, counted, percent } from "./ui/format";
@@ -14,6 +14,7 @@ import { FlameGraph, type Lens } from "./views/flame-graph";
 import { costColumns, functionTable, noFunctionMatches, selectionStops } from "./views/functions";
 import { MemoryView } from "./views/memory";
 import { caveats, notices } from "./views/notices";
+import { noOperationMatches, noOperations, ofChosenKind, operationTable } from "./views/operations";
 import { absentRequest, noRequests, requestTable } from "./views/requests";
 import { type Scene, sceneLoader, type Setting, settingOf, typeOf } from "./views/scene";
 import { Shell } from "./views/shell";
@@ -23,17 +24,18 @@ import { TimeStrip } from "./views/strip";
 const tabs = [
   { id: "flame", label: "Flame graph" },
   { id: "functions", label: "Functions" },
+  { id: "operations", label: "Operations" },
   { id: "requests", label: "Requests" },
   { id: "memory", label: "Memory" },
   { id: "about", label: "About" },
 ];
 
-function lensOf({ type, weights }: Scene, matches?: Uint8Array): Lens {
+function lensOf({ overview, type, weights }: Scene, matches?: Uint8Array): Lens {
   const { functions } = weights.tree;
   return {
     weights,
     matches,
-    legend: originLegend,
+    legend: originLegend(typeOf(overview, "operations").present),
     colour: ({ fn }) => functionColour(functions[fn]),
     describe: ({ value }) => [`${amount(value, type.unit)} · ${percent(value, weights.sum)}`],
   };
@@ -60,6 +62,7 @@ export class ReportPage {
   private readonly graph: FlameGraph;
   private readonly chart: FlameChart;
   private readonly functions: TableView<number>;
+  private readonly operations: TableView<OperationCost>;
   private readonly requests: TableView<RequestInfo>;
   private readonly memory: MemoryView;
   private readonly shell: Shell;
@@ -78,6 +81,8 @@ export class ReportPage {
     this.graph = new FlameGraph(store);
     this.chart = new FlameChart(store, overview.filters);
     this.functions = new TableView(store);
+    this.operations = new TableView(store);
+    this.operations.element.classList.add("operations");
     this.requests = new TableView(store);
     this.memory = new MemoryView(store, overview);
     this.shell = new Shell(store, {
@@ -100,6 +105,7 @@ export class ReportPage {
           does: "Go to the time strip; then arrows move the selection, and Shift resizes it",
           run: () => this.strip.element.focus(),
         },
+        { keys: ["w"], does: "Go to the open request's waterfall", run: () => this.chart.focusWaterfall() },
       ],
     });
   }
@@ -151,9 +157,25 @@ export class ReportPage {
     refill(this.caveats, ...caveats(scene));
     this.strip.update(scene.type, scene.layers);
     const matches = this.shell.search.update(scene.weights);
+    const listed = this.shell.view === "operations" ? this.shell.search.filter(ofChosenKind(scene)) : undefined;
     // While a request is open, the side panel is about its wall time.
-    this.shell.showSide(sidePanel(scene.timeline ? { ...scene, type: typeOf(this.overview, "wall") } : scene, matches));
-    this.showView(scene, matches);
+    this.shell.showSide(
+      sidePanel(scene.timeline ? { ...scene, type: typeOf(this.overview, "wall") } : scene, matches, listed),
+    );
+    if (listed) {
+      this.showOperations(scene, listed);
+    } else {
+      this.showView(scene, matches);
+    }
+  }
+
+  private showOperations(scene: Scene, listed: OperationCost[]): void {
+    if (listed.length === 0) {
+      this.shell.showContent(scene.operations.costs.length === 0 ? noOperations(scene) : noOperationMatches(scene));
+    } else {
+      this.shell.show(this.operations.element, () => this.operations.stops());
+      this.operations.update(operationTable(scene, listed));
+    }
   }
 
   private showView(scene: Scene, matches?: Uint8Array): void {

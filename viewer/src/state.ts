@@ -13,8 +13,13 @@ const defaults = {
   theme: "",
   /** The selected function's name. */
   fn: "",
-  /** The open request's id. */
+  /** If that is an operation's leaf: the one of its targets that is selected. Else all are. */
+  target: "",
+  /** The only kind that the Operations tab lists. */
+  kind: "",
+  /** The open request's id, and what its chart shows. */
   request: "",
+  chart: "both",
   /** The ids of the heap and the death that are chosen on the Memory tab. */
   heap: "",
   death: "",
@@ -31,7 +36,22 @@ const defaults = {
 
 export type State = typeof defaults;
 
-const texts = ["view", "type", "graph", "search", "sort", "width", "theme", "fn", "request", "heap", "death"] as const;
+const texts = [
+  "view",
+  "type",
+  "graph",
+  "search",
+  "sort",
+  "width",
+  "theme",
+  "fn",
+  "target",
+  "kind",
+  "request",
+  "chart",
+  "heap",
+  "death",
+] as const;
 const ranges = ["time", "span"] as const;
 const paths = ["zoom", "climb"] as const;
 const labelPrefix = "label.";
@@ -96,7 +116,7 @@ export class Store {
 
   /** Makes a change that the Back button undoes. Changes in a row that name the same gesture are one step. */
   go(change: Partial<State>, gesture?: string): void {
-    const state = { ...this.state, ...change };
+    const state = { ...this.state, ...("fn" in change && { target: "" }), ...change };
     if (gesture !== undefined && gesture === this.gesture) {
       this.unwritten = { state, timer: this.unwritten?.timer ?? setTimeout(() => this.write(), writeInterval) };
     } else {

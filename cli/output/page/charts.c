@@ -1,8 +1,11 @@
 #include "output/page/charts.h"
 
+#include "output/page/waterfall.h"
+
 /* The very slowest requests are the ones that get opened, so they keep more detail. */
 #define DETAILED 10
 #define SLICES_MAX 5000
+#define BARS_MAX 2000
 
 /* Times count from the request's start. */
 typedef struct {
@@ -15,6 +18,7 @@ typedef struct chart {
 	timeline *of; /* its events are sorted, the weightiest first */
 	labels_id labels;
 	ARRAY(slice) slices;
+	waterfall waterfall;
 	int64_t gc_time, compile_time;
 	bool coarsened;
 } chart;
@@ -75,14 +79,16 @@ static void line_up(chart *each)
 	each->slices.count = kept;
 }
 
-static chart chart_of(profile *p, timeline *of)
+static chart chart_of(profile *p, timeline *of, const page_operations *calls)
 {
 	chart made = {of, .labels = profile_add_host(p, of->request.labels, of->request.segment)};
 	ARRAY_EACH (sample, of->samples) {
 		int64_t end = sample->time - of->request.start;
-		ARRAY_PUSH(made.slices, (slice){end - sample->duration, end, sample->stack, sample->kind});
+		stack_id stack = profile_add_operation_leaf(p, sample->stack, sample->operation);
+		ARRAY_PUSH(made.slices, (slice){end - sample->duration, end, stack, sample->kind});
 	}
 	line_up(&made);
+	made.waterfall = waterfall_new(of, calls);
 	size_t kept = 0;
 	ARRAY_EACH (event, of->events) {
 		bool compiles = event->kind == SONDE_EVENT_COMPILE || event->kind == SONDE_EVENT_EVAL;
@@ -97,11 +103,11 @@ static chart chart_of(profile *p, timeline *of)
 	return made;
 }
 
-page_charts charts_new(aggregate *data, page_contexts *contexts)
+page_charts charts_new(aggregate *data, const page_operations *calls, page_contexts *contexts)
 {
 	page_charts charts = {0};
 	ARRAY_EACH (each, data->timelines.all) {
-		chart made = chart_of(data->p, each);
+		chart made = chart_of(data->p, each, calls);
 		contexts_weigh(contexts, made.labels, 1.0 / (double) data->timelines.all.count);
 		ARRAY_PUSH(charts, made);
 	}
@@ -136,6 +142,7 @@ void charts_fit(page_charts *charts, size_t limit, cells *used)
 		ARRAY_EACH (part, each->slices) {
 			ARRAY_PUSH(*used, (cell){{.stack = part->stack}, {1}});
 		}
+		waterfall_fit(&each->waterfall, each->of->request.duration, MIN(2 * share, BARS_MAX), used);
 	}
 }
 
@@ -167,8 +174,28 @@ static void write_slices(const chart *of, page *to)
 	}
 }
 
-void charts_write(const page_charts *charts, const aggregate *data, page_contexts *contexts, page *to)
+static void write_waterfalls(const page_charts *charts, const page_operations *calls, json_t *list, page *to)
 {
+	size_t bars = 0, coarsened = 0;
+	ARRAY_EACH (each, *charts) {
+		json_t *request = json_array_get(list, (size_t) (each - charts->items));
+		joined_json(request,
+			json_pack("{sb sI}", "hasOperations",
+				profile_has_probe(calls->data->p, each->of->request.segment, types[TYPE_OPERATIONS].probe), "firstRun",
+				INT(bars)));
+		joined_json(request, waterfall_write(&each->waterfall, calls, to));
+		bars += each->waterfall.bars.count;
+		coarsened += each->waterfall.joined || each->waterfall.calls_left_out;
+	}
+	page_end_column(to, "request", "runs");
+	if (coarsened > 0) {
+		page_note(to, "In the charts of %zu of the requests, runs of operations are joined or left out.", coarsened);
+	}
+}
+
+void charts_write(const page_charts *charts, const page_operations *calls, page_contexts *contexts, page *to)
+{
+	const aggregate *data = calls->data;
 	const profile *p = data->p;
 	json_t *list = json_array();
 	size_t slices = 0, coarsened = 0;
@@ -190,6 +217,7 @@ void charts_write(const page_charts *charts, const aggregate *data, page_context
 	}
 	page_set(to, "requests", list);
 	page_end_column(to, "request", "slices");
+	write_waterfalls(charts, calls, list, to);
 
 	int64_t count = data->requests.served + data->requests.scripts;
 	if (count > (int64_t) charts->count) {
@@ -208,6 +236,7 @@ void charts_free(page_charts *charts)
 {
 	ARRAY_EACH (each, *charts) {
 		ARRAY_FREE(each->slices);
+		ARRAY_FREE(each->waterfall.bars);
 	}
 	ARRAY_FREE(*charts);
 }

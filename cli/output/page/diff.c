@@ -1,6 +1,8 @@
 #include "output/page/diff.h"
 
+#include "analysis/operation_changes.h"
 #include "output/change.h"
+#include "output/report_json.h"
 
 /* Both sides together weigh this much in the tree. */
 #define WEIGHT 1e12
@@ -92,6 +94,33 @@ static json_t *list_changes(const comparison *c, const page *in, bool self)
 	return list;
 }
 
+/* The terminal's first rows, or else the side that did not measure operations. */
+static void write_operation_changes(const comparison *c, page *to)
+{
+	const operation_costs *old = &c->sides[BEFORE].operations, *new = &c->sides[AFTER].operations;
+	if (!operation_costs_bear_on(c->sides->type) || (!old->all.count && !new->all.count)) {
+		return;
+	}
+	if (!old->seen.some || !new->seen.some) {
+		page_set(to, "operations", json_string(old->seen.some ? "after" : "before"));
+		return;
+	}
+	operation_changes changes = operation_changes_new(c);
+	json_t *list = json_array();
+	for (size_t i = 0; i < MIN(changes.all.count, LISTED); i++) {
+		const operation_change *each = &changes.all.items[i];
+		int latest = each->costs[AFTER] ? AFTER : BEFORE;
+		const profile *p = c->sides[latest].p;
+		json_array_append_new(list,
+			json_pack("{ss so so so}", "name", profile_string(p, each->costs[latest]->name), "site",
+				site_json(p, each->costs[latest]->asker), "calls", difference_json(each->calls), "time",
+				difference_json(each->time)));
+	}
+	page_set(to, "operations",
+		json_pack("{sb sI so}", "perRequest", changes.per_request, "count", INT(changes.all.count), "largest", list));
+	ARRAY_FREE(changes.all);
+}
+
 static void write_comparison(comparison *c, const char *const titles[SIDES], page *to)
 {
 	comparison_sort(c, true);
@@ -109,6 +138,7 @@ static void write_comparison(comparison *c, const char *const titles[SIDES], pag
 				json_pack("{so so}", "self", difference_json(change->self), "total", difference_json(change->total)));
 		}
 	}
+	write_operation_changes(c, to);
 	write_nodes(c, to);
 }
 

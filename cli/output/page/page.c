@@ -33,6 +33,7 @@ static json_t *function_json(profile *p, function_id id)
 {
 	const profile_function *function = profile_function_at(p, id);
 	const char *origin = function->kind == SONDE_FUNCTION_BUILTIN ? "built-in"
+		: function->kind == SONDE_FUNCTION_OPERATION              ? "operation"
 		: function->kind == SONDE_FUNCTION_MARKER || !id          ? "engine"
 		: owner_is_package(p, function->file)                     ? "vendor"
 																  : "application";

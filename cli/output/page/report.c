@@ -7,7 +7,7 @@
 #include "output/page/series.h"
 #include "output/report_json.h"
 
-/* A kind with more samples than this is resampled to half as many while it is read. */
+/* A kind with more samples than this is resampled to half as many while it is read, unless it is counted. */
 #define SAMPLES_MAX 2000000
 #define SNAPSHOTS_MAX 1024
 /* The cells of each series, at first. All other budgets follow it. */
@@ -27,9 +27,15 @@ typedef struct {
 	aggregate *data;
 	page_contexts contexts;
 	page_charts charts;
+	page_operations operations;
 	category_position *categories; /* by stack */
 	ARRAY(quantity) quantities;
 	page_series requests;
+	cells probed_cells; /* the requests of processes that had the operations probe on */
+	page_series probed;
+	/* Operations by stack and context, without time. They stay exact where those with time must be resampled. */
+	cells timeless_cells;
+	page_series timeless;
 } report;
 
 aggregate_shape page_report_shape(const aggregate *first)
@@ -38,10 +44,11 @@ aggregate_shape page_report_shape(const aggregate *first)
 	time_span span = found->span.last
 		? found->span
 		: (time_span){.first = first->p->segments.count ? first->p->segments.items[0]->start : 0};
-	aggregate_shape shape = {KEEP_OVERVIEW | KEEP_LABELS, axis_over(span), .heap_period = 1};
+	aggregate_shape shape = {KEEP_OVERVIEW | KEEP_LABELS | KEEP_DETAILS, axis_over(span), .heap_period = 1};
 	shape.timelines = (timeline_choice){CHARTS_SLOWEST, .axis = shape.axis};
 	for (unsigned kind = 0; kind < KINDS; kind++) {
-		for (size_t value = 0; value < 2 && found->observations[kind][0] > SAMPLES_MAX; value++) {
+		bool thinned = kind != SONDE_SAMPLE_OPERATION && found->observations[kind][0] > SAMPLES_MAX;
+		for (size_t value = 0; value < 2 && thinned; value++) {
 			shape.quanta[kind][value] = found->sums[kind][value] / (SAMPLES_MAX / 2) + 1;
 		}
 	}
@@ -77,13 +84,46 @@ static void find_quantities(report *r)
 	r->requests = (page_series){"requests", &r->data->totals, .kind = KIND_REQUEST};
 }
 
+static void find_timeless(report *r, const profile_order *order)
+{
+	ARRAY_EACH (each, r->data->stacks) {
+		if (each->key.kind == SONDE_SAMPLE_OPERATION) {
+			cells_queue(&r->timeless_cells, (cell_key){each->key.stack, each->key.labels, .kind = each->key.kind},
+				each->values[0], 0);
+		}
+	}
+	cells_sort(&r->timeless_cells, order);
+	r->timeless = (page_series){types[TYPE_OPERATIONS].name, &r->timeless_cells, .kind = SONDE_SAMPLE_OPERATION};
+}
+
+/* Needs the totals' details, which tell their processes' settings. */
+static void find_probed(report *r, const profile_order *order)
+{
+	const aggregate *data = r->data;
+	map has_probe = {0}; /* by meta */
+	ARRAY_EACH (segment, data->p->segments) {
+		*map_at(&has_probe, (*segment)->meta) = profile_has_probe(data->p, *segment, types[TYPE_OPERATIONS].probe);
+	}
+	ARRAY_EACH (each, data->totals) {
+		if (each->key.kind == KIND_REQUEST &&
+			map_get(&has_probe, cells_detail(&data->totals, each->key.detail)->meta)) {
+			cell_key key = {0, contexts_id(&r->contexts, each->key.labels), 0, each->key.step, KIND_REQUEST};
+			cells_queue(&r->probed_cells, key, each->values[0], 0);
+		}
+	}
+	map_free(&has_probe);
+	cells_sort(&r->probed_cells, order);
+	r->probed = (page_series){"requests", &r->probed_cells, .kind = KIND_REQUEST};
+}
+
 /* Turns the cells' labels into contexts. */
 static void settle(report *r)
 {
 	aggregate *data = r->data;
 	profile_order order = profile_order_stacks(data->p);
 	cells_sort(&data->totals, &order); /* so that the weights are added in one order */
-	r->charts = charts_new(data, &r->contexts);
+	r->operations = page_operations_new(data);
+	r->charts = charts_new(data, &r->operations, &r->contexts);
 	memory_weigh(data, &r->contexts);
 	ARRAY_EACH (each, data->totals) {
 		int64_t whole =
@@ -91,6 +131,7 @@ static void settle(report *r)
 		contexts_weigh(&r->contexts, each->key.labels, ((double) each->values[0] + 1e-9) / ((double) whole + 1));
 	}
 	contexts_choose(&r->contexts);
+	find_probed(r, &order);
 	memory_add_snapshots(data);
 	ARRAY_EACH (each, data->totals) {
 		each->key = (cell_key){0, contexts_id(&r->contexts, each->key.labels), 0, each->key.step, each->key.kind};
@@ -100,6 +141,7 @@ static void settle(report *r)
 	}
 	cells_sort(&data->totals, &order);
 	cells_sort(&data->stacks, &order);
+	find_timeless(r, &order);
 	profile_order_free(&order);
 	find_quantities(r);
 	r->categories = categories_locate(data->p);
@@ -113,6 +155,9 @@ static call_tree fit(report *r, size_t limit)
 		series_fit(&each->sums, SUMS_MAX, &used);
 	}
 	series_fit(&r->requests, SUMS_MAX, &used);
+	series_fit(&r->probed, SUMS_MAX, &used);
+	series_fit(&r->timeless, limit / 2, &used);
+	page_operations_fit(&r->operations, &r->contexts, limit / 2, &used);
 	charts_fit(&r->charts, limit / 2, &used);
 	call_tree calls = call_tree_new(r->data->p, &used, (measure){1, 0}, CALLS_BY_LINE);
 	cells_free(&used);
@@ -125,12 +170,17 @@ static void write_series(report *r, page *to)
 	bool sums_rough = r->requests.quantum > 0;
 	page_set(to, "quanta", json_object());
 	series_write(&r->requests, "", to);
+	series_write(&r->probed, ".probed", to);
 	ARRAY_EACH (each, r->quantities) {
 		int64_t quantum = MAX(each->stacks.quantum, r->data->shape.quanta[each->stacks.kind][each->stacks.value]);
 		series_write(&each->stacks, "", to);
 		if (quantum) {
-			buffer_printf(&quanta, "%s%s for %s", quanta.length ? ", " : "", type_format(each->type, quantum).text,
-				each->stacks.name);
+			bool exact_in_all = each->type == TYPE_OPERATIONS && !r->timeless.quantum;
+			buffer_printf(&quanta, "%s%s for %s%s", quanta.length ? ", " : "", type_format(each->type, quantum).text,
+				each->stacks.name, exact_in_all ? " (only where a time is selected)" : "");
+			if (exact_in_all) {
+				series_write(&r->timeless, ".timeless", to);
+			}
 		}
 		if (quantum && !type_is_level(each->type)) {
 			series_write(&each->sums, ".sum", to);
@@ -210,7 +260,9 @@ static void write_report(report *r, const query *what, page *to)
 	write_series(r, to);
 	write_categories(r, to);
 	memory_write(r->data, &r->contexts, to);
-	charts_write(&r->charts, r->data, &r->contexts, to);
+	page_set(to, "hasAllOperations", json_boolean(a->operations.seen.all));
+	page_operations_write(&r->operations, to);
+	charts_write(&r->charts, &r->operations, &r->contexts, to);
 	contexts_write(&r->contexts, to);
 }
 
@@ -244,6 +296,11 @@ bool page_write_report(
 	}
 	ARRAY_FREE(r.quantities);
 	ARRAY_FREE(r.requests.shown);
+	ARRAY_FREE(r.probed.shown);
+	cells_free(&r.probed_cells);
+	ARRAY_FREE(r.timeless.shown);
+	cells_free(&r.timeless_cells);
+	page_operations_free(&r.operations);
 	free(r.categories);
 	charts_free(&r.charts);
 	contexts_free(&r.contexts);

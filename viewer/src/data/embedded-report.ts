@@ -1,4 +1,5 @@
 import { EmbeddedMemory } from "./embedded-memory";
+import { EmbeddedOperations } from "./embedded-operations";
 import { type Columns, type ListedRequest, readStacks, readUnit, type ReportPayload } from "./payload";
 import { GaugeSeries, type Mask, Series } from "./series";
 import type {
@@ -6,6 +7,7 @@ import type {
   Label,
   Layer,
   Memory,
+  Operations,
   Overview,
   Profile,
   ReportSource,
@@ -25,10 +27,15 @@ export class EmbeddedReport implements ReportSource {
   private readonly series = new Map<string, Series>();
   /** For a series whose stacks were resampled: the same without stacks, and so without that noise. */
   private readonly exact = new Map<string, Series>();
+  /** For counted series whose stacks were resampled: the same without time, which is exact for all of it. */
+  private readonly timeless = new Map<string, Series>();
   private readonly requestCounts: Series;
+  /** Those of the processes that recorded operations. */
+  private readonly probedCounts: Series;
   private readonly listed: (ListedRequest & RequestInfo)[];
   private readonly types: ReportType[];
   private readonly heaps: EmbeddedMemory;
+  private readonly calls: EmbeddedOperations;
 
   constructor(
     private readonly data: ReportPayload,
@@ -38,9 +45,13 @@ export class EmbeddedReport implements ReportSource {
     for (const { series, level } of data.types) {
       for (const name of series.filter((name) => !this.series.has(name))) {
         this.series.set(name, new (level ? GaugeSeries : Series)(columns, name, data.quanta[name]));
-        const sum = `${name}.sum`;
-        if (sum in data.quanta) {
-          this.exact.set(name, new Series(columns, sum, data.quanta[sum]));
+        for (const [variant, to] of [
+          [`${name}.sum`, this.exact],
+          [`${name}.timeless`, this.timeless],
+        ] as const) {
+          if (variant in data.quanta) {
+            to.set(name, new Series(columns, variant, data.quanta[variant]));
+          }
         }
       }
     }
@@ -50,7 +61,9 @@ export class EmbeddedReport implements ReportSource {
       present: type.series.some((name) => this.series.get(name)?.isEmpty === false),
     }));
     this.heaps = new EmbeddedMemory(data, columns, this.stacks);
+    this.calls = new EmbeddedOperations(data, columns, this.stacks);
     this.requestCounts = new Series(columns, "requests", data.quanta.requests);
+    this.probedCounts = new Series(columns, "requests.probed", data.quanta["requests.probed"]);
     // The start, in microseconds, tells processes with one pid apart.
     this.listed = data.requests.map((request) => ({
       ...request,
@@ -60,10 +73,10 @@ export class EmbeddedReport implements ReportSource {
 
   overview(): Promise<Overview> {
     const { title, type, filters, start, bucketWidth, bucketCount, processes, requestCount, jobCount } = this.data;
-    const { scriptCount, facts, coarsened, growth, deathCount, hasEvents, sources } = this.data;
+    const { scriptCount, facts, coarsened, growth, deathCount, hasEvents, hasAllOperations, sources } = this.data;
     return Promise.resolve({
       ...{ title, type, filters, start, bucketWidth, bucketCount, processes, requestCount, jobCount },
-      ...{ scriptCount, facts, coarsened, growth, deathCount, hasEvents },
+      ...{ scriptCount, facts, coarsened, growth, deathCount, hasEvents, hasAllOperations },
       types: this.types,
       listedRequests: this.listed.length,
       labels: this.byLabel(this.byContext(this.types[0].id, this.always([]))).map(([label]) => label),
@@ -80,7 +93,10 @@ export class EmbeddedReport implements ReportSource {
     return Promise.resolve({
       ...this.profile(type, mask),
       total,
-      requestCount: this.requestCounts.total(mask),
+      requestCount:
+        this.type(type).probe === "operations"
+          ? this.probedCounts.total(this.requestMask(selection))
+          : this.requestCounts.total(mask),
       byLabel: this.byLabel(byContext),
       foreignLabel: total === 0 ? selection.labels.find(isForeign) : undefined,
     });
@@ -95,6 +111,23 @@ export class EmbeddedReport implements ReportSource {
       return [name, sums];
     };
     return Promise.resolve(type.level ? [["heap", this.heaps.inUse(mask)]] : type.series.map(layer));
+  }
+
+  operations(selection: Selection): Promise<Operations> {
+    const { costs, queries, estimated } = this.calls.select(this.mask(selection));
+    const requests = new Float64Array(queries.length);
+    this.probedCounts.add(this.requestMask(selection), "context", requests);
+    const byEndpoint = (byContext: Float64Array): [string, number][] =>
+      this.byLabel(byContext).flatMap(([[key, value], part]) =>
+        key === "endpoint" && part > 0 ? [[value, part]] : [],
+      );
+    const counts = new Map(byEndpoint(queries));
+    return Promise.resolve({
+      costs,
+      estimated,
+      requestCount: requests.reduce((total, count) => total + count, 0),
+      queries: byEndpoint(requests).map(([endpoint, count]) => [endpoint, (counts.get(endpoint) ?? 0) / count]),
+    });
   }
 
   requests(selection: Selection): Promise<RequestInfo[]> {
@@ -119,7 +152,7 @@ export class EmbeddedReport implements ReportSource {
     for (const { start, end, stack } of slices) {
       values[stack] += end - start;
     }
-    return Promise.resolve({ request, slices, stacks, values });
+    return Promise.resolve({ request, slices, stacks, values, ...this.calls.of(request) });
   }
 
   memory(selection: Selection, heap: string): Promise<Memory> {
@@ -140,6 +173,12 @@ export class EmbeddedReport implements ReportSource {
       Number(labels.every(([key, value]) => context.some(([k, v]) => k === key && v === value))),
     );
     return { from, to, contexts };
+  }
+
+  /** A kind chooses among a request's calls, and not among requests. */
+  private requestMask(selection: Selection): Mask {
+    const labels = selection.labels.filter(([key]) => key !== "operation.kind" && key !== "io.kind");
+    return this.mask({ ...selection, labels });
   }
 
   private always(labels: Label[]): Mask {
@@ -174,7 +213,8 @@ export class EmbeddedReport implements ReportSource {
   private profile(type: string, mask: Mask): Profile {
     const values = new Float64Array(this.stacks.parent.length);
     for (const name of this.type(type).series) {
-      const series = this.series.get(name);
+      const always = mask.from === 0 && mask.to === this.data.bucketCount;
+      const series = (always ? this.timeless.get(name) : undefined) ?? this.series.get(name);
       // Resampled stacks say where, and the exact sums say how much.
       const exact = this.exact.get(name);
       series?.add(mask, "stack", values, exact ? exact.total(mask) / series.total(mask) : 1);

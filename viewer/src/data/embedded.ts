@@ -1,7 +1,7 @@
 // The source of a page that holds its own data.
 import { EmbeddedReport } from "./embedded-report";
 import { type Columns, type Difference, type DiffPayload, readPayload, readStacks, readUnit } from "./payload";
-import type { Change, DiffSource, Sides, Source, Verdict } from "./source";
+import type { Change, DiffOverview, DiffSource, Sides, Source, Verdict } from "./source";
 
 const verdicts: Verdict[] = ["noise", "more", "less"];
 
@@ -9,12 +9,33 @@ function changeOf([before, after, verdict]: Difference = [0, 0, 0]): Change {
   return { before, after, verdict: verdicts[verdict] };
 }
 
+function operationsOf({ operations }: DiffPayload): DiffOverview["operations"] {
+  return typeof operations !== "object"
+    ? operations
+    : {
+        ...operations,
+        largest: operations.largest.map((one) => ({ ...one, calls: changeOf(one.calls), time: changeOf(one.time) })),
+      };
+}
+
 function embeddedDiff(payload: DiffPayload, columns: Columns): DiffSource {
   const { types, functions, divisors, before, after, perRequest, filters, coarsened, bySelf, byTotal } = payload;
   const type = { ...types[0], unit: readUnit(types[0]) };
   const whole = changeOf(payload.whole);
   const sides: Sides = {
-    overview: { type, before, after, perRequest, filters, coarsened, bySelf, byTotal, whole, lines: payload.overview },
+    overview: {
+      type,
+      before,
+      after,
+      perRequest,
+      filters,
+      coarsened,
+      bySelf,
+      byTotal,
+      whole,
+      lines: payload.overview,
+      operations: operationsOf(payload),
+    },
     stacks: readStacks(payload, columns),
     before: columns.get("cost.before").map((value) => value / divisors[0]),
     after: columns.get("cost.after").map((value) => value / divisors[1]),

@@ -5,6 +5,8 @@ import type {
   FunctionInfo,
   Heap,
   Label,
+  Operation,
+  OperationChanges,
   Overview,
   Line,
   ReportType,
@@ -21,6 +23,9 @@ export interface ListedRequest extends Omit<RequestInfo, "id"> {
   /** Its part of the column `request.slices`. */
   firstSlice: number;
   sliceCount: number;
+  /** Its part of the column `request.runs`. */
+  firstRun: number;
+  runCount: number;
 }
 
 type Written<Type> = Omit<Type, "unit" | "present"> & { unit: "nanoseconds" | "bytes" | "count" };
@@ -45,6 +50,10 @@ export interface ReportPayload
   /** What a value of 1 stands for, in each series. */
   quanta: Record<string, number>;
   requests: ListedRequest[];
+  /** The leaf is a function, whose name has the text. 0 stands for the rest of a kind. */
+  operations: (Pick<Operation, "kind" | "target" | "most"> & { name?: string; leaf: number })[];
+  /** How many buckets a period of the table `calls` has. */
+  operationPeriod: number;
   heaps: (Omit<Heap, "id"> & { pointCount: number })[];
   deaths: (Omit<Death, "id"> & { context: number })[];
 }
@@ -65,6 +74,7 @@ export interface DiffPayload extends Common {
   whole: Difference;
   bySelf: number[];
   byTotal: number[];
+  operations?: OperationChanges<Difference> | "before" | "after";
 }
 
 export type Payload = ReportPayload | DiffPayload;

@@ -1,7 +1,8 @@
 // All that a page may ask about a recording. Questions and answers are plain data, so that they can cross a network.
 // Answers may come late and in any order, and pages never change them.
 
-export type Origin = "application" | "vendor" | "built-in" | "engine";
+/** An operation is no function, but a leaf under the one that made the call. Its name is "[kind] text". */
+export type Origin = "application" | "vendor" | "built-in" | "engine" | "operation";
 
 export interface FunctionInfo {
   /** Identifies the function, in links and between answers. */
@@ -140,13 +141,15 @@ export interface Overview {
   deathCount: number;
   /** The timeline probe was on in some process. */
   hasEvents: boolean;
+  /** The operations probe was on in every process. */
+  hasAllOperations: boolean;
   hasCode: boolean;
 }
 
 export interface Sums extends Profile {
   /** Exact, even if resampling has left the selection no stack. */
   total: number;
-  /** How many requests started in the selection. */
+  /** How many requests started in the selection. For the operations probe's types, only where it was on. */
   requestCount: number;
   /** Each key's values, the heaviest first. */
   byLabel: [label: Label, part: number][];
@@ -156,6 +159,51 @@ export interface Sums extends Profile {
 
 /** A value for each bucket of the whole recording. */
 export type Layer = [series: string, values: Float64Array];
+
+/** A statement, URL, command, lock or directory, at one target. */
+export interface Operation {
+  kind: string;
+  text: string;
+  /** A host and port, or "". */
+  target: string;
+  /** The text, with the kind or the target where the text alone does not tell. */
+  name: string;
+  /** The name of its leaves in stacks, which it shares with its namesakes at other targets. */
+  leaf: string;
+  /** The most calls in one request of the whole report. It is 0 if no request made any, or for "[other]". */
+  most: number;
+}
+
+/** The time is in nanoseconds. */
+export interface Calls {
+  count: number;
+  time: number;
+  errors: number;
+}
+
+export interface OperationCost extends Operation, Calls {
+  /** The lines that ask for it, the dearest first. */
+  sites: (Site & Calls)[];
+}
+
+export interface Operations {
+  /** The dearest first. */
+  costs: OperationCost[];
+  /** How many requests started in the selection, in processes that had the probe on. */
+  requestCount: number;
+  /** SQL calls per request, for each endpoint that has such a request. */
+  queries: [endpoint: string, perRequest: number][];
+  /** The selection cuts a step in which calls were added up. */
+  estimated: boolean;
+}
+
+/** Calls of one operation from one line, close on each other. Its ends count from the request's start. */
+export interface Run extends Calls {
+  start: number;
+  end: number;
+  operation: Operation;
+  site: Site;
+}
 
 /** Times are in nanoseconds, and count from the request's start. */
 export interface RequestEvent {
@@ -185,6 +233,13 @@ export interface RequestInfo {
   hasSamples: boolean;
   /** The timeline probe was on. */
   hasEvents: boolean;
+  /** The operations probe was on. */
+  hasOperations: boolean;
+  queries: number;
+  /** If its runs were joined to save room: the longest pause within one. Else 0. */
+  bridgedPause: number;
+  /** Calls that are in none of its runs. */
+  callsLeftOut: number;
   coarsened: boolean;
   events: RequestEvent[];
 }
@@ -201,6 +256,10 @@ export interface Slice {
 export interface Timeline extends Profile {
   request: RequestInfo;
   slices: Slice[];
+  /** The earliest first. */
+  runs: Run[];
+  /** The sums of the runs, the dearest first. */
+  costs: OperationCost[];
 }
 
 export interface HeapPoint {
@@ -253,6 +312,7 @@ export interface ReportSource {
   sums(type: string, selection: Selection): Promise<Sums>;
   /** For the heap's types, it is the memory in use in all processes. */
   overTime(type: string, labels: Label[]): Promise<Layer[]>;
+  operations(selection: Selection): Promise<Operations>;
   /** The listed requests that overlap the selection, the slowest first. */
   requests(selection: Selection): Promise<RequestInfo[]>;
   timeline(request: string): Promise<Timeline | undefined>;
@@ -270,6 +330,13 @@ export interface Change {
   verdict: Verdict;
 }
 
+/** The operations whose calls or time changed by more than noise. */
+export interface OperationChanges<Of = Change> {
+  perRequest: boolean;
+  count: number;
+  largest: { name: string; site: Site; calls: Of; time: Of }[];
+}
+
 export interface DiffOverview {
   type: SampleType;
   before: string;
@@ -282,6 +349,8 @@ export interface DiffOverview {
   /** The functions that the terminal lists, in its order. */
   bySelf: number[];
   byTotal: number[];
+  /** Or the side that did not measure them. Absent where neither side has any, or they do not bear on the type. */
+  operations?: OperationChanges | "before" | "after";
 }
 
 /** Two profiles over the same stacks. */

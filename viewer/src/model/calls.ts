@@ -57,6 +57,10 @@ export class CallTree {
     );
   }
 
+  isOperation(fn: number): boolean {
+    return this.functions[fn].origin === "operation";
+  }
+
   /** The nodes from the outermost frame to this one. */
   path(node: number): number[] {
     const path = [];
@@ -99,6 +103,7 @@ export class CallTree {
 export class Weights {
   readonly self: Float64Array;
   readonly total: Float64Array;
+  /** With the operations right under it, which are details of its own cost. */
   readonly functionSelf: Float64Array;
   readonly functionTotal: Float64Array;
 
@@ -115,6 +120,9 @@ export class Weights {
     this.functionTotal = new Float64Array(tree.functions.length);
     for (let node = 1; node < tree.count; node++) {
       this.functionSelf[tree.fn[node]] += this.self[node];
+      if (this.self[node] > 0 && tree.isOperation(tree.fn[node])) {
+        this.functionSelf[tree.fn[tree.parent[node]]] += this.self[node];
+      }
       this.functionTotal[tree.fn[node]] += tree.outermost[node] * this.total[node];
     }
   }
@@ -137,6 +145,11 @@ export class Weights {
 
   /** The functions that have any weight, or the marked ones among them. */
   functions(marked?: Uint8Array): number[] {
+    return this.present(marked).filter((fn) => !this.tree.isOperation(fn));
+  }
+
+  /** The same, with operations. */
+  present(marked?: Uint8Array): number[] {
     const present: number[] = [];
     this.functionTotal.forEach((total, fn) => {
       if (total > 0 && (!marked || marked[fn] === 1)) {
@@ -148,7 +161,7 @@ export class Weights {
 
   /** The same, the heaviest first. */
   ranked(marked?: Uint8Array): number[] {
-    return this.functions(marked).sort((a, b) => this.functionTotal[b] - this.functionTotal[a]);
+    return this.present(marked).sort((a, b) => this.functionTotal[b] - this.functionTotal[a]);
   }
 
   /** The function's nodes that have any weight, the heaviest first. */

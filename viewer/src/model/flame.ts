@@ -174,11 +174,12 @@ export function pathDown({ tree }: Weights, frame: number): string[] {
 
 /** The path to a function in the inverted graph: at once if it has a cost of its own, else from its heaviest leaf. */
 export function pathUp(weights: Weights, fn: number): string[] {
-  const { tree, self, functionSelf } = weights;
-  if (functionSelf[fn] > 0) {
+  const { tree, self } = weights;
+  const frames = weights.framesOf(fn);
+  if (frames.some((node) => self[node] > 0)) {
     return [tree.functions[fn].name];
   }
-  const [frame] = weights.framesOf(fn);
+  const [frame] = frames;
   const leaf = tree.subtree(frame).reduce((best, node) => (self[node] > self[best] ? node : best));
   return pathDown(weights, leaf)
     .slice(tree.path(frame).length - 1)

@@ -37,7 +37,28 @@ export function shortNames(names: string[]): string[] {
   return names.map((name) => short.get(name) ?? name);
 }
 
+/** The name of an operation's leaf is "[kind] text". */
+export function partsOfLeaf(name: string): [kind: string, text: string] {
+  const end = name.indexOf("] ");
+  return [name.slice(1, end), name.slice(end + 2)];
+}
+
+/** A query's list of columns says least, so it is the first to go where room is short. Other texts have none. */
+export function splitAtColumns(text: string): [head: string, columns: string, rest: string] {
+  const head = /^select /i.exec(text)?.[0] ?? "";
+  const end = head === "" ? -1 : text.search(/ from /i);
+  return end > head.length + 16 ? [head, text.slice(head.length, end), text.slice(end)] : ["", "", text];
+}
+
+export function shortOperation(text: string): string {
+  const [head, columns, rest] = splitAtColumns(text);
+  return columns === "" ? text : `${head}…${rest}`;
+}
+
 export function withShortNames(functions: FunctionInfo[]): NamedFunction[] {
-  const short = shortNames(functions.map(({ name }) => name));
-  return functions.map((info, fn) => ({ ...info, short: short[fn] }));
+  const short = shortNames(functions.map(({ name, origin }) => (origin === "operation" ? "" : name)));
+  return functions.map((info, fn) => ({
+    ...info,
+    short: info.origin === "operation" ? shortOperation(partsOfLeaf(info.name)[1]) : short[fn],
+  }));
 }

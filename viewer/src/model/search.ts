@@ -1,6 +1,8 @@
 // The rule of the command's --focus. tests/viewer/search.test.mjs compares the two.
-import type { FunctionInfo } from "../data/source";
+import type { FunctionInfo, OperationCost } from "../data/source";
+import { kinds } from "./kinds";
 import { markers } from "./markers";
+import { partsOfLeaf } from "./names";
 
 /** The parts between bars, if all are plain names or markers. Else they mean nothing alone, as in ^(get|put|set)$. */
 function plainNames(text: string): string[] {
@@ -14,6 +16,11 @@ function plainNames(text: string): string[] {
 
 function namesMarker(text: string): boolean {
   return plainNames(text).some((name) => markers.has(name));
+}
+
+/** As "[sql]" or "[sql] UPDATE", which is no class of characters. */
+function namesKind(text: string): boolean {
+  return kinds.has(/^\[(\w+)\](?: |$)/.exec(text)?.[1] ?? "");
 }
 
 /** PCRE takes a stray brace or bracket, and any escaped punctuation, as itself. The `u` flag refuses them. */
@@ -35,31 +42,57 @@ function compile(text: string, ignoreCase: boolean): RegExp | undefined {
   }
 }
 
-function mark(functions: FunctionInfo[], text: string, ignoreCase: boolean): Uint8Array {
+type Test = (subject: string) => boolean;
+
+function testFor(text: string, ignoreCase: boolean): Test {
   const fold = (subject: string): string => (ignoreCase ? subject.toLowerCase() : subject);
   const plain = [text, ...plainNames(text)].map(fold);
-  const pattern = namesMarker(text) ? undefined : compile(text, ignoreCase);
-  const matches = (subject: string): boolean =>
-    plain.some((part) => fold(subject).includes(part)) || pattern?.test(subject) === true;
-  const triesFile = text.includes("/");
-  return Uint8Array.from(functions, ({ name, file }, fn) =>
-    Number(fn !== 0 && (matches(name) || (triesFile && file !== "" && matches(file)))),
-  );
+  const pattern = namesMarker(text) || namesKind(text) ? undefined : compile(text, ignoreCase);
+  return (subject) => plain.some((part) => fold(subject).includes(part)) || pattern?.test(subject) === true;
 }
 
 export interface Matches {
-  /** 1 for each function that matches. */
+  /** 1 for each that matches. */
   marked: Uint8Array;
   /** Nothing matched as it was typed, so case was ignored, which --focus does not do. */
   anyCase: boolean;
 }
 
+function mark<Item>(items: Item[], text: string, matches: (item: Item, test: Test, index: number) => boolean): Matches {
+  const attempt = (anyCase: boolean): Matches => {
+    const test = testFor(text, anyCase);
+    return { marked: Uint8Array.from(items, (item, index) => Number(matches(item, test, index))), anyCase };
+  };
+  const asTyped = attempt(false);
+  return asTyped.marked.includes(1) || namesMarker(text) ? asTyped : attempt(true);
+}
+
+/** The kind counts only where the search starts with it, so that "cache" does not find every cache command. */
+function subjectOfLeaf(leaf: string, text: string): string {
+  return namesKind(text) ? leaf : partsOfLeaf(leaf)[1];
+}
+
 export function search(functions: FunctionInfo[], text: string): Matches | undefined {
-  if (text === "") {
-    return undefined;
-  }
-  const marked = mark(functions, text, false);
-  return marked.includes(1) || namesMarker(text)
-    ? { marked, anyCase: false }
-    : { marked: mark(functions, text, true), anyCase: true };
+  const triesFile = text.includes("/");
+  return text === ""
+    ? undefined
+    : mark(functions, text, ({ name, file, origin }, test, fn) =>
+        origin === "operation"
+          ? test(subjectOfLeaf(name, text))
+          : fn !== 0 && (test(name) || (triesFile && file !== "" && test(file))),
+      );
+}
+
+/** By their texts, their targets and the functions that ask for them. */
+export function searchOperations(costs: OperationCost[], text: string): Matches | undefined {
+  return text === ""
+    ? undefined
+    : mark(
+        costs,
+        text,
+        ({ leaf, target, sites }, test) =>
+          test(subjectOfLeaf(leaf, text)) ||
+          (target !== "" && test(target)) ||
+          sites.some(({ function: name }) => name !== null && test(name)),
+      );
 }

@@ -20,6 +20,10 @@ export interface LineCost {
 /** Sums the frames of one function by the line of the stack that `siteOf` picks. Recursion through it counts once. */
 function sumBySite(stacks: Stacks, self: Float64Array, fn: number, siteOf: (stack: number) => number): LineCost[] {
   const total = inclusive(stacks.parent, self);
+  const own = self.slice();
+  self.forEach((value, stack) => {
+    own[stacks.parent[stack]] += value > 0 && stacks.functions[stacks.fn[stack]].origin === "operation" ? value : 0;
+  });
   const costs = new Map<number, LineCost>();
   const keyOf = (stack: number): number =>
     stacks.line[siteOf(stack)] * stacks.functions.length + stacks.fn[siteOf(stack)];
@@ -38,7 +42,7 @@ function sumBySite(stacks: Stacks, self: Float64Array, fn: number, siteOf: (stac
       repeated = outer[repeated];
     }
     const cost = costs.get(key) ?? { fn: stacks.fn[site], line: stacks.line[site], self: 0, total: 0 };
-    cost.self += self[stack];
+    cost.self += own[stack];
     cost.total += repeated === 0 ? total[stack] : 0;
     costs.set(key, cost);
   }

@@ -1,7 +1,7 @@
 // Draws rows of boxes, for flame graphs and flame charts, and lets the mouse and the keyboard explore them.
 import { beginPainting, repainter } from "./canvas";
 import { el } from "./dom";
-import { token } from "./theme";
+import { inkOn, token } from "./theme";
 import { hideTooltip, showTooltip } from "./tooltip";
 
 export interface Box {
@@ -17,6 +17,10 @@ export interface Box {
   colour: string;
   faded?: boolean;
   matched?: boolean;
+  /** It is an operation: it has round ends, and its label is cut at the end. */
+  round?: boolean;
+  /** It has its row to itself, so its label may stand beside it, and the whole row points at it. */
+  alone?: boolean;
   describe: () => string[];
   activate: () => void;
 }
@@ -28,7 +32,7 @@ export const narrowestBox = 0.6;
 const noticeableBox = 4;
 
 /** Gives up the namespace, then the end of the class, then the class, then the end of the name. */
-function fitted(pen: CanvasRenderingContext2D, { label, short }: Box, room: number): string {
+function fitted(pen: CanvasRenderingContext2D, { label, short, round }: Box, room: number): string {
   if (pen.measureText(label).width <= room) {
     return label;
   }
@@ -36,12 +40,16 @@ function fitted(pen: CanvasRenderingContext2D, { label, short }: Box, room: numb
   if (letters >= short.length) {
     return short;
   }
-  const method = short.split("::").at(-1) ?? short;
+  const method = round ? short : (short.split("::").at(-1) ?? short);
   const spare = letters - method.length - 3;
   if (spare > 2) {
     return `${short.slice(0, spare)}…::${method}`;
   }
   return letters >= method.length ? method : letters < 4 ? "" : `${method.slice(0, letters - 2)}…`;
+}
+
+function colourOf({ matched, colour }: Box): string {
+  return matched ? token("match") : colour;
 }
 
 export class BoxCanvas {
@@ -143,24 +151,35 @@ export class BoxCanvas {
   private paintBox(pen: CanvasRenderingContext2D, box: Box, x: number, y: number, width: number): void {
     const inner = width > 3 ? width - 1 : Math.max(width - 0.3, narrowestBox);
     pen.globalAlpha = box.faded ? 0.35 : 1;
-    pen.fillStyle = box.matched ? token("match") : box.colour;
+    pen.fillStyle = colourOf(box);
     if (width > 12) {
       pen.beginPath();
-      pen.roundRect(x, y, inner, rowHeight - 1, 2);
+      pen.roundRect(x, y, inner, rowHeight - 1, box.round ? 7 : 2);
       pen.fill();
     } else {
       pen.fillRect(x, y, inner, rowHeight - 1);
     }
-    if (width > 28) {
-      pen.globalAlpha = box.faded ? 0.6 : 1;
-      pen.fillStyle = token("frame-text");
-      pen.fillText(fitted(pen, box, width - 9), x + 4, y + rowHeight / 2, width - 7);
-    }
+    pen.globalAlpha = box.faded ? 0.6 : 1;
+    this.paintLabel(pen, box, x, y + rowHeight / 2, width);
     if (box === this.cursor) {
       pen.globalAlpha = 1;
       pen.strokeStyle = token("text");
       pen.lineWidth = 1.5;
       pen.strokeRect(x + 0.75, y + 0.75, Math.max(inner - 1.5, 1), rowHeight - 2.5);
+    }
+  }
+
+  /** In the box if it fits there. Else it goes after or before a box that is alone, where it has more room. */
+  private paintLabel(pen: CanvasRenderingContext2D, box: Box, x: number, y: number, width: number): void {
+    const after = this.laidOutFor - x - width;
+    const needed = box.alone ? pen.measureText(box.short).width + 9 : 0;
+    const enough = Math.min(needed, Math.max(width, after, x));
+    const [side, room] = width >= enough ? ["in", width] : after >= enough ? ["after", after] : ["before", x];
+    if (room > 28) {
+      pen.fillStyle = side === "in" ? inkOn(colourOf(box)) : token("text");
+      pen.textAlign = side === "before" ? "right" : "left";
+      const left = side === "before" ? x - 4 : side === "after" ? x + width + 4 : x + 4;
+      pen.fillText(fitted(pen, box, room - 9), left, y, room - 7);
     }
   }
 
@@ -170,7 +189,7 @@ export class BoxCanvas {
     const x = offsetX / this.laidOutFor;
     const slack = 1.5 / this.laidOutFor;
     const within = (margin: number) => (box: Box) =>
-      box.row === row && x >= box.left - margin && x < box.left + box.width + margin;
+      box.row === row && (box.alone === true || (x >= box.left - margin && x < box.left + box.width + margin));
     return this.boxes.find(within(0)) ?? this.boxes.find(within(slack));
   }
 
@@ -210,7 +229,9 @@ export class BoxCanvas {
     const overlap = (box: Box): number =>
       Math.min(box.left + box.width, from.left + from.width) - Math.max(box.left, from.left);
     return this.boxes
-      .filter((box) => (box.row - from.row) * step > 0 && overlap(box) > 1e-9)
+      .filter(
+        (box) => (box.row - from.row) * step > 0 && (box.alone === true || from.alone === true || overlap(box) > 1e-9),
+      )
       .sort((a, b) => (a.row - b.row) * step || overlap(b) - overlap(a))
       .at(0);
   }

@@ -34,6 +34,11 @@ export function amount(value: number, unit: Unit): string {
   return `${size === 1 ? integers.format(value) : threeDigits(value / size)} ${name}`;
 }
 
+/** A mean of counts, which is never rounded to nothing. */
+export function mean(value: number): string {
+  return value > 0 && value < 0.005 ? "<0.01" : amount(value, "count");
+}
+
 export function signed(value: number, unit: Unit): string {
   return (value < 0 ? "−" : value > 0 ? "+" : "") + amount(Math.abs(value), unit);
 }

@@ -6,6 +6,7 @@ import type { Stops } from "./stops";
 export interface Column<Row> {
   id: string;
   title: string;
+  hint?: string;
   /** The class of its cells. Columns of figures need none. */
   look?: string;
   key: (row: Row) => number | string;
@@ -14,11 +15,15 @@ export interface Column<Row> {
 
 export interface Table<Row> {
   name: string;
+  /** Stands above the caption. */
+  controls?: HTMLElement;
   caption?: string;
   columns: Column<Row>[];
   /** The column that sorts until the reader picks one. */
   order: string;
   rows: Row[];
+  /** Fewer than usual, for rows that are dear to lay out. */
+  rowsPerPage?: number;
   /** What chose the rows. When it changes, the table starts again from its top. */
   scope: unknown;
   id: (row: Row) => string;
@@ -83,6 +88,7 @@ export class TableView<Row> {
     (this.body.children.item(Math.max(selectedAt, 0)) ?? this.body.firstElementChild)?.setAttribute("tabindex", "0");
     fill(
       this.element,
+      table.controls,
       table.caption !== undefined && el("p", "hint", table.caption),
       el("table", { "aria-label": table.name }, el("thead", {}, this.headings(table, column, reversed)), this.body),
       this.more,
@@ -113,13 +119,13 @@ export class TableView<Row> {
   }
 
   private headings(table: Table<Row>, column: Column<Row>, reversed: boolean): HTMLElement {
-    const cells = table.columns.map(({ id, title, look }) => {
+    const cells = table.columns.map(({ id, title, hint, look }) => {
       const direction = (look === undefined) === reversed ? "ascending" : "descending";
       const resort = (): void => this.store.go({ sort: id === column.id && !reversed ? `-${id}` : id });
       return el(
         "th",
         { class: look ?? "figure", "aria-sort": id === column.id ? direction : undefined },
-        button({ "data-key": `sort:${id}` }, resort, title),
+        button({ "data-key": `sort:${id}`, title: hint }, resort, title),
       );
     });
     return el("tr", {}, ...cells);
@@ -129,7 +135,8 @@ export class TableView<Row> {
   private growTo(count: number): void {
     const { table, rows, body, more } = this;
     if (table) {
-      const added = rows.slice(body.childElementCount, Math.ceil(count / pageSize) * pageSize);
+      const { rowsPerPage = pageSize } = table;
+      const added = rows.slice(body.childElementCount, Math.ceil(count / rowsPerPage) * rowsPerPage);
       body.append(...added.map((row) => bodyRow(table, row)));
       more.hidden = body.childElementCount === rows.length;
       more.textContent = `Show more of ${counted(rows.length, "row")}`;

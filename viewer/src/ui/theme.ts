@@ -42,6 +42,9 @@ export function blend(name: string, other: string, share: number): string {
 
 /** The colour of the function's origin, shaded by its name so that neighbours differ. */
 export function functionColour({ name, origin }: FunctionInfo): string {
+  if (origin === "operation") {
+    return token(origin);
+  }
   let hash = 0;
   for (let i = 0; i < name.length; i++) {
     hash = (hash * 31 + name.charCodeAt(i)) % 1009;
@@ -50,6 +53,11 @@ export function functionColour({ name, origin }: FunctionInfo): string {
   const colour = resolved.get(key) ?? blend(origin, "surface", 1 - (hash % 5) * 0.07);
   resolved.set(key, colour);
   return colour;
+}
+
+/** For text on a box of that colour. Operations are as dark as functions are light, or the reverse. */
+export function inkOn(colour: string): string {
+  return token(colour === token("operation") ? "surface" : "frame-text");
 }
 
 /** A colour for each of many curves. Steps of the golden angle keep the hues of any few far apart. */

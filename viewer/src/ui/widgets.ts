@@ -1,5 +1,5 @@
 import type { FunctionInfo } from "../data/source";
-import type { NamedFunction } from "../model/names";
+import { type NamedFunction, partsOfLeaf, splitAtColumns } from "../model/names";
 import { button, type Child, el } from "./dom";
 
 export interface Choice {
@@ -44,15 +44,34 @@ export function legend(entries: [colour: string, label: string][]): HTMLElement 
   );
 }
 
-export const originLegend: [string, string][] = [
+const origins: [string, string][] = [
   ["application", "Application"],
   ["vendor", "Vendor"],
   ["built-in", "Built-in"],
   ["engine", "Engine"],
 ];
 
+export function originLegend(withOperations: boolean): [string, string][] {
+  return withOperations ? [...origins, ["operation", "Operation"]] : origins;
+}
+
+/** An operation's text on one line. Where room is short, it loses a query's columns first, and then its end. */
+export function operationText(text: string): HTMLElement {
+  const [head, columns, rest] = splitAtColumns(text);
+  return el(
+    "span",
+    { class: "statement", title: text },
+    columns !== "" && el("span", "head", head),
+    columns !== "" && el("span", "columns", columns),
+    el("span", {}, rest),
+  );
+}
+
 /** A function's name, with the namespace faint, and cut first where room is short. */
 export function functionName({ name, short, origin }: NamedFunction): HTMLElement {
+  if (origin === "operation") {
+    return el("span", { class: "name", title: name }, swatch(origin), operationText(partsOfLeaf(name)[1]));
+  }
   return el(
     "span",
     { class: "name", title: name },

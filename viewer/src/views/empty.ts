@@ -5,16 +5,20 @@ import { clearFilters } from "./filters";
 import type { Scene } from "./scene";
 
 export function probeWasOff(probe: string): string {
-  return `The ${probe} probe was off: see sonde.probes, or SONDE_PROBES.`;
+  const older = probe === "operations" ? ", or the recording is older than that probe" : "";
+  return `The ${probe} probe was off${older}: see sonde.probes, or SONDE_PROBES.`;
 }
 
 /** Why the whole report has nothing of a type. */
-export function whyAbsent({ filters }: Overview, { recorded, probe, level }: ReportType): string {
+export function whyAbsent({ filters }: Overview, { id, recorded, probe, level }: ReportType): string {
   if (!recorded) {
     return probeWasOff(probe);
   }
   if (filters !== "") {
     return `Nothing of this type passed ${filters}.`;
+  }
+  if (id === "operations") {
+    return "The operations probe was on, but no client that it knows was called. Sonde\\with_operation() marks a call of any other.";
   }
   return `The ${probe} probe was on, but ${level ? "took no such snapshot" : "no sample found any"}. The run may have been too short.`;
 }

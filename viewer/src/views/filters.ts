@@ -69,9 +69,12 @@ export function typeChoices({ store, overview, type }: Setting): HTMLElement {
   return choices("segments", "Type", options, type.id, (id) => store.go({ type: id }));
 }
 
-/** As "No waiting time", "1 exception" or "2.00 s of CPU time". */
+/** As "No waiting time", "1 exception", "5 MiB read" or "2.00 s of CPU time". */
 function totalInWords(total: number, { unit, meaning }: SampleType): [figure: string, rest: string] {
   const figure = total === 0 ? "No" : amount(total, unit);
+  if (unit === "bytes" && total > 0 && meaning.startsWith("bytes ")) {
+    return [figure, meaning.slice("bytes".length)];
+  }
   const noun = figure === "1" ? meaning.replace(/s$/, "") : meaning;
   return [figure, unit === "count" || total === 0 ? ` ${noun}` : ` of ${noun}`];
 }

@@ -1,4 +1,4 @@
-import type { RequestEvent, RequestInfo, Timeline } from "../data/source";
+import type { RequestEvent, RequestInfo, Run, Timeline } from "../data/source";
 import { weigh } from "../model/calls";
 import { noRequest, type Range, rangeWithin, type Store } from "../state";
 import { type Box, BoxCanvas, narrowestBox } from "../ui/boxes";
@@ -8,10 +8,11 @@ import { amount, counted, percent, processName } from "../ui/format";
 import type { Stops } from "../ui/stops";
 import { functionColour, token } from "../ui/theme";
 import { elapsedTicks } from "../ui/ticks";
-import { figures, legend, originLegend, place } from "../ui/widgets";
+import { choices, figures, legend, originLegend, place } from "../ui/widgets";
 import { makeZoomable } from "../ui/zoom";
 import { probeWasOff } from "./empty";
 import { endpointOf, figureOf, noEvents, outcomeOf } from "./requests";
+import { arrangeRuns, compactRows, waterfallBoxes, waterfallNotes } from "./waterfall";
 
 /** A run of time in one row. It is a function's, or else has a colour and a label of its own. */
 interface Span {
@@ -28,6 +29,11 @@ const states: [colour: string, label: string][] = [
   ["running", "On the CPU"],
   ["wait", "Waiting"],
   ["queue", "Waiting for a CPU"],
+];
+const parts = [
+  { id: "both", label: "Both", hint: "The dearest operations have rows of their own, above the calls" },
+  { id: "operations", label: "Waterfall", hint: "A row for every run of operations" },
+  { id: "calls", label: "Flame chart", hint: "Only the calls of functions" },
 ];
 const eventRows = { gc: 1, compile: 2, fatal: 3 };
 /** In nanoseconds. */
@@ -71,6 +77,10 @@ function spansOf(timeline: Timeline): { lanes: Span[]; calls: Span[] } {
   return { lanes: [...lanes, ...timeline.request.events.map(eventSpan)], calls };
 }
 
+function matchedLeaves({ stacks }: Timeline, matches?: Uint8Array): Set<string> {
+  return new Set(matches && stacks.functions.filter((_, fn) => matches[fn] === 1).map(({ name }) => name));
+}
+
 function whyNoCalls({ hasSamples }: RequestInfo, filters: string): string {
   if (!hasSamples) {
     return `Calls were not recorded. ${probeWasOff("time")}`;
@@ -87,8 +97,22 @@ export class FlameChart {
   private readonly laneNames = el("div", "lane-names");
   private readonly axis = el("canvas", "axis");
   private readonly lanes = new BoxCanvas("States and events");
+  private readonly waterfall = new BoxCanvas("Waterfall");
   private readonly calls = new BoxCanvas("Flame chart");
-  private readonly stage = el("div", "stage zoomable", this.axis, this.lanes.element, this.calls.element);
+  private readonly names = {
+    waterfall: el("span", "lane-names beside", "Operations"),
+    calls: el("span", "lane-names beside", "Calls"),
+  };
+  private readonly stage = el(
+    "div",
+    "stage zoomable",
+    this.axis,
+    this.lanes.element,
+    this.names.waterfall,
+    this.waterfall.element,
+    this.names.calls,
+    this.calls.element,
+  );
   readonly element = el(
     "div",
     "pane",
@@ -98,7 +122,7 @@ export class FlameChart {
     el(
       "p",
       "hint",
-      "Drag or scroll to zoom, and scroll with Shift for deeper calls. Keys: + and − zoom, [ and ] move.",
+      "Drag or scroll to zoom, and scroll with Shift to see further down. Keys: + and − zoom, [ and ] move.",
     ),
   );
   private readonly repaintAxis = repainter(this.axis, () => {
@@ -108,16 +132,17 @@ export class FlameChart {
   private range: Range = [0, 1];
   private shown?: { timeline: Timeline; lanes: Span[]; calls: Span[] };
   /** The match to point at, once the zoom that shows it is drawn. */
-  private sought?: Span;
+  private sought?: Span | Run;
 
   constructor(
     private readonly store: Store,
     private readonly filters: string,
   ) {
     this.lanes.element.classList.add("lanes");
+    this.waterfall.element.classList.add("waterfall");
     makeZoomable(
       this.stage,
-      () => this.calls.element.clientWidth,
+      () => this.lanes.element.clientWidth,
       (from, to, gesture) => {
         const [start, end] = rangeWithin(store.state.span, this.duration);
         this.zoomTo(start + from * (end - start), start + to * (end - start), gesture);
@@ -129,8 +154,22 @@ export class FlameChart {
     return Math.max(this.shown?.timeline.request.duration ?? 0, 1);
   }
 
-  /** The longest call of each matching function or, if only one matches, each of its calls. */
+  focusWaterfall(): void {
+    this.waterfall.element.focus();
+  }
+
+  /**
+   * The longest call of each matching function or, if only one matches, each of its calls. If no function matches, or
+   * only the waterfall is shown, each matching run.
+   */
   stops(timeline: Timeline, matches?: Uint8Array): Stops {
+    const leaves = matchedLeaves(timeline, matches);
+    const runs = this.waterfall.element.hidden
+      ? []
+      : timeline.runs.filter(({ operation }) => leaves.has(operation.leaf));
+    if (this.calls.element.hidden || (runs.length > 0 && weigh(timeline).functions(matches).length === 0)) {
+      return { count: runs.length, noun: "Run", visit: (i) => this.seekRun(runs[i]) };
+    }
     const found = weigh(timeline).ranked(matches);
     const callsOf = (wanted: number): Span[] =>
       (this.shown?.calls ?? []).filter(({ fn }) => fn === wanted).sort((a, b) => b.end - b.start - (a.end - a.start));
@@ -145,10 +184,15 @@ export class FlameChart {
       this.shown = { timeline, ...spansOf(timeline) };
     }
     const { lanes, calls } = this.shown;
-    const { request } = timeline;
+    const { request, runs } = timeline;
+    const part = runs.length === 0 ? "calls" : (parts.find(({ id }) => id === this.store.state.chart)?.id ?? "both");
+    this.waterfall.element.hidden = this.names.waterfall.hidden = part === "calls";
+    this.calls.element.hidden = this.names.calls.hidden = part === "operations";
+    this.waterfall.element.classList.toggle("only", part === "operations");
+    this.waterfall.element.style.setProperty("--rows", String(Math.min(runs.length, compactRows)));
     const cpu = figureOf(request, "cpu");
     const died = request.events.some(({ kind }) => kind === "fatal");
-    const names = ["State", "GC", "Compile", ...(died ? ["Error"] : []), "Calls"];
+    const names = ["State", "GC", "Compile", ...(died ? ["Error"] : [])];
     refill(this.laneNames, ...names.map((name) => el("span", {}, name)));
     this.lanes.element.classList.toggle("with-error", died);
     this.range = rangeWithin(this.store.state.span, this.duration);
@@ -158,7 +202,8 @@ export class FlameChart {
       el("h2", { title: request.endpoint }, endpointOf(request)),
       this.store.state.span.length > 0 &&
         button({ class: "plain", title: "Esc" }, () => this.store.go({ span: [] }), "Reset zoom"),
-      legend([...states, ...originLegend]),
+      runs.length > 0 && choices("segments", "Chart", parts, part, (chart) => this.store.go({ chart })),
+      legend([...states, ...originLegend(runs.length > 0)]),
     );
     refill(
       this.facts,
@@ -166,6 +211,7 @@ export class FlameChart {
         ["Duration", amount(request.duration, "time")],
         ["CPU", cpu],
         ["Waiting", cpu === "unknown" ? cpu : amount(Math.max(0, request.duration - request.cpu), "time")],
+        ["Queries", figureOf(request, "queries")],
         ["GC", figureOf(request, "gc")],
         ["Compile", figureOf(request, "compile")],
         ["Peak memory", figureOf(request, "memory")],
@@ -174,14 +220,21 @@ export class FlameChart {
       ]),
       calls.length === 0 && el("p", "hint", whyNoCalls(request, this.filters)),
       !request.hasEvents && el("p", "hint", noEvents),
+      waterfallNotes(request),
       request.coarsened &&
         el("p", "hint", "To keep the report small, this chart leaves out the shortest calls and events."),
     );
     this.lanes.show((width) => this.layout(timeline, lanes, width, 2));
+    const leaves = matchedLeaves(timeline, matches);
+    // A run may end a little after its request.
+    const [from, to] = this.range;
+    const inView = runs.filter(({ start, end }) => end >= from && (start <= to || to === this.duration));
+    const bars = arrangeRuns(inView, part === "both");
+    this.waterfall.show((width) => waterfallBoxes(this.store, bars, this.range, width, leaves));
     this.calls.show((width) => this.layout(timeline, calls, width, 0, matches));
     this.repaintAxis();
     if (this.sought) {
-      this.calls.pointAt(this.sought);
+      ("operation" in this.sought ? this.waterfall : this.calls).pointAt(this.sought);
       this.sought = undefined;
     }
   }
@@ -198,6 +251,13 @@ export class FlameChart {
       const room = 10 * (call.end - call.start);
       this.sought = call;
       this.zoomTo(call.start - room, call.end + room, "match");
+    }
+  }
+
+  private seekRun(run: Run): void {
+    if (!this.waterfall.pointAt(run)) {
+      this.sought = run;
+      this.store.go({ span: [] }, "match");
     }
   }
 
@@ -224,6 +284,7 @@ export class FlameChart {
         short: span.label?.replace(/ \/.*\//, " ") ?? info.short,
         colour: span.colour ? token(span.colour) : functionColour(info),
         matched: matches?.[fn] === 1,
+        round: info.origin === "operation",
         describe: () => [
           label,
           `${amount(end - start, "time")} · ${percent(end - start, request.duration)} of the request, from ${amount(Math.max(start, 0), "time")}`,

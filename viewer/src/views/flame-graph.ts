@@ -164,7 +164,7 @@ export class FlameGraph {
   private layout(lens: Lens, focus: FlameNode, pixels: number): Box[] {
     const boxes: Box[] = [];
     const add = (node: FlameNode, row: number, left: number, width: number, faded = false): void => {
-      const { name, short } = lens.weights.tree.functions[node.fn];
+      const { name, short, origin } = lens.weights.tree.functions[node.fn];
       boxes.push({
         identity: node,
         row,
@@ -173,6 +173,7 @@ export class FlameGraph {
         faded,
         label: name,
         short,
+        round: origin === "operation",
         colour: lens.colour(node),
         matched: lens.matches?.[node.fn] === 1,
         describe: () => [name, ...lens.describe(node), placeOf(lens.weights, node)],

@@ -16,6 +16,10 @@ export function notices({ store, overview, type }: Setting): Child[] {
     type.level &&
       overview.heaps.length > 1 &&
       el("span", "hint", "Adds one snapshot of each process, even of those that ended"),
+    type.probe === "operations" &&
+      type.recorded &&
+      !overview.hasAllOperations &&
+      el("span", "warning", "Some processes did not record this"),
     coarsened.length > 0 && button("link", () => store.go({ view: "about" }), "Some detail was coarsened"),
     type.series.length > 1 && legend(type.series.map((name) => seriesLook(name, type))),
   ];

@@ -6,7 +6,7 @@ import type { Column, Table } from "../ui/table";
 import { bar, emptyState } from "../ui/widgets";
 import { probeWasOff } from "./empty";
 import { clearFilters } from "./filters";
-import type { Scene, Setting } from "./scene";
+import { type Scene, type Setting, typeOf } from "./scene";
 
 export function endpointOf({ endpoint }: RequestInfo): string {
   return endpoint || "(no endpoint)";
@@ -20,9 +20,12 @@ export function outcomeOf({ events, finished, status, hasEvents }: RequestInfo):
   );
 }
 
-type Figure = "cpu" | "gc" | "compile" | "memory";
+type Figure = "cpu" | "gc" | "compile" | "memory" | "queries";
 
 export function figureOf(request: RequestInfo, id: Figure): string {
+  if (id === "queries") {
+    return request.hasOperations ? amount(request.queries, "count") : "not recorded";
+  }
   if (id === "gc" || id === "compile") {
     return request.hasEvents ? amount(request[id], "time") : "not recorded";
   }
@@ -81,6 +84,7 @@ export function requestTable({ store, overview, selection }: Setting, rows: Requ
       cell: (row) => bar(row.duration / rows[0].duration, amount(row.duration, "time")),
     },
     figure("cpu", "CPU"),
+    ...(typeOf(overview, "operations").present ? [figure("queries", "Queries")] : []),
     figure("gc", "GC"),
     figure("compile", "Compile"),
     figure("memory", "Peak memory"),

@@ -3,6 +3,7 @@ import type {
   Code,
   Layer,
   Memory,
+  Operations,
   Overview,
   ReportSource,
   ReportType,
@@ -26,6 +27,7 @@ export interface Setting {
 export interface Scene extends Setting {
   sums: Sums;
   layers: Layer[];
+  operations: Operations;
   /** Of the open request if there is one, else of the selection. */
   weights: Weights;
   /** The selected function among those of `weights`, or 0. */
@@ -51,6 +53,7 @@ export function sceneLoader(source: ReportSource): (setting: Setting, view: stri
   const ask = {
     sums: remembering(source.sums.bind(source)),
     overTime: remembering(source.overTime.bind(source)),
+    operations: remembering(source.operations.bind(source)),
     code: remembering(source.code.bind(source)),
     requests: remembering(source.requests.bind(source)),
     timeline: remembering(source.timeline.bind(source)),
@@ -59,15 +62,27 @@ export function sceneLoader(source: ReportSource): (setting: Setting, view: stri
   return async (setting, view) => {
     const { store, overview, type, selection } = setting;
     const { fn, request, heap } = store.state;
-    const [sums, layers, code, requests, timeline, memory] = await Promise.all([
+    const [sums, layers, operations, code, requests, timeline, memory] = await Promise.all([
       ask.sums(type.id, selection),
       ask.overTime(type.id, selection.labels),
+      ask.operations(selection),
       fn !== "" && overview.hasCode ? ask.code(fn) : ("absent" as const),
       view === "requests" && request === "" ? ask.requests(selection) : undefined,
       view === "requests" && request !== "" ? ask.timeline(request) : undefined,
       view === "memory" ? ask.memory(selection, heap) : undefined,
     ]);
     const weights = weigh(timeline ?? sums);
-    return { ...setting, sums, layers, weights, fn: weights.tree.find(fn), code, requests, timeline, memory };
+    return {
+      ...setting,
+      sums,
+      layers,
+      operations,
+      weights,
+      fn: weights.tree.find(fn),
+      code,
+      requests,
+      timeline,
+      memory,
+    };
   };
 }

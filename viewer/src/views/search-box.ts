@@ -1,5 +1,7 @@
+import { sumOfCalls } from "../data/calls";
+import type { OperationCost } from "../data/source";
 import type { Weights } from "../model/calls";
-import { type Matches, search } from "../model/search";
+import { type Matches, search, searchOperations } from "../model/search";
 import type { Store } from "../state";
 import { el } from "../ui/dom";
 import { counted, percent } from "../ui/format";
@@ -7,12 +9,7 @@ import type { Stops } from "../ui/stops";
 
 /** The search: its box, what it finds, and the reader's place among the matches. */
 export class SearchBox {
-  readonly input = el("input", {
-    type: "search",
-    placeholder: "Search functions  /",
-    "aria-label": "Search functions",
-    spellcheck: false,
-  });
+  readonly input = el("input", { type: "search", spellcheck: false });
   readonly output = el("output", { "aria-label": "Matched share" });
   private last?: { functions: unknown; text: string; matches?: Matches };
   private found = "";
@@ -23,6 +20,7 @@ export class SearchBox {
     private readonly store: Store,
     private readonly stops: () => Stops | undefined,
   ) {
+    this.name("functions");
     this.input.addEventListener("input", () => store.go({ search: this.input.value }, "search"));
     this.input.addEventListener("blur", () => store.endGesture());
     this.input.addEventListener("keydown", (event) => {
@@ -52,16 +50,26 @@ export class SearchBox {
     if (this.walk?.weights !== weights || this.walk.scope !== scope) {
       this.walk = { weights, scope, at: -1, position: "" };
     }
-    const { marked, anyCase } = this.last.matches ?? {};
-    const count = marked ? weights.functions(marked).length : 0;
-    this.found = !marked
-      ? ""
-      : count === 0
-        ? "No match"
-        : `${percent(weights.matched(marked), weights.sum)} in ${counted(count, "function")}`;
-    this.output.title = anyCase ? "Nothing matches as typed, so case is ignored" : "";
-    this.output.value = this.walk.position + this.found;
-    return marked;
+    const { matches } = this.last;
+    const found = matches ? weights.present(matches.marked) : [];
+    const operations = found.filter((fn) => weights.tree.isOperation(fn)).length;
+    const what = [
+      ...(found.length > operations ? [counted(found.length - operations, "function")] : []),
+      ...(operations > 0 ? [counted(operations, "operation")] : []),
+    ].join(" and ");
+    this.name("functions");
+    this.report(matches, matches && what && `${percent(weights.matched(matches.marked), weights.sum)} in ${what}`);
+    return matches?.marked;
+  }
+
+  /** After `update`, makes it a search of these operations. Returns those that match, or all without a search. */
+  filter(costs: OperationCost[]): OperationCost[] {
+    const matches = searchOperations(costs, this.store.state.search);
+    const found = matches ? costs.filter((_, i) => matches.marked[i] === 1) : costs;
+    const share = percent(sumOfCalls(found).time, sumOfCalls(costs).time);
+    this.name("operations");
+    this.report(matches, found.length > 0 ? `${share} in ${counted(found.length, "operation")}` : "");
+    return found;
   }
 
   step(by: 1 | -1): void {
@@ -75,5 +83,16 @@ export class SearchBox {
     walk.position = `${stops.noun ? `${stops.noun} ` : ""}${walk.at + 1} of ${stops.count} · `;
     this.output.value = walk.position + this.found;
     stops.visit(walk.at);
+  }
+
+  private name(what: string): void {
+    this.input.placeholder = `Search ${what}  /`;
+    this.input.setAttribute("aria-label", `Search ${what}`);
+  }
+
+  private report(matches: Matches | undefined, found = ""): void {
+    this.found = matches ? found || "No match" : "";
+    this.output.title = matches?.anyCase ? "Nothing matches as typed, so case is ignored" : "";
+    this.output.value = (this.walk?.position ?? "") + this.found;
   }
 }

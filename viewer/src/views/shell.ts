@@ -20,7 +20,7 @@ export interface Page {
   keys: Key[];
 }
 
-const keyboardTargets = '.boxes:last-of-type, tr[tabindex="0"], canvas[tabindex]';
+const keyboardTargets = '.boxes:last-of-type:not([hidden]), .waterfall.only, tr[tabindex="0"], canvas[tabindex]';
 
 export class Shell {
   readonly search: SearchBox;
@@ -168,6 +168,7 @@ export class Shell {
       [this.view === "flame" && state.graph !== "around" && state.zoom.length > 0, { zoom: [] }],
       [state.fn !== "", { fn: "" }],
       [state.search !== "", { search: "" }],
+      [this.view === "operations" && state.kind !== "", { kind: "" }],
       [state.time.length > 0, { time: [] }],
     ];
     this.store.go(steps.find(([applies]) => applies)?.[1] ?? {});

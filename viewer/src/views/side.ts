@@ -1,13 +1,15 @@
 // The panel at the side: the selected function, or else where to start looking.
+import type { OperationCost } from "../data/source";
 import { type NamedFunction, shortName } from "../model/names";
 import { callerCosts } from "../model/stacks";
 import type { Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
-import { amount, percent } from "../ui/format";
+import { amount, mean, percent } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
 import { figures, functionName, place, swatch } from "../ui/widgets";
 import { filterByLabel } from "./filters";
 import { categoryList, ownerList } from "./groups";
+import { isOperationSelected, operationDetails, operationList, operationsSummary } from "./operation-side";
 import type { Scene } from "./scene";
 import { annotatedSource } from "./source";
 
@@ -77,46 +79,70 @@ function functionDetails(scene: Scene): Child[] {
   ];
 }
 
+function ranked({ weights }: Scene, key: string, label: Child, value: number, choose: () => void): Ranked {
+  return { key, label, figure: percent(value, weights.sum), share: value / weights.sum, choose };
+}
+
+/** A note follows a value faintly. */
+function labelled(scene: Scene, wanted: string, notes = new Map<string, string>()): Ranked[] {
+  return (scene.timeline ? [] : scene.sums.byLabel)
+    .filter(([[key], part]) => key === wanted && part > 0)
+    .slice(0, 8)
+    .map(([[key, value], part]) => {
+      const label = el("span", { class: "text", title: value }, value);
+      const entry = ranked(scene, value, label, part, () => filterByLabel(scene.store, key, value));
+      const note = notes.get(value);
+      return note ? { ...entry, figure: el("span", {}, el("small", "hint", `${note} · `), entry.figure) } : entry;
+    });
+}
+
+function endpointList(scene: Scene): Child {
+  const { queries } = scene.operations;
+  const known = queries.some(([, count]) => count > 0);
+  const notes = queries.map(([name, count]) => [name, `${mean(count)} ${count === 1 ? "query" : "queries"}`] as const);
+  return known
+    ? ranking("Endpoints, with queries per request", labelled(scene, "endpoint", new Map(notes)))
+    : ranking("Endpoints", labelled(scene, "endpoint"));
+}
+
 function overview(scene: Scene, matches?: Uint8Array): Child[] {
-  const { store, sums, weights, timeline } = scene;
-  const ranked = (key: string, label: Child, value: number, choose: () => void): Ranked => ({
-    key,
-    label,
-    figure: percent(value, weights.sum),
-    share: value / weights.sum,
-    choose,
-  });
+  const { store, weights, timeline } = scene;
   const values = matches ? weights.functionTotal : weights.functionSelf;
-  const functions = weights
-    .functions(matches)
+  const functions = (matches ? weights.present(matches) : weights.functions())
     .filter((fn) => values[fn] > 0)
     .sort((a, b) => values[b] - values[a])
     .slice(0, 12)
     .map((fn) => {
       const info = weights.tree.functions[fn];
-      return ranked(info.name, functionName(info), values[fn], () => store.go({ fn: info.name }));
+      return ranked(scene, info.name, functionName(info), values[fn], () => store.go({ fn: info.name }));
     });
-  const labelled = (wanted: string): Ranked[] =>
-    (timeline ? [] : sums.byLabel)
-      .filter(([[key], part]) => key === wanted && part > 0)
-      .slice(0, 8)
-      .map(([[key, value], part]) =>
-        ranked(value, el("span", { class: "text", title: value }, value), part, () => filterByLabel(store, key, value)),
-      );
+  const aboutOperations = ["wall", "wait", "operations"].includes(scene.type.id);
   return [
+    aboutOperations && !matches && operationList(scene),
     ranking(
       matches ? "Matches, with what they call" : `Heaviest ${timeline ? "in this request" : "functions"}, by self`,
       functions,
     ),
-    ranking("Exception classes", labelled("exception")),
+    ranking("Exception classes", labelled(scene, "exception")),
     !timeline && categoryList(scene),
-    ranking("Endpoints", labelled("endpoint")),
+    endpointList(scene),
     !timeline && ownerList(scene),
     weights.sum > 0 && el("p", "hint", "Select a function to see its lines, callers and callees."),
   ];
 }
 
-export function sidePanel(scene: Scene, matches?: Uint8Array): Child[] {
+/** `listed` has the rows of the Operations tab, if that is open. */
+export function sidePanel(scene: Scene, matches?: Uint8Array, listed?: OperationCost[]): Child[] {
   const { store, fn } = scene;
+  if (isOperationSelected(scene)) {
+    return operationDetails(scene, closeButton(store));
+  }
+  if (listed && store.state.fn === "") {
+    return [
+      ...operationsSummary(scene, listed),
+      endpointList(scene),
+      listed.length > 0 && el("p", "hint", "Select an operation to see its whole text, and who asks for it."),
+    ];
+  }
   return fn > 0 ? functionDetails(scene) : store.state.fn !== "" ? absentFunction(store) : overview(scene, matches);
 }
