@@ -31,6 +31,12 @@ static zend_always_inline uint64_t count_on_path(sonde_file_verb verb, sonde_tex
 	return directory;
 }
 
+/* From PHP 8.5, nothing in a stream tells such a device as /dev/null from a file. */
+static bool is_device(const char *path)
+{
+	return path && strncmp(path, "/dev/", strlen("/dev/")) == 0 && strncmp(path, "/dev/shm/", strlen("/dev/shm/")) != 0;
+}
+
 /* Whether code is loaded from its file depends on opcache, and the timeline shows it already. */
 static php_stream *on_open(php_stream_wrapper *wrapper, const char *path, const char *mode, int options,
 	zend_string **opened_path, php_stream_context *context STREAMS_DC)
@@ -45,7 +51,7 @@ static php_stream *on_open(php_stream_wrapper *wrapper, const char *path, const 
 		sonde_operations_are_on()) {
 		sonde_open_stream *file = sonde_stream_remember(stream);
 		if (file) {
-			file->is_data = !is_code;
+			file->is_data = !is_code && !is_device(path);
 			file->directory = directory;
 		}
 	}
@@ -121,7 +127,7 @@ static zend_never_inline sonde_open_stream *discover(const php_stream *stream)
 	sonde_open_stream *file = sonde_stream_is_file(stream) ? sonde_stream_remember(stream) : NULL;
 
 	if (file) {
-		file->is_data = true;
+		file->is_data = !is_device(stream->orig_path);
 		file->directory = sonde_directory_key(sonde_path_directory(sonde_text_of(stream->orig_path)));
 	}
 	return file;

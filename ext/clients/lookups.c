@@ -39,7 +39,7 @@ static sonde_shape *lookup_shape(const zend_string *name, bool must_be_spelled)
 }
 
 /* gethostbyname() fails by returning the name. To the others, false may only mean that there is no such record. */
-static bool has_failed(const zend_string *name, const zval *result, uintptr_t variant)
+static bool has_failed(zend_string *name, const zval *result, uintptr_t variant)
 {
 	if (Z_TYPE_P(result) == IS_STRING) {
 		return name && zend_string_equals(name, Z_STR_P(result)) && !holds_address(sonde_text_from(name));
