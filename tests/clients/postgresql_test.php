@@ -116,9 +116,10 @@ test('pgsql: the default connection, odd arguments and closed connections', func
         show(fn () => pg_query_params('SELECT $1::int AS bound', [987654321]));
         show(fn () => pg_prepare(new Text('name'), new Text('SELECT 1 AS prepared')));
         show(fn () => pg_execute('name', []));
-        // The handler drops the only connection, and makes another.
-        set_error_handler(function () use ($source) { restore_error_handler(); @pg_close(); pg_pconnect($source); });
-        show(fn () => pg_query('SELECT 1 AS bound'));
+        // While it is read, the statement drops the only connection and makes another.
+        show(fn () => pg_query(new class {
+            function __toString() { @pg_close(); pg_pconnect($GLOBALS['source']); return 'SELECT 1 AS bound'; }
+        }));
         $db = pg_connect($source);
         show(fn () => pg_query(query: 'SELECT 1 AS named', connection: $db));
         foreach ([[], new stdClass()] as $wrong) {
