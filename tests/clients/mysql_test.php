@@ -12,7 +12,7 @@ const MYSQL_PRELUDE = '$login = array_map("getenv", ["DB_HOST", "DB_USER", "DB_P
     . ' function pdo($options = []) {'
     . ' return new PDO(getenv("DB_DSN"), getenv("DB_USER"), getenv("DB_PASSWORD"), $options); }'
     // Each row fills the server's buffer, and so is sent by itself.
-    . ' function slow($name) { return "SELECT SLEEP(0.025) AS $name, SPACE(40000) FROM seq_1_to_4"; } ';
+    . ' function slow($name) { return "SELECT SLEEP(0.06) AS $name, SPACE(40000) FROM seq_1_to_4"; } ';
 
 function mysql_runs(string $code, array $expected): Database
 {

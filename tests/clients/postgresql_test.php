@@ -191,7 +191,7 @@ test("waiting for a result, or fetching from a cursor, is its statement's time",
     alone();
     times_statements(POSTGRESQL_PRELUDE . <<<'PHP'
         function time_of($name, $call) {
-            timed("SELECT pg_sleep(?) AS $name", fn () => $call("SELECT pg_sleep(0.1) AS $name"));
+            timed("SELECT pg_sleep(?) AS $name", fn () => $call("SELECT pg_sleep(0.25) AS $name"));
         }
         $link = pg_connect($source);
         time_of('direct', fn ($sql) => pg_query($link, $sql));

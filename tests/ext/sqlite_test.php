@@ -157,7 +157,9 @@ test('PDO: a fatal error inside a statement is its failure', function () {
     foreach (['$db->query("SELECT fatal(2)");', $later] as $use) {
         $script = php_script('$db = new PDO("sqlite::memory:"); echo "before";
             @$db->sqliteCreateFunction("fatal", fn ($n) => $n > 1 ? str_repeat("x", 1 << 30) : 1);' . $use);
-        $found = array_values(operations(unchanged($script, 255, extensions: PDO_SQLITE)['signal'], 'sql'));
+        unchanged($script, 255, extensions: PDO_SQLITE);
+        ($profile = profile($script, extensions: PDO_SQLITE))->result()->exits(255);
+        $found = array_values(operations($profile, 'sql'));
         same([1, 1], [$found[0]['count'], $found[0]['errors']], $found[0]['text']);
     }
 });
@@ -264,7 +266,7 @@ test('a persistent connection and a cached statement class serve request after r
 
 const SLOW_ROWS = '
     function slow($name) { return "SELECT nap() AS $name UNION ALL SELECT nap() UNION ALL SELECT nap()"; }
-    function nap() { usleep(25000); return 1; }';
+    function nap() { usleep(80000); return 1; }';
 
 test("PDO: fetching is its statement's time, and the loop around it is not", function () {
     alone();
@@ -276,7 +278,7 @@ test("PDO: fetching is its statement's time, and the loop around it is not", fun
         $rows = $db->prepare(slow('c'));
         timed(slow('c'), fn () => $rows->execute());
         foreach (['fetch', 'fetchColumn', 'fetchObject'] as $method) {
-            usleep(20000);
+            usleep(40000);
             timed(slow('c'), fn () => $rows->$method());
         }
         PHP, extensions: PDO_SQLITE);

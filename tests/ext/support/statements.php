@@ -33,7 +33,12 @@ function runs_statements(string $code, array $expected, ?string $target, mixed .
     ksort($expected);
     foreach ([null, 'tracing', 'function'] as $jit) {
         $ini = ['opcache.jit_hot_func' => 1, 'opcache.jit_hot_loop' => 1, 'zend.exception_ignore_args' => 0];
-        $profile = unchanged($script, ...['jit' => $jit, 'ini' => ($options['ini'] ?? []) + $ini] + $options)['signal'];
+        $given = ['jit' => $jit, 'ini' => ($options['ini'] ?? []) + $ini] + $options;
+        // Aggressive sampling can fill the ring, and then only the total is kept.
+        $crowded = unchanged($script, ...$given)['signal'];
+        $profile = profile($script, ...$given);
+        $profile->result()->exits(0);
+        same(array_sum(operation_counts($profile, 'sql')), array_sum(operation_counts($crowded, 'sql')), 'the total');
         $found = operations($profile, 'sql');
         $counts = array_map(fn ($item) => $item['errors'] ? [$item['count'], $item['errors']] : $item['count'], $found);
         same($expected, $counts, "the statements with the JIT '$jit'");
