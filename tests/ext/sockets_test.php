@@ -211,7 +211,7 @@ test('TLS works as without Sonde, also with the session of another stream, and h
     $certificate = certificate();
     $secure = line_server('tls://127.0.0.1:0', $certificate);
     $plain = line_server('tcp://127.0.0.1:0', $certificate);
-    $script = busy_script(ASK . 'extension_loaded("openssl") || exit("none");
+    $script = busy_script(ASK . '
         [$secure, $plain, $certificate] = ' . var_export([$secure, $plain, $certificate], true) . ';
         $trusting = fn () => stream_context_create(["ssl" => ["cafile" => $certificate, "peer_name" => "localhost"]]);
         $first = stream_socket_client("tls://$secure", context: $trusting());
@@ -221,8 +221,7 @@ test('TLS works as without Sonde, also with the session of another stream, and h
         var_dump(stream_socket_enable_crypto($second, true, STREAM_CRYPTO_METHOD_TLS_CLIENT, $first));
         echo ask($second, "two"), ask($first, "three");
         var_dump(stream_socket_client("tls://$secure")); burn(20);');
-    $profile = unchanged($script)['signal'];
-    $profile->result()->stdout !== 'none' || skip('this PHP has no openssl extension');
+    $profile = unchanged($script, extensions: ['openssl'])['signal'];
     $expected = [
         "TLS handshake $plain" => 1,
         "connect $plain" => 1,
