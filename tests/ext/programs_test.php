@@ -39,19 +39,19 @@ test('an exit status that the application is told is one failure', function () {
 
 test("a program's time is the wait for it: in the call, at its pipes and at its end", function () {
     alone();
-    foreach (['run', 'closed', 'piped', 'read', 'fed', 'selected'] as $name) {
+    foreach (['run', 'closed', 'piped', 'drained', 'fed', 'selected'] as $name) {
         chmod(scratch($name, "#!/bin/sh\nsleep 0.4\ncat\n"), 0755);
     }
-    $profile = profile(php_script(TIMED . 'chdir(__DIR__);
-        $open = fn ($name, &$pipes) => proc_open(["./$name"], [["pipe", "r"], ["pipe", "w"], ["pipe", "w"]], $pipes);
-        timed("run", fn () => exec("./run </dev/null"));
-        $pipe = timed("closed", fn () => popen("./closed", "w"));
+    $script = php_script(TIMED . '
+        $open = fn ($name, &$pipes) => proc_open([$name], [["pipe", "r"], ["pipe", "w"], ["pipe", "w"]], $pipes);
+        timed("run", fn () => exec("run </dev/null"));
+        $pipe = timed("closed", fn () => popen("closed", "w"));
         usleep(100000);
         timed("closed", fn () => pclose($pipe));
-        timed("piped", fn () => stream_get_contents(popen("./piped </dev/null", "r")));
-        timed("fed", fn () => fwrite(popen("./fed >/dev/null", "w"), str_repeat("x", 1 << 17)));
-        timed("read", function () use ($open) {
-            $process = $open("read", $pipes);
+        timed("piped", fn () => stream_get_contents(popen("piped </dev/null", "r")));
+        timed("fed", fn () => fwrite(popen("fed >/dev/null", "w"), str_repeat("x", 1 << 17)));
+        timed("drained", function () use ($open) {
+            $process = $open("drained", $pipes);
             fclose($pipes[0]);
             stream_get_contents($pipes[1]);
             proc_close($process);
@@ -62,7 +62,8 @@ test("a program's time is the wait for it: in the call, at its pipes and at its 
             stream_select($pipes, $none, $none, 10);
             proc_close($process);
         });
-        echo json_encode($took);'));
+        echo json_encode($took);');
+    $profile = profile($script, env: ['PATH' => scratch() . ':' . getenv('PATH')]);
 
     took_as_measured($profile->json(), operations($profile, 'process'));
     same(array_fill(0, 6, 1), array_values(operation_counts($profile, 'process')));
