@@ -79,6 +79,6 @@ void sonde_address_read(sonde_address *address, sonde_text url)
 		return;
 	}
 	sonde_draft_add(&path, (sonde_text){"/", after == end || *after != '/'});
-	sonde_url_add_path(&path, sonde_text_between(after, end), cut, SONDE_FOLD_IDS);
+	sonde_url_add_path(&path, sonde_text_between(after, end), cut, SONDE_FOLD_DATA);
 	address->path_length = path.at - address->path;
 }

@@ -1,19 +1,6 @@
 #include "path.h"
 #include "recording/escapes.h"
 
-/* Applications ask whether a text is a file's name when it may be a document or a query instead. And a name with a
- * space or an accent is more often a person's than a programmer's. */
-static bool is_prose(sonde_text name)
-{
-	for (size_t i = 0; i < name.length; i++) {
-		unsigned char c = name.bytes[i];
-		if (c <= ' ' || c > '~' || strchr("<>\"'?", c)) {
-			return true;
-		}
-	}
-	return false;
-}
-
 /* The names in such a directory are likely to be made from data, whatever they look like. */
 static bool holds_data(sonde_text name)
 {
@@ -68,10 +55,8 @@ void sonde_path_fold(sonde_draft *draft, sonde_text path)
 		sonde_draft_add(draft, (sonde_text){"/", before.length > 0});
 		if (holds_data(before) || is_shard(before, name, after)) {
 			sonde_draft_add(draft, sonde_text_of(SONDE_FOLDED_ID));
-		} else if (is_prose(name)) {
-			sonde_draft_add(draft, sonde_text_of(SONDE_HIDDEN));
 		} else {
-			sonde_fold_segment(draft, name, SONDE_FOLD_IDS);
+			sonde_fold_segment(draft, name, SONDE_FOLD_DATA);
 		}
 		before = name;
 		name = after;

@@ -230,7 +230,7 @@ sonde_text sonde_dsn_sqlite(sonde_text path, char *buffer)
 
 	if (!is(path, ":memory:")) {
 		sonde_fold_segment(
-			&draft, slash ? sonde_text_between(slash + 1, path.bytes + path.length) : path, SONDE_FOLD_IDS);
+			&draft, slash ? sonde_text_between(slash + 1, path.bytes + path.length) : path, SONDE_FOLD_DATA);
 	}
 	return sonde_text_between(buffer, draft.at);
 }

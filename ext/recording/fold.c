@@ -68,19 +68,42 @@ static bool is_only(piece part, unsigned kinds)
 	return (part.kinds & ~kinds) == 0;
 }
 
+/* As "ORD20931", "bq3x9ab" or the start of a hash, but not "oauth2", "sha256" or "v1beta1". */
+static bool is_code(piece word)
+{
+	const char *start = word.text.bytes, *end = start + word.text.length;
+	size_t length = 0, digits = 0, runs = 0;
+	bool has_lower = false;
+
+	for (int c, last = 0; start < end; last = c, length++) {
+		c = sonde_unescape(&start, end);
+		digits += sonde_is_digit(c);
+		runs += sonde_is_digit(c) && !sonde_is_digit(last);
+		has_lower |= sonde_is_lower(c);
+	}
+	if (length >= 5 && is_only(word, DIGIT | HEX_LETTER) && (digits > 0 || !has_lower)) {
+		return true;
+	}
+	return digits >= 4 ||
+		(length >= 6 && runs >= 2 && !(*word.text.bytes == 'v' && sonde_is_digit(word.text.bytes[1])));
+}
+
 /* NULL if it looks like a name. */
 static const char *placeholder(piece part, sonde_folding folding)
 {
 	size_t length = part.text.length;
 
 	if (length < SONDE_TOKEN_MIN && (folding == SONDE_FOLD_SECRETS || !(part.kinds & DIGIT))) {
-		return NULL;
+		return folding == SONDE_FOLD_DATA && part.kinds == HEX_LETTER && is_code(part) ? SONDE_FOLDED_ID : NULL;
 	}
 	if (((part.kinds & DIGIT) && is_only(part, DIGIT | DASH)) ||
 		(length == UUID_LENGTH && (part.kinds & DASH) && is_only(part, DIGIT | HEX_LETTER | DASH))) {
 		return SONDE_FOLDED_ID;
 	}
-	return (length >= 7 && is_only(part, DIGIT | HEX_LETTER)) || sonde_is_token(part.text) ? SONDE_FOLDED_HASH : NULL;
+	if ((length >= 7 && is_only(part, DIGIT | HEX_LETTER)) || sonde_is_token(part.text)) {
+		return SONDE_FOLDED_HASH;
+	}
+	return folding == SONDE_FOLD_DATA && !(part.kinds & NOT_IN_WORDS) && is_code(part) ? SONDE_FOLDED_ID : NULL;
 }
 
 static void add_either(sonde_draft *draft, const char *folded, sonde_text text)
@@ -100,7 +123,7 @@ static void add_part(sonde_draft *draft, piece part, sonde_folding folding)
 	const char *kept = part.text.bytes;
 	for (sonde_text rest = part.text; rest.length > 0;) {
 		piece word = take(&rest, NOT_IN_WORDS);
-		if (word.text.length >= 4 && (folded = placeholder(word, folding))) {
+		if ((word.text.length >= 4 || folding == SONDE_FOLD_DATA) && (folded = placeholder(word, folding))) {
 			sonde_draft_add(draft, sonde_text_between(kept, word.text.bytes));
 			sonde_draft_add(draft, sonde_text_of(folded));
 			kept = word.separator.bytes;
@@ -157,6 +180,43 @@ static bool is_encoded_object(sonde_text segment)
 	return segment.length >= SONDE_TOKEN_MIN && memcmp(segment.bytes, "eyJ", 3) == 0;
 }
 
+/* A name with a space, a quote or an accent is more often a person's than a programmer's. */
+static bool is_prose(sonde_text name)
+{
+	int last = 0;
+
+	for (const char *at = name.bytes, *end = at + name.length; at < end;) {
+		int c = sonde_unescape(&at, end);
+		if (c <= ' ' || c > '~' || c == '<' || c == '>' || c == '"' || c == '\'' || c == '?' ||
+			(c == '+' && sonde_is_letter(last) && at < end && sonde_is_letter(*at))) {
+			return true;
+		}
+		last = c;
+	}
+	return false;
+}
+
+/* An IP address, a place on a map or a list of ids, whose numbers are too short to be told one by one. */
+static bool holds_numbers(piece name)
+{
+	size_t numbers = 0, colons = 0;
+	int last = 0;
+
+	if (!(name.kinds & DIGIT) || is_only(name, ~(HEX_LETTER | LETTER))) {
+		return name.kinds & DIGIT;
+	}
+	for (const char *at = name.text.bytes, *end = at + name.text.length; at < end;) {
+		int c = sonde_unescape(&at, end);
+		numbers = sonde_is_digit(c) ? numbers + !sonde_is_digit(last) : c == '.' ? numbers : 0;
+		colons += c == ':';
+		if (numbers == 4 || (c == ',' && sonde_is_digit(last))) {
+			return true;
+		}
+		last = c;
+	}
+	return colons >= 2 && !(name.kinds & LETTER);
+}
+
 void sonde_fold_segment(sonde_draft *draft, sonde_text segment, sonde_folding folding)
 {
 	sonde_text value = segment;
@@ -171,7 +231,13 @@ void sonde_fold_segment(sonde_draft *draft, sonde_text segment, sonde_folding fo
 		sonde_draft_add(draft, sonde_text_of(SONDE_FOLDED_HASH));
 		return;
 	}
-	add_dotted(draft, name, folding);
+	if (folding == SONDE_FOLD_DATA && (name.kinds & OTHER) && is_prose(name.text)) {
+		sonde_draft_add(draft, sonde_text_of(SONDE_HIDDEN));
+	} else if (folding == SONDE_FOLD_DATA && holds_numbers(name)) {
+		sonde_draft_add(draft, sonde_text_of(SONDE_FOLDED_ID));
+	} else {
+		add_dotted(draft, name, folding);
+	}
 	/* Parameters or a query that were encoded into the path. */
 	if (name.separator.length > 0) {
 		sonde_draft_add(draft, name.separator);

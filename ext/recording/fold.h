@@ -23,6 +23,7 @@ static inline void sonde_draft_add(sonde_draft *draft, sonde_text text)
 typedef enum {
 	SONDE_FOLD_SECRETS, /* tokens, mail addresses and values after "=" */
 	SONDE_FOLD_IDS, /* also numbers, dates and short hashes */
+	SONDE_FOLD_DATA, /* also short codes, lists of numbers and prose, which programs put in the paths that they make */
 } sonde_folding;
 
 static inline sonde_text sonde_text_between(const char *start, const char *end)

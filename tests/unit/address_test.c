@@ -53,6 +53,36 @@ static void a_url_keeps_its_host_port_and_folded_path(void **state)
 	}
 }
 
+static void data_in_a_path_is_folded(void **state)
+{
+	static const char *const examples[][2] = {
+		{"21BD1", "{id}"},
+		{"ABCDE", "{id}"},
+		{"bq3x9ab", "{id}"},
+		{"ORD20931.pdf", "{id}.pdf"},
+		{"item-17", "item-{id}"},
+		{"203.0.113.42", "{id}"},
+		{"ip_203.0.113.42.json", "{id}"},
+		{"2001:db8::8a2e:370", "{id}"},
+		{"-73.98,40.73.json", "{id}"},
+		{"17%2C23", "{id}"},
+		{"%2B15550100", "{id}"},
+		{"10%20High%20Street.json", "{hidden}"},
+		{"ann+lee", "{hidden}"},
+		{"M%C3%BCller", "{hidden}"},
+		{"Users('ann')", "{hidden}"},
+		{"a%3Fsecret", "{hidden}"},
+		{"q=a%20b", "q={id}"},
+		{"v1beta1/v1.2/oauth2/sha256/i18n/ec2/faced/c++/api-v2/_search/$batch/jobs:run"},
+	};
+
+	for (size_t i = 0; i < SONDE_COUNT(examples); i++) {
+		char url[128];
+		const char *text = shown(url, snprintf(url, sizeof(url), "localhost/%s", examples[i][0]));
+		assert_string_equal(strchr(text, '/') + 1, examples[i][examples[i][1] != NULL]);
+	}
+}
+
 static char *add_secret(char *end, sonde_random *random, const char *signs)
 {
 	for (uint64_t left = 1 + sonde_random_next(random) % 4; left > 0; left--) {
@@ -121,6 +151,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_url_keeps_its_host_port_and_folded_path),
+		cmocka_unit_test(data_in_a_path_is_folded),
 		cmocka_unit_test(no_user_password_or_query_is_kept),
 		cmocka_unit_test(a_cut_shows_no_password),
 		cmocka_unit_test(any_jumble_fits_its_buffers),

@@ -71,7 +71,7 @@ static void postgresql_has_keywords_or_a_uri(void **state)
 static void sqlite_has_a_base_name(void **state)
 {
 	EXPECT(sqlite, {":memory:", ""}, {"", ""}, {"/srv/hush/shop.db", "shop.db"}, {"file:a.db?key=hush/x", "a.db"},
-		{"file::memory:?cache=shared", ""}, {"tenant-18274.db", "tenant-{id}.db"});
+		{"file::memory:?cache=shared", ""}, {"tenant-18274.db", "tenant-{id}.db"}, {"Ann Lee.db", "{hidden}"});
 }
 
 static void add(char **at, const char *text)
