@@ -1,6 +1,19 @@
 #include "path.h"
 #include "recording/escapes.h"
 
+/* Applications ask whether a text is a file's name when it may be a key, a document or a query instead. What lies
+ * between its slashes is then no name either. */
+static bool is_document(sonde_text path)
+{
+	for (size_t i = 0; i < path.length; i++) {
+		unsigned char c = path.bytes[i];
+		if (c < ' ' || c == '<' || c == '>' || c == '"' || c == '?') {
+			return true;
+		}
+	}
+	return false;
+}
+
 /* The names in such a directory are likely to be made from data, whatever they look like. */
 static bool holds_data(sonde_text name)
 {
@@ -44,6 +57,10 @@ static sonde_text take_name(sonde_text *rest)
 
 void sonde_path_fold(sonde_draft *draft, sonde_text path)
 {
+	if (is_document(path)) {
+		sonde_draft_add(draft, sonde_text_of(SONDE_HIDDEN));
+		return;
+	}
 	if (path.length == 0 || path.bytes[0] == '/') {
 		sonde_draft_add(draft, sonde_text_of(path.length == 0 ? "." : "/"));
 	}
