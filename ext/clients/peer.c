@@ -1,25 +1,57 @@
 #include "peer.h"
 #include "path.h"
 #include "recording/escapes.h"
+#include "recording/token.h"
 
 #include <stdio.h>
 
 #define PORT_MAX 65535
 #define HOST_MAX (SONDE_TARGET_MAX - sizeof("[]:65535"))
 
-/* Anything else may be a URL with a password, or a mail address. */
+/* Some services take their key as a label, in as few as 12 hex digits. */
+#define HEX_KEY_MIN 12
+
+/* Anything else may be a URL with a password, or a mail address. Braces are those of a host that was folded before. */
 static bool is_host(sonde_text host)
 {
 	size_t colons = 0;
 
 	for (size_t i = 0; i < host.length; i++) {
 		char c = host.bytes[i];
-		if (!sonde_is_letter(c) && !sonde_is_digit(c) && !(c && strchr(".-_:%", c))) {
+		if (!sonde_is_letter(c) && !sonde_is_digit(c) && !(c && strchr(".-_:%{}", c))) {
 			return false;
 		}
 		colons += c == ':';
 	}
 	return colons != 1 && host.length <= HOST_MAX;
+}
+
+static bool holds_key(sonde_text label)
+{
+	const char *end = label.bytes + label.length;
+
+	for (const char *at = label.bytes, *start; at < end; at++) {
+		bool is_hex = true;
+		for (start = at; at < end && *at != '-'; at++) {
+			is_hex &= sonde_hex_value(*at) >= 0;
+		}
+		if (at - start >= HEX_KEY_MIN && (is_hex || sonde_is_token(sonde_text_between(start, at)))) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static void add_labels(sonde_draft *draft, sonde_text host)
+{
+	for (const char *at = host.bytes, *end = at + host.length; at < end;) {
+		const char *dot = memchr(at, '.', end - at);
+		sonde_text label = sonde_text_between(at, dot ? dot : end);
+
+		sonde_draft_add(draft, holds_key(label) ? sonde_text_of(SONDE_FOLDED_HASH) : label);
+		sonde_draft_add(draft, (sonde_text){".", dot != NULL});
+		at = dot ? dot + 1 : end;
+	}
 }
 
 sonde_text sonde_peer(sonde_peer_buffer *buffer, sonde_text host, int64_t port)
@@ -37,8 +69,9 @@ sonde_text sonde_peer(sonde_peer_buffer *buffer, sonde_text host, int64_t port)
 	if (bracketed) {
 		*at++ = '[';
 	}
-	for (size_t i = 0; i < host.length; i++) {
-		*at++ = (char) (sonde_is_letter(host.bytes[i]) ? host.bytes[i] | 0x20 : host.bytes[i]);
+	sonde_draft draft = {at, at + HOST_MAX};
+	for (add_labels(&draft, host); at < draft.at; at++) {
+		*at = (char) (sonde_is_letter(*at) ? *at | 0x20 : *at);
 	}
 	if (bracketed) {
 		*at++ = ']';
