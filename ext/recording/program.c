@@ -94,7 +94,9 @@ static size_t find_program(const sonde_text *words, size_t count)
 static void add_name(sonde_draft *draft, sonde_text word)
 {
 	sonde_text name = sonde_base_name(word);
-	bool is_plain = name.length > 0 && !is_listed(name, keywords) && !memchr(word.bytes, '$', word.length);
+	/* To env, sudo and bash, more words are assignments than to sh. */
+	bool is_plain = name.length > 0 && !is_listed(name, keywords) && !memchr(word.bytes, '$', word.length) &&
+		!memchr(word.bytes, '=', word.length);
 
 	for (size_t i = 0; i < name.length; i++) {
 		char c = name.bytes[i];

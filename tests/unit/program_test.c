@@ -57,6 +57,8 @@ static void a_doubt_names_only_the_shell(void **state)
 	static const char *const examples[][2] = {
 		{"", "sh"},
 		{"A=secret", "sh"},
+		{"env db.password=a/secret tool", "sh"},
+		{"A+=a/secret tool", "sh"},
 		{"$secret", "sh"},
 		{"`secret`", "sh"},
 		{"(secret)", "sh"},
