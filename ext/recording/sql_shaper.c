@@ -31,6 +31,7 @@ typedef struct {
 	sonde_draft draft;
 	char *buffer;
 	sonde_sql_token before[2];
+	sonde_sql_token verb; /* the statement's first token if it is a keyword, or SQL_END */
 	sonde_text last_quoted;
 	bool expects_handle;
 	level *level;
@@ -304,25 +305,50 @@ static inline bool is_number_next(const sonde_sql_lexer *lexer)
 	return sonde_is_digit(sonde_sql_peek(lexer, ahead + (sonde_sql_peek(lexer, ahead) == '.')));
 }
 
+/* Passwords need no quotes everywhere, and get the wrong ones by mistake. */
+static bool is_password_next(const shaper *s)
+{
+	sonde_sql_lexer ahead = *s->lexer;
+	sonde_sql_token token = sonde_sql_next(&ahead);
+
+	return (token == SQL_BY && ahead.at - ahead.start == 2) ||
+		(s->level->clause == SQL_CLAUSE_NONE && (token == SQL_QUOTED || (token == SQL_NAME && s->level == s->levels)));
+}
+
+/* At the dot of an application's own setting in PostgreSQL, whose value may be a word or in double quotes. */
+static void stop_before_word_value(shaper *s)
+{
+	sonde_sql_lexer ahead = *s->lexer;
+
+	sonde_sql_next(&ahead);
+	const char *name_end = ahead.at;
+	if (sonde_sql_next(&ahead) == SQL_DOT) {
+		return;
+	}
+	sonde_sql_token value = sonde_sql_next(&ahead);
+	if (value >= SQL_QUOTED && value < SQL_COMMA) {
+		s->lexer->end = name_end;
+		s->lexer->cut = true;
+		s->pass->tail.length = 0;
+	}
+}
+
 static bool add_keyword(shaper *s, sonde_sql_token token)
 {
 	sonde_sql_token last = s->before[0];
 	sonde_sql_clause clause = s->level->clause;
-	sonde_sql_lexer ahead;
 
+	s->verb = last == SQL_SEMICOLON ? token : s->verb;
 	switch (token) {
 		case SQL_NULL:
 			return last == SQL_IS || last <= SQL_LAST_OPERAND ? add_token(s) : add_value(s);
 		case SQL_HANDLE_VERB:
 			s->expects_handle |= last == SQL_SEMICOLON;
 			return add_token(s);
-		/* Passwords need no quotes everywhere. */
 		case SQL_IDENTIFIED:
-			ahead = *s->lexer;
-			token = sonde_sql_next(&ahead);
-			return add_token(s) && (clause != SQL_CLAUSE_NONE || (token != SQL_BY && token != SQL_NAME));
+			return add_token(s) && !is_password_next(s);
 		case SQL_KEY:
-			return add_token(s) && last != SQL_PRAGMA;
+			return add_token(s) && s->verb != SQL_PRAGMA;
 		case SQL_SELECT:
 		case SQL_BY:
 			return add_clause(s, SQL_CLAUSE_RESULTS);
@@ -334,7 +360,7 @@ static bool add_keyword(shaper *s, sonde_sql_token token)
 		case SQL_UPDATE:
 			return add_clause(s, last == SQL_KEY ? SQL_CLAUSE_ASSIGNMENTS : SQL_CLAUSE_TABLES);
 		case SQL_INTO:
-			return add_clause(s, SQL_CLAUSE_TARGET);
+			return add_clause(s, SQL_CLAUSE_TARGET) && s->verb != SQL_PRAGMA;
 		case SQL_SET:
 			return clause == SQL_CLAUSE_NONE ? add_token(s) : add_clause(s, SQL_CLAUSE_ASSIGNMENTS);
 		case SQL_ON:
@@ -384,13 +410,20 @@ static inline bool add_any(shaper *s, sonde_sql_token *token)
 			return close_bracket(s);
 		case SQL_SEMICOLON:
 			s->expects_handle = false;
-			return add_clause(s, SQL_CLAUSE_NONE);
-		case SQL_COMPARISON:
+			/* In a dump, bare rows follow a COPY. */
+			added = add_clause(s, SQL_CLAUSE_NONE) && (s->verb != SQL_COPY || lexer->at == lexer->end);
+			s->verb = SQL_END;
+			return added;
 		case SQL_DOT:
+			if (s->verb == SQL_SET && lexer->dialect == SONDE_SQL_POSTGRESQL) {
+				stop_before_word_value(s);
+			}
+			return add_token(s);
+		case SQL_COMPARISON:
 		case SQL_SYMBOL:
 			return add_token(s);
 		default:
-			if (s->before[0] == SQL_DOT) {
+			if (s->before[0] == SQL_DOT && !(*token == SQL_KEY && s->verb == SQL_PRAGMA)) {
 				*token = SQL_NAME;
 				return add_token(s);
 			}

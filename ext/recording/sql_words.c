@@ -21,14 +21,15 @@ static const char *const keywords[] = {
 	[SQL_NULL] = "null",
 	[SQL_AGGREGATE] = "avg count max min sum",
 	[SQL_ARRAY] = "array",
+	[SQL_COPY] = "copy",
 	[SQL_FIELD] = "field",
 	[SQL_HANDLE_VERB] =
 		"close deallocate declare execute fetch listen move notify prepare release rollback savepoint unlisten",
 	[SQL_HANDLE_WORD] =
 		"absolute all backward chain first forward immediate last next no prepared prior relative to transaction work",
-	[SQL_IDENTIFIED] = "identified",
-	[SQL_KEY] = "hexkey hexrekey key rekey textkey",
-	[SQL_PRAGMA] = "pragma",
+	[SQL_IDENTIFIED] = "identified password",
+	[SQL_KEY] = "hexkey hexrekey key rekey textkey textrekey",
+	[SQL_PRAGMA] = "attach pragma vacuum",
 	[SQL_ROW] = "row",
 	[SQL_VALUES] = "value values",
 	[SQL_AND] = "and",

@@ -25,12 +25,13 @@ typedef enum {
 	/* Keywords that may as well be names. */
 	SQL_AGGREGATE,
 	SQL_ARRAY,
+	SQL_COPY,
 	SQL_FIELD,
 	SQL_HANDLE_VERB, /* of a statement about a savepoint, a cursor or the like */
 	SQL_HANDLE_WORD, /* may stand between that verb and the name */
 	SQL_IDENTIFIED,
 	SQL_KEY,
-	SQL_PRAGMA,
+	SQL_PRAGMA, /* or another verb of SQLite's that takes a word for a value */
 	SQL_ROW,
 	SQL_VALUES,
 	SQL_LAST_OPERAND = SQL_VALUES,

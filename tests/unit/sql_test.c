@@ -66,6 +66,23 @@ static void values_go(void **state)
 		{LITE, "PRAGMA key = hunter", "PRAGMA key ..."});
 }
 
+static void values_without_single_quotes_go(void **state)
+{
+	CHECK({ALL, "GRANT SELECT ON t TO u IDENTIFIED BY hunter", "GRANT SELECT ON t TO u IDENTIFIED ..."},
+		{PG, "ALTER USER u PASSWORD \"hunter\"", "ALTER USER u PASSWORD ..."},
+		{ALL, "ALTER USER u PASSWORD hunter", "ALTER USER u PASSWORD ..."},
+		{ALL, "ALTER USER u PASSWORD 'hunter' LOGIN", "ALTER USER u PASSWORD ? LOGIN"},
+		{ALL, "CREATE TABLE u (password text); SELECT password p, copy FROM u; SELECT u.key FROM u"},
+		{PG, "SET LOCAL app.name TO \"hunter\"", "SET LOCAL app.name ..."},
+		{PG, "SET app.user.name = hunter", "SET app.user.name ..."},
+		{PG, "SET app.name = 'hunter'", "SET app.name = ?"},
+		{PG, "COPY t FROM stdin;\n1\thunter\n", "COPY t FROM stdin; ..."}, {PG, "COPY t FROM stdin;"},
+		{LITE, "PRAGMA main.key = hunter", "PRAGMA main.key ..."},
+		{LITE, "PRAGMA textrekey = hunter", "PRAGMA textrekey ..."},
+		{LITE, "ATTACH 'a' AS b KEY hunter", "ATTACH ? AS b KEY ..."},
+		{LITE, "VACUUM INTO \"hunter\"", "VACUUM INTO ..."});
+}
+
 static void comments_go(void **state)
 {
 	CHECK({ALL, "/* it's */ SELECT/**/a -- it's\nFROM t -- end", "SELECT a FROM t"},
@@ -362,6 +379,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(values_go),
+		cmocka_unit_test(values_without_single_quotes_go),
 		cmocka_unit_test(comments_go),
 		cmocka_unit_test(doubt_drops_the_rest),
 		cmocka_unit_test(double_quotes_stay_around_names),
