@@ -76,7 +76,7 @@ static bool settle_strings(sonde_sql_pass *plan, const sonde_sql_pass *first)
 {
 	const sonde_sql_lexer *found = &first->lexer;
 
-	if (found->first_string && first->ending != SQL_END && is_invalid(plan->lexer)) {
+	if (first->misquoted || (found->first_string && first->ending != SQL_END && is_invalid(plan->lexer))) {
 		stop_at(plan, found->first_string);
 		return true;
 	}

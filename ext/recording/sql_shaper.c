@@ -6,6 +6,7 @@
 #include "token.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #define DEPTH_MAX 32
 #define ELLIPSIS " ..."
@@ -110,6 +111,28 @@ static inline __attribute__((always_inline)) bool add_name(shaper *s)
 	return plain && (s->level->clause >= SQL_CLAUSE_LIST || lexer->at - lexer->start < SONDE_TOKEN_MIN)
 		? add_token(s)
 		: add_unusual_name(s);
+}
+
+/* A string right after a word, other than a literal's type, starts at an apostrophe. So an earlier one ended at one. */
+static bool starts_at_apostrophe(const shaper *s)
+{
+	const sonde_sql_lexer *lexer = s->lexer;
+
+	if (s->before[0] != SQL_NAME || lexer->spaced || !lexer->first_string || lexer->start - lexer->first_string < 4) {
+		return false;
+	}
+	const char *ending = lexer->start - 4;
+	return strncasecmp(ending, "date", 4) != 0 && strncasecmp(ending, "time", 4) != 0 &&
+		strncasecmp(ending, "tamp", 4) != 0;
+}
+
+static bool add_string(shaper *s)
+{
+	int next = sonde_sql_peek(s->lexer, 0);
+
+	s->pass->misquoted |= starts_at_apostrophe(s);
+	/* A word right after it is the rest of a value whose quote was not escaped. */
+	return add_value(s) && !sonde_is_letter(next) && next < 0x80;
 }
 
 static bool add_quoted(shaper *s)
@@ -387,8 +410,7 @@ static inline bool add_any(shaper *s, sonde_sql_token *token)
 		case SQL_QUOTED:
 			return add_quoted(s);
 		case SQL_STRING:
-			/* A word right after it is the rest of a value whose quote was not escaped. */
-			return add_value(s) && !sonde_is_letter(sonde_sql_peek(lexer, 0)) && sonde_sql_peek(lexer, 0) < 0x80;
+			return add_string(s);
 		case SQL_SIGN:
 			if (s->before[0] <= SQL_LAST_OPERAND || !is_number_next(lexer)) {
 				return add_token(s);

@@ -12,7 +12,7 @@ typedef struct {
 
 	/* What the pass found. */
 	sonde_sql_token ending;
-	bool overflowed;
+	bool overflowed, misquoted;
 	bool trusted, quotes_tables;
 } sonde_sql_pass;
 

@@ -102,6 +102,8 @@ static void doubt_drops_the_rest(void **state)
 		{MY | OTHER, "SELECT '\x95\\', ' b ', '\x95\\'", "SELECT ..."}, {MY, "SELECT `\x95``, ' ` b '", "SELECT ..."},
 		{ALL, "SELECT a, 'b", "SELECT a, ..."},
 		{ALL, "SELECT a WHERE b = 'James' car' AND c = ' d '", "SELECT a WHERE b = ..."},
+		{ALL, "SELECT a = 'the boys' secret isn't out'", "SELECT a = ..."},
+		{ALL, "SELECT a = 'the boys' secret plans' fate'", "SELECT a = ..."},
 		{ALL, "SELECT 'the 'best' car'", "SELECT ? ..."}, {PG, "SELECT E'a'\n'\\' b', '\\'", "SELECT ..."},
 		{OTHER, "SELECT q'[it's]', $$a$$", "SELECT ..."}, {ALL & ~LITE, "SELECT $a$ b", "SELECT ..."},
 		{ALL, "SELECT caf\xc3\xa9, '\xff', caf\xe9 b", "SELECT caf\xc3\xa9, ?, ..."}, {ALL, "\x1b[0m", "..."});
