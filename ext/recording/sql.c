@@ -107,12 +107,14 @@ sonde_text sonde_sql_normalize(sonde_text statement, sonde_sql_dialect dialect, 
 	sonde_sql_pass plan = make_plan(statement, dialect);
 	bool settled = false;
 
-	/* Each of the three reasons to go round again arises once at most. */
+	/* Each of the four reasons to go round again arises once at most. */
 	for (;;) {
 		sonde_sql_pass pass = plan;
 		sonde_text shape = sonde_sql_shape(&pass, buffer);
 
-		if (pass.overflowed && !plan.shortens) {
+		if (pass.needs_ansi_quotes) {
+			plan.lexer.ansi_quotes = true;
+		} else if (pass.overflowed && !plan.shortens) {
 			plan.shortens = true;
 		} else if (!settled && settle_strings(&plan, &pass)) {
 			settled = true;

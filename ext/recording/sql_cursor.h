@@ -9,6 +9,7 @@ typedef struct {
 	const char *begin, *at, *end;
 	sonde_sql_dialect dialect;
 	bool backslashes; /* whether they escape in plain strings */
+	bool ansi_quotes; /* MySQL's mode in which double quotes hold names */
 	bool cut; /* the statement goes on after `end` */
 
 	/* The last token, which reaches to `at`. */

@@ -78,6 +78,19 @@ static sonde_sql_token read_quoted(sonde_sql_lexer *lexer, unsigned char closing
 	return lexer->dialect == SONDE_SQL_OTHER ? SQL_UNSURE : SQL_QUOTED;
 }
 
+/* Only a plain word ends at the same place as a name and as a string. */
+static sonde_sql_token read_ansi_quoted(sonde_sql_lexer *lexer)
+{
+	lexer->at++;
+	lexer->bytes = sonde_sql_skip_name(&lexer->at, lexer->end);
+	if (sonde_sql_peek(lexer, 0) == '"' && sonde_sql_peek(lexer, 1) != '"') {
+		lexer->at++;
+		return SQL_QUOTED;
+	}
+	lexer->at = lexer->start;
+	return sonde_sql_skip_string(lexer, false);
+}
+
 static sonde_sql_token read_placeholder(sonde_sql_lexer *lexer)
 {
 	lexer->at++;
@@ -120,6 +133,9 @@ sonde_sql_token sonde_sql_read_other(sonde_sql_lexer *lexer)
 		case '\'':
 			return sonde_sql_skip_string(lexer, false);
 		case '"':
+			if (lexer->ansi_quotes) {
+				return read_ansi_quoted(lexer);
+			}
 			return mysql || other ? sonde_sql_skip_string(lexer, false) : read_quoted(lexer, '"');
 		case '`':
 			return dialect == SONDE_SQL_POSTGRESQL ? SQL_UNSURE : read_quoted(lexer, '`');

@@ -68,7 +68,7 @@ sonde_sql_verdict sonde_sql_judge_quoted(
 	if (last == SQL_DOT || last == SQL_AS || sonde_sql_peek(lexer, 0) == '.') {
 		return SQL_SURELY_NAME;
 	}
-	if (lexer->dialect == SONDE_SQL_POSTGRESQL) {
+	if (lexer->dialect == SONDE_SQL_POSTGRESQL || lexer->ansi_quotes) {
 		bool listed = clause == SQL_CLAUSE_LIST || clause == SQL_CLAUSE_ROW;
 		bool compared = last == SQL_COMPARISON || last == SQL_LIKE;
 		return compared || (listed && last != SQL_SYMBOL) ? SQL_MAYBE_VALUE : SQL_SURELY_NAME;

@@ -35,6 +35,7 @@ typedef struct {
 	sonde_sql_token verb; /* the statement's first token if it is a keyword, or SQL_END */
 	sonde_text last_quoted;
 	bool expects_handle;
+	bool from_ends_results; /* the last FROM does */
 	level *level;
 	level levels[DEPTH_MAX];
 } shaper;
@@ -126,10 +127,24 @@ static bool starts_at_apostrophe(const shaper *s)
 		strncasecmp(ending, "tamp", 4) != 0;
 }
 
+/* Where MySQL takes no string. REVOKE, PREPARE and TRIM() do take one after FROM. */
+static bool is_table_next(const shaper *s)
+{
+	if (s->before[0] == SQL_FROM) {
+		return s->before[1] == SQL_DELETE ? s->verb == SQL_DELETE : s->verb == SQL_SELECT && s->from_ends_results;
+	}
+	return s->before[0] == SQL_INTO || (s->before[0] == SQL_UPDATE && s->before[1] == SQL_SEMICOLON);
+}
+
 static bool add_string(shaper *s)
 {
-	int next = sonde_sql_peek(s->lexer, 0);
+	const sonde_sql_lexer *lexer = s->lexer;
+	int next = sonde_sql_peek(lexer, 0);
 
+	if (*lexer->start == '"' && lexer->dialect == SONDE_SQL_MYSQL && !lexer->ansi_quotes && is_table_next(s)) {
+		s->pass->needs_ansi_quotes = true;
+		return false;
+	}
 	s->pass->misquoted |= starts_at_apostrophe(s);
 	/* A word right after it is the rest of a value whose quote was not escaped. */
 	return add_value(s) && !sonde_is_letter(next) && next < 0x80;
@@ -376,6 +391,7 @@ static bool add_keyword(shaper *s, sonde_sql_token token)
 		case SQL_BY:
 			return add_clause(s, SQL_CLAUSE_RESULTS);
 		case SQL_FROM:
+			s->from_ends_results = clause == SQL_CLAUSE_RESULTS && last != SQL_DISTINCT;
 			return last == SQL_DISTINCT || (clause == SQL_CLAUSE_EXPRESSION) ? add_token(s)
 																			 : add_clause(s, SQL_CLAUSE_TABLES);
 		case SQL_JOIN:

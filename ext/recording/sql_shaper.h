@@ -13,6 +13,7 @@ typedef struct {
 	/* What the pass found. */
 	sonde_sql_token ending;
 	bool overflowed, misquoted;
+	bool needs_ansi_quotes;
 	bool trusted, quotes_tables;
 } sonde_sql_pass;
 

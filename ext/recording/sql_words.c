@@ -22,6 +22,7 @@ static const char *const keywords[] = {
 	[SQL_AGGREGATE] = "avg count max min sum",
 	[SQL_ARRAY] = "array",
 	[SQL_COPY] = "copy",
+	[SQL_DELETE] = "delete",
 	[SQL_FIELD] = "field",
 	[SQL_HANDLE_VERB] =
 		"close deallocate declare execute fetch listen move notify prepare release rollback savepoint unlisten",

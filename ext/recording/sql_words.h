@@ -26,6 +26,7 @@ typedef enum {
 	SQL_AGGREGATE,
 	SQL_ARRAY,
 	SQL_COPY,
+	SQL_DELETE,
 	SQL_FIELD,
 	SQL_HANDLE_VERB, /* of a statement about a savepoint, a cursor or the like */
 	SQL_HANDLE_WORD, /* may stand between that verb and the name */

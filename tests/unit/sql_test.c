@@ -128,6 +128,21 @@ static void double_quotes_stay_around_names(void **state)
 		{PG, "DROP ROLE \"al@example.org\"", "DROP ROLE ?"});
 }
 
+/* Drupal writes all its statements so. */
+static void a_table_in_double_quotes_shows_mysql_to_be_in_ansi_mode(void **state)
+{
+	CHECK({MY, "SELECT \"cid\", \"data\" FROM \"cache_config\" WHERE \"cid\" IN ( ? ) ORDER BY \"cid\""},
+		{MY, "SELECT COUNT(*) AS \"n\" FROM (SELECT \"b\".\"nid\" FROM \"node\" \"b\") \"subquery\""},
+		{MY, "INSERT INTO \"t\" (\"a\") VALUES (?)"}, {MY, "UPDATE \"t\" SET \"a\"=?"}, {MY, "DELETE FROM \"t\""},
+		{MY, "SELECT \"a b\" FROM \"t\" WHERE a = \"x\" AND b IN (\"x\")",
+			"SELECT ? FROM \"t\" WHERE a = ? AND b IN (?)"},
+		{MY, "SELECT \"x\", TRIM(BOTH FROM \"x\") FROM t", "SELECT ?, TRIM(BOTH FROM ?) FROM t"},
+		{MY, "SET @a = TRIM(BOTH FROM \"x\")", "SET @a = TRIM(BOTH FROM ?)"},
+		{MY, "SELECT a FROM t FOR SYSTEM_TIME FROM \"x\" TO \"x\"", "SELECT a FROM t FOR SYSTEM_TIME FROM ? TO ?"},
+		{MY, "REVOKE SELECT ON t FROM \"x\"", "REVOKE SELECT ON t FROM ?"},
+		{MY, "PREPARE s FROM \"x\"", "PREPARE ? FROM ?"});
+}
+
 static void generated_names_fold(void **state)
 {
 	CHECK({ALL, "SELECT wp_17_posts.ID FROM wp_17_posts, db.orders_2024_03 JOIN tmp_9f3a1c JOIN shard12, log20240301",
@@ -385,6 +400,7 @@ int main(void)
 		cmocka_unit_test(comments_go),
 		cmocka_unit_test(doubt_drops_the_rest),
 		cmocka_unit_test(double_quotes_stay_around_names),
+		cmocka_unit_test(a_table_in_double_quotes_shows_mysql_to_be_in_ansi_mode),
 		cmocka_unit_test(generated_names_fold),
 		cmocka_unit_test(lists_of_any_length_have_one_shape),
 		cmocka_unit_test(an_end_that_cannot_be_read_is_dropped),
