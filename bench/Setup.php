@@ -16,16 +16,21 @@ final class Setup
         'heap' => 'heap',
         'exceptions' => 'exceptions',
         'timeline' => 'timeline',
-        'no timeline' => 'time,alloc,heap,exceptions',
-        'defaults' => 'time,alloc,heap,exceptions,timeline',
+        'operations' => 'operations',
+        'no timeline' => 'time,alloc,heap,exceptions,operations',
+        'defaults' => 'time,alloc,heap,exceptions,timeline,operations',
     ];
 
-    /** @param array<string, string|int|float> $settings Sonde's, without their prefix. */
+    /**
+     * @param array<string, string|int|float> $settings Sonde's, without their prefix.
+     * @param string $library The build of Sonde to load.
+     */
     public function __construct(
         public readonly string $profiler,
         public readonly string $version = '8.2',
         public readonly bool $jit = false,
         public readonly array $settings = [],
+        public readonly string $library = 'sonde.so',
     ) {
     }
 
@@ -37,7 +42,7 @@ final class Setup
 
     public function with(string $profiler): self
     {
-        return new self($profiler, $this->version, $this->jit, $this->settings);
+        return new self($profiler, $this->version, $this->jit, $this->settings, $this->library);
     }
 
     /**
@@ -83,7 +88,7 @@ final class Setup
             'call hook', 'heap hook' => ["extension=$build/baseline.so"],
             'Excimer' => ['extension=excimer', 'auto_prepend_file=' . __DIR__ . '/workloads/excimer.php'],
             default => [
-                "extension=$build/sonde.so",
+                "extension=$build/$this->library",
                 ...array_map(fn ($name, $value) => "sonde.$name=$value", array_keys($settings), $settings),
             ],
         };

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 use Sonde\Bench\Setup;
 
-require_once __DIR__ . '/measure.php';
+require_once __DIR__ . '/operations.php';
 
 // Instruction counts hardly depend on the machine's load, so these can gate a change. In percent, on PHP 8.2.
 const BUDGETS = [
@@ -22,5 +22,19 @@ foreach (BUDGETS as [$name, $profiler, $budget]) {
         $plain = new Setup('none');
         $percent = (instructions($plain->with($profiler), $name) / instructions($plain, $name) - 1) * 100;
         $percent <= $budget || fail(sprintf('it adds %.3f%%', $percent));
+    });
+}
+
+foreach ([20000 => 1, 1000 => 10] as $executions => $depth) {
+    test("operations add at most 600 instructions to each of $executions executions", function () use ($executions, $depth) {
+        $added = added_to_an_execution(new Setup('none'), $executions, $depth);
+        $added <= 600 || fail(sprintf('they add %d', $added));
+    });
+}
+
+foreach (['lines' => [300000, 5], 'builtins' => [ROUNDS['builtins'], 0.01]] as $name => [$rounds, $budget]) {
+    test("operations add at most $budget% to the instructions of $name", function () use ($name, $rounds, $budget) {
+        $percent = percent_added(new Setup('none'), $name, $rounds);
+        $percent <= $budget || fail(sprintf('they add %.3f%%', $percent));
     });
 }

@@ -81,6 +81,12 @@ function instructions(Setup $setup, string $name): int
     return $known[$key][$name] - ($name === 'twig' ? 0 : $known[$key]['start-up'] ??= $count('builtins', 0));
 }
 
+/** Of one of callgrind's profiles. */
+function total_of(string $profile): int
+{
+    return (int) matches('/^totals: (\d+)/m', file_get_contents($profile))[1];
+}
+
 function overhead(float $with, float $without, int $decimals = 2): string
 {
     return sprintf("%+.{$decimals}f%%", ($with / $without - 1) * 100);

@@ -5,38 +5,14 @@ declare(strict_types=1);
 use Sonde\Bench\Setup;
 use Sonde\Tests\Site;
 
-require_once __DIR__ . '/measure.php';
-require_once __DIR__ . '/../tests/servers/support/servers.php';
+require_once __DIR__ . '/pages.php';
 
-const ARTICLE = '/index.php?title=Sample';
 const BUSY_SHARE = 0.08;
 const PAGES_A_TURN = 5;
 
-/** The mean of the fourth to the ninth page of one php-cgi, by when opcache is warm. */
 function instructions_per_page(Setup $setup): float
 {
-    is_dir(scratch('wiki')) || run([root('scripts/make-wiki'), scratch('wiki')], timeout: 180)->ok();
-    $extensions = str_replace('extension=', '', file(scratch('wiki/php.ini'), FILE_IGNORE_NEW_LINES));
-    $hz = 100 / Setup::SLOWDOWN;
-    $command = $setup->command(fresh_path(), $hz, 'php-cgi', $extensions);
-    $environment = $setup->environment($hz) + [
-        'MW_CONFIG_FILE' => scratch('wiki/LocalSettings.php'),
-        'REDIRECT_STATUS' => '200',
-        'REMOTE_ADDR' => '127.0.0.1',
-        'REQUEST_METHOD' => 'GET',
-        'REQUEST_URI' => ARTICLE,
-        'QUERY_STRING' => parse_url(ARTICLE, PHP_URL_QUERY),
-        'SCRIPT_NAME' => '/index.php',
-        'SCRIPT_FILENAME' => MEDIAWIKI . '/index.php',
-        'SERVER_PROTOCOL' => 'HTTP/1.1',
-    ];
-    // This fills the wiki's own caches.
-    contains('Section 12', run([...$command, '-T', '2'], $environment)->ok()->stdout, 'the page');
-    callgrind([...$command, '-T', '9'], $environment, $profile = fresh_path(), ['--dump-after=php_request_shutdown']);
-    $pages = array_map(
-        fn (int $page): int => (int) matches('/^totals: (\d+)/m', file_get_contents("$profile.$page"))[1],
-        range(4, 9),
-    );
+    $pages = array_map(total_of(...), profile_pages(wiki_page(), $setup, 100 / Setup::SLOWDOWN, 9));
     return array_sum($pages) / count($pages);
 }
 

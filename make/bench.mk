@@ -5,7 +5,7 @@
 .PHONY: bench bench-budget
 
 bench:
-	@scripts/need build test servers bench
+	@scripts/need build test servers clients bench
 	@$(MAKE) --no-print-directory -j$(JOBS) all bench-build-8.2 bench-build-8.5
 	@$(RUN_TESTS) $(filter-out bench/budget_bench.php,$(wildcard bench/*_bench.php)) $(if $(ONLY),--filter '$(ONLY)')
 	@$(if $(ONLY),,$(MAKE) --no-print-directory bench-reader)
@@ -17,7 +17,10 @@ bench-budget:
 
 bench-build-%: FORCE
 	@config=$$(scripts/get-php $*) && $(MAKE) -s PHP_CONFIG=$$config BUILD=$(BUILD)/bench-$* \
-		$(BUILD)/bench-$*/sonde.so $(BUILD)/bench-$*/baseline.so
+		$(BUILD)/bench-$*/sonde.so $(BUILD)/bench-$*/baseline.so $(BUILD)/bench-$*/sonde-slow-clock.so
 
 $(BUILD)/baseline.so: bench/baseline.c $(BUILD)/ext/flags
 	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -o $@ $<
+
+$(BUILD)/sonde-slow-clock.so: bench/slow_clock.c $(BUILD)/sonde.so
+	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -Wl,-z,now,--wrap=clock_gettime,--wrap=syscall -o $@ $< $(EXT_OBJECTS) -pthread -lrt -ldl
