@@ -10,9 +10,10 @@ require_once __DIR__ . '/pages.php';
 const BUSY_SHARE = 0.08;
 const PAGES_A_TURN = 5;
 
+/** The mean of the fourth to the ninth page of one php-cgi, by when opcache is warm. */
 function instructions_per_page(Setup $setup): float
 {
-    $pages = array_map(total_of(...), profile_pages(wiki_page(), $setup, 100 / Setup::SLOWDOWN, 9));
+    $pages = array_map(total_of(...), array_slice(profile_pages(wiki_page(), $setup, 100 / Setup::SLOWDOWN, 9), 3));
     return array_sum($pages) / count($pages);
 }
 

@@ -1,6 +1,6 @@
 <?php
 
-// What the operations probe adds. Much of that depends on how long calls take, so slow_clock.c sets the time.
+// What the operations probe adds. Much of that depends on how long calls take, so callgrind.c sets the time.
 
 declare(strict_types=1);
 
@@ -8,13 +8,13 @@ use Sonde\Bench\Setup;
 
 require_once __DIR__ . '/measure.php';
 
-const SLOW_CLOCK = 'sonde-slow-clock.so';
+const CALLGRIND_BUILD = 'sonde-callgrind.so';
 
 /** The probes that sample by the clock are off in both, since they would only add noise. */
 function with_operations(bool $on, Setup $platform): Setup
 {
     $probes = 'exceptions,timeline' . ($on ? ',operations' : '');
-    return new Setup('defaults', $platform->version, $platform->jit, ['probes' => $probes], SLOW_CLOCK);
+    return new Setup('defaults', $platform->version, $platform->jit, ['probes' => $probes], CALLGRIND_BUILD);
 }
 
 /** @return array{float, float} The instructions of one round of a workload, with the probe and without. */
@@ -54,7 +54,7 @@ function sondes_part(string $profile): int
         } elseif (str_starts_with($line, 'calls=')) {
             $isCall = true;
         } elseif (preg_match('/^[-+*\d]\S* ?(\d*)/', $line, $parts)) {
-            $counts = $object === SLOW_CLOCK && (!$isCall || preg_match('/^(libc\.|ld-)/', $callee ?? ''));
+            $counts = $object === CALLGRIND_BUILD && (!$isCall || preg_match('/^(libc\.|ld-)/', $callee ?? ''));
             $total += $counts ? (int) $parts[1] : 0;
             [$callee, $isCall] = [null, false];
         }

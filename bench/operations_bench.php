@@ -31,7 +31,8 @@ foreach ($pages as $name => $make) {
         $mean = fn (callable $count, array $profiles): float => array_sum(array_map($count, $profiles)) / count($profiles);
         [$on, $off] = array_map(function (bool $on) use ($page): array {
             $setup = with_operations($on, new Sonde\Bench\Setup('none'));
-            return profile_pages($page, $setup, 100, 13);
+            // While callgrind translates the first page's code, its calls are slow.
+            return array_slice(profile_pages($page, $setup, 100, 7, warmUp: 20), 2);
         }, [true, false]);
         $added = $mean(sondes_part(...), $on) - $mean(sondes_part(...), $off);
         $whole = $mean(total_of(...), $off);

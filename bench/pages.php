@@ -11,8 +11,6 @@ require_once __DIR__ . '/measure.php';
 require_once __DIR__ . '/../tests/clients/support/applications.php';
 
 const ARTICLE = '/index.php?title=Sample';
-/** By then opcache is warm. */
-const FIRST_COUNTED_PAGE = 4;
 
 /**
  * On SQLite unless a database is given.
@@ -35,12 +33,12 @@ function wordpress_page(Database $database): array
 }
 
 /**
- * Has one php-cgi serve a page so many times.
+ * Has one php-cgi serve a page so many times. Only the build with callgrind.c can $warmUp, which comes on top.
  *
  * @param array{directory: string, script: string, uri: string, text: string} $page
- * @return list<string> The paths of the counted pages' profiles.
+ * @return list<string> The paths of the pages' profiles.
  */
-function profile_pages(array $page, Setup $setup, float $hz, int $times): array
+function profile_pages(array $page, Setup $setup, float $hz, int $times, int $warmUp = 0): array
 {
     $command = $setup->command(fresh_path(), $hz, 'php-cgi', extensions_in($page['directory']));
     $request = $setup->environment($hz) + [
@@ -57,7 +55,12 @@ function profile_pages(array $page, Setup $setup, float $hz, int $times): array
     ];
     // This fills the application's own caches.
     contains($page['text'], run([...$command, '-T', '2'], $request)->ok()->stdout, 'the page');
-    $profile = fresh_path();
-    callgrind([...$command, '-T', $times], $request, $profile, ['--dump-after=php_request_shutdown']);
-    return array_map(fn (int $number): string => "$profile.$number", range(FIRST_COUNTED_PAGE, $times));
+    $options = ['--dump-after=php_request_shutdown'];
+    if ($warmUp) {
+        $options[] = '--instr-atstart=no';
+        $request['WARM_UP_REQUESTS'] = (string) $warmUp;
+        array_push($command, '-d', 'auto_prepend_file=' . __DIR__ . '/workloads/flush.php');
+    }
+    callgrind([...$command, '-T', $warmUp + $times], $request, $profile = fresh_path(), $options);
+    return array_map(fn (int $number): string => "$profile.$number", range(1, $times));
 }

@@ -17,10 +17,11 @@ bench-budget:
 
 bench-build-%: FORCE
 	@config=$$(scripts/get-php $*) && $(MAKE) -s PHP_CONFIG=$$config BUILD=$(BUILD)/bench-$* \
-		$(BUILD)/bench-$*/sonde.so $(BUILD)/bench-$*/baseline.so $(BUILD)/bench-$*/sonde-slow-clock.so
+		$(BUILD)/bench-$*/sonde.so $(BUILD)/bench-$*/baseline.so $(BUILD)/bench-$*/sonde-callgrind.so
 
 $(BUILD)/baseline.so: bench/baseline.c $(BUILD)/ext/flags
 	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -o $@ $<
 
-$(BUILD)/sonde-slow-clock.so: bench/slow_clock.c $(BUILD)/sonde.so
-	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -Wl,-z,now,--wrap=clock_gettime,--wrap=syscall -o $@ $< $(EXT_OBJECTS) -pthread -lrt -ldl
+$(BUILD)/sonde-callgrind.so: bench/callgrind.c $(BUILD)/sonde.so
+	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -Wl,-z,now -o $@ $< $(EXT_OBJECTS) -pthread -lrt -ldl \
+		-Wl,--wrap=clock_gettime,--wrap=nanosleep,--wrap=syscall,--wrap=sonde_operations_begin_request

@@ -1,4 +1,5 @@
 #include "attachment.h"
+#include "recording/base.h"
 
 #include <errno.h>
 
@@ -8,9 +9,29 @@ typedef struct {
 	max_align_t content[];
 } attachment;
 
-/* By handle, so no larger than the engine's own table of objects. */
-static SONDE_THREAD_LOCAL attachment **by_handle;
-static SONDE_THREAD_LOCAL size_t handles;
+typedef struct {
+	uint32_t handle; /* 0 in a free entry; it stays when its attachment goes */
+	attachment *attached;
+} entry;
+
+#define LEAST_SIZE 64
+
+/* Open-addressed, and at most half full. Few of an application's objects have an attachment. */
+static SONDE_THREAD_LOCAL struct {
+	entry *entries;
+	size_t mask, used;
+} table;
+
+/* Its entry, or the free one that it would get. */
+static inline entry *entry_for(uint32_t handle)
+{
+	size_t at = (handle * 0x9e3779b97f4a7c15ULL >> 32) & table.mask;
+
+	while (table.entries[at].handle != handle && table.entries[at].handle) {
+		at = (at + 1) & table.mask;
+	}
+	return &table.entries[at];
+}
 
 static void release(attachment **holder)
 {
@@ -25,17 +46,23 @@ static void release(attachment **holder)
 	errno = saved;
 }
 
-static bool make_room(size_t handle)
+static bool grow(void)
 {
-	size_t wanted = handle + handle / 2 + 64;
-	attachment **grown = (attachment **) realloc((void *) by_handle, wanted * sizeof(attachment *));
+	entry *old = table.entries;
+	size_t old_size = old ? table.mask + 1 : 0, size = SONDE_MAX(2 * old_size, LEAST_SIZE);
+	entry *entries = calloc(size, sizeof(*entries));
 
-	if (grown) {
-		memset((void *) (grown + handles), 0, (wanted - handles) * sizeof(attachment *));
-		by_handle = grown;
-		handles = wanted;
+	if (entries) {
+		table.entries = entries;
+		table.mask = size - 1;
+		for (size_t i = 0; i < old_size; i++) {
+			if (old[i].handle) {
+				*entry_for(old[i].handle) = old[i];
+			}
+		}
+		free(old);
 	}
-	return grown;
+	return entries;
 }
 
 void *sonde_attach(const zend_object *object, const sonde_attachment_type *type)
@@ -44,10 +71,15 @@ void *sonde_attach(const zend_object *object, const sonde_attachment_type *type)
 	attachment *added = NULL;
 
 	sonde_detach(object);
-	if ((object->handle < handles || make_room(object->handle)) && (added = calloc(1, sizeof(*added) + type->size))) {
+	/* Unlike calloc(), malloc() takes from the thread's cache. */
+	if ((2 * table.used < table.mask || grow()) && (added = malloc(sizeof(*added) + type->size))) {
+		entry *place = entry_for(object->handle);
+
+		table.used += !place->handle;
+		*place = (entry){object->handle, added};
 		added->type = type;
 		added->class = object->ce;
-		by_handle[object->handle] = added;
+		memset(added->content, 0, type->size);
 	}
 	errno = saved;
 	return added ? added->content : NULL;
@@ -55,26 +87,27 @@ void *sonde_attach(const zend_object *object, const sonde_attachment_type *type)
 
 void *sonde_attached(const zend_object *object, const sonde_attachment_type *type)
 {
-	attachment *found = object->handle < handles ? by_handle[object->handle] : NULL;
+	attachment *found = table.entries ? entry_for(object->handle)->attached : NULL;
 
 	return found && found->type == type && found->class == object->ce ? found->content : NULL;
 }
 
 void sonde_detach(const zend_object *object)
 {
-	if (object->handle < handles) {
-		release(&by_handle[object->handle]);
+	entry *place = table.entries ? entry_for(object->handle) : NULL;
+
+	if (place && place->attached) {
+		release(&place->attached);
 	}
 }
 
 void sonde_detach_all(void)
 {
-	for (size_t handle = 0; handle < handles; handle++) {
-		if (by_handle[handle]) {
-			release(&by_handle[handle]);
+	for (size_t i = 0; table.entries && i <= table.mask; i++) {
+		if (table.entries[i].attached) {
+			release(&table.entries[i].attached);
 		}
 	}
-	free((void *) by_handle);
-	by_handle = NULL;
-	handles = 0;
+	free(table.entries);
+	memset(&table, 0, sizeof(table));
 }

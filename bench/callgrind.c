@@ -3,15 +3,24 @@
 #include <linux/futex.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
+
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_START_INSTRUMENTATION abort()
+#endif
 
 #define SLOWDOWN 50 /* as in Setup.php */
 #define SECOND 1000000000
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap */
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
+int __real_nanosleep(const struct timespec *pause, struct timespec *left);
 long __real_syscall(long number, ...);
+void __real_sonde_operations_begin_request(void *thread);
 
 static int64_t nanoseconds(struct timespec time)
 {
@@ -31,6 +40,25 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
 		*time = timespec_of((uint64_t) nanoseconds(*time) / SLOWDOWN);
 	}
 	return result;
+}
+
+int __wrap_nanosleep(const struct timespec *pause, struct timespec *left)
+{
+	struct timespec longer = timespec_of(nanoseconds(*pause) * SLOWDOWN);
+
+	return __real_nanosleep(&longer, left);
+}
+
+/* With --instr-atstart=no, the requests that warm up run much faster. */
+void __wrap_sonde_operations_begin_request(void *thread)
+{
+	static long requests;
+	const char *warm_up = getenv("WARM_UP_REQUESTS");
+
+	if (warm_up && requests++ == strtol(warm_up, NULL, 10)) {
+		CALLGRIND_START_INSTRUMENTATION;
+	}
+	__real_sonde_operations_begin_request(thread);
 }
 
 /* Sonde's threads wait until a time of that clock. */
