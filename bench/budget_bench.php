@@ -25,10 +25,11 @@ foreach (BUDGETS as [$name, $profiler, $budget]) {
     });
 }
 
-foreach ([20000 => 1, 1000 => 10] as $executions => $depth) {
-    test("operations add at most 600 instructions to each of $executions executions", function () use ($executions, $depth) {
-        $added = added_to_an_execution(new Setup('none'), $executions, $depth);
-        $added <= 600 || fail(sprintf('they add %d', $added));
+foreach ([[20000, 1, 600], [1000, 30, 1050]] as [$times, $depth, $budget]) {
+    $name = "operations add at most $budget instructions to each of $times executions, at a depth of $depth";
+    test($name, function () use ($times, $depth, $budget) {
+        $added = added_to_an_execution(new Setup('none'), $times, $depth);
+        $added <= $budget || fail(sprintf('they add %d', $added));
     });
 }
 

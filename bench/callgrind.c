@@ -1,5 +1,9 @@
-/* Linked into a build for callgrind. Time passes as it would have without callgrind, on an idle machine: it is the process's
- * CPU time, divided by the slowdown. Otherwise every call would be a slow one, and a page would see dozens of flushes. */
+/* Linked into a build for callgrind. Time passes as it would have without callgrind, on an idle machine: it is the
+ * process's CPU time, divided by the slowdown. Otherwise every call would be a slow one, and a page would see dozens of
+ * flushes. */
+#include "recording/base.h"
+
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -14,37 +18,36 @@
 #endif
 
 #define SLOWDOWN 50 /* as in Setup.php */
-#define SECOND 1000000000
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap */
-int __real_clock_gettime(clockid_t clock, struct timespec *time);
 int __real_nanosleep(const struct timespec *pause, struct timespec *left);
 long __real_syscall(long number, ...);
 void __real_sonde_operations_begin_request(void *thread);
 
 static int64_t nanoseconds(struct timespec time)
 {
-	return time.tv_sec * SECOND + time.tv_nsec;
+	return time.tv_sec * SONDE_SECOND + time.tv_nsec;
 }
 
-static struct timespec timespec_of(uint64_t time)
+static int read_slow_clock(clockid_t clock, struct timespec *time)
 {
-	return (struct timespec){(time_t) (time / SECOND), (long) (time % SECOND)};
-}
-
-int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
-{
-	int result = __real_clock_gettime(clock == CLOCK_MONOTONIC ? CLOCK_PROCESS_CPUTIME_ID : clock, time);
+	int result = clock_gettime(clock == CLOCK_MONOTONIC ? CLOCK_PROCESS_CPUTIME_ID : clock, time);
 
 	if (result == 0 && clock != CLOCK_REALTIME) {
-		*time = timespec_of((uint64_t) nanoseconds(*time) / SLOWDOWN);
+		*time = sonde_timespec(nanoseconds(*time) / SLOWDOWN);
 	}
 	return result;
 }
 
+/* This file is linked last, so this runs after base.c has chosen a clock. */
+__attribute__((constructor)) static void slow_down(void)
+{
+	sonde_read_clock = read_slow_clock;
+}
+
 int __wrap_nanosleep(const struct timespec *pause, struct timespec *left)
 {
-	struct timespec longer = timespec_of(nanoseconds(*pause) * SLOWDOWN);
+	struct timespec longer = sonde_timespec(nanoseconds(*pause) * SLOWDOWN);
 
 	return __real_nanosleep(&longer, left);
 }
@@ -61,11 +64,21 @@ void __wrap_sonde_operations_begin_request(void *thread)
 	__real_sonde_operations_begin_request(thread);
 }
 
-/* Sonde's threads wait until a time of that clock. */
+/* For a futex that is 0, until a time of the slow clock. */
+static long wait_until(void *futex, int64_t deadline)
+{
+	struct timespec pause = sonde_timespec(100 * SONDE_MS);
+	long result;
+
+	do {
+		result = __real_syscall(SYS_futex, futex, FUTEX_WAIT_PRIVATE, 0, &pause);
+	} while (result != 0 && errno == ETIMEDOUT && sonde_now() < deadline);
+	return result;
+}
+
 long __wrap_syscall(long number, ...)
 {
 	void *arguments[6];
-	struct timespec slow, real;
 	va_list list;
 
 	va_start(list, number);
@@ -74,11 +87,7 @@ long __wrap_syscall(long number, ...)
 	}
 	va_end(list);
 	if (number == SYS_futex && (int) (intptr_t) arguments[1] == FUTEX_WAIT_BITSET_PRIVATE && arguments[3]) {
-		__wrap_clock_gettime(CLOCK_MONOTONIC, &slow);
-		__real_clock_gettime(CLOCK_MONOTONIC, &real);
-		int64_t left = nanoseconds(*(struct timespec *) arguments[3]) - nanoseconds(slow);
-		real = timespec_of(nanoseconds(real) + (left > 0 ? left * SLOWDOWN : 0));
-		arguments[3] = &real;
+		return wait_until(arguments[0], nanoseconds(*(struct timespec *) arguments[3]));
 	}
 	return __real_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
 }

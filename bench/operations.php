@@ -21,7 +21,10 @@ function with_operations(bool $on, Setup $platform): Setup
 function round_with_and_without(Setup $platform, string $name, int $rounds, int ...$arguments): array
 {
     $count = fn (Setup $setup, int $rounds): int => callgrind(
-        [...$setup->command(fresh_path(), extensions: ['pdo', 'pdo_sqlite']), ...workload($name, $rounds, ...$arguments)],
+        [
+            ...$setup->command(fresh_path(), extensions: ['pdo', 'pdo_sqlite']),
+            ...workload($name, $rounds, ...$arguments),
+        ],
         [],
     );
     return array_map(

@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+use Sonde\Bench\Setup;
+
 require_once __DIR__ . '/operations.php';
 require_once __DIR__ . '/pages.php';
 
@@ -28,9 +30,9 @@ $pages = [
 foreach ($pages as $name => $make) {
     test("instructions that operations add to a page of $name", function () use ($name, $make): void {
         $page = $make();
-        $mean = fn (callable $count, array $profiles): float => array_sum(array_map($count, $profiles)) / count($profiles);
+        $mean = fn (callable $count, array $all): float => array_sum(array_map($count, $all)) / count($all);
         [$on, $off] = array_map(function (bool $on) use ($page): array {
-            $setup = with_operations($on, new Sonde\Bench\Setup('none'));
+            $setup = with_operations($on, new Setup('none'));
             // While callgrind translates the first page's code, its calls are slow.
             return array_slice(profile_pages($page, $setup, 100, 7, warmUp: 20), 2);
         }, [true, false]);
@@ -39,6 +41,7 @@ foreach ($pages as $name => $make) {
 
         heading('Page', 'Millions', "Added to Sonde's part", 'Of the page', 'Whole pages, in pairs');
         $percents = array_map(fn (string $a, string $b): float => (total_of($a) / total_of($b) - 1) * 100, $on, $off);
-        row($name, round($whole / 1e6), round($added), overhead($whole + $added, $whole), median_with_interval($percents, '%+.2f%%'));
+        $check = median_with_interval($percents, '%+.2f%%');
+        row($name, round($whole / 1e6), round($added), overhead($whole + $added, $whole), $check);
     });
 }

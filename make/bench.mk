@@ -23,5 +23,5 @@ $(BUILD)/baseline.so: bench/baseline.c $(BUILD)/ext/flags
 	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -o $@ $<
 
 $(BUILD)/sonde-callgrind.so: bench/callgrind.c $(BUILD)/sonde.so
-	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -Wl,-z,now -o $@ $< $(EXT_OBJECTS) -pthread -lrt -ldl \
-		-Wl,--wrap=clock_gettime,--wrap=nanosleep,--wrap=syscall,--wrap=sonde_operations_begin_request
+	$(CC) $(EXT_FLAGS) $(CFLAGS) -shared -Wl,-z,now -o $@ $(EXT_OBJECTS) $< -pthread -lrt -ldl \
+		-Wl,--wrap=nanosleep,--wrap=syscall,--wrap=sonde_operations_begin_request

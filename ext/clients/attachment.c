@@ -4,17 +4,13 @@
 #include <errno.h>
 
 typedef struct {
-	const sonde_attachment_type *type;
-	const zend_class_entry *class; /* only compared: the handle may have gone to an object of another class */
-	max_align_t content[];
-} attachment;
-
-typedef struct {
 	uint32_t handle; /* 0 in a free entry; it stays when its attachment goes */
-	attachment *attached;
+	sonde_attachment *attached;
 } entry;
 
 #define LEAST_SIZE 64
+
+SONDE_THREAD_LOCAL sonde_attachment *sonde_last_attachment;
 
 /* Open-addressed, and at most half full. Few of an application's objects have an attachment. */
 static SONDE_THREAD_LOCAL struct {
@@ -33,12 +29,12 @@ static inline entry *entry_for(uint32_t handle)
 	return &table.entries[at];
 }
 
-static void release(attachment **holder)
+static void release(sonde_attachment **holder)
 {
-	attachment *old = *holder;
+	sonde_attachment *old = *holder;
 	int saved = errno;
 
-	*holder = NULL;
+	*holder = sonde_last_attachment = NULL;
 	if (old && old->type->release) {
 		old->type->release(old->content);
 	}
@@ -68,7 +64,7 @@ static bool grow(void)
 void *sonde_attach(const zend_object *object, const sonde_attachment_type *type)
 {
 	int saved = errno;
-	attachment *added = NULL;
+	sonde_attachment *added = NULL;
 
 	sonde_detach(object);
 	/* Unlike calloc(), malloc() takes from the thread's cache. */
@@ -78,6 +74,7 @@ void *sonde_attach(const zend_object *object, const sonde_attachment_type *type)
 		table.used += !place->handle;
 		*place = (entry){object->handle, added};
 		added->type = type;
+		added->handle = object->handle;
 		added->class = object->ce;
 		memset(added->content, 0, type->size);
 	}
@@ -85,11 +82,11 @@ void *sonde_attach(const zend_object *object, const sonde_attachment_type *type)
 	return added ? added->content : NULL;
 }
 
-void *sonde_attached(const zend_object *object, const sonde_attachment_type *type)
+sonde_attachment *sonde_attachment_find(uint32_t handle)
 {
-	attachment *found = table.entries ? entry_for(object->handle)->attached : NULL;
+	sonde_attachment *found = table.entries ? entry_for(handle)->attached : NULL;
 
-	return found && found->type == type && found->class == object->ce ? found->content : NULL;
+	return found ? sonde_last_attachment = found : NULL;
 }
 
 void sonde_detach(const zend_object *object)

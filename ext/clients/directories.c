@@ -56,23 +56,6 @@ static uint64_t fold(sonde_text directory)
 	return sonde_hash(0, sonde_text_between(text, draft.at)) | 1;
 }
 
-/* Cheaper than sonde_hash(), since its last word overlaps the one before. */
-static inline uint64_t quick_hash(sonde_text text)
-{
-	uint64_t hash = text.length, word;
-
-	if (text.length < sizeof(word)) {
-		return sonde_hash(0, text) | 1;
-	}
-	const char *last = text.bytes + text.length - sizeof(word);
-	for (const char *at = text.bytes; at < last; at += sizeof(word)) {
-		memcpy(&word, at, sizeof(word));
-		hash = sonde_mix(hash, word);
-	}
-	memcpy(&word, last, sizeof(word));
-	return sonde_mix(hash, word) | 1;
-}
-
 static zend_never_inline uint64_t remember(sonde_text directory, uint64_t hash, size_t at)
 {
 	sonde_directories_state *state = sonde_current->directories;
@@ -89,7 +72,7 @@ static zend_never_inline uint64_t remember(sonde_text directory, uint64_t hash, 
 uint64_t sonde_directory_key(sonde_text directory)
 {
 	const sonde_directories_state *state = sonde_current->directories;
-	uint64_t hash = quick_hash(directory);
+	uint64_t hash = sonde_quick_hash(0, directory) | 1;
 	size_t at = sonde_directory_slot(hash);
 
 	for (; state->folded[at].hash != hash; at = (at + 1) % SONDE_DIRECTORY_SLOTS) {

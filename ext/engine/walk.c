@@ -251,6 +251,7 @@ uint64_t sonde_walk_fingerprint(sonde_walker *walker)
 	if (top && EG(current_fiber_context) != EG(main_fiber_context)) {
 		return fingerprint_with_checks(walker, top);
 	}
+#pragma GCC unroll 4
 	for (int left = FINGERPRINT_DEPTH; frame && left; left--, frame = frame->prev_execute_data) {
 		if (UNEXPECTED(!frame->func || (ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR))) {
 			return fingerprint_with_checks(walker, top);

@@ -29,24 +29,23 @@ sonde_call sonde_call_start(sonde_shape *shape)
 		return (sonde_call){0};
 	}
 	uint64_t request = SONDE_LOAD(thread->feed.request);
-	sonde_call call = {shape, {shape->site_key, shape->site_slot}};
+	sonde_site site = {shape->site_key, shape->site_slot};
 
 	if (shape->request != request) {
 		shape->request = request;
 		shape->calls = shape->skips = 0;
 	}
-	call.guessed = shape->skips > 0 && sonde_site_holds(thread, call.site);
-	if (call.guessed) {
+	bool guessed = shape->skips > 0 && sonde_site_holds(thread, site);
+	if (guessed) {
 		shape->skips--;
 	} else {
 		shape->calls += shape->calls < TRACED_CALLS;
 		shape->skips = shape->calls == TRACED_CALLS ? sonde_random_next(&thread->random) % SKIPS : 0;
-		call.site = sonde_site_here(thread, shape, call.site, shape->calls == REPEATS);
-		shape->site_key = call.site.key;
-		shape->site_slot = call.site.slot;
+		site = sonde_site_here(thread, shape, site, shape->calls == REPEATS);
+		shape->site_key = site.key;
+		shape->site_slot = site.slot;
 	}
-	call.start = sonde_now();
-	return call;
+	return (sonde_call){shape, site, guessed, sonde_now()};
 }
 
 sonde_call sonde_call_start_uncounted(sonde_shape *shape)
@@ -68,7 +67,7 @@ sonde_call sonde_call_start_uncounted(sonde_shape *shape)
 }
 
 /* `in_place` says that the stack is still that of the call's start. */
-static inline void finish(sonde_call *call, int64_t end, sonde_outcome outcome, bool in_place)
+static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outcome outcome, bool in_place)
 {
 	sonde_thread *thread = sonde_current;
 	uint64_t request = thread && call->shape ? SONDE_LOAD(thread->feed.request) : 0;
@@ -89,17 +88,6 @@ static inline void finish(sonde_call *call, int64_t end, sonde_outcome outcome, 
 void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome)
 {
 	finish(call, end, outcome, false);
-}
-
-uint64_t sonde_call_enter(const sonde_call *call)
-{
-	sonde_thread *thread = sonde_current;
-	uint64_t outer = thread ? SONDE_LOAD(thread->operation) : 0;
-
-	if (thread && call->shape) {
-		SONDE_STORE(thread->operation, sonde_operation_word(&call->shape->message, call->site.slot));
-	}
-	return outer;
 }
 
 void sonde_call_leave(uint64_t outer)

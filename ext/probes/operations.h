@@ -38,7 +38,17 @@ sonde_call sonde_call_start_uncounted(sonde_shape *shape);
 void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome);
 
 /* Time samples carry the call from here until sonde_call_leave() gets the result. Calls nest. */
-uint64_t sonde_call_enter(const sonde_call *call);
+static inline uint64_t sonde_call_enter(const sonde_call *call)
+{
+	sonde_thread *thread = sonde_current;
+	uint64_t outer = thread ? SONDE_LOAD(thread->operation) : 0;
+
+	if (thread && call->shape) {
+		SONDE_STORE(thread->operation, sonde_operation_word(&call->shape->message, call->site.slot));
+	}
+	return outer;
+}
+
 void sonde_call_leave(uint64_t outer);
 
 /* Whether this fiber has entered a call. The traffic of a client that is counted is no operation of its own. */

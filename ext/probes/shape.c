@@ -20,13 +20,12 @@ static size_t place_of(uint64_t key)
 	return (key * 0x9e3779b97f4a7c15ULL >> 32) % REMEMBERED;
 }
 
-void sonde_shape_release(sonde_shape *shape)
+void sonde_shape_free(sonde_shape *shape)
 {
-	if (shape && --shape->references == 0) {
-		int saved = errno;
-		free(shape);
-		errno = saved;
-	}
+	int saved = errno;
+
+	free(shape);
+	errno = saved;
 }
 
 static void assign(sonde_shape **holder, sonde_shape *shape)
@@ -54,7 +53,7 @@ static char *add_cut(char *at, sonde_text text, size_t most, uint16_t *length)
 
 static uint64_t hash_start(uint64_t hash, sonde_text text, size_t most)
 {
-	return sonde_hash(hash, (sonde_text){text.bytes, SONDE_MIN(text.length, most + 1)});
+	return sonde_quick_hash(hash, (sonde_text){text.bytes, SONDE_MIN(text.length, most + 1)});
 }
 
 static sonde_shape *intern(sonde_operation_kind kind, sonde_text text, sonde_text target)

@@ -22,6 +22,9 @@ sonde_shape *sonde_shape_recall(uint64_t key); /* or NULL */
 /* Long texts are cut. NULL when memory runs out. */
 sonde_shape *sonde_shape_define(uint64_t key, sonde_operation_kind kind, sonde_text text, sonde_text target);
 
+/* One that nothing holds any more. */
+void sonde_shape_free(sonde_shape *shape);
+
 /* Both take NULL. */
 static inline sonde_shape *sonde_shape_hold(sonde_shape *shape)
 {
@@ -31,7 +34,13 @@ static inline sonde_shape *sonde_shape_hold(sonde_shape *shape)
 	return shape;
 }
 
-void sonde_shape_release(sonde_shape *shape);
+static inline void sonde_shape_release(sonde_shape *shape)
+{
+	if (shape && --shape->references == 0) {
+		sonde_shape_free(shape);
+	}
+}
+
 /* When the thread or the module ends. */
 void sonde_shape_forget_all(void);
 

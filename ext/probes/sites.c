@@ -8,25 +8,6 @@
 #define LEAST_RATE 100U
 /* A stack is known by addresses, which other code may come to have. So it is taken again after about a minute. */
 #define LIFE_IN_EPOCHS 120
-/* A call that comes later than this after the last one begins another run. */
-#define RUN_GAP (10 * SONDE_MS)
-#define WAYS 4
-
-typedef struct sonde_sites_state {
-	uint32_t epoch;
-	int64_t spent; /* in stacks, less what time has refunded */
-	uint32_t hand; /* counts the slots that have been considered for a new site */
-	uint32_t open_count;
-	uint16_t open[SONDE_SITE_SLOTS]; /* each slot that is `listed` */
-	uint16_t buckets[SONDE_SITE_SLOTS / 2][WAYS]; /* slots, the last used first; may be stale */
-	struct site_slot {
-		uint64_t key;
-		uint32_t epoch; /* of its stack */
-		bool unsent, listed;
-		bool recurred; /* since the hand last passed it */
-	} slots[SONDE_SITE_SLOTS];
-	sonde_run runs[SONDE_SITE_SLOTS];
-} sonde_sites_state;
 
 const sonde_state_layout sonde_sites_layout = {SONDE_STATE_AT(sites)};
 
@@ -70,7 +51,7 @@ void sonde_sites_settle(sonde_thread *thread)
 	SONDE_STORE(thread->feed.open_runs, kept ? state->runs : NULL);
 }
 
-static zend_never_inline void open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp)
+void sonde_site_open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp)
 {
 	sonde_sites_state *state = thread->sites;
 	sonde_channel *channel = sonde_own_channel(thread);
@@ -93,25 +74,6 @@ static zend_never_inline void open_run(sonde_thread *thread, uint32_t slot, sond
 	state->slots[slot].unsent = state->slots[slot].listed = true;
 	SONDE_PUBLISH(run->stamp.time, stamp.time);
 	SONDE_PUBLISH(run->stamp.request, stamp.request);
-}
-
-void sonde_site_add(sonde_thread *thread, sonde_site site, const sonde_run *calls)
-{
-	sonde_run *run = &thread->sites->runs[site.slot];
-	struct site_slot *slot = &thread->sites->slots[site.slot];
-
-	if (!slot->unsent || calls->stamp.time - run->end > RUN_GAP || run->stamp.request != calls->stamp.request) {
-		open_run(thread, site.slot, calls->stamp);
-	}
-	SONDE_PUBLISH(run->end, SONDE_MAX(run->end, calls->end));
-	SONDE_PUBLISH(run->duration, run->duration + calls->duration);
-	SONDE_PUBLISH(run->errors, run->errors + calls->errors);
-	SONDE_PUBLISH(run->count, run->count + calls->count);
-}
-
-bool sonde_site_holds(const sonde_thread *thread, sonde_site site)
-{
-	return thread->sites->slots[site.slot].key == site.key;
 }
 
 static bool can_afford(sonde_thread *thread, bool urgent)
@@ -140,7 +102,7 @@ static uint32_t spare_slot(sonde_sites_state *state)
 static bool define(sonde_thread *thread, const sonde_shape *shape, sonde_site site)
 {
 	sonde_channel *channel = sonde_own_channel(thread);
-	struct site_slot *slot = &thread->sites->slots[site.slot];
+	struct sonde_site_slot *slot = &thread->sites->slots[site.slot];
 	int saved = errno;
 	int64_t cpu = sonde_channel_start_timing(channel);
 	bool defined = put_run(thread, site.slot) && sonde_thread_put_place(thread) &&
@@ -172,7 +134,7 @@ sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde
 	sonde_site site = {sonde_mix(shape->message.hash, sonde_walk_fingerprint(&sonde_own_channel(thread)->walker)) | 1};
 	uint16_t *bucket = state->buckets[(site.key >> 32) % SONDE_COUNT(state->buckets)];
 
-	for (int way = 0; way < WAYS; way++) {
+	for (int way = 0; way < SONDE_SITE_WAYS; way++) {
 		site.slot = bucket[way];
 		if (sonde_site_holds(thread, site)) {
 			if (UNEXPECTED(sonde_thread_epoch(thread) - state->slots[site.slot].epoch > LIFE_IN_EPOCHS) &&
@@ -188,7 +150,7 @@ sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde
 	if (can_afford(thread, urgent || !has_other)) {
 		site.slot = spare_slot(state);
 		if (define(thread, shape, site)) {
-			put_first(bucket, WAYS - 1, site.slot);
+			put_first(bucket, SONDE_SITE_WAYS - 1, site.slot);
 			return site;
 		}
 	}

@@ -95,4 +95,31 @@ static inline uint64_t sonde_hash(uint64_t hash, sonde_text text)
 	return sonde_mix(sonde_mix(hash, word), text.length + 1);
 }
 
+/* Takes in 16 bytes, by folding the 128 bits of their words' product. */
+static inline uint64_t sonde_mix_pair(uint64_t hash, const char *bytes)
+{
+	uint64_t first, second;
+
+	memcpy(&first, bytes, sizeof(first));
+	memcpy(&second, bytes + sizeof(first), sizeof(second));
+	unsigned __int128 product = (unsigned __int128) (first ^ 0x9e3779b97f4a7c15ULL) * (second ^ hash);
+	return (uint64_t) product ^ (uint64_t) (product >> 64);
+}
+
+/* Half the cost of sonde_hash(), for texts that are hashed in every call. */
+static inline uint64_t sonde_quick_hash(uint64_t hash, sonde_text text)
+{
+	const size_t step = 2 * sizeof(uint64_t);
+
+	if (text.length < step) {
+		return sonde_hash(hash, text);
+	}
+	const char *last = text.bytes + text.length - step;
+	hash = sonde_mix(hash, text.length);
+	for (const char *at = text.bytes; at < last; at += step) {
+		hash = sonde_mix_pair(hash, at);
+	}
+	return sonde_mix_pair(hash, last);
+}
+
 #endif

@@ -85,7 +85,11 @@ bool sonde_sql_skip_line_comment(sonde_sql_lexer *lexer)
 {
 	bool return_ends = lexer->dialect == SONDE_SQL_POSTGRESQL || lexer->dialect == SONDE_SQL_OTHER;
 
-	while (lexer->at < lexer->end && *lexer->at != '\n' && !(*lexer->at == '\r' && return_ends)) {
+	if (!return_ends) {
+		const char *line_end = memchr(lexer->at, '\n', lexer->end - lexer->at);
+		lexer->at = line_end ? line_end : lexer->end;
+	}
+	while (lexer->at < lexer->end && *lexer->at != '\n' && *lexer->at != '\r') {
 		lexer->at++;
 	}
 	return lexer->dialect != SONDE_SQL_OTHER || sonde_sql_peek(lexer, 0) != '\r' || sonde_sql_peek(lexer, 1) == '\n';
