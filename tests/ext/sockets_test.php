@@ -174,11 +174,11 @@ test('mail is counted with nothing of the message', function () {
 });
 
 test('sockets of every kind behave as without Sonde', function () {
-    $script = busy_script('chdir(__DIR__);
+    $script = busy_script('
         function show($stream) { echo json_encode(array_diff_key(stream_get_meta_data($stream), ["uri" => 1])), "\n"; }
         set_error_handler(function ($level, $message) { echo preg_replace("/\d{4,}/", "N", $message), "\n"; });
         for ($round = 0; $round < 10; $round++) {
-            $path = getmypid() . ".sock";
+            $path = __DIR__ . "/" . getmypid() . ".sock";
             foreach (["tcp://127.0.0.1:0", "udp://127.0.0.1:0", "unix://$path", "udg://$path"] as $address) {
                 $scheme = strstr($address, ":", true);
                 $flags = STREAM_SERVER_BIND | (in_array($scheme, ["tcp", "unix"]) ? STREAM_SERVER_LISTEN : 0);

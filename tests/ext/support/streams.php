@@ -25,10 +25,13 @@ function certificate(): string
     return scratch('server.pem', $signed . $private);
 }
 
-/** Starts code in the scratch directory, so that relative paths are the same in every run. */
+/**
+ * Starts code in the scratch directory, so that relative paths are the same in every run. With ZTS, chdir() would not
+ * reach the paths of sockets.
+ */
 function in_scratch(string $code, mixed ...$options): Profile
 {
-    return profile(php_script('chdir(__DIR__); ' . $code), ...$options);
+    return profile(php_script($code), ...$options, wrapper: ['env', '-C', scratch()]);
 }
 
 /** ['function' => bytes] for the functions that the script itself calls. */
