@@ -10,7 +10,8 @@
 /* Any member may be NULL. */
 typedef struct {
 	const sonde_builtin *builtins;
-	/* With the built-ins, for a hook whose address opcache may share with a pool that does not record. */
+	/* With the built-ins, and again for each extension that is loaded later. For what is looked up in an extension, and
+	 * for a hook whose address opcache may share with a pool that does not record. */
 	void (*wrap)(void);
 	/* For hooks other than built-ins, which must ask sonde_operations_are_on(). Before other PHP threads exist. */
 	void (*install)(void);

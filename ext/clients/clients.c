@@ -28,11 +28,11 @@ static SONDE_WRAPPER(gate)
 	}
 }
 
-void sonde_clients_wrap(void)
+void sonde_clients_wrap(const zend_module_entry *only)
 {
 	for (const sonde_client *const *client = clients; *client; client++) {
 		if ((*client)->builtins) {
-			sonde_wrap((*client)->builtins, gate);
+			sonde_wrap((*client)->builtins, gate, only);
 		}
 		if ((*client)->wrap) {
 			(*client)->wrap();

@@ -2,7 +2,10 @@
 #ifndef SONDE_CLIENTS_H
 #define SONDE_CLIENTS_H
 
-void sonde_clients_wrap(void);
+#include "engine/compat.h"
+
+/* The built-ins of one extension, or with NULL of all. */
+void sonde_clients_wrap(const zend_module_entry *only);
 /* A second call does nothing. */
 void sonde_clients_install(void);
 void sonde_clients_remove(void);

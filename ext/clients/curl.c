@@ -220,7 +220,7 @@ static SONDE_WRAPPER(around_exec)
 			sonde_curl_ask(handle, SONDE_CURL_STATUS) >= SONDE_HTTP_FIRST_ERROR);
 }
 
-static void install(void)
+static void find_class(void)
 {
 	handle_class = zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("curlhandle"));
 }
@@ -240,4 +240,4 @@ static const sonde_builtin builtins[] = {
 	{0},
 };
 
-const sonde_client sonde_client_curl = {.builtins = builtins, .install = install, .remove = uninstall};
+const sonde_client sonde_client_curl = {.builtins = builtins, .wrap = find_class, .remove = uninstall};

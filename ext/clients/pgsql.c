@@ -224,7 +224,7 @@ static const sonde_builtin builtins[] = {
 	{0},
 };
 
-static void install(void)
+static void find_library(void)
 {
 	result_status = (int (*)(const void *)) sonde_database_library_function("pgsql", "PQresultStatus");
 }
@@ -239,4 +239,4 @@ static void end_request(void)
 	default_handle = 0;
 }
 
-const sonde_client sonde_client_pgsql = {.builtins = builtins, .install = install, .end_request = end_request};
+const sonde_client sonde_client_pgsql = {.builtins = builtins, .wrap = find_library, .end_request = end_request};

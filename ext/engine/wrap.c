@@ -26,10 +26,17 @@ static const zif_handler entries[] = {EACH_ENTRY(LIST)};
 
 _Static_assert(SONDE_COUNT(entries) == ENTRIES, "each has an entry point");
 
+typedef struct {
+	const sonde_builtin *table;
+	sonde_wrapper gate;
+	const zend_module_entry *only;
+} order;
+
 /* Entries from `first` on belong to this row. */
-static void wrap(zend_function *function, const sonde_builtin *row, sonde_wrapper gate, size_t first)
+static void wrap(zend_function *function, const sonde_builtin *row, const order *of, size_t first)
 {
-	if (!function || function->type != ZEND_INTERNAL_FUNCTION || !function->internal_function.handler) {
+	if (!function || function->type != ZEND_INTERNAL_FUNCTION || !function->internal_function.handler ||
+		(of->only && function->internal_function.module != of->only)) {
 		return;
 	}
 	zif_handler *handler = &function->internal_function.handler;
@@ -43,7 +50,7 @@ static void wrap(zend_function *function, const sonde_builtin *row, sonde_wrappe
 		return;
 	}
 	if (at == used) {
-		all[used++] = (sonde_wrapped){gate ? gate : row->wrapper, *handler, row->wrapper, row->variant};
+		all[used++] = (sonde_wrapped){of->gate ? of->gate : row->wrapper, *handler, row->wrapper, row->variant};
 		lowest = SONDE_MIN(lowest, (uintptr_t) entries[at]);
 		highest = SONDE_MAX(highest, (uintptr_t) entries[at]);
 	}
@@ -67,20 +74,20 @@ static bool is_chosen(
 }
 
 /* A class has its own copy of each method that it inherits. */
-static void wrap_methods(const sonde_builtin *table, const sonde_builtin *row, sonde_wrapper gate,
-	const zend_class_entry *base, zend_class_entry *class, size_t first)
+static void wrap_methods(
+	const sonde_builtin *row, const order *of, const zend_class_entry *base, zend_class_entry *class, size_t first)
 {
 	zend_string *name;
 	zend_function *method;
 
 	if (strcmp(row->function, "*") != 0) {
-		wrap(zend_hash_str_find_ptr(&class->function_table, row->function, strlen(row->function)), row, gate, first);
+		wrap(zend_hash_str_find_ptr(&class->function_table, row->function, strlen(row->function)), row, of, first);
 		return;
 	}
 	ZEND_HASH_FOREACH_STR_KEY_PTR(&class->function_table, name, method)
 	{
-		if (method->common.scope == base && is_chosen(table, row, name, method)) {
-			wrap(method, row, gate, first);
+		if (method->common.scope == base && is_chosen(of->table, row, name, method)) {
+			wrap(method, row, of, first);
 		}
 	}
 	ZEND_HASH_FOREACH_END();
@@ -109,20 +116,21 @@ static void find_family(family *found, const char *name)
 	ZEND_HASH_FOREACH_END();
 }
 
-void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate)
+void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate, const zend_module_entry *only)
 {
+	const order *of = &(order){table, gate, only};
 	family classes = {""};
 
 	for (const sonde_builtin *row = table; row->function; row++) {
 		size_t first = used;
 		if (row->wrapper && !row->class) {
-			wrap(zend_hash_str_find_ptr(CG(function_table), row->function, strlen(row->function)), row, gate, first);
+			wrap(zend_hash_str_find_ptr(CG(function_table), row->function, strlen(row->function)), row, of, first);
 		} else if (row->wrapper) {
 			if (strcmp(classes.name, row->class) != 0) {
 				find_family(&classes, row->class);
 			}
 			for (size_t i = 0; i < classes.count; i++) {
-				wrap_methods(table, row, gate, classes.members[0], classes.members[i], first);
+				wrap_methods(row, of, classes.members[0], classes.members[i], first);
 			}
 		}
 	}

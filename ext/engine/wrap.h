@@ -26,9 +26,10 @@ struct sonde_wrapped {
 	uintptr_t variant;
 };
 
-/* Before other PHP threads exist, and once for each table. A built-in that does not exist is left out. With a `gate`,
- * that is called instead, and chooses between `wrapped->wrapper` and the original. */
-void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate);
+/* Before other PHP threads have the built-ins, and once for each. A built-in that does not exist is left out, and so is
+ * another extension's unless `only` is NULL. With a `gate`, that is called instead, and chooses between
+ * `wrapped->wrapper` and the original. */
+void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate, const zend_module_entry *only);
 void sonde_unwrap_all(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include "clients/clients.h"
 #include "engine/fatal_signals.h"
 #include "engine/heap_hook.h"
+#include "engine/vm.h"
 #include "engine/wrap.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
@@ -10,7 +11,8 @@
 #include "usage.h"
 
 static zend_result (*shut_down_pcntl)(SHUTDOWN_FUNC_ARGS);
-static bool are_wrapped, clients_are_wrapped, pcntl_is_wrapped;
+static uint32_t modules_wrapped; /* the first so many of the registry */
+static bool clients_are_wrapped, pcntl_is_wrapped;
 
 /* What the request has told pcntl, whose own globals are private. */
 static SONDE_THREAD_LOCAL struct {
@@ -118,7 +120,17 @@ static SONDE_WRAPPER(around_get_times)
 	sonde_usage_call_times(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
+/* A server unloads the extension after each request, and would use up the entry points. */
+static SONDE_WRAPPER(around_load)
+{
+	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+	if (sonde_vm_is_command_line()) {
+		sonde_builtins_catch_up();
+	}
+}
+
 static const sonde_builtin builtins[] = {
+	{NULL, "dl", around_load},
 	{"ffi", "free", around_ffi_free},
 	{NULL, "gc_mem_caches", around_compact_heap},
 	{NULL, "pcntl_signal", around_set_handler},
@@ -137,7 +149,7 @@ static zend_module_entry *find_pcntl(void)
 	return zend_hash_str_find_ptr(&module_registry, ZEND_STRL("pcntl"));
 }
 
-void sonde_builtins_wrap(bool with_clients)
+static void wrap_pcntl(void)
 {
 	zend_module_entry *module = find_pcntl();
 
@@ -148,13 +160,40 @@ void sonde_builtins_wrap(bool with_clients)
 		shut_down_pcntl = module->request_shutdown_func;
 		module->request_shutdown_func = around_shut_down_pcntl;
 	}
-	if (!are_wrapped) {
-		sonde_wrap(builtins, NULL);
+}
+
+/* One at a time, so that pools which load the same extensions first give them the same entry points. */
+void sonde_builtins_catch_up(void)
+{
+	const zend_module_entry *module;
+	uint32_t count = 0;
+
+	if (modules_wrapped == 0) {
+		return;
 	}
+	ZEND_HASH_FOREACH_PTR (&module_registry, module) {
+		if (++count > modules_wrapped) {
+			modules_wrapped = count;
+			sonde_wrap(builtins, NULL, module);
+			if (clients_are_wrapped) {
+				sonde_clients_wrap(module);
+			}
+		}
+	}
+	ZEND_HASH_FOREACH_END();
+	wrap_pcntl();
+}
+
+void sonde_builtins_wrap(bool with_clients)
+{
+	if (modules_wrapped == 0) {
+		modules_wrapped = zend_hash_num_elements(&module_registry);
+		sonde_wrap(builtins, NULL, NULL);
+	}
+	sonde_builtins_catch_up();
 	if (with_clients && !clients_are_wrapped) {
-		sonde_clients_wrap();
+		sonde_clients_wrap(NULL);
 	}
-	are_wrapped = true;
 	clients_are_wrapped |= with_clients;
 }
 
@@ -166,7 +205,8 @@ void sonde_builtins_unwrap(void)
 		module->request_shutdown_func = shut_down_pcntl;
 	}
 	sonde_unwrap_all();
-	are_wrapped = clients_are_wrapped = pcntl_is_wrapped = false;
+	modules_wrapped = 0;
+	clients_are_wrapped = pcntl_is_wrapped = false;
 }
 
 void sonde_builtins_end_request(void)

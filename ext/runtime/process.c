@@ -111,6 +111,7 @@ void sonde_process_prepare(void)
 /* A threaded server's hooks cannot change once it serves, so there the settings of start-up stand. */
 static void configure(void)
 {
+	sonde_builtins_catch_up();
 	if (!USING_ZTS && !sonde_vm_is_command_line()) {
 		sonde_vm_detect();
 		sonde_settings_load();

@@ -57,6 +57,15 @@ foreach (['before' => 'wrap-early', 'after' => 'wrap-late'] as $when => $mode) {
     });
 }
 
+test('extensions that dl() loads are wrapped too', function () {
+    php_extensions('ffi', ...SQLITE);
+    $load = 'foreach (["pdo", "ffi", "pdo_sqlite"] as $name) extension_loaded($name) || dl($name);';
+    $script = php_script($load . CLIENT_CALLS . '
+        $own = FFI::cdef()->new("char[100]", false);
+        FFI::free(FFI::cdef()->cast("char *", FFI::addr($own)));');
+    counts_client_calls(profile($script)->ok());
+});
+
 test('threads count their own operations, and leave nothing behind', function () {
     is_threaded() || skip('this PHP has no threads');
     $code = '$db = new PDO("sqlite::memory:"); for ($i = 0; $i < 500; $i++) { $db->query("SELECT $i")->fetchAll(); }';

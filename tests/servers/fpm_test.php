@@ -69,6 +69,26 @@ test("a pool that does not record can run a subclass of PDO that one which does 
     }
 });
 
+test('extensions that pools load are wrapped too, also where only one pool records', function () {
+    page('index.php', 'class Db extends SQLite3 {} $db = new Db(":memory:");
+        $own = FFI::cdef()->new("char[100]", false);
+        FFI::free(FFI::cdef()->cast("char *", FFI::addr($own)));
+        echo $db->querySingle("SELECT 7");');
+    $loads = ['php_admin_value[extension]' => ['ffi', 'sqlite3']];
+    foreach (['the pool', 'the master'] as $index => $asker) {
+        mkdir($spool = scratch("spool$index"));
+        chmod($spool, 01777);
+        $site = fpm(['dir' => $index ? $spool : '', 'alloc_share' => 1], ['ffi.enable' => 1], [
+            'plain' => $loads + ['php_admin_value[sonde.dir]' => ''],
+            'watched' => $loads + ['php_admin_value[sonde.dir]' => $spool],
+        ]);
+        same([7, 7, 7], array_map(fn ($pool) => $site->json('/', $pool), ['watched', 'plain', 'watched']));
+        $site->stop();
+        $counts = array_column((new Sonde\Tests\Spool($spool))->report()['operations'], 'count', 'text');
+        same(2, $counts['SELECT ?'] ?? 0, "the calls where $asker asks for recording");
+    }
+});
+
 test('no request is lost over recycling, reloads and a graceful stop, with preloading', function () {
     page('index.php', 'preloaded();');
     $preload = scratch('preload.php', '<?php function preloaded() { burn(10); } for ($i = 0; $i < 1e7; $i++);');
