@@ -90,9 +90,10 @@ void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome)
 	finish(call, end, outcome, false);
 }
 
+/* Coroutines that switch unannounced end their calls in any order. So once the outermost has ended, none comes back. */
 void sonde_call_leave(uint64_t outer)
 {
-	if (sonde_current) {
+	if (sonde_call_is_entered()) {
 		SONDE_STORE(sonde_current->operation, outer);
 	}
 }

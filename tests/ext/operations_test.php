@@ -167,6 +167,20 @@ test('calls nest, and a fiber that waits inside one does not lend it to the code
     check(preg_grep('/resumed;usleep;\[cache\] outer$/', $stacks) !== [], 'the resumed fiber is in its call again');
 });
 
+test('coroutines that switch unannounced, and end their calls out of order, leave no call running', function () {
+    $script = php_script(MARK . '
+        function afterwards() { usleep(100000); for ($i = 0; $i < 60; $i++) file_exists(__FILE__); }
+        foreach (["first", "second", "third"] as $text) {
+            ($fibers[] = new Fiber(fn () => mark($text, work: fn () => Fiber::suspend())))->start();
+        }
+        foreach ($fibers as $fiber) $fiber->resume();
+        afterwards();');
+    $profile = beside(hostile(), true, $script, [], ['HOSTILE' => 'coroutines'])->ok();
+    same(['first' => 1, 'second' => 1, 'third' => 1], operation_counts($profile, 'cache'));
+    same(['afterwards;usleep'], array_values(preg_grep('/afterwards;usleep/', array_keys(detailed($profile, 'wall')))));
+    same([60], array_values(operation_counts($profile, 'file')));
+});
+
 test('a call that ends in a fatal error has failed, and shutdown functions are outside it', function () {
     $profile = marking('
         function last() { usleep(100000); }

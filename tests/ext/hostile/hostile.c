@@ -1,6 +1,6 @@
 /* A test extension that does what other extensions have done to profilers. With HOSTILE=observe it watches every call,
  * with HOSTILE=heap it hooks the heap when a request starts, and with HOSTILE=wrap-early or wrap-late it wraps clients'
- * built-ins before Sonde or after. */
+ * built-ins before Sonde or after. With HOSTILE=coroutines, fibers switch as if nobody were told. */
 #include "php.h"
 
 #include "SAPI.h"
@@ -77,6 +77,20 @@ static ZEND_FUNCTION(hostile_after_calls)
 	zval *closure;
 	if (zend_parse_parameters(ZEND_NUM_ARGS(), "o", &closure) == SUCCESS) {
 		ZVAL_COPY(&after_calls, closure);
+	}
+}
+
+/* Coroutines */
+
+/* Announcing the way back as well leaves an observer where it was. */
+static void undo_switch(zend_fiber_context *from, zend_fiber_context *to)
+{
+	static bool undoing;
+
+	if (!undoing) {
+		undoing = true;
+		zend_observer_fiber_switch_notify(to, from);
+		undoing = false;
 	}
 }
 
@@ -279,6 +293,9 @@ static PHP_MINIT_FUNCTION(hostile)
 	zend_interrupt_function = on_interrupt;
 	if (is_asked_to("observe")) {
 		zend_observer_fcall_register(observe);
+	}
+	if (is_asked_to("coroutines")) {
+		zend_observer_fiber_switch_register(undo_switch);
 	}
 	if (is_asked_to("wrap-early")) {
 		wrap_builtins();
