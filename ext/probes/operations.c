@@ -75,8 +75,8 @@ static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outco
 	if (!request) {
 		return;
 	}
-	if (UNEXPECTED(
-			(in_place && call->guessed && outcome.duration >= SLOW_CALL) || !sonde_site_holds(thread, call->site))) {
+	bool deserves_own_site = in_place && outcome.duration >= SLOW_CALL && (call->guessed || !call->site.key);
+	if (UNEXPECTED(deserves_own_site || !sonde_site_holds(thread, call->site))) {
 		call->site = sonde_site_here(thread, call->shape, call->site, false);
 	}
 	call->guessed = false;

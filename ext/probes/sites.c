@@ -79,12 +79,15 @@ void sonde_site_open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp)
 static bool can_afford(sonde_thread *thread, bool urgent)
 {
 	sonde_sites_state *state = thread->sites;
+	sonde_channel *channel = sonde_own_channel(thread);
 	uint32_t epoch = sonde_thread_epoch(thread);
 	int64_t refund = (int64_t) (epoch - state->epoch) * SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE) / 2;
 
 	state->spent = SONDE_MAX(state->spent - refund, 0);
 	state->epoch = epoch;
-	return state->spent < (urgent ? 2 * BURST : BURST) && !sonde_channel_is_pressed(sonde_own_channel(thread));
+	/* A burst of other probes' stacks fills half of the ring. */
+	return urgent ? state->spent < 2 * BURST && sonde_ring_used(channel->ring) <= channel->room / 4 * 3
+				  : state->spent < BURST && !sonde_channel_is_pressed(channel);
 }
 
 /* A flood of shapes that come only once does not displace those that recur. */

@@ -124,6 +124,21 @@ test('a million distinct shapes cost bounded memory, and what has no room is cou
     same(0, $profile->report()['counters']['dropped.samples'] ?? 0);
 });
 
+test('a first call keeps its text after a burst of samples, and a slow one even at a full ring', function () {
+    $stall = var_export(scratch('stall'), true);
+    $profile = faulty(MARK . "function go_on() { unlink($stall); usleep(2000); while (!Sonde\\flush()); }
+        touch($stall);" . '
+        Sonde\flush();
+        for ($i = 0; $i < 1000; $i++) {
+            eval("function a_function_with_a_name_of_the_usual_length_$i() { throw new Exception(); }");
+            try { ("a_function_with_a_name_of_the_usual_length_$i")(); } catch (Exception) {}
+        }
+        mark("quick");
+        for ($i = 0; $i < 5000; $i++) Sonde\begin_request("flood");
+        mark("slow", work: "go_on");');
+    same(['quick' => 1, 'slow' => 1], operation_counts($profile, 'cache'));
+});
+
 test('calls have the labels that they were made under', function () {
     $profile = marking('
         for ($i = 0; $i < 50; $i++) {
