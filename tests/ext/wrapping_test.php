@@ -46,7 +46,7 @@ test('reflection and the opcodes show no difference', function () {
 });
 
 foreach (['before' => 'wrap-early', 'after' => 'wrap-late'] as $when => $mode) {
-    test("an extension that wraps the same built-ins $when Sonde sees every call, and so does Sonde", function () use ($mode) {
+    test("Sonde and an extension that wraps built-ins $when it both see every call", function () use ($mode) {
         $script = php_script(CLIENT_CALLS . 'echo " ", hostile_wrapped_calls();');
         $other = [...php_extensions(...SQLITE), ...hostile()];
         $plain = run([...php_command(null), ...$other, $script], ['HOSTILE' => $mode])->ok();
