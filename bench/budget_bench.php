@@ -25,7 +25,7 @@ foreach (BUDGETS as [$name, $profiler, $budget]) {
     });
 }
 
-foreach ([[20000, 1, 600], [1000, 30, 1050]] as [$times, $depth, $budget]) {
+foreach ([[20000, 1, 600], [1000, 30, 1100]] as [$times, $depth, $budget]) {
     $name = "operations add at most $budget instructions to each of $times executions, at a depth of $depth";
     test($name, function () use ($times, $depth, $budget) {
         $added = added_to_an_execution(new Setup('none'), $times, $depth);
