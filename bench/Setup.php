@@ -10,7 +10,7 @@ final class Setup
     /** Callgrind runs PHP about this many times slower, so rates are divided by it. */
     public const SLOWDOWN = 50;
 
-    private const PROBES = [
+    public const PROBES = [
         'time' => 'time',
         'alloc' => 'alloc',
         'heap' => 'heap',

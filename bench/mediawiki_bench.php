@@ -56,14 +56,19 @@ function load_in_turn(array $sites, int $turns): array
 }
 
 // Under callgrind there are too few pages for a random share to settle, so both kinds of page are counted and mixed.
+// Operations need a slower clock, so operations_bench.php counts them.
 test('instructions of a MediaWiki page', function (): void {
-    $others = array_diff(chosen('PROFILERS', Setup::profilers('8.2')), ['defaults', 'Excimer']);
+    $others = array_diff(chosen('PROFILERS', Setup::profilers('8.2')), ['defaults', 'operations', 'Excimer']);
     foreach (platforms() as $plain) {
         heading("PHP $plain->version, JIT " . ($plain->jit ? 'on' : 'off'), 'MediaWiki page');
         row('none, millions', round(($base = instructions_per_page($plain)) / 1e6));
         // A busy worker has budget enough to sample its few hooked pages at the least interval.
         $page = fn (string $profiler, int $share): float => instructions_per_page(
-            new Setup($profiler, $plain->version, $plain->jit, ['alloc_share' => $share, 'alloc_interval' => '128K']),
+            new Setup($profiler, $plain->version, $plain->jit, [
+                'alloc_share' => $share,
+                'alloc_interval' => '128K',
+                'probes' => str_replace(',operations', '', Setup::PROBES[$profiler] ?? ''),
+            ]),
         );
         row('defaults, not hooked', overhead($unhooked = $page('defaults', 0), $base));
         row('defaults, hooked', overhead($hooked = $page('defaults', 1), $base));
