@@ -53,13 +53,14 @@ test("phpredis's calls are the server's own, and hold no key, value or password"
 test('each method that sends a command is counted as the server counts it', function () {
     $port = redis();
     // Each is tried with made-up arguments, on a new connection. MONITOR tells what arrived.
+    // Given one argument, phpredis 5's command() reads an uninitialised pointer, with Sonde or without.
     $profile = with_redis($port, '
         $monitor = stream_socket_client("tcp://127.0.0.1:" . PORT);
         fwrite($monitor, "MONITOR\r\n");
         fgets($monitor);
         [$marker, $sent] = [stream_socket_client("tcp://127.0.0.1:" . PORT), []];
         $apart = "/^_|connect|open|subscribe|^b[lrz]|wait|migrate|failover|slaveof|replicaof"
-            . "|save|bgrewrite|config|acl|slowlog|client|debug|auth/i";
+            . "|save|bgrewrite|config|acl|slowlog|client|debug|auth|^command/i";
         foreach (preg_grep($apart, get_class_methods("Redis"), PREG_GREP_INVERT) as $method) {
             foreach ([[], ["k"], ["k", "1"], ["k", "1", "1"], [["k" => "1"]], ["k", ["k" => "1"]]] as $arguments) {
                 $redis = connected();
