@@ -10,6 +10,7 @@ use Sonde\Tests\Spool;
 
 require_once __DIR__ . '/../ext/support/operations.php';
 require_once __DIR__ . '/support/applications.php';
+require_once __DIR__ . '/support/services.php';
 
 /** In every value that the tests hand to an application. */
 const SECRET = 'zqsecret';
@@ -96,6 +97,43 @@ test("WordPress's pages, comments and administration are counted as the server c
         $counts['SELECT option_value FROM wp_options WHERE option_name = ? LIMIT ?'],
         'reads of an option'
     );
+});
+
+test("the plugins of WordPress are named for their loop of queries, their services and their session", function () {
+    $service = web_service();
+    $site = wordpress(mariadb(), [
+        'related-posts.php' => '<?php
+            function rp_views() { global $wpdb; for ($id = 0; $id < 300; $id++)
+                $wpdb->get_var($wpdb->prepare("SELECT meta_value FROM $wpdb->postmeta WHERE post_id = %d", $id)); }
+            function rp_likes() { for ($id = 100; $id < 140; $id++) get_post_meta($id, "likes", true); }
+            add_action("wp_footer", "rp_views");
+            add_action("wp_footer", "rp_likes");',
+        'currency-rates.php' => '<?php
+            function cr_fetch() { foreach (' . var_export([$service->first, $service->second], true) . ' as $host)
+                wp_remote_get("http://$host/v2/rates/" . rand(1000, 9999) . "?key=' . SECRET . '"); }
+            add_action("init", "cr_fetch");',
+        'mini-cart.php' => '<?php
+            function mc_init() { session_save_path(WP_CONTENT_DIR . "/uploads"); session_start(); }
+            add_action("init", "mc_init");',
+    ]);
+    array_map($site->get(...), ['/?p=10', '/?p=11', '/?tag=news']);
+    $site->spool->await(3);
+    $site->stop();
+
+    $asked = [];
+    foreach (operations($site->spool) as $text => $operation) {
+        foreach ($operation['sites'] as $line) {
+            preg_match('/^(rp|cr|mc)_/', $line['function']) && $asked[$line['function']][$text] = $line['count'];
+        }
+    }
+    $rates = ["GET $service->first/v2/rates/{id}" => 3, "GET $service->second/v2/rates/{id}" => 3];
+    $meta = 'SELECT post_id, meta_key, meta_value FROM wp_postmeta WHERE post_id IN (?) ORDER BY meta_id ASC';
+    ksort($rates);
+    same(['SELECT meta_value FROM wp_postmeta WHERE post_id = ?' => 900], $asked['rp_views']);
+    same([$meta => 120], $asked['rp_likes']);
+    ksort($asked['cr_fetch']);
+    same($rates, $asked['cr_fetch']);
+    same(['session lock' => 3], $asked['mc_init']);
 });
 
 test("MediaWiki's pages and edits are counted as the server counts them", function () {
