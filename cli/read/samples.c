@@ -29,7 +29,6 @@ static void decode_values(const dictionary *d, cursor *body, unsigned kind, code
 		sample->calls = cursor_amount(body);
 		sample->variety = (uint32_t) cursor_at_most(body, SONDE_IO_KINDS - 1);
 	} else if (kind == SONDE_SAMPLE_EXCEPTION) {
-		sample->values[1] = 0;
 		sample->variety = DICTIONARY_REFERENCE(body, d->strings);
 	} else {
 		sample->values[1] = cursor_amount(body);
@@ -37,18 +36,18 @@ static void decode_values(const dictionary *d, cursor *body, unsigned kind, code
 }
 
 /* Returns false at the end of the record, or if it is bad. */
-static inline bool decode_sample(const dictionary *d, cursor *body, const coded_sample *before, coded_sample *sample)
+static inline bool decode_sample(
+	const dictionary *d, cursor *body, const coded_sample *before, coded_sample *restrict sample)
 {
 	if (!cursor_left(body)) {
 		return false;
 	}
-	sample->tag = *body->at++;
+	*sample = (coded_sample){.tag = *body->at++};
 	sample->request_id = sample->tag & SONDE_SAMPLE_NEW_REQUEST ? cursor_number(body) : before->request_id;
 	sample->labels = sample->tag & SONDE_SAMPLE_NEW_LABELS ? DICTIONARY_REFERENCE(body, d->labels) : before->labels;
 	sample->offset = before->offset + cursor_offset(body);
 	sample->stack = DICTIONARY_REFERENCE(body, d->stacks);
 	sample->operation = sample->tag & SONDE_SAMPLE_IN_OPERATION ? DICTIONARY_REFERENCE(body, d->operations) : 0;
-	sample->errors = sample->length = sample->calls = sample->variety = 0;
 	unsigned kind = sample->tag & SONDE_SAMPLE_KIND_MASK;
 	if (kind_is_in(kind, TIME_KINDS)) {
 		sample->values[0] = cursor_duration(body);
@@ -153,7 +152,7 @@ void samples_include_times(cursor *body, time_span *span)
 		.labels.count = UINT32_MAX,
 		.operations.count = UINT32_MAX};
 	cursor_number(body);
-	for (coded_sample sample = {0}; decode_sample(&boundless, body, &sample, &sample);) {
+	for (coded_sample before = {0}, sample; decode_sample(&boundless, body, &before, &sample); before = sample) {
 		*span = (time_span){MIN(span->first, sample.offset), MAX(span->last, sample.offset)};
 	}
 }

@@ -227,8 +227,9 @@ static void settle(void)
 
 static void end_request(void)
 {
-	while (transfers) {
-		forget(transfers);
+	for (transfer *each = transfers, *next; each; each = next) {
+		next = each->next;
+		forget(each);
 	}
 }
 
