@@ -221,7 +221,10 @@ foreach (JIT_MODES as $jit) {
             $multi = drive(multi($handle = handle(FIRST), clone $handle));
             var_dump(curl_exec(curl_copy_handle($handle)), $handle, $handle == clone $handle,
                 memory_get_usage() - $before);
-            var_dump(fetch(CLOSED), curl_multi_info_read($multi), curl_multi_getcontent($handle), curl_errno($handle));
+            // Either transfer may finish first.
+            while ($message = curl_multi_info_read($multi)) $messages[spl_object_id($message["handle"])] = $message;
+            ksort($messages);
+            var_dump(fetch(CLOSED), $messages, curl_multi_getcontent($handle), curl_errno($handle));
             foreach (["curl_exec", "curl_reset", "curl_copy_handle", "curl_setopt", "curl_setopt_array", "curl_init",
                 "curl_multi_add_handle", "curl_multi_remove_handle", "curl_multi_select",
                     "curl_multi_info_read"] as $function) {
