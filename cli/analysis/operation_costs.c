@@ -153,14 +153,14 @@ ranking operation_costs_by_name(const operation_costs *in, const aggregate *of, 
 		add_to_name(&values, each->name, type == TYPE_WALL ? each->time : type == TYPE_OPERATIONS ? each->count : 0);
 		*map_at(&names, each->id) = each->name;
 	}
-	for (operation_id id = 1; type != TYPE_WALL && id < of->operations.sampled.count; id++) {
+	const cells *sampled = &of->operations.sampled;
+	for (size_t i = 0; type != TYPE_WALL && i < sampled->count; i++) {
+		const cell *each = &sampled->items[i];
+		operation_id id = cells_detail(sampled, each->key.detail)->operation;
 		/* A call that has not returned has only samples. */
-		string_id name = (string_id) map_get(&names, id);
-		name = name ? name : name_of(of->p, profile_operation_at(of->p, id), false);
-		for (unsigned state = 0; state < TIME_STATES; state++) {
-			bool counts = kind_is_in(state, types[type].measure.kinds);
-			add_to_name(&values, name, counts ? of->operations.sampled.items[id].by_state[state] : 0);
-		}
+		uint64_t *name = map_at(&names, id);
+		*name = *name ? *name : name_of(of->p, profile_operation_at(of->p, id), false);
+		add_to_name(&values, (string_id) *name, measure_of(types[type].measure, each->key.kind, each->values));
 	}
 	map_free(&names);
 	ranking_sort_by_self(&values);

@@ -2,7 +2,7 @@
 
 aggregate_shape side_shape(profile_type type)
 {
-	return (aggregate_shape){KEEP_OVERVIEW, .spread = type_sampled_measure(type)};
+	return (aggregate_shape){KEEP_OVERVIEW | KEEP_NAMES, .spread = type_sampled_measure(type)};
 }
 
 side side_of(aggregate *data, profile_type type)

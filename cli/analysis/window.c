@@ -86,7 +86,7 @@ bool window_read(window *w, profile_type type)
 	only.alive_since = sliding ? w->files.modified_since : 0;
 
 	analysis_free(&w->a);
-	aggregate_shape shape = {KEEP_OVERVIEW, .timelines.unfinished = true};
+	aggregate_shape shape = {KEEP_OVERVIEW | KEEP_NAMES, .timelines.unfinished = true};
 	w->a = analysis_new(reader_aggregate(&shape, &w->files, &only, 0), type);
 	const profile_summary *summary = &w->a.p->summary;
 	w->covered = summary->span.last - MAX(summary->span.first, only.since);

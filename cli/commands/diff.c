@@ -6,7 +6,7 @@
 #include "commands/protect.h"
 #include "output/change.h"
 #include "output/page/diff.h"
-#include "output/terminal/print.h"
+#include "output/terminal/print_diff.h"
 #include "util/message.h"
 
 #define ROWS_DEFAULT 10

@@ -49,7 +49,8 @@ static int export_to(const char *path, const export_format *format, query *what,
 	if (format->binary && isatty(fileno(file.stream))) {
 		message_usage("%s is binary, so it is not written to a terminal; give -o FILE", format->name);
 	}
-	aggregate *data = query_read(what, &(aggregate_shape){.keeps = format->keeps | (details ? KEEP_DETAILS : 0)});
+	aggregate *data =
+		query_read(what, &(aggregate_shape){.keeps = format->keeps | (details ? KEEP_DETAILS | KEEP_NAMES : 0)});
 	if (!data) {
 		output_discard(&file);
 		return STATUS_FAILURE;

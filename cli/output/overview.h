@@ -3,7 +3,6 @@
 #define SONDE_OUTPUT_OVERVIEW_H
 
 #include "analysis/analysis.h"
-#include "analysis/comparison.h"
 #include "output/terminal/screen.h"
 
 typedef struct {
@@ -15,7 +14,8 @@ typedef struct {
 typedef ARRAY(overview_line) overview;
 
 overview overview_of_report(const analysis *a, profile_type type);
-overview overview_of_diff(const comparison *c, const char *const titles[SIDES]);
+/* What follows an amount of a counted type. */
+const char *overview_counted_noun(profile_type type);
 /* Takes over the text, and leaves out an empty one. */
 void overview_add(overview *to, const char *label, screen_style style, char *text);
 /* Also frees the lines. */

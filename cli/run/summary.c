@@ -87,7 +87,8 @@ static void print_caveats(const profile *p)
 
 void summary_print(const catalog *recorded, const char *path)
 {
-	aggregate *data = reader_aggregate(&(aggregate_shape){.keeps = KEEP_OVERVIEW}, recorded, NULL, READER_PROGRESS);
+	aggregate *data =
+		reader_aggregate(&(aggregate_shape){.keeps = KEEP_OVERVIEW | KEEP_NAMES}, recorded, NULL, READER_PROGRESS);
 	const profile *p = data->p;
 	int64_t samples = profile_samples(p, types[TYPE_WALL].measure);
 	message_note(

@@ -13,6 +13,7 @@ aggregate *aggregate_new(const aggregate_shape *shape)
 {
 	aggregate *a = memory_alloc(1, sizeof(*a));
 	a->p = profile_new();
+	a->p->known_names = shape->keeps & KEEP_NAMES;
 	a->shape = *shape;
 	a->timelines.choice = shape->timelines;
 	a->heaps.axis = shape->axis;
@@ -134,7 +135,7 @@ static void on_sample(void *context, const profile_sample *sample)
 		}
 		if (sample_duration(sample)) {
 			timelines_add_sample(&a->timelines, sample);
-			operations_add_time(&a->operations, sample);
+			operations_add_time(&a->operations, key.labels, sample);
 		} else if (sample->kind == SONDE_SAMPLE_OPERATION) {
 			add_run(a, sample, key.labels);
 		}
@@ -215,7 +216,7 @@ void aggregate_settle(aggregate *of)
 {
 	cells_finish(&of->stacks);
 	cells_finish(&of->totals);
-	cells_finish(&of->operations.calls);
+	operations_settle(&of->operations);
 }
 
 void aggregate_merge(aggregate *into, aggregate *from, const profile_ids *ids)

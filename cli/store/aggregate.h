@@ -19,6 +19,7 @@ enum {
 	KEEP_SERVICES = 4, /* and whether a request is a web request */
 	KEEP_OVERVIEW = 8, /* all from `totals` on; labels then include the host */
 	KEEP_DETAILS = 16, /* in `stacks`, a sample's operation is its leaf */
+	KEEP_NAMES = 32, /* the names that people know, in place of those that scripts rely on */
 };
 
 /* What an aggregate tells apart. Zeroed, it has only sums by stack. */

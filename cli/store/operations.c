@@ -2,16 +2,21 @@
 
 #include <string.h>
 
-void operations_add(operations *to, cell_key key, const profile_sample *sample)
+static uint32_t detail_of(cells *in, operation_details *details, operation_id operation)
 {
-	uint32_t *known = ARRAY_AT(to->details, sample->operation);
+	uint32_t *known = ARRAY_AT(*details, operation);
 	if (!*known) {
 		cell_detail detail;
 		memset(&detail, 0, sizeof(detail));
-		detail.operation = sample->operation;
-		*known = cells_add_detail(&to->calls, &detail);
+		detail.operation = operation;
+		*known = cells_add_detail(in, &detail);
 	}
-	key.detail = *known;
+	return *known;
+}
+
+void operations_add(operations *to, cell_key key, const profile_sample *sample)
+{
+	key.detail = detail_of(&to->calls, &to->call_details, sample->operation);
 	key.kind = SONDE_SAMPLE_OPERATION;
 	cells_queue(&to->calls, key, sample->values[0], sample->values[1]);
 	if (sample->errors) {
@@ -26,16 +31,24 @@ void operations_add(operations *to, cell_key key, const profile_sample *sample)
 	}
 }
 
-void operations_add_time(operations *to, const profile_sample *sample)
+void operations_add_time(operations *to, labels_id labels, const profile_sample *sample)
 {
 	if (sample->operation) {
-		sum_add(&ARRAY_AT(to->sampled, sample->operation)->by_state[sample->kind], sample->values[0]);
+		uint32_t detail = detail_of(&to->sampled, &to->sampled_details, sample->operation);
+		cell_key key = {sample->stack, labels, detail, .kind = (uint16_t) sample->kind};
+		cells_queue(&to->sampled, key, sample->values[0], sample->values[1]);
 	}
 }
 
 void operations_end_process(operations *to)
 {
 	map_free(&to->by_request);
+}
+
+void operations_settle(operations *of)
+{
+	cells_finish(&of->calls);
+	cells_finish(&of->sampled);
 }
 
 void operations_merge(operations *into, operations *from, const profile_ids *ids)
@@ -45,12 +58,7 @@ void operations_merge(operations *into, operations *from, const profile_ids *ids
 		int64_t *most = ARRAY_AT(into->most, ids->operations[id]);
 		*most = MAX(*most, from->most.items[id]);
 	}
-	for (operation_id id = 0; id < from->sampled.count; id++) {
-		operation_time *time = ARRAY_AT(into->sampled, ids->operations[id]);
-		for (unsigned state = 0; state < TIME_STATES; state++) {
-			sum_add(&time->by_state[state], from->sampled.items[id].by_state[state]);
-		}
-	}
+	cells_merge(&into->sampled, &from->sampled, ids);
 	operations_free(from);
 }
 
@@ -58,7 +66,8 @@ void operations_free(operations *of)
 {
 	cells_free(&of->calls);
 	ARRAY_FREE(of->most);
-	ARRAY_FREE(of->sampled);
-	ARRAY_FREE(of->details);
+	cells_free(&of->sampled);
+	ARRAY_FREE(of->call_details);
+	ARRAY_FREE(of->sampled_details);
 	map_free(&of->by_request);
 }

@@ -6,25 +6,24 @@
 
 #define TIME_STATES (SONDE_SAMPLE_QUEUE + 1)
 
-typedef struct {
-	int64_t by_state[TIME_STATES];
-} operation_time;
+typedef ARRAY(uint32_t) operation_details; /* by operation */
 
 typedef struct {
 	/* Of SONDE_SAMPLE_OPERATION and KIND_OPERATION_ERRORS. The detail is the operation, and no stack has its leaf. */
 	cells calls;
 	ARRAY(int64_t) most; /* by operation: the most calls in one request */
-	ARRAY(operation_time) sampled; /* by operation: the time samples that were taken in it */
+	cells sampled; /* the time samples that were taken in an operation, which is the detail; by stack and labels */
 
 	/* Private. */
-	ARRAY(uint32_t) details; /* by operation */
+	operation_details call_details, sampled_details;
 	map by_request; /* of the current process, by MAP_KEY(request, operation): calls */
 } operations;
 
 /* `key` has the stack, the labels and the step. */
 void operations_add(operations *to, cell_key key, const profile_sample *sample);
-void operations_add_time(operations *to, const profile_sample *sample);
+void operations_add_time(operations *to, labels_id labels, const profile_sample *sample);
 void operations_end_process(operations *to);
+void operations_settle(operations *of);
 /* Frees `from`. */
 void operations_merge(operations *into, operations *from, const profile_ids *ids);
 void operations_free(operations *of);

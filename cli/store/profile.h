@@ -94,6 +94,7 @@ typedef struct {
 	ARRAY(function_id) identities; /* see store/identity.h */
 	ARRAY(profile_segment *) segments;
 	profile_summary summary;
+	bool known_names; /* set before a read: functions are named for people, as templates and hooks */
 } profile;
 
 /* What another profile's ids have become. */

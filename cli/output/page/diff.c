@@ -2,6 +2,7 @@
 
 #include "analysis/operation_changes.h"
 #include "output/change.h"
+#include "output/diff_overview.h"
 #include "output/report_json.h"
 
 /* Both sides together weigh this much in the tree. */

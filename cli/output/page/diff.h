@@ -2,6 +2,7 @@
 #ifndef SONDE_PAGE_DIFF_H
 #define SONDE_PAGE_DIFF_H
 
+#include "analysis/comparison.h"
 #include "output/page/page.h"
 
 /* Reorders the comparison's functions. Has said why if it fails. */

@@ -2,12 +2,8 @@
 #ifndef SONDE_TERMINAL_PRINT_H
 #define SONDE_TERMINAL_PRINT_H
 
-#include "analysis/comparison.h"
 #include "analysis/view.h"
 #include "output/terminal/screen.h"
-
-/* Reorders the comparison's functions. */
-void print_diff(screen *out, comparison *c, const char *const titles[SIDES], size_t rows);
 
 void print_tree(screen *out, const analysis *a, const view *how);
 void print_categories(screen *out, const analysis *a);

@@ -1,7 +1,8 @@
+#include "output/terminal/print_diff.h"
+
 #include "analysis/operation_changes.h"
 #include "output/change.h"
-#include "output/overview.h"
-#include "output/terminal/print.h"
+#include "output/diff_overview.h"
 
 static void print_changes(screen *out, comparison *c, bool self, size_t rows)
 {
