@@ -113,8 +113,7 @@ static void add_spread(aggregate *a, const profile_sample *sample)
 
 static void add_run(aggregate *a, const profile_sample *sample, labels_id labels)
 {
-	cell_key key = {
-		sample->stack, a->shape.keeps & KEEP_LABELS ? labels : 0, .step = axis_step(&a->shape.axis, sample->time)};
+	cell_key key = {sample->stack, labels, .step = axis_step(&a->shape.axis, sample->time)};
 	operations_add(&a->operations, key, sample);
 	timelines_add_run(&a->timelines, sample);
 }
@@ -177,6 +176,7 @@ static void on_event(void *context, const profile_event *event)
 	aggregate *a = context;
 	add_event_sums(&a->events[event->kind], (event_sums){event->count, event->duration, event->value});
 	timelines_add_event(&a->timelines, event);
+	recompilations_add(&a->recompilations, event);
 	if (event->kind == SONDE_EVENT_THREAD_STOP) {
 		heaps_stop_thread(&a->heaps, event->thread, event->start);
 	} else if (event->kind == SONDE_EVENT_FATAL) {
@@ -202,6 +202,7 @@ static void on_process_end(void *context, const profile_segment *last)
 	spreads_end_process(&a->spreads);
 	timelines_end_process(&a->timelines);
 	heaps_end_process(&a->heaps, a->p);
+	recompilations_end_process(&a->recompilations);
 }
 
 profile_visitor aggregate_visitor(aggregate *into)
@@ -233,6 +234,7 @@ void aggregate_merge(aggregate *into, aggregate *from, const profile_ids *ids)
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
 		add_event_sums(&into->events[kind], from->events[kind]);
 	}
+	recompilations_merge(&into->recompilations, &from->recompilations);
 	ARRAY_EACH (event, from->fatal_errors) {
 		event_translate(event, ids);
 	}
@@ -263,6 +265,7 @@ void aggregate_free(aggregate *of)
 		timelines_free(&of->timelines);
 		ARRAY_FREE(of->fatal_errors);
 		heaps_free(&of->heaps);
+		map_free(&of->folded);
 		profile_free(of->p);
 		free(of);
 	}

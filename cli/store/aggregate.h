@@ -6,6 +6,7 @@
 #include "store/cells.h"
 #include "store/heaps.h"
 #include "store/operations.h"
+#include "store/recompilations.h"
 #include "store/requests.h"
 #include "store/resampler.h"
 #include "store/spreads.h"
@@ -48,8 +49,10 @@ typedef struct {
 	spreads spreads;
 	timelines timelines;
 	event_sums events[EVENT_KINDS];
+	recompilations recompilations;
 	ARRAY(profile_event) fatal_errors;
 	heaps heaps;
+	map folded; /* see store/folding.h: by a recorded endpoint, the one that it has become */
 
 	/* Private: of the segment that is being read. */
 	uint32_t meta_detail;

@@ -1,0 +1,16 @@
+/* Files that a process compiled again, which is what opcache exists to save. A zeroed set is empty. */
+#ifndef SONDE_STORE_RECOMPILATIONS_H
+#define SONDE_STORE_RECOMPILATIONS_H
+
+#include "store/visitor.h"
+
+typedef struct {
+	int64_t count, duration;
+	map files; /* private: those that the current process has compiled */
+} recompilations;
+
+void recompilations_add(recompilations *to, const profile_event *event);
+void recompilations_end_process(recompilations *to);
+void recompilations_merge(recompilations *into, const recompilations *from);
+
+#endif
