@@ -91,9 +91,9 @@ static int run(int argc, char **argv)
 	if (asked.fpm) {
 		check_fpm(asked.fpm, asked.fpm_config, true, &spools);
 	} else if ((wants_fpm || !asked.php) && check_every_fpm(&asked, &spools) == 0) {
-		finding_heading("FPM");
-		finding(wants_fpm ? FINDING_PROBLEM : FINDING_NOTE, "there is none on PATH or in the sbin directories");
-		finding_remedy("if you use one, name it with --fpm");
+		remark_heading("FPM");
+		remark(wants_fpm ? REMARK_PROBLEM : REMARK_NOTE, "there is none on PATH or in the sbin directories");
+		remark_remedy("if you use one, name it with --fpm");
 	}
 	for (size_t i = 0; i < spools.count; i++) {
 		check_spool(spools.items[i], asked.spool && i == 0);
@@ -102,11 +102,11 @@ static int run(int argc, char **argv)
 	ARRAY_FREE(spools);
 	check_backend(&asked.backend);
 
-	size_t problems = finding_problems();
+	size_t problems = remark_problems();
 	if (problems) {
-		finding_heading("%zu problem%s.", problems, units_plural((int64_t) problems));
+		remark_heading("%zu problem%s.", problems, units_plural((int64_t) problems));
 	} else {
-		finding_heading("No problems.");
+		remark_heading("No problems.");
 	}
 	return problems ? STATUS_FAILURE : STATUS_OK;
 }

@@ -17,8 +17,8 @@ static bool load_service_settings(void)
 	size_t capacity = 0;
 
 	if (!file && errno == EACCES) {
-		finding(FINDING_NOTE, "you may not read " SERVICE_SETTINGS);
-		finding_remedy("run this with sudo to check the service's back end");
+		remark(REMARK_NOTE, "you may not read " SERVICE_SETTINGS);
+		remark_remedy("run this with sudo to check the service's back end");
 		return false;
 	}
 	while (file && getline(&line, &capacity, file) > 0) {
@@ -49,10 +49,10 @@ static void check_connection(const destination *to)
 	http_init(&client, &config);
 	http_outcome outcome = http_connect(&client);
 	if (outcome.verdict == HTTP_DELIVERED) {
-		finding(FINDING_OK, "it takes connections; 'sonde agent --once' shows whether it takes data");
+		remark(REMARK_OK, "it takes connections; 'sonde agent --once' shows whether it takes data");
 	} else {
-		finding(FINDING_PROBLEM, "no connection: %s", buffer_text(&outcome.text));
-		finding_remedy("%s",
+		remark(REMARK_PROBLEM, "no connection: %s", buffer_text(&outcome.text));
+		remark_remedy("%s",
 			outcome.verdict == HTTP_MISCONFIGURED ? "check the address, and the certificates that the agent is given"
 												  : "start the server, or correct --url or SONDE_AGENT_URL");
 	}
@@ -66,22 +66,22 @@ void check_backend(const settings *given)
 	credentials secrets = {0};
 	buffer text = {0};
 
-	finding_heading("Back end");
+	remark_heading("Back end");
 	if (!destination_is_configured(given) && !load_service_settings()) {
 		return;
 	}
 	if (!destination_is_configured(given) && !given->given[SETTING_URL]) {
-		finding(FINDING_OK, "none is set here, and one machine needs none");
+		remark(REMARK_OK, "none is set here, and one machine needs none");
 		return;
 	}
 	bool resolved = destination_resolve(&to, given, &text);
 	if (resolved && credentials_load(&secrets, &to, &text)) {
 		destination_describe(&to, &text);
-		finding(FINDING_OK, "%s", text.data);
+		remark(REMARK_OK, "%s", text.data);
 		check_connection(&to);
 	} else {
-		finding(FINDING_PROBLEM, "%s", buffer_text(&text));
-		finding_remedy("correct that setting; 'sonde help agent' lists them all");
+		remark(REMARK_PROBLEM, "%s", buffer_text(&text));
+		remark_remedy("correct that setting; 'sonde help agent' lists them all");
 	}
 	if (resolved) {
 		destination_free(&to);

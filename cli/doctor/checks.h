@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "ship/backends/settings.h"
-#include "doctor/finding.h"
+#include "doctor/remark.h"
 #include "doctor/php_info.h"
 
 /* The spools that the checks come across, each once. */
@@ -14,7 +14,7 @@ typedef ARRAY(char *) spool_list;
 /* php.c. check_php starts the section, and is false if the binary is no PHP that Sonde supports. */
 bool check_php(const php_info *info, const char *title);
 /* Says why the extension is not loaded, with a `kind` that depends on whether it was meant to be. */
-void check_missing_extension(const php_info *info, const char *sapi, finding_kind kind);
+void check_missing_extension(const php_info *info, const char *sapi, remark_kind kind);
 /* True if PHP tried to load the extension, and failed. */
 bool check_load_failure(const php_info *info);
 /* Settings, trigger, probes and neighbours. */

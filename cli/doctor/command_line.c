@@ -11,7 +11,7 @@ static void check_run(const char *binary)
 	php_info info = php_info_read(binary, true);
 
 	if (php_info_has_sonde(&info)) {
-		finding(FINDING_OK, "sonde run finds an extension that fits");
+		remark(REMARK_OK, "sonde run finds an extension that fits");
 		check_loaded_extension(&info);
 	} else {
 		const char *reason = "it gives no reason";
@@ -20,8 +20,8 @@ static void check_run(const char *binary)
 				reason = info.output.lines.items[i] + strlen("sonde: ");
 			}
 		}
-		finding(FINDING_PROBLEM, "sonde run cannot profile it: %s", reason);
-		finding_remedy("build the extension for this PHP: make install PHP_CONFIG=/path/to/its/php-config");
+		remark(REMARK_PROBLEM, "sonde run cannot profile it: %s", reason);
+		remark_remedy("build the extension for this PHP: make install PHP_CONFIG=/path/to/its/php-config");
 	}
 	php_info_free(&info);
 }
@@ -32,8 +32,8 @@ static void check_recording(const php_info *info, spool_list *spools)
 		check_spool_access("every script", info->dir, NULL, NULL);
 		spool_list_add(spools, info->dir);
 	} else {
-		finding(FINDING_NOTE, "sonde.dir is not set, so queue workers and cron jobs do not record");
-		finding_remedy("start them with SONDE_DIR=DIR, or set sonde.dir for all");
+		remark(REMARK_NOTE, "sonde.dir is not set, so queue workers and cron jobs do not record");
+		remark_remedy("start them with SONDE_DIR=DIR, or set sonde.dir for all");
 	}
 }
 
@@ -43,12 +43,12 @@ void check_command_line(const char *binary, spool_list *spools)
 
 	if (check_php(&info, "Command line")) {
 		if (php_info_has_sonde(&info)) {
-			finding(FINDING_OK, "the extension is loaded");
+			remark(REMARK_OK, "the extension is loaded");
 			check_loaded_extension(&info);
 			check_recording(&info, spools);
 		} else if (!check_load_failure(&info)) {
 			check_run(binary);
-			check_missing_extension(&info, "cli", FINDING_NOTE);
+			check_missing_extension(&info, "cli", REMARK_NOTE);
 		}
 		check_limits(getpid(), 0, 0);
 	}

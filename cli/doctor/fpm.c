@@ -38,13 +38,13 @@ static void note_setting(pool *to, char *line)
 }
 
 /* True if it records. */
-static bool check_pool(const pool *it, const php_info *info, finding_kind if_off, spool_list *spools)
+static bool check_pool(const pool *it, const php_info *info, remark_kind if_off, spool_list *spools)
 {
 	const char *dir = it->dir_variable ? it->dir_variable : it->dir && !getenv("SONDE_DIR") ? it->dir : info->dir;
 
 	if (!*dir) {
-		finding(if_off, "pool %s does not record: sonde.dir is not set", it->name);
-		finding_remedy("set it in an ini file, or as php_admin_value[sonde.dir] in the pool, and restart FPM");
+		remark(if_off, "pool %s does not record: sonde.dir is not set", it->name);
+		remark_remedy("set it in an ini file, or as php_admin_value[sonde.dir] in the pool, and restart FPM");
 		return false;
 	}
 	char *who = memory_printf("pool %s", it->name), *spool = memory_printf("%s%s", it->chroot ? it->chroot : "", dir);
@@ -84,16 +84,16 @@ static void check_master(const char *process)
 	char *mapping = find_line(process, "maps", "/sonde.so", &readable);
 
 	if (!readable) {
-		finding(FINDING_NOTE, "FPM runs (process %s), but you may not see whether it has the extension", pid);
-		finding_remedy("run this with sudo");
+		remark(REMARK_NOTE, "FPM runs (process %s), but you may not see whether it has the extension", pid);
+		remark_remedy("run this with sudo");
 	} else if (!mapping) {
-		finding(FINDING_PROBLEM, "the running FPM (process %s) started without the extension", pid);
-		finding_remedy("restart FPM");
+		remark(REMARK_PROBLEM, "the running FPM (process %s) started without the extension", pid);
+		remark_remedy("restart FPM");
 	} else if (strstr(mapping, "(deleted)")) {
-		finding(FINDING_NOTE, "the running FPM (process %s) has a sonde.so that was since replaced", pid);
-		finding_remedy("restart FPM");
+		remark(REMARK_NOTE, "the running FPM (process %s) has a sonde.so that was since replaced", pid);
+		remark_remedy("restart FPM");
 	} else {
-		finding(FINDING_OK, "the running FPM (process %s) has the extension", pid);
+		remark(REMARK_OK, "the running FPM (process %s) has the extension", pid);
 	}
 	free(mapping);
 }
@@ -136,8 +136,8 @@ static void check_masters(const char *config, const pool *pools, size_t count)
 		free(line);
 	}
 	if (!running) {
-		finding(FINDING_NOTE, "no FPM is running with %s", config);
-		finding_remedy("start it, or name the configuration in use with --fpm-config");
+		remark(REMARK_NOTE, "no FPM is running with %s", config);
+		remark_remedy("start it, or name the configuration in use with --fpm-config");
 	}
 	globfree(&processes);
 	free(title);
@@ -165,9 +165,9 @@ static void check_pools(const php_info *info, const char *config, bool expected,
 	}
 
 	if (!pools.count) {
-		finding(dump.failure && geteuid() == 0 ? FINDING_PROBLEM : FINDING_NOTE, "the pools are not checked: %s",
+		remark(dump.failure && geteuid() == 0 ? REMARK_PROBLEM : REMARK_NOTE, "the pools are not checked: %s",
 			dump.failure ? dump.failure : "FPM lists none");
-		finding_remedy("%sname FPM's configuration with --fpm-config", geteuid() == 0 ? "" : "run this with sudo, or ");
+		remark_remedy("%sname FPM's configuration with --fpm-config", geteuid() == 0 ? "" : "run this with sudo, or ");
 		if (*info->dir) {
 			spool_list_add(spools, info->dir);
 		}
@@ -180,7 +180,7 @@ static void check_pools(const php_info *info, const char *config, bool expected,
 	bool records = false;
 	for (size_t i = 0; i < pools.count; i++) {
 		pool *it = &pools.items[i];
-		it->records = check_pool(it, info, expected && !any ? FINDING_PROBLEM : FINDING_NOTE, spools);
+		it->records = check_pool(it, info, expected && !any ? REMARK_PROBLEM : REMARK_NOTE, spools);
 		records |= it->records;
 	}
 	if (records && config) {
@@ -196,11 +196,11 @@ void check_fpm(const char *binary, const char *config, bool expected, spool_list
 
 	if (check_php(&info, "FPM")) {
 		if (php_info_has_sonde(&info)) {
-			finding(FINDING_OK, "the extension is loaded");
+			remark(REMARK_OK, "the extension is loaded");
 			check_loaded_extension(&info);
 			check_pools(&info, config, expected, spools);
 		} else if (!check_load_failure(&info)) {
-			check_missing_extension(&info, "fpm", expected ? FINDING_PROBLEM : FINDING_NOTE);
+			check_missing_extension(&info, "fpm", expected ? REMARK_PROBLEM : REMARK_NOTE);
 		}
 	}
 	php_info_free(&info);

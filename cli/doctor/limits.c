@@ -28,14 +28,14 @@ static void check_tasks(const char *name, long long limit, long long used, long 
 	if (!is_near(wanted, limit) && !is_near(used, limit)) {
 		return;
 	}
-	finding(workers && wanted > limit ? FINDING_PROBLEM : FINDING_NOTE,
+	remark(workers && wanted > limit ? REMARK_PROBLEM : REMARK_NOTE,
 		"%s is %lld, and counts threads: it allows %lld processes that record, and then a fork fails", name, limit,
 		limit / TASKS_PER_PROCESS);
 	if (workers) {
-		finding_remedy(
+		remark_remedy(
 			"raise it well above %lld, which is %d for each of %lld workers", wanted, TASKS_PER_PROCESS, workers);
 	} else {
-		finding_remedy("raise it to %d times what the programs need without Sonde", TASKS_PER_PROCESS);
+		remark_remedy("raise it to %d times what the programs need without Sonde", TASKS_PER_PROCESS);
 	}
 }
 
@@ -114,15 +114,15 @@ void check_limits(pid_t pid, long long workers, long long workers_of_one_user)
 	}
 	check_control_groups(process, workers);
 	if (space && space <= TIGHT_ADDRESS_SPACE) {
-		finding(FINDING_NOTE, "the address space is limited to %s (ulimit -v, LimitAS), and Sonde takes about %s of it",
+		remark(REMARK_NOTE, "the address space is limited to %s (ulimit -v, LimitAS), and Sonde takes about %s of it",
 			units_bytes(space).text, units_bytes(ADDRESS_SPACE_TAKEN).text);
-		finding_remedy("raise it by that much, if a program comes near it");
+		remark_remedy("raise it by that much, if a program comes near it");
 	}
 	if (cpu) {
-		finding(FINDING_NOTE,
+		remark(REMARK_NOTE,
 			"CPU time is limited to %lld s (ulimit -t, LimitCPU), and Sonde's threads use it while a request waits",
 			cpu);
-		finding_remedy("allow for 1%% of the time in requests, or use max_execution_time, which they leave alone");
+		remark_remedy("allow for 1%% of the time in requests, or use max_execution_time, which they leave alone");
 	}
 	free(process);
 }

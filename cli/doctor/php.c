@@ -17,19 +17,19 @@ bool check_php(const php_info *info, const char *title)
 {
 	const char *version = php_info_value(info, "PHP Version");
 
-	finding_heading("%s: %s", title, info->binary);
+	remark_heading("%s: %s", title, info->binary);
 	if (info->output.failure || !*version) {
-		finding(FINDING_PROBLEM, "it does not answer -i as PHP does: %s",
+		remark(REMARK_PROBLEM, "it does not answer -i as PHP does: %s",
 			info->output.failure ? info->output.failure : "no version is printed");
-		finding_remedy("run %s -i to see more, or name another with --php or --fpm", finding_quote(info->binary));
+		remark_remedy("run %s -i to see more, or name another with --php or --fpm", remark_quote(info->binary));
 		return false;
 	}
 	if (strverscmp(version, OLDEST_PHP) < 0) {
-		finding(FINDING_PROBLEM, "this is PHP %s", version);
-		finding_remedy("Sonde needs PHP " OLDEST_PHP " or later; name another with --php or --fpm");
+		remark(REMARK_PROBLEM, "this is PHP %s", version);
+		remark_remedy("Sonde needs PHP " OLDEST_PHP " or later; name another with --php or --fpm");
 		return false;
 	}
-	finding(FINDING_OK, "PHP %s (%s)", version, php_info_value(info, "PHP Extension Build"));
+	remark(REMARK_OK, "PHP %s (%s)", version, php_info_value(info, "PHP Extension Build"));
 	return true;
 }
 
@@ -52,14 +52,14 @@ bool check_load_failure(const php_info *info)
 	bool other_abi = find_warning(info, "Unable to initialize") || (warning && strstr(warning, "undefined symbol"));
 
 	if (other_abi) {
-		finding(FINDING_PROBLEM, "sonde.so was built for another PHP, so this one warns at every start");
-		finding_remedy("build it for this one: make install PHP_CONFIG=/path/to/its/php-config");
+		remark(REMARK_PROBLEM, "sonde.so was built for another PHP, so this one warns at every start");
+		remark_remedy("build it for this one: make install PHP_CONFIG=/path/to/its/php-config");
 	} else if (warning) {
-		finding(FINDING_PROBLEM, "PHP warns at every start: %s", warning);
-		finding_remedy("install sonde.so there, or correct the line extension=... in the ini files");
+		remark(REMARK_PROBLEM, "PHP warns at every start: %s", warning);
+		remark_remedy("install sonde.so there, or correct the line extension=... in the ini files");
 	} else if (find_warning(info, "appears to be a PHP extension") || find_warning(info, "valid Zend extension")) {
-		finding(FINDING_PROBLEM, "an ini file loads Sonde with zend_extension=");
-		finding_remedy("write extension= instead");
+		remark(REMARK_PROBLEM, "an ini file loads Sonde with zend_extension=");
+		remark_remedy("write extension= instead");
 		return true;
 	}
 	return other_abi || warning;
@@ -80,7 +80,7 @@ static char *extension_near_command(void)
 	return found ? found : memory_strdup("sonde.so");
 }
 
-void check_missing_extension(const php_info *info, const char *sapi, finding_kind kind)
+void check_missing_extension(const php_info *info, const char *sapi, remark_kind kind)
 {
 	const char *version = php_info_value(info, "PHP Version");
 	const char *scanned = php_info_value(info, "Scan this dir for additional .ini files");
@@ -88,21 +88,20 @@ void check_missing_extension(const php_info *info, const char *sapi, finding_kin
 	char *packaged = memory_printf("/etc/php/%.*s/mods-available/sonde.ini", minor, version);
 	bool command_line = strcmp(sapi, "cli") == 0;
 
-	finding(
-		kind, "the extension is not loaded%s", command_line ? ", so queue workers and cron jobs do not record" : "");
+	remark(kind, "the extension is not loaded%s", command_line ? ", so queue workers and cron jobs do not record" : "");
 	if (text_starts_with(scanned, "/etc/php/") && access(packaged, F_OK) == 0) {
 		if (command_line) {
-			finding_remedy("for one: php -d extension=sonde -d sonde.dir=/var/spool/sonde SCRIPT");
+			remark_remedy("for one: php -d extension=sonde -d sonde.dir=/var/spool/sonde SCRIPT");
 		}
-		finding_remedy("%ssudo phpenmod -v %.*s -s %s sonde%s", command_line ? "for all: " : "", minor, version, sapi,
+		remark_remedy("%ssudo phpenmod -v %.*s -s %s sonde%s", command_line ? "for all: " : "", minor, version, sapi,
 			command_line ? "" : ", and restart FPM");
 	} else {
 		char *extension = extension_near_command();
 		if (command_line) {
-			finding_remedy("for one: php -d extension=%s -d sonde.dir=DIR SCRIPT", finding_quote(extension));
+			remark_remedy("for one: php -d extension=%s -d sonde.dir=DIR SCRIPT", remark_quote(extension));
 		}
 		bool scans = *scanned == '/';
-		finding_remedy("%sput extension=%s and sonde.dir=DIR in %.*s/%s%s", command_line ? "for all: " : "", extension,
+		remark_remedy("%sput extension=%s and sonde.dir=DIR in %.*s/%s%s", command_line ? "for all: " : "", extension,
 			(int) (scans ? strcspn(scanned, ":") : BUFSIZ),
 			scans ? scanned : php_info_value(info, "Configuration File (php.ini) Path"),
 			scans ? "sonde.ini" : "php.ini", command_line ? "" : ", and restart FPM");
@@ -119,8 +118,8 @@ static void check_settings(const php_info *info)
 		const char *line = info->output.lines.items[i], *problem = php_info_match(line, "Problems");
 		const char *value = strstr(line, " => "), *origin = strrchr(line, '>');
 		if (problem) {
-			finding(FINDING_PROBLEM, "%s", problem + (text_starts_with(problem, "sonde: ") ? strlen("sonde: ") : 0));
-			finding_remedy("%s",
+			remark(REMARK_PROBLEM, "%s", problem + (text_starts_with(problem, "sonde: ") ? strlen("sonde: ") : 0));
+			remark_remedy("%s",
 				strstr(problem, " is ignored") ? "correct or remove that setting"
 											   : "check the process's limits and sandbox");
 		} else if (text_starts_with(line, "sonde.") && value && origin - value > 4 &&
@@ -131,7 +130,7 @@ static void check_settings(const php_info *info)
 	}
 	/* `sonde run` brings settings of its own. */
 	if (!info->through_run) {
-		finding(FINDING_OK, "settings: %s", changed.length ? changed.data : "the defaults");
+		remark(REMARK_OK, "settings: %s", changed.length ? changed.data : "the defaults");
 	}
 	buffer_free(&changed);
 }
@@ -146,12 +145,12 @@ static void check_trigger(const php_info *info)
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	bool unfit = strstr(trigger, "kernel refused") || strstr(trigger, "on this kernel");
 	bool capped = strstr(rate, "asked for");
-	finding(unfit || capped ? FINDING_NOTE : FINDING_OK, "%s, by %s (Linux %s on %s, with a tick of %s)", rate, trigger,
+	remark(unfit || capped ? REMARK_NOTE : REMARK_OK, "%s, by %s (Linux %s on %s, with a tick of %s)", rate, trigger,
 		system.release, system.machine, units_duration(tick.tv_nsec).text);
 	if (unfit) {
-		finding_remedy("the signal needs Linux 5.10 on x86-64 or 5.16 on arm64, and a sandbox that allows CPU timers");
+		remark_remedy("the signal needs Linux 5.10 on x86-64 or 5.16 on arm64, and a sandbox that allows CPU timers");
 	} else if (capped) {
-		finding_remedy("a rate above the tick needs the interrupt: sonde.trigger=auto and opcache.jit=disable");
+		remark_remedy("a rate above the tick needs the interrupt: sonde.trigger=auto and opcache.jit=disable");
 	}
 }
 
@@ -170,15 +169,15 @@ static void check_probes(const php_info *info)
 		if (text_starts_with(state, "on")) {
 			buffer_printf(&on, "%s%.*s", on.length ? ", " : "", length, name);
 		} else if (text_starts_with(state, "off")) {
-			finding(FINDING_NOTE, "the probe %.*s is %s", length, name, state);
-			finding_remedy("add %.*s to sonde.probes", length, name);
+			remark(REMARK_NOTE, "the probe %.*s is %s", length, name, state);
+			remark_remedy("add %.*s to sonde.probes", length, name);
 		} else {
-			finding(FINDING_PROBLEM, "the probe %.*s records %s", length, name, state);
-			finding_remedy("use a newer kernel, or set opcache.jit=disable");
+			remark(REMARK_PROBLEM, "the probe %.*s records %s", length, name, state);
+			remark_remedy("use a newer kernel, or set opcache.jit=disable");
 		}
 	}
 	if (on.length) {
-		finding(FINDING_OK, "probes on: %s", on.data);
+		remark(REMARK_OK, "probes on: %s", on.data);
 	}
 	buffer_free(&on);
 }
@@ -208,11 +207,11 @@ static void check_neighbours(const php_info *info)
 		if (harmless || !php_info_has_module(info, neighbours[i].module)) {
 			continue;
 		}
-		finding(FINDING_NOTE, "%s %s", neighbours[i].module, neighbours[i].effect);
+		remark(REMARK_NOTE, "%s %s", neighbours[i].module, neighbours[i].effect);
 		if (name) {
-			finding_remedy("set %s=%s where you profile", name, neighbours[i].off);
+			remark_remedy("set %s=%s where you profile", name, neighbours[i].off);
 		} else {
-			finding_remedy("use one profiler at a time");
+			remark_remedy("use one profiler at a time");
 		}
 	}
 }
@@ -222,12 +221,12 @@ void check_loaded_extension(const php_info *info)
 	const char *version = php_info_sonde_value(info, "Version");
 
 	if (strcmp(version, SONDE_VERSION) != 0) {
-		finding(FINDING_NOTE, "the extension is version %s, and this command " SONDE_VERSION, version);
-		finding_remedy("install both from one release");
+		remark(REMARK_NOTE, "the extension is version %s, and this command " SONDE_VERSION, version);
+		remark_remedy("install both from one release");
 	}
 	if (find_warning(info, "already loaded")) {
-		finding(FINDING_PROBLEM, "the extension is loaded twice, so PHP warns at every start");
-		finding_remedy("keep one line extension=... for it in the ini files");
+		remark(REMARK_PROBLEM, "the extension is loaded twice, so PHP warns at every start");
+		remark_remedy("keep one line extension=... for it in the ini files");
 	}
 	check_settings(info);
 	check_trigger(info);

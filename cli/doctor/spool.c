@@ -95,18 +95,17 @@ void check_spool_access(const char *who, const char *spool, const char *user, co
 	}
 
 	if (!error) {
-		finding(FINDING_OK, "%s records to %s, which user %u may write", who, spool, (unsigned) uid);
+		remark(REMARK_OK, "%s records to %s, which user %u may write", who, spool, (unsigned) uid);
 	} else if (error == EEXIST) {
-		finding(
-			FINDING_PROBLEM, "%s cannot record: %s/%u is not that user's own directory", who, spool, (unsigned) uid);
-		finding_remedy("move it away: sudo mv %s/%u ELSEWHERE", finding_quote(spool), (unsigned) uid);
+		remark(REMARK_PROBLEM, "%s cannot record: %s/%u is not that user's own directory", who, spool, (unsigned) uid);
+		remark_remedy("move it away: sudo mv %s/%u ELSEWHERE", remark_quote(spool), (unsigned) uid);
 	} else {
-		finding(FINDING_PROBLEM, "%s cannot record to %s as user %u: %s", who, spool, (unsigned) uid, strerror(error));
+		remark(REMARK_PROBLEM, "%s cannot record to %s as user %u: %s", who, spool, (unsigned) uid, strerror(error));
 		if (error == EACCES) {
-			finding_remedy(
-				"sudo install -d -m 3773 %s, and let that user pass the directories above it", finding_quote(spool));
+			remark_remedy(
+				"sudo install -d -m 3773 %s, and let that user pass the directories above it", remark_quote(spool));
 		} else {
-			finding_remedy("set sonde.dir to a directory on a writable file system");
+			remark_remedy("set sonde.dir to a directory on a writable file system");
 		}
 	}
 }
@@ -144,12 +143,10 @@ static void check_space(const char *spool)
 	}
 	int64_t room = (int64_t) (disk.f_bavail * disk.f_frsize);
 	bool no_inodes = disk.f_files && !disk.f_favail;
-	finding_kind kind = room < NO_SPACE || no_inodes ? FINDING_PROBLEM
-		: room < LITTLE_SPACE                        ? FINDING_NOTE
-													 : FINDING_OK;
-	finding(kind, "%s free%s", units_bytes(room).text, no_inodes ? ", but no inodes" : "");
-	if (kind != FINDING_OK) {
-		finding_remedy("make room, and keep sonde.max_size, which counts for each user, below it");
+	remark_kind kind = room < NO_SPACE || no_inodes ? REMARK_PROBLEM : room < LITTLE_SPACE ? REMARK_NOTE : REMARK_OK;
+	remark(kind, "%s free%s", units_bytes(room).text, no_inodes ? ", but no inodes" : "");
+	if (kind != REMARK_OK) {
+		remark_remedy("make room, and keep sonde.max_size, which counts for each user, below it");
 	}
 }
 
@@ -163,12 +160,12 @@ static void check_turnover(const gap_list *gaps)
 			}
 		}
 		if (last && last->evicted > units_now() - LATELY) {
-			finding(FINDING_NOTE,
+			remark(REMARK_NOTE,
 				"it turns over faster than sonde.max_age: at %s, recordings only %s old were evicted %s",
 				units_time(last->evicted).text,
 				units_duration(last->evicted > last->until ? last->evicted - last->until : 0).text, gaps_cause(cause));
-			finding_remedy(cause == SONDE_GAP_SIZE ? "raise sonde.max_size, or lower sonde.hz"
-												   : "leave sonde.dir empty for short commands that need no profile");
+			remark_remedy(cause == SONDE_GAP_SIZE ? "raise sonde.max_size, or lower sonde.hz"
+												  : "leave sonde.dir empty for short commands that need no profile");
 		}
 	}
 }
@@ -185,8 +182,8 @@ static void check_recent(const char *spool, int64_t since)
 	check_turnover(&recent.gaps);
 	char **problems = problems_describe(p);
 	for (char **text = problems; *text; text++) {
-		finding(FINDING_NOTE, "%s", *text);
-		finding_remedy("mend the cause and restart PHP; this is from the last ten minutes that were recorded");
+		remark(REMARK_NOTE, "%s", *text);
+		remark_remedy("mend the cause and restart PHP; this is from the last ten minutes that were recorded");
 		free(*text);
 	}
 	free(problems);
@@ -201,27 +198,27 @@ static void check_data(const char *spool, gid_t gid, bool expected)
 	add_directory(&found, AT_FDCWD, spool, true);
 	if (found.closed) {
 		const struct group *group = getgrgid(gid);
-		finding(FINDING_NOTE, "you may not read all that is recorded");
+		remark(REMARK_NOTE, "you may not read all that is recorded");
 		if (group && gid != 0) {
-			finding_remedy("use sudo, or join the spool's group and log in again: sudo usermod -aG %s $USER",
-				finding_quote(group->gr_name));
+			remark_remedy("use sudo, or join the spool's group and log in again: sudo usermod -aG %s $USER",
+				remark_quote(group->gr_name));
 		} else {
-			finding_remedy("use sudo, or give the spool a group of yours and the mode 3773");
+			remark_remedy("use sudo, or give the spool a group of yours and the mode 3773");
 		}
 	}
 	if (found.files) {
 		int64_t now = units_now() / NS_PER_SECOND;
 		int64_t age = (found.newest < now ? now - found.newest : 0) * NS_PER_SECOND;
-		finding(age < RECENT ? FINDING_OK : FINDING_NOTE, "%s in %s file%s, last written %s ago",
+		remark(age < RECENT ? REMARK_OK : REMARK_NOTE, "%s in %s file%s, last written %s ago",
 			units_bytes(found.bytes).text, units_count(found.files).text, units_plural(found.files),
 			age ? units_duration(age).text : "a moment");
 		if (age >= RECENT) {
-			finding_remedy("idle workers write nothing; if there were requests since, see PHP's error log");
+			remark_remedy("idle workers write nothing; if there were requests since, see PHP's error log");
 		}
 		check_recent(spool, now * NS_PER_SECOND - age - RECENT);
 	} else if (!found.closed) {
-		finding(expected ? FINDING_PROBLEM : FINDING_NOTE, "there are no recordings");
-		finding_remedy("restart PHP after changing its settings, make a request, and see its error log");
+		remark(expected ? REMARK_PROBLEM : REMARK_NOTE, "there are no recordings");
+		remark_remedy("restart PHP after changing its settings, make a request, and see its error log");
 	}
 }
 
@@ -229,18 +226,18 @@ void check_spool(const char *spool, bool expected)
 {
 	struct stat status;
 
-	finding_heading("Spool: %s", spool);
+	remark_heading("Spool: %s", spool);
 	int error = stat(spool, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
 	if (error == ENOENT) {
-		finding(expected ? FINDING_PROBLEM : FINDING_NOTE, "it does not exist");
-		finding_remedy("PHP creates it when it first records; compare the name with sonde.dir");
+		remark(expected ? REMARK_PROBLEM : REMARK_NOTE, "it does not exist");
+		remark_remedy("PHP creates it when it first records; compare the name with sonde.dir");
 	} else if (error) {
-		finding(FINDING_PROBLEM, "it cannot be opened: %s", strerror(error));
-		finding_remedy("%s", error == EACCES ? "run this with sudo" : "sonde.dir must name a directory");
+		remark(REMARK_PROBLEM, "it cannot be opened: %s", strerror(error));
+		remark_remedy("%s", error == EACCES ? "run this with sudo" : "sonde.dir must name a directory");
 	} else {
 		if ((status.st_mode & S_IWOTH) && !(status.st_mode & S_ISVTX)) {
-			finding(FINDING_PROBLEM, "any user may move or replace the directories of the others");
-			finding_remedy("sudo chmod +t %s", finding_quote(spool));
+			remark(REMARK_PROBLEM, "any user may move or replace the directories of the others");
+			remark_remedy("sudo chmod +t %s", remark_quote(spool));
 		}
 		check_space(spool);
 		check_data(spool, status.st_gid, expected);

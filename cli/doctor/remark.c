@@ -1,4 +1,4 @@
-#include "doctor/finding.h"
+#include "doctor/remark.h"
 
 #include <stdarg.h>
 
@@ -16,7 +16,7 @@ static __attribute__((format(printf, 2, 0))) void print_line(const char *lead, c
 	buffer_free(&text);
 }
 
-void finding_heading(const char *format, ...)
+void remark_heading(const char *format, ...)
 {
 	static bool any;
 	va_list arguments;
@@ -26,17 +26,17 @@ void finding_heading(const char *format, ...)
 	any = true;
 }
 
-void finding(finding_kind kind, const char *format, ...)
+void remark(remark_kind kind, const char *format, ...)
 {
 	static const char *const leads[] = {"  ok       ", "  note     ", "  PROBLEM  "};
 	va_list arguments;
 	va_start(arguments, format);
 	print_line(leads[kind], format, arguments);
 	va_end(arguments);
-	problems += kind == FINDING_PROBLEM;
+	problems += kind == REMARK_PROBLEM;
 }
 
-void finding_remedy(const char *format, ...)
+void remark_remedy(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
@@ -44,12 +44,12 @@ void finding_remedy(const char *format, ...)
 	va_end(arguments);
 }
 
-size_t finding_problems(void)
+size_t remark_problems(void)
 {
 	return problems;
 }
 
-const char *finding_quote(const char *text)
+const char *remark_quote(const char *text)
 {
 	static buffer word;
 	buffer_truncate(&word, 0);
