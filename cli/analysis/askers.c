@@ -1,7 +1,7 @@
 #include "analysis/askers.h"
 
 #include "analysis/categories.h"
-#include "store/owner.h"
+#include "analysis/own_code.h"
 #include "store/site.h"
 
 /* A line through which more operations pass than this only passes them on. */
@@ -53,33 +53,11 @@ static void climb(const profile *p, path *first, path *end)
 	}
 }
 
-/* The innermost frame that is not a library's, or 0. */
-static frame_id own_frame(const profile *p, stack_id stack, map *verdicts)
-{
-	for (; stack; stack = profile_stack_parent(p, stack)) {
-		frame_id frame = p->stacks.items[stack].frame;
-		string_id file = site_function(p, frame)->file;
-		uint64_t *verdict = map_at(verdicts, file);
-		*verdict = *verdict ? *verdict : 1U + !owner_is_library(p, file);
-		if (site_has_source(p, frame) && *verdict == 2) {
-			return frame;
-		}
-	}
-	return 0;
-}
-
-/* A client's own layers, such as wpdb, ask for nothing, even where only one statement passes through them. */
-static stack_id outside_client(const category_position *positions, stack_id stack)
-{
-	category_kind kind = positions[stack].kind;
-	return kind == CATEGORY_DATABASE || kind == CATEGORY_CACHE || kind == CATEGORY_HTTP ? positions[stack].caller
-																						: stack;
-}
-
 map askers_find(const profile *p, const operations *of)
 {
 	ARRAY(path) paths = {0};
-	map seen = {0}, verdicts = {0}, askers = {0};
+	map seen = {0}, askers = {0};
+	own_code own = {.p = p};
 	ARRAY_EACH (each, of->calls) {
 		stack_id stack = each->key.stack;
 		operation_id operation = operations_of_cell(of, each);
@@ -93,8 +71,8 @@ map askers_find(const profile *p, const operations *of)
 	}
 	category_position *positions = end ? categories_locate(p) : NULL;
 	ARRAY_EACH (each, paths) {
-		each->at = outside_client(positions, each->at ? each->at : each->stack);
-		each->frame = own_frame(p, each->at, &verdicts);
+		each->at = categories_outside_client(positions, each->at ? each->at : each->stack);
+		each->frame = own_code_line(&own, each->at);
 	}
 	free(positions);
 	/* A script that only starts a framework, such as index.php, does not ask for what the framework does. */
@@ -109,6 +87,6 @@ map askers_find(const profile *p, const operations *of)
 	}
 	ARRAY_FREE(paths);
 	map_free(&seen);
-	map_free(&verdicts);
+	own_code_free(&own);
 	return askers;
 }

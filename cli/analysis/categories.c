@@ -21,8 +21,8 @@ static const struct {
 		"|wp_cache_|Wikimedia.ObjectCache\\W|\\w*BagOStuff::|WANObjectCache::|MemcachedClient::|yii.caching\\W)"},
 	[CATEGORY_HTTP] = {"HTTP",
 		"^(curl_|SoapClient::|GuzzleHttp\\W(?!Psr7)|Symfony.Component.HttpClient\\W|Illuminate.Http.Client\\W"
-		"|Http.(Client|Adapter)\\W|WP_Http\\w*::|wp_(safe_)?remote_|WpOrg.Requests\\W|MediaWiki.Http.HttpRequestFactory"
-		"|(Wikimedia.Http.)?MultiHttpClient::|(MW|Guzzle)HttpRequest::)"},
+		"|Http.(Client|Adapter)\\W|WP_Http\\w*::|wp_(safe_)?remote_|WpOrg.Requests\\W|Requests(_\\w+)?::"
+		"|MediaWiki.Http.HttpRequestFactory|(Wikimedia.Http.)?MultiHttpClient::|(MW|Guzzle)HttpRequest::)"},
 	[CATEGORY_FILES] = {"files",
 		"^((f(open|close|read|write|puts|gets|getc|getcsv|putcsv|lock|flush|sync|seek|stat|truncate|passthru)|file"
 		"|file_(get_contents|put_contents|exists)|file(size|mtime|perms)|is_(file|dir|link|readable|writable)|l?stat"
@@ -47,20 +47,30 @@ const char *category_name(category_kind kind)
 	return definitions[kind].name;
 }
 
-static uint8_t *classify_functions(const profile *p)
+typedef struct {
+	uint8_t kind;
+	bool in_plugin, in_package, in_library;
+} function_class;
+
+static function_class *classify_functions(const profile *p)
 {
-	uint8_t *kinds = memory_alloc(profile_function_count(p), 1);
+	function_class *classes = memory_alloc(profile_function_count(p), sizeof(*classes));
+	for (function_id function = 1; function < profile_function_count(p); function++) {
+		string_id file = profile_function_at(p, function)->file;
+		classes[function] = (function_class){
+			CATEGORY_NONE, owner_is_plugin(p, file), owner_is_package(p, file), owner_is_library(p, file)};
+	}
 	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
 		pattern *library = pattern_new(definitions[kind].name, definitions[kind].functions);
 		for (function_id function = 1; function < profile_function_count(p); function++) {
 			bool is_code = profile_function_at(p, function)->kind != SONDE_FUNCTION_OPERATION;
-			if (is_code && !kinds[function] && pattern_matches(library, p, function)) {
-				kinds[function] = kind;
+			if (is_code && !classes[function].kind && pattern_matches(library, p, function)) {
+				classes[function].kind = kind;
 			}
 		}
 		pattern_free(library);
 	}
-	return kinds;
+	return classes;
 }
 
 /* Whether code of no library's name still does the work of the library that called it. */
@@ -71,8 +81,11 @@ static bool belongs_to_caller(const profile *p, frame_id frame, frame_id calling
 		(function->kind == SONDE_FUNCTION_CLOSURE && function->file == site_function(p, calling)->file);
 }
 
-static category_position advance(const profile *p, category_position from, stack_id stack, category_kind kind)
+static category_position advance(
+	const profile *p, category_position from, stack_id stack, const function_class *classes)
 {
+	function_class class = classes[profile_stack_leaf(p, stack)->function];
+	category_kind kind = class.kind;
 	stack_id parent = profile_stack_parent(p, stack);
 	frame_id frame = p->stacks.items[stack].frame, calling = p->stacks.items[parent].frame;
 	/* Clients read sockets, and caches and autoloaders read files, with the same functions. */
@@ -80,17 +93,20 @@ static category_position advance(const profile *p, category_position from, stack
 		return from;
 	}
 	if (kind) {
-		bool inside = from.kind || from.within == kind || !site_has_source(p, calling);
+		bool inside = from.kind || from.within == kind || !site_has_source(p, calling) || from.for_plugin;
 		stack_id caller = inside ? from.caller : parent;
-		return (category_position){.caller = caller ? caller : stack, .kind = kind, .within = kind};
+		return (category_position){caller ? caller : stack, kind, kind, .for_plugin = from.for_plugin};
 	}
 	if (!site_has_source(p, frame)) {
 		return from;
 	}
-	if (from.within && from.detour < DETOUR_MAX && owner_is_package(p, site_function(p, frame)->file)) {
+	if (class.in_library && from.for_plugin) {
+		return (category_position){.caller = from.caller, .for_plugin = true};
+	}
+	if (from.within && from.detour < DETOUR_MAX && class.in_package) {
 		return (category_position){.caller = from.caller, .within = from.within, .detour = from.detour + 1};
 	}
-	return (category_position){.caller = stack};
+	return (category_position){.caller = stack, .for_plugin = class.in_plugin};
 }
 
 static int largest_first(const void *left, const void *right)
@@ -101,14 +117,20 @@ static int largest_first(const void *left, const void *right)
 
 category_position *categories_locate(const profile *p)
 {
-	uint8_t *kinds = classify_functions(p);
+	function_class *classes = classify_functions(p);
 	category_position *positions = memory_alloc(p->stacks.count, sizeof(*positions));
 	for (stack_id stack = 1; stack < p->stacks.count; stack++) {
-		category_kind kind = kinds[profile_stack_leaf(p, stack)->function];
-		positions[stack] = advance(p, positions[profile_stack_parent(p, stack)], stack, kind);
+		positions[stack] = advance(p, positions[profile_stack_parent(p, stack)], stack, classes);
 	}
-	free(kinds);
+	free(classes);
 	return positions;
+}
+
+stack_id categories_outside_client(const category_position *positions, stack_id stack)
+{
+	category_kind kind = positions[stack].kind;
+	return kind == CATEGORY_DATABASE || kind == CATEGORY_CACHE || kind == CATEGORY_HTTP ? positions[stack].caller
+																						: stack;
 }
 
 categories categories_new(const profile *p, const cells *values, measure what)

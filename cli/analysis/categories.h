@@ -33,10 +33,14 @@ typedef struct {
 	uint8_t kind;
 	uint8_t within; /* the library that the last `detour` frames have left */
 	uint8_t detour;
+	bool for_plugin; /* the caller is a plugin, which asks for all that libraries do beneath it */
 } category_position;
 
 /* By stack id. The caller frees it. */
 category_position *categories_locate(const profile *p);
+/* Who called a client's own layers, such as wpdb: they ask for nothing, even where only one statement passes through
+ * them. For a stack that is in none, the stack itself. */
+stack_id categories_outside_client(const category_position *positions, stack_id stack);
 categories categories_new(const profile *p, const cells *values, measure what);
 void categories_free(categories *of);
 const char *category_name(category_kind kind);

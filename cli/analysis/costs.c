@@ -55,7 +55,7 @@ static uint32_t file_key(const call_tree *of, uint32_t node, const uint32_t *key
 {
 	const profile_function *function = site_function(of->p, of->items[node].frame);
 	if (!function->file) {
-		return of->items[node].parent ? keys[of->items[node].parent] : function->name;
+		return of->items[node].parent ? keys[of->items[node].parent] : owners ? 0 : function->name;
 	}
 	uint64_t file = function->file, *key = owners ? map_at(owners, file) : &file;
 	*key = *key ? *key : owner_of(of->p, function->file);

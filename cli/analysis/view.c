@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/owners.h"
 #include "store/pattern.h"
 #include "store/site.h"
 #include "util/text.h"
@@ -36,7 +37,7 @@ ranking view_groups(const view *how, const analysis *a)
 		case GROUP_FILE:
 			return costs_by_file(&a->calls);
 		case GROUP_OWNER:
-			return costs_by_owner(&a->calls);
+			return owners_costs(&a->calls);
 		case GROUP_OPERATION:
 			return operation_costs_by_name(&a->operations, a->data, a->type);
 		case GROUP_LABEL:

@@ -3,31 +3,43 @@
 #include <ctype.h>
 #include <string.h>
 
+typedef enum {
+	ROLE_PLUGIN, /* extends a system, and answers for all that it calls */
+	ROLE_CORE, /* of a system that is only ever extended */
+	ROLE_PACKAGE,
+} owner_role;
+
 typedef struct {
-	const char *directory;
+	const char *directory; /* or, for a core, a file */
 	const char *title;
 	int components; /* after the directory, that name the owner */
 	bool capital; /* MediaWiki's convention, which tells its directories from others of these common names */
-	bool package;
+	owner_role role;
 } owner_rule;
 
 /* The first that fits wins: a plugin answers for the packages that it bundles. */
 static const owner_rule rules[] = {
-	{"/wp-content/plugins/", "plugin ", 1, false, false},
-	{"/wp-content/mu-plugins/", "plugin ", 1, false, false},
-	{"/wp-content/themes/", "theme ", 1, false, false},
-	{"/app/plugins/", "plugin ", 1, false, false},
-	{"/app/mu-plugins/", "plugin ", 1, false, false},
-	{"/app/themes/", "theme ", 1, false, false},
-	{"/wp-includes/", "WordPress", 0, false, false},
-	{"/wp-admin/", "WordPress", 0, false, false},
-	{"/modules/contrib/", "module ", 1, false, false},
-	{"/modules/custom/", "module ", 1, false, false},
-	{"/vendor/", "", 2, false, true},
-	{"/extensions/", "extension ", 1, true, false},
-	{"/extensions-core/", "extension ", 1, true, false},
-	{"/skins/", "skin ", 1, true, false},
-	{"/usr/share/php/", "", 1, false, true},
+	{"/wp-content/plugins/", "plugin ", 1, false, ROLE_PLUGIN},
+	{"/wp-content/mu-plugins/", "plugin ", 1, false, ROLE_PLUGIN},
+	{"/wp-content/themes/", "theme ", 1, false, ROLE_PLUGIN},
+	{"/app/plugins/", "plugin ", 1, false, ROLE_PLUGIN},
+	{"/app/mu-plugins/", "plugin ", 1, false, ROLE_PLUGIN},
+	{"/app/themes/", "theme ", 1, false, ROLE_PLUGIN},
+	{"/wp-includes/", "WordPress", 0, false, ROLE_CORE},
+	{"/wp-admin/", "WordPress", 0, false, ROLE_CORE},
+	{"/wp-blog-header.php", "WordPress", 0, false, ROLE_CORE},
+	{"/wp-comments-post.php", "WordPress", 0, false, ROLE_CORE},
+	{"/wp-cron.php", "WordPress", 0, false, ROLE_CORE},
+	{"/wp-load.php", "WordPress", 0, false, ROLE_CORE},
+	{"/wp-login.php", "WordPress", 0, false, ROLE_CORE},
+	{"/wp-settings.php", "WordPress", 0, false, ROLE_CORE},
+	{"/modules/contrib/", "module ", 1, false, ROLE_PLUGIN},
+	{"/modules/custom/", "module ", 1, false, ROLE_PLUGIN},
+	{"/vendor/", "", 2, false, ROLE_PACKAGE},
+	{"/extensions/", "extension ", 1, true, ROLE_PLUGIN},
+	{"/extensions-core/", "extension ", 1, true, ROLE_PLUGIN},
+	{"/skins/", "skin ", 1, true, ROLE_PLUGIN},
+	{"/usr/share/php/", "", 1, false, ROLE_PACKAGE},
 };
 
 /* The length of the first `count` components, but without a file's name unless nothing else is there. */
@@ -43,7 +55,7 @@ static size_t leading_components(const char *path, int count)
 bool owner_is_package(const profile *p, string_id file)
 {
 	for (const owner_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-		if (rule->package && strstr(profile_string(p, file), rule->directory)) {
+		if (rule->role == ROLE_PACKAGE && strstr(profile_string(p, file), rule->directory)) {
 			return true;
 		}
 	}
@@ -66,7 +78,14 @@ bool owner_is_library(const profile *p, string_id file)
 {
 	const char *found;
 	const owner_rule *rule = find_rule(profile_string(p, file), &found);
-	return rule && (!rule->components || owner_is_package(p, file));
+	return rule && (rule->role == ROLE_CORE || owner_is_package(p, file));
+}
+
+bool owner_is_plugin(const profile *p, string_id file)
+{
+	const char *found;
+	const owner_rule *rule = find_rule(profile_string(p, file), &found);
+	return rule && rule->role == ROLE_PLUGIN;
 }
 
 const char *owner_own_path(const char *path)

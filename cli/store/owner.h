@@ -12,5 +12,7 @@ const char *owner_own_path(const char *path);
 bool owner_is_package(const profile *p, string_id file);
 /* The same, or in the core of a system that is only ever extended, such as WordPress. */
 bool owner_is_library(const profile *p, string_id file);
+/* Whether it is in a plugin, a theme or the like, or in a package that one bundles. */
+bool owner_is_plugin(const profile *p, string_id file);
 
 #endif
