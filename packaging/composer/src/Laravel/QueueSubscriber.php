@@ -11,11 +11,9 @@ use Illuminate\Queue\Events\JobProcessed;
 use Illuminate\Queue\Events\JobProcessing;
 use Illuminate\Queue\Events\WorkerStopping;
 use Illuminate\Queue\Jobs\SyncJob;
+use Sonde\Jobs;
 
-use function Sonde\begin_request;
-use function Sonde\end_request;
 use function Sonde\flush;
-use function Sonde\set_label;
 
 /** Makes each job that a worker takes a request, named by its class. */
 final class QueueSubscriber
@@ -44,15 +42,14 @@ final class QueueSubscriber
         $payload = $event->job->payload();
         $name = $payload['displayName'] ?? $payload['job'] ?? null;
         $this->current = $event->job;
-        begin_request(\is_string($name) ? $name : '[unknown job]');
-        set_label('queue', (string) $event->job->getQueue());
+        Jobs::begin(\is_string($name) ? $name : '[unknown job]', (string) $event->job->getQueue());
     }
 
     private function end(JobProcessed|JobExceptionOccurred $event): void
     {
         if ($event->job === $this->current) {
             $this->current = null;
-            end_request();
+            Jobs::end();
         }
     }
 
@@ -61,7 +58,7 @@ final class QueueSubscriber
     {
         if ($this->current !== null) {
             $this->current = null;
-            end_request();
+            Jobs::end();
             flush();
         }
     }

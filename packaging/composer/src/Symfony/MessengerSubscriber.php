@@ -4,13 +4,10 @@ declare(strict_types=1);
 
 namespace Sonde\Symfony;
 
+use Sonde\Jobs;
 use Symfony\Component\EventDispatcher\EventSubscriberInterface;
 use Symfony\Component\Messenger\Event\WorkerMessageReceivedEvent;
 use Symfony\Component\Messenger\Event\WorkerRunningEvent;
-
-use function Sonde\begin_request;
-use function Sonde\end_request;
-use function Sonde\set_label;
 
 /** Makes each message that a worker consumes a request, named by its class. */
 final class MessengerSubscriber implements EventSubscriberInterface
@@ -32,15 +29,14 @@ final class MessengerSubscriber implements EventSubscriberInterface
     {
         $this->end();
         $this->handling = true;
-        begin_request(\get_debug_type($event->getEnvelope()->getMessage()));
-        set_label('queue', $event->getReceiverName());
+        Jobs::begin(\get_debug_type($event->getEnvelope()->getMessage()), $event->getReceiverName());
     }
 
     public function end(): void
     {
         if ($this->handling) {
             $this->handling = false;
-            end_request();
+            Jobs::end();
         }
     }
 }
