@@ -5,6 +5,8 @@
   <rule ref="PSR12"/>
   <rule ref="PSR1.Files.SideEffects">
     <exclude-pattern>/(tests|bench|demo|examples|scripts)/</exclude-pattern>
+    <!-- WordPress loads a must-use plugin as one file. -->
+    <exclude-pattern>packaging/wordpress/</exclude-pattern>
   </rule>
   <rule ref="PSR1.Classes.ClassDeclaration">
     <exclude-pattern>/(tests|bench|demo|examples|scripts)/</exclude-pattern>

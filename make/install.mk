@@ -11,6 +11,7 @@ $(call $(1),644,$(BUILD)/sonde-agent.service,$(PREFIX)/lib/systemd/system/sonde-
 $(call $(1),644,packaging/completions/sonde.bash,$(PREFIX)/share/bash-completion/completions/sonde)
 $(call $(1),644,packaging/completions/sonde.zsh,$(ZSH_COMPLETION_DIR)/_sonde)
 $(call $(1),644,packaging/completions/sonde.fish,$(PREFIX)/share/fish/vendor_completions.d/sonde.fish)
+$(call $(1),644,packaging/wordpress/sonde.php,$(PREFIX)/share/sonde/wordpress/sonde.php)
 endef
 extension_files = $(call $(1),644,$(BUILD)/sonde.so,$(EXTENSION_DIR)/sonde.so)
 
@@ -31,7 +32,9 @@ install-command: $(BUILD)/sonde $(BUILD)/sonde.1
 uninstall:
 	$(call command_files,remove_file)
 	$(call extension_files,remove_file)
-	@[ ! -d "$(DESTDIR)$(PREFIX)/lib/sonde" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PREFIX)/lib/sonde"
+	@for own in lib/sonde share/sonde/wordpress share/sonde; do \
+		[ ! -d "$(DESTDIR)$(PREFIX)/$$own" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PREFIX)/$$own" || exit; \
+	done
 
 all: $(BUILD)/sonde.1
 
@@ -47,7 +50,7 @@ deb:
 TEST_ALL_TARGETS += test-frameworks test-install
 
 test-frameworks: all
-	@scripts/need frameworks
+	@scripts/need test frameworks
 	@$(RUN_TESTS) tests/frameworks
 
 test-install: all

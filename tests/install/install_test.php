@@ -33,6 +33,7 @@ test('a clone builds, installs, profiles once the clone is gone, and uninstalls'
     $before = $machine->sh($listing)->ok()->stdout;
     $machine->sh('make -j"$(nproc)"; make install; mv /run/sonde /run/gone')->ok();
     checkProfiles($machine, 'sonde');
+    $machine->sh('cmp /usr/local/share/sonde/wordpress/sonde.php /run/gone/packaging/wordpress/sonde.php')->ok();
 
     $page = $machine->sh('LC_ALL=C MANWIDTH=200 man --warnings sonde')->ok();
     same('', $page->stderr);
@@ -114,6 +115,7 @@ test('the Debian package profiles every FPM pool and nothing else, and leaves PH
 
     $machine->sh('make deb; cp build/*.deb /run/sonde.deb; cd /run; rm -rf sonde; dpkg -i sonde.deb')->ok();
     same('', $machine->sh('dpkg --verify sonde')->ok()->stdout);
+    contains('Plugin Name: Sonde', $machine->sh('cat /usr/share/sonde/wordpress/sonde.php')->ok()->stdout);
     $restart();
     $request("php$version-fpm");
     $request('other');

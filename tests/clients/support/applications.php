@@ -26,6 +26,12 @@ function make_wordpress(Database $database, array $plugins = []): string
     return $directory;
 }
 
+/** The must-use plugin that Sonde ships, for $plugins. */
+function endpoint_plugin(): array
+{
+    return ['sonde.php' => file_get_contents(root('packaging/wordpress/sonde.php'))];
+}
+
 /** The further arguments are those of fpm(). */
 function wordpress(Database $database, array $plugins = [], ?array $settings = [], array $pool = []): Site
 {
