@@ -154,6 +154,7 @@ uint32_t sonde_segment_label_value(sonde_segment *segment, sonde_text key, sonde
 		uint32_t *distinct = value_count(segment->dictionaries, key_hash, true);
 		if (distinct && *distinct < segment->max_label_values && value_count(segment->dictionaries, hash, true)) {
 			++*distinct;
+			segment->most_label_values = SONDE_MAX(segment->most_label_values, *distinct);
 		} else {
 			value = sonde_text_of(SONDE_LABEL_OVERFLOW);
 		}
@@ -304,6 +305,7 @@ bool sonde_segment_begin(sonde_segment *segment, const sonde_segment_header *hea
 		return false;
 	}
 	segment->header = *header;
+	segment->most_label_values = 0;
 	memset(segment->last_ids, 0, sizeof(segment->last_ids));
 
 	sonde_buffer_add(&segment->chunk, SONDE_MAGIC, SONDE_MAGIC_SIZE);

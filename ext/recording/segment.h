@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
 	sonde_segment_header header;
 	uint32_t max_label_values;
+	uint32_t most_label_values; /* that any one key has in this segment */
 	struct sonde_dictionaries *dictionaries; /* NULL while there is no segment */
 	uint32_t last_ids[SONDE_RECORD_OPERATION + 1];
 

@@ -11,6 +11,8 @@
 
 /* Half of the second that a killed process may lose. */
 #define FLUSH_GAP (500 * SONDE_MS)
+/* So that a small limit on label values does not make a segment of every flush. */
+#define CROWD_MIN 100
 #define SEGMENT_SPAN_MAX (600 * SONDE_SECOND)
 #define SEGMENT_SIZE_MAX (8 << 20)
 
@@ -145,7 +147,9 @@ static void flush(sonde_writer *writer, sonde_mode mode, sonde_drain how)
 		end_segment(writer);
 	}
 	if (segment->dictionaries || begin_segment(writer)) {
-		bool full = writer->spool.size >= size || sonde_now() - segment->header.start >= span;
+		/* Where the disk has no limit, a new segment is better than labels that overflow. */
+		bool crowded = !limits->max_size && segment->most_label_values > segment->max_label_values / 2 + CROWD_MIN;
+		bool full = crowded || writer->spool.size >= size || sonde_now() - segment->header.start >= span;
 		bool last = how == SONDE_DRAIN_LAST;
 
 		write_mode(writer, mode);

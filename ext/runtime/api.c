@@ -208,6 +208,7 @@ ZEND_FUNCTION(Sonde_stats)
 	add_assoc_string(return_value, "trigger", mode.trigger);
 	add_assoc_string(return_value, "trigger_reason", mode.reason);
 	add_assoc_long(return_value, "hz", mode.hz);
+	add_assoc_long(return_value, "request", writer ? (zend_long) SONDE_LOAD(sonde_current->feed.request) : 0);
 	add_assoc_long(return_value, "samples", writer ? (zend_long) SONDE_LOAD(writer->output.samples) : 0);
 	if (writer) {
 		sonde_request_settle(sonde_current);
