@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "store/folding.h"
 #include "store/site.h"
 
 static void find_meta(analysis *a)
@@ -119,7 +120,7 @@ analysis analysis_new(aggregate *data, profile_type type)
 	return a;
 }
 
-void analysis_free(analysis *a)
+static void free_answers(analysis *a)
 {
 	call_tree_free(&a->calls);
 	ranking_free(&a->meta);
@@ -129,7 +130,21 @@ void analysis_free(analysis *a)
 	ARRAY_FREE(a->slowest);
 	growth_free(&a->growth);
 	operation_costs_free(&a->operations);
+}
+
+void analysis_free(analysis *a)
+{
+	free_answers(a);
 	aggregate_free(a->data);
+}
+
+void analysis_fold(analysis *a)
+{
+	aggregate *folded = a->data->folded.count ? a->data : folding_apply(a->data);
+	if (a->requests != &folded->requests) {
+		free_answers(a);
+		*a = analysis_new(folded, a->type);
+	}
 }
 
 int64_t analysis_divisor(const analysis *a, profile_type type)

@@ -49,6 +49,8 @@ typedef struct {
 /* Takes over an aggregate that has KEEP_OVERVIEW. */
 analysis analysis_new(aggregate *data, profile_type type);
 void analysis_free(analysis *a);
+/* Gives an aggregate without KEEP_NAMES the endpoints that people see. */
+void analysis_fold(analysis *a);
 
 /* How many requests share the type's value, or 0 where a figure per request means nothing. */
 int64_t analysis_divisor(const analysis *a, profile_type type);

@@ -88,10 +88,15 @@ static void check_opcache(caveats *to, const analysis *a)
 	}
 }
 
+bool caveats_is_overloaded(const analysis *a)
+{
+	return (double) analysis_time(a, SONDE_SAMPLE_QUEUE) > OVERLOAD_SHARE * (double) profile_total(a->p, TYPE_WALL);
+}
+
 static void check_load(caveats *to, const analysis *a, profile_type type)
 {
 	double queued = (double) analysis_time(a, SONDE_SAMPLE_QUEUE), wall = (double) profile_total(a->p, TYPE_WALL);
-	if (kind_is_in(SONDE_SAMPLE_QUEUE, types[type].measure.kinds) && queued > OVERLOAD_SHARE * wall) {
+	if (kind_is_in(SONDE_SAMPLE_QUEUE, types[type].measure.kinds) && caveats_is_overloaded(a)) {
 		add(to, "overloaded",
 			memory_printf(
 				"PHP waited for a CPU for %.0f%% of the time: the machine or its quota was full. That time is "

@@ -15,6 +15,8 @@ typedef ARRAY(caveat) caveats;
 
 caveats caveats_new(const analysis *a, profile_type type);
 void caveats_free(caveats *of);
+/* Whether much of the time went to waiting for a CPU. */
+bool caveats_is_overloaded(const analysis *a);
 
 /* Not so for what is counted, for exceptions, which are exact while they are rare, nor for heaps, whose entries each
  * sum many samples. */

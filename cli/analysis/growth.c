@@ -12,7 +12,8 @@ static void add_site(growth_trend *to, map *places, profile *p, growth_site adde
 	uint64_t *place = map_at(places, MAP_KEY(site, builtin));
 	*place = *place ? *place : to->sites.count + 1;
 	growth_site *sum = ARRAY_AT(to->sites, *place - 1);
-	*sum = (growth_site){site, builtin, sum->bytes, sum->blocks, sum->container || added.container};
+	*sum = (growth_site){site, builtin, sum->bytes, sum->blocks, sum->container || added.container,
+		sum->stack ? sum->stack : added.stack};
 	sum_add(&sum->bytes, added.bytes);
 	sum_add(&sum->blocks, added.blocks);
 }

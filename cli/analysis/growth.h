@@ -2,6 +2,7 @@
 #ifndef SONDE_ANALYSIS_GROWTH_H
 #define SONDE_ANALYSIS_GROWTH_H
 
+#include "store/requests.h"
 #include "store/rises.h"
 
 /* Sums over some heaps that grew. */
@@ -24,5 +25,11 @@ growth growth_new(profile *p, const heap_rises *rises);
 void growth_free(growth *of);
 /* Of those of the heaps that finished requests, or of the others. Free its sites. */
 growth_trend growth_trend_of(profile *p, const heap_rise *rises, size_t count, bool per_request);
+
+/* What a trend's rate is per. */
+static inline const char *growth_unit(const requests *seen, bool per_request)
+{
+	return !per_request ? "second" : seen->jobs ? "job" : "request";
+}
 
 #endif

@@ -1,11 +1,11 @@
 #include "analysis/outline.h"
 
-#include <math.h>
+#include "analysis/own_code.h"
 
 /* A chain goes on while a callee has this much of the value that entered it. */
 #define CHAIN_SHARE 0.8
 #define LEAST_SHARE 0.005
-/* Small callees get a row together if they are most of tnext_link caller, and this much of everything. */
+/* Small callees get a row together if they are most of their caller, and this much of everything. */
 #define CROWD_SHARE 0.1
 
 typedef struct {
@@ -53,18 +53,36 @@ static void add_callee(callee_list *to, uint32_t id)
 	ARRAY_PUSH(*to->pending, (branch){.node = id, .depth = to->depth, .stack = callee->stack, .total = callee->total});
 }
 
-/* Adds the node's children, except one of at least `dominant`, which it returns. */
-static uint32_t add_callees(callee_list *to, uint32_t parent, double dominant)
+/* The child with at least `dominant`, or 0. */
+static uint32_t next_link(const call_tree *all, uint32_t parent, double dominant)
 {
-	uint32_t next_link = 0;
+	for (uint32_t child = parent + 1; child < all->items[parent].end; child = all->items[child].end) {
+		if ((double) all->items[child].total >= dominant) {
+			return child;
+		}
+	}
+	return 0;
+}
+
+static void add_callees(callee_list *to, uint32_t parent, uint32_t except)
+{
 	for (uint32_t child = parent + 1; child < to->all->items[parent].end; child = to->all->items[child].end) {
-		if ((double) to->all->items[child].total >= dominant) {
-			next_link = child;
-		} else {
+		if (child != except) {
 			add_callee(to, child);
 		}
 	}
-	return next_link;
+}
+
+/* A row shows only the ends of its chain. Where the last of the user's own functions would be lost between them, that
+ * function begins the next row. Returns it, or 0. */
+static uint32_t find_break(const call_tree *all, own_code *own, uint32_t head, double dominant)
+{
+	uint32_t last = head, last_own = head;
+	for (uint32_t link = head; link; link = next_link(all, link, dominant)) {
+		last = link;
+		last_own = own_code_has(own, all->items[link].frame) ? link : last_own;
+	}
+	return last_own == head || last_own == last ? 0 : last_own;
 }
 
 static void close_callee_list(callee_list *of, int64_t callers_total)
@@ -81,11 +99,11 @@ static void close_callee_list(callee_list *of, int64_t callers_total)
 	}
 }
 
-static void prune(outline *into, const call_tree *all)
+static void prune(outline *into, const call_tree *all, own_code *own)
 {
 	branches pending = {0};
 	callee_list roots = {.all = all, .pending = &pending, .least = into->least};
-	add_callees(&roots, 0, INFINITY);
+	add_callees(&roots, 0, 0);
 	close_callee_list(&roots, all->items[0].total);
 	into->rows.count = 0;
 	while (pending.count) {
@@ -101,7 +119,12 @@ static void prune(outline *into, const call_tree *all)
 			.total = head.total,
 			.youngest = head.youngest,
 		};
-		for (uint32_t link = head.node; link; link = add_callees(&callees, link, CHAIN_SHARE * (double) head.total)) {
+		double dominant = CHAIN_SHARE * (double) head.total;
+		uint32_t cut = find_break(all, own, head.node, dominant);
+		for (uint32_t link = head.node, next; link; link = next) {
+			next = next_link(all, link, dominant);
+			next = next == cut ? 0 : next;
+			add_callees(&callees, link, next);
 			row.last = call_tree_function(all, link);
 			row.self += all->items[link].self;
 			row.length++;
@@ -116,9 +139,11 @@ outline outline_new(const analysis *of, size_t rows_max)
 {
 	call_tree all = call_tree_new(of->p, &of->data->stacks, types[of->type].measure, CALLS_FOLDED);
 	outline pruned = {.least = (int64_t) (LEAST_SHARE * (double) of->total)};
-	for (prune(&pruned, &all); pruned.rows.count > rows_max; prune(&pruned, &all)) {
+	own_code own = {.p = of->p};
+	for (prune(&pruned, &all, &own); pruned.rows.count > rows_max; prune(&pruned, &all, &own)) {
 		pruned.least += pruned.least / 16 + 1;
 	}
+	own_code_free(&own);
 	call_tree_free(&all);
 	return pruned;
 }

@@ -1,12 +1,16 @@
 #include <string.h>
 
+#include "analysis/findings.h"
 #include "commands/command.h"
 #include "commands/protect.h"
-#include "output/page/report.h"
-#include "store/pattern.h"
+#include "output/contrast_json.h"
+#include "output/findings_json.h"
 #include "output/overview.h"
+#include "output/page/report.h"
 #include "output/report_json.h"
 #include "output/terminal/print.h"
+#include "output/terminal/print_contrast.h"
+#include "store/pattern.h"
 #include "util/message.h"
 
 #define ROWS_DEFAULT 10
@@ -20,7 +24,7 @@ typedef struct {
 	view how;
 	const char *function, *html;
 	page_options page;
-	bool json;
+	bool json, details;
 } report_options;
 
 static void check_options(const report_options *options)
@@ -44,6 +48,7 @@ static void parse_options(report_options *options, int argc, char **argv)
 	static const struct option words[] = {
 		QUERY_OPTIONS,
 		{"json", no_argument, NULL, 'j'},
+		{"details", no_argument, NULL, 'd'},
 		{"html", required_argument, NULL, 'H'},
 		{"source", no_argument, NULL, 's'},
 		{"map", required_argument, NULL, 'm'},
@@ -56,6 +61,9 @@ static void parse_options(report_options *options, int argc, char **argv)
 		switch (option) {
 			case 'j':
 				options->json = true;
+				break;
+			case 'd':
+				options->details = true;
 				break;
 			case 'H':
 				options->html = optarg;
@@ -103,6 +111,9 @@ static void print_everything(screen *out, const analysis *a, const report_option
 	bool lists_operations = operation_costs_bear_on(a->type);
 	bool operations_lead =
 		!timed || (double) a->operations.whole.time >= LEADING_SHARE * (double) profile_total(a->p, TYPE_WALL);
+	if (a->total && a->type == TYPE_WALL) {
+		print_owners(out, a, minor_rows(how), false);
+	}
 	if (lists_operations && operations_lead) {
 		print_operations(out, a, how->rows);
 	}
@@ -151,9 +162,54 @@ static void print_absence(screen *out, const analysis *a, profile_type type)
 	}
 }
 
+/* The request that --request names, beside the others of its endpoint. */
+typedef struct {
+	analysis usual;
+	explanation explanation;
+} story;
+
+static story story_new(const analysis *a, const query *what)
+{
+	story found = {0};
+	if (!what->filter.request_text || !a->slowest.count) {
+		return found;
+	}
+	filter others = what->filter;
+	others.request_text = NULL;
+	aggregate_shape shape = {.keeps = KEEP_OVERVIEW | KEEP_NAMES};
+	found.usual = analysis_new(reader_aggregate(&shape, &what->files, &others, READER_PROGRESS), TYPE_WALL);
+	found.explanation = explanation_of_request(&found.usual, a->p, a->slowest.items->request, &what->files, &others);
+	return found;
+}
+
+static void story_free(story *of)
+{
+	explanation_free(&of->explanation);
+	analysis_free(&of->usual);
+}
+
+static void print_causes(screen *out, const analysis *a, const report_options *options)
+{
+	story told = story_new(a, &options->what);
+	print_story(out, &told.usual, &told.explanation, a->requests->served);
+	findings found = findings_new(a, &options->what.files, &options->what.filter);
+	if (found.all.count || !told.explanation.all.count) {
+		print_findings(out, a->p, &found, &options->what, options->how.rows);
+	}
+	story_free(&told);
+	if (found.all.count) {
+		buffer_add_byte(&out->text, '\n');
+	}
+	findings_free(&found);
+}
+
 static void print_report(const analysis *a, const report_options *options)
 {
 	screen out = screen_open();
+	bool whole = !options->how.function && !options->how.grouping;
+	if (whole && a->type == TYPE_WALL) {
+		print_causes(&out, a, options);
+	}
 	overview_print(overview_of_report(a, a->type), &out);
 	bool by_operation = options->how.grouping == GROUP_OPERATION;
 	bool by_calls = by_operation && (a->type == TYPE_WALL || a->type == TYPE_OPERATIONS);
@@ -167,10 +223,12 @@ static void print_report(const analysis *a, const report_options *options)
 	}
 	if (has_values && by_calls) {
 		print_operations_in_full(&out, a, options->how.rows);
+	} else if (has_values && options->how.grouping == GROUP_OWNER && a->type == TYPE_WALL) {
+		print_owners(&out, a, options->how.rows, true);
 	} else if (has_values && options->how.grouping) {
 		print_groups(&out, a, &options->how);
 	}
-	if (!options->how.function && !options->how.grouping) {
+	if (whole) {
 		print_everything(&out, a, options);
 	}
 	screen_flush(&out);
@@ -188,7 +246,23 @@ static bool choose_function(const analysis *a, report_options *options)
 	return matches;
 }
 
-static bool show(const analysis *a, report_options *options)
+/* The lists keep the endpoints as they were recorded, but the findings are those that people get. */
+static void write_report(analysis *a, const report_options *options)
+{
+	json_t *root = report_json(a, &options->how);
+	if (options->what.filter.request_text) {
+		story told = story_new(a, &options->what);
+		json_object_set_new(root, "story", story_json(&told.usual, &told.explanation));
+		story_free(&told);
+	}
+	analysis_fold(a);
+	findings found = findings_new(a, &options->what.files, &options->what.filter);
+	write_json(joined_json(root, findings_json(a->p, &found, &options->what)), stdout, JSON_INDENT(2));
+	putchar('\n');
+	findings_free(&found);
+}
+
+static bool show(analysis *a, report_options *options)
 {
 	if (options->html) {
 		aggregate_shape shape = page_report_shape(a->data);
@@ -201,7 +275,7 @@ static bool show(const analysis *a, report_options *options)
 		return false;
 	}
 	if (options->json) {
-		report_json_write(a, &options->how);
+		write_report(a, options);
 	} else if (a->p->summary.span.last) {
 		print_report(a, options);
 	} else if (!filter_is_set(&options->what.filter)) {
@@ -215,7 +289,8 @@ static int report_main(int argc, char **argv)
 	report_options options = {0};
 	parse_options(&options, argc, argv);
 	bool for_terminal = !options.json && !options.html;
-	aggregate_shape shape = {KEEP_OVERVIEW | (for_terminal ? KEEP_DETAILS : 0) | (options.json ? 0 : KEEP_NAMES),
+	aggregate_shape shape = {
+		KEEP_OVERVIEW | (for_terminal ? KEEP_DETAILS : 0) | (options.json && !options.details ? 0 : KEEP_NAMES),
 		.timelines.slowest = options.json ? options.how.rows : minor_rows(&options.how)};
 	aggregate *data = query_read(&options.what, &shape);
 	bool ok = data;
@@ -232,9 +307,9 @@ const command command_report = {
 	.name = "report",
 	.summary = "Explain where time and memory went, in the terminal or as an HTML page",
 	.help = "Usage: sonde report [OPTION...] INPUT...\n"
-			"Explains recordings or spool directories: queries and other operations, a call\n"
-			"tree, categories, functions, endpoints, the slowest requests, exceptions and\n"
-			"heap growth.\n"
+			"Explains recordings or spool directories: first what to fix, then owners,\n"
+			"operations, a call tree, functions, endpoints, the slowest requests, exceptions\n"
+			"and heap growth. With --request it tells that request's story.\n"
 			"\n"
 			"  --function NAME         Its callers, callees and lines; NAME may be a REGEX\n"
 			"  --by GROUP              One table, by function, line, file, owner (package,\n"
@@ -242,6 +317,8 @@ const command command_report = {
 			"                          host or command), endpoint or label:KEY\n"
 			"  -n, --rows N            Rows in a table (10; 30 with --by or --function)\n"
 			"  --json                  For scripts\n"
+			"  --details               With --json: name templates, hooks and endpoints as\n"
+			"                          the terminal does\n"
 			"  --html FILE             One interactive page that works offline\n"
 			"  --source                Embed the sampled lines of source in that page\n"
 			"  --map FROM=TO           Find source recorded under FROM under TO instead\n" QUERY_HELP,

@@ -2,8 +2,9 @@
 
 #include "analysis/categories.h"
 #include "analysis/caveats.h"
-#include "store/site.h"
 #include "analysis/outline.h"
+#include "store/request_id.h"
+#include "store/site.h"
 
 #define SCHEMA_VERSION 1
 
@@ -175,33 +176,56 @@ static json_t *counts_json(const analysis *a, const endpoint *of)
 	return object;
 }
 
+json_t *split_json(const time_split *of)
+{
+	const int64_t *parts = of->parts;
+	return json_pack("{sI so? so? sI}", "cpu", INT(parts[SPLIT_CPU]), "sql",
+		of->measured ? json_integer(parts[SPLIT_SQL]) : NULL, "http",
+		of->measured ? json_integer(parts[SPLIT_HTTP]) : NULL, "rest", INT(parts[SPLIT_REST]));
+}
+
+static json_t *owners_json(const analysis *a)
+{
+	json_t *list = json_array();
+	time_splits splits = splits_by_owner(a);
+	ARRAY_EACH (each, splits) {
+		json_array_append_new(list,
+			json_pack("{ss sI so}", "name", profile_string(a->p, each->name), "time", INT(each->total), "split",
+				split_json(each)));
+	}
+	ARRAY_FREE(splits);
+	return list;
+}
+
 static json_t *endpoints_json(const analysis *a)
 {
 	json_t *list = json_array();
+	time_splits splits = splits_by_endpoint(a);
 	for (size_t i = 0; i < a->requests->endpoints.count; i++) {
 		const endpoint *each = &a->requests->endpoints.items[i];
 		uint64_t counted = map_get(&a->operations.seen.by_endpoint, each->name);
 		json_array_append_new(list,
-			json_pack("{ss? sI sI sI sI sI sI sI sI sI so? sI}", "name", profile_text(a->p, each->name), "count",
+			json_pack("{ss? sI sI sI sI sI sI sI sI sI so? sI so}", "name", profile_text(a->p, each->name), "count",
 				INT(each->count), "finished", INT(each->durations.count), "failures", INT(each->failures), "p50",
 				INT(endpoint_percentile(each, 50)), "p95", INT(endpoint_percentile(each, 95)), "p99",
 				INT(endpoint_percentile(each, 99)), "duration", INT(each->duration), "cpu", INT(each->cpu),
 				"peak_memory", INT(each->peak_memory), "operations", counted ? counts_json(a, each) : NULL, "counted",
-				INT(counted)));
+				INT(counted), "split", split_json(&splits.items[i])));
 	}
+	ARRAY_FREE(splits);
 	return list;
 }
 
 static json_t *slow_request_json(const profile *p, const slow_request *slow)
 {
 	const profile_request *request = slow->request;
-	return json_pack("{ss? sI sI sI sI sI sI sb sI so so? ss? sI sI}", "endpoint", profile_text(p, request->endpoint),
-		"start", INT(request->start), "duration", INT(request->duration), "response_duration",
-		INT(request->response_duration), "cpu", INT(request->cpu), "peak_memory", INT(request->peak_memory), "status",
-		INT(request->status), "finished", request->finished, "pid", INT(request->segment->pid), "labels",
-		labels_json(p, request->labels), "trace_id", trace_id_json(&request->span), "hottest",
-		profile_text(p, profile_function_at(p, slow->hottest)->name), "hottest_time", INT(slow->hottest_time),
-		"duration_in_range", INT(slow->duration_read));
+	return json_pack("{ss ss? sI sI sI sI sI sI sb sI so so? ss? sI sI}", "id", request_name(request).text, "endpoint",
+		profile_text(p, request->endpoint), "start", INT(request->start), "duration", INT(request->duration),
+		"response_duration", INT(request->response_duration), "cpu", INT(request->cpu), "peak_memory",
+		INT(request->peak_memory), "status", INT(request->status), "finished", request->finished, "pid",
+		INT(request->segment->pid), "labels", labels_json(p, request->labels), "trace_id",
+		trace_id_json(&request->span), "hottest", profile_text(p, profile_function_at(p, slow->hottest)->name),
+		"hottest_time", INT(slow->hottest_time), "duration_in_range", INT(slow->duration_read));
 }
 
 static json_t *slowest_json(const analysis *a)
@@ -312,12 +336,13 @@ static json_t *overview_json(const analysis *a)
 		INT(summary->damaged), "warnings", warnings_json(a));
 }
 
-void report_json_write(const analysis *a, const view *how)
+json_t *report_json(const analysis *a, const view *how)
 {
 	json_t *root = overview_json(a);
 	json_object_set_new(root, "functions", costs_json(a->p, GROUP_FUNCTION, costs_by_function(&a->calls)));
 	json_object_set_new(root, "tree", tree_json(a, how));
 	json_object_set_new(root, "categories", categories_json(a));
+	json_object_set_new(root, "owners", owners_json(a));
 	json_object_set_new(root, "endpoints", endpoints_json(a));
 	json_object_set_new(root, "operations", operations_json(a));
 	json_object_set_new(root, "slowest", slowest_json(a));
@@ -332,6 +357,5 @@ void report_json_write(const analysis *a, const view *how)
 	if (how->function) {
 		json_object_set_new(root, "function", neighbours_json(a, how->function));
 	}
-	write_json(root, stdout, JSON_INDENT(2));
-	putchar('\n');
+	return root;
 }

@@ -5,7 +5,7 @@
 
 #include "read/reading.h"
 
-/* Whether the filters of time and of a request's duration pass it. */
+/* Whether the filters of time and of requests pass it. */
 static inline bool admit_time(reading *r, int64_t start, int64_t end, const profile_request *request)
 {
 	r->latest_time = end > r->latest_time ? end : r->latest_time;

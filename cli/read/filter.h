@@ -3,9 +3,8 @@
 #ifndef SONDE_READ_FILTER_H
 #define SONDE_READ_FILTER_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "store/request_id.h"
+#include "util/buffer.h"
 
 #define FILTER_REPEATS_MAX 32
 
@@ -19,7 +18,13 @@ typedef struct {
 	 * overlap it. */
 	int64_t since, until;
 	int64_t alive_since; /* a process that has nothing from then on has no samples of heaps */
-	int64_t slower_than; /* of the request's duration */
+	int64_t slower_than, faster_than; /* of the request's duration */
+	filter_list statuses; /* each a list of codes, in which x stands for any digit; any may match */
+	const char *request_text; /* as typed, or NULL */
+	request_id request;
+	/* Any thread may ask it, and nothing outside requests passes it. */
+	bool (*wants_request)(const void *context, const profile *p, const profile_request *request);
+	const void *context;
 	filter_list labels; /* KEY=VALUE. Every key must match, with any of the values given for it. */
 	filter_list focus, ignore, hide; /* patterns; they apply to samples, heap entries and waits */
 } filter;
@@ -28,11 +33,21 @@ typedef struct {
 void filter_list_add(filter_list *to, const char *name, const char *text);
 void filter_add_label(filter *to, const char *name, const char *text);
 void filter_add_pattern(filter_list *to, const char *name, const char *text);
+void filter_add_status(filter *to, const char *name, const char *text);
+void filter_set_request(filter *to, const char *name, const char *text);
 /* Either text may be NULL. */
 void filter_set_times(filter *to, const char *since, const char *until);
 
 bool filter_is_set(const filter *of);
 /* As options, or "". The caller frees it. */
 char *filter_describe(const filter *of);
+/* Appends the same as shell words, each after a space. */
+void filter_add_words(buffer *to, const filter *of);
+
+/* Whether any part of it is about the request as a whole, and whether those parts pass one. */
+bool filter_judges_requests(const filter *of);
+bool filter_passes_request(const filter *only, const profile *p, const profile_request *request);
+/* Those parts as options. The caller frees it. */
+char *filter_describe_requests(const filter *of);
 
 #endif

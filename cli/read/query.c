@@ -2,6 +2,9 @@
 
 #include "util/message.h"
 #include "util/parallel.h"
+#include "util/text.h"
+
+#define INPUTS_SHOWN 4
 
 bool query_option(query *what, int option, const char *value)
 {
@@ -23,6 +26,15 @@ bool query_option(query *what, int option, const char *value)
 			return true;
 		case QUERY_SLOWER_THAN:
 			what->filter.slower_than = options_duration("--slower-than", value);
+			return true;
+		case QUERY_FASTER_THAN:
+			what->filter.faster_than = MAX(options_duration("--faster-than", value), 1); /* 0 would mean no bound */
+			return true;
+		case QUERY_STATUS:
+			filter_add_status(&what->filter, "--status", value);
+			return true;
+		case QUERY_REQUEST:
+			filter_set_request(&what->filter, "--request", value);
 			return true;
 		case QUERY_FOCUS:
 			filter_add_pattern(&what->filter.focus, "--focus", value);
@@ -86,6 +98,20 @@ aggregate *query_read(query *what, const aggregate_shape *shape)
 	}
 	free(evicted);
 	return all;
+}
+
+char *query_command(const query *what, const char *words)
+{
+	buffer line = {0};
+	buffer_printf(&line, "sonde %s", words);
+	filter_add_words(&line, &what->filter);
+	for (size_t i = 0; i < MIN(what->input_count, INPUTS_SHOWN); i++) {
+		const char *input = what->inputs[i];
+		buffer_add_text(&line, *input == '-' && input[1] ? " ./" : " ");
+		text_add_shell_word(&line, input);
+	}
+	buffer_add_text(&line, what->input_count > INPUTS_SHOWN ? " …" : "");
+	return line.data;
 }
 
 void query_free(query *what)

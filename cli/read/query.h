@@ -31,6 +31,9 @@ enum {
 	QUERY_UNTIL,
 	QUERY_LABEL,
 	QUERY_SLOWER_THAN,
+	QUERY_FASTER_THAN,
+	QUERY_STATUS,
+	QUERY_REQUEST,
 	QUERY_FOCUS,
 	QUERY_IGNORE,
 	QUERY_HIDE,
@@ -43,6 +46,9 @@ enum {
 	{"until", required_argument, NULL, QUERY_UNTIL}, \
 	{"label", required_argument, NULL, QUERY_LABEL}, \
 	{"slower-than", required_argument, NULL, QUERY_SLOWER_THAN}, \
+	{"faster-than", required_argument, NULL, QUERY_FASTER_THAN}, \
+	{"status", required_argument, NULL, QUERY_STATUS}, \
+	{"request", required_argument, NULL, QUERY_REQUEST}, \
 	{"focus", required_argument, NULL, QUERY_FOCUS}, \
 	{"ignore", required_argument, NULL, QUERY_IGNORE}, \
 	{"hide", required_argument, NULL, QUERY_HIDE}
@@ -62,6 +68,9 @@ enum {
 	"  --label KEY=VALUE       With this label, such as endpoint=/cart, version=1.2,\n" \
 	"                          operation.kind=sql or io.kind=socket\n" \
 	"  --slower-than DURATION  In requests that took longer, such as 500ms\n" \
+	"  --faster-than DURATION  In requests that finished sooner\n" \
+	"  --status CODE           In requests with this HTTP status, such as 404 or 5xx\n" \
+	"  --request ID            In one request: the id that tables print, or a trace's\n" \
 	"  --focus REGEX           Keep samples that have a matching frame\n" \
 	"  --ignore REGEX          Drop samples that have a matching frame\n" \
 	"  --hide REGEX            Charge matching frames to their caller\n"
@@ -74,6 +83,8 @@ void query_finish(query *what, int count, char *const *inputs);
  * filter that matches nothing (which is no failure: see the summary). Returns NULL, having said why, if an input is
  * missing or nothing can be read. The input "-" is standard input. */
 aggregate *query_read(query *what, const aggregate_shape *shape);
+/* "sonde VERB…", with the query's filters and inputs, for a shell. The caller frees it. */
+char *query_command(const query *what, const char *words);
 void query_free(query *what);
 
 #endif

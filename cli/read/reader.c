@@ -6,6 +6,7 @@
 #include "read/moved.h"
 #include "read/reading.h"
 #include "read/source.h"
+#include "store/folding.h"
 #include "util/message.h"
 #include "util/parallel.h"
 #include "util/text.h"
@@ -380,5 +381,7 @@ aggregate *reader_aggregate(const aggregate_shape *shape, const catalog *from, c
 	conclude(&job.parts.items->reader, from, flags);
 	ARRAY_FREE(job.parts);
 	aggregate_finish(whole);
-	return whole;
+	/* A read of some chosen requests cannot tell which values are rare. */
+	bool folds = (shape->keeps & KEEP_NAMES) && !(only && only->wants_request);
+	return folds ? folding_apply(whole) : whole;
 }

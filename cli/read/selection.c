@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "util/buffer.h"
+#include "store/folding.h"
 #include "util/message.h"
 
 enum {
@@ -27,6 +27,7 @@ void selection_init(selection *s, profile *p, const filter *only)
 	*s = (selection){.profile = p};
 	if (only) {
 		s->filter = *only;
+		s->judges_requests = filter_judges_requests(only);
 	}
 	for (size_t i = 0; i < s->filter.labels.count; i++) {
 		const char *text = s->filter.labels.items[i];
@@ -70,9 +71,13 @@ void selection_merge(selection *into, const selection *from, const profile_ids *
 
 static bool has_a_wanted_value(const selection *s, labels_id labels, string_id key)
 {
-	string_id value = profile_label_value(s->profile, labels, profile_string(s->profile, key));
-	for (size_t i = 0; i < s->labels.count; i++) {
-		if (s->labels.items[i].key == key && s->labels.items[i].value == value) {
+	const profile *p = s->profile;
+	string_id value = profile_label_value(p, labels, profile_string(p, key));
+	bool is_endpoint = strcmp(profile_string(p, key), "endpoint") == 0;
+	ARRAY_EACH (wanted, s->labels) {
+		if (wanted->key == key &&
+			(is_endpoint ? folding_matches(profile_string(p, wanted->value), profile_string(p, value))
+						 : wanted->value == value)) {
 			return true;
 		}
 	}
@@ -192,6 +197,18 @@ static void warn_of_patterns(const selection *s)
 	}
 }
 
+static void warn_of_requests(const filter *only)
+{
+	if (!only->faster_than && !only->statuses.count && !only->request_text) {
+		message_warning(
+			"nothing matches --slower-than: no request took longer than %s", units_duration(only->slower_than).text);
+		return;
+	}
+	char *options = filter_describe_requests(only);
+	message_warning("nothing matches %s: there is no such request", options);
+	free(options);
+}
+
 void selection_warn_of_no_match(const selection *s)
 {
 	if (!s->seen.last) {
@@ -204,8 +221,7 @@ void selection_warn_of_no_match(const selection *s)
 								  : "--until",
 			units_time(s->seen.first).text, units_time(s->seen.last).text);
 	} else if (!s->passed_request) {
-		message_warning("nothing matches --slower-than: no request took longer than %s",
-			units_duration(s->filter.slower_than).text);
+		warn_of_requests(&s->filter);
 	} else if (s->labels.count && !s->passed_labels) {
 		warn_of_labels(s);
 	} else if (s->tried_stack) {

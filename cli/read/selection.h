@@ -25,6 +25,10 @@ typedef struct {
 	ARRAY(selection_rule) rules;
 	ARRAY(uint8_t) label_verdicts, function_marks;
 	ARRAY(selection_verdict) stack_verdicts;
+	bool judges_requests, request_verdict;
+	/* Tell the request that the verdict is of. */
+	const profile_segment *judged_segment;
+	uint64_t judged_id;
 
 	/* How far anything got, to say which filter left nothing. */
 	time_span seen;
@@ -56,7 +60,12 @@ static inline bool selection_time(selection *s, int64_t start, int64_t end)
 
 static inline bool selection_request(selection *s, const profile_request *request)
 {
-	bool passes = !s->filter.slower_than || (request && request->duration > s->filter.slower_than);
+	if (s->judges_requests && request && (request->id != s->judged_id || request->segment != s->judged_segment)) {
+		s->judged_id = request->id;
+		s->judged_segment = request->segment;
+		s->request_verdict = filter_passes_request(&s->filter, s->profile, request);
+	}
+	bool passes = !s->judges_requests || (request && s->request_verdict);
 	s->passed_request |= passes;
 	return passes;
 }

@@ -3,47 +3,45 @@
 #include <string.h>
 
 #include "analysis/caveats.h"
-#include "output/terminal/screen.h"
+#include "analysis/findings.h"
+#include "output/terminal/print.h"
 #include "read/reader.h"
 #include "store/site.h"
 #include "util/message.h"
 #include "util/text.h"
 
+#define FINDINGS_SHOWN 3
 #define HOTTEST_SHOWN 3
 #define NAME_WIDTH 68
 #define NAME_INDENT 10
 
-static void print_hottest(const aggregate *data)
+static void print_hottest(const analysis *a)
 {
-	call_tree calls = call_tree_new(data->p, &data->stacks, types[TYPE_WALL].measure, CALLS_BY_LINE);
-	ranking functions = costs_by_function(&calls);
+	ranking functions = costs_by_function(&a->calls);
 	for (size_t i = 0; i < MIN(HOTTEST_SHOWN, functions.rows.count) && functions.rows.items[i].self; i++) {
 		buffer name = {0};
-		text_add_fitted(&name, profile_function_name(data->p, (function_id) functions.rows.items[i].key), NAME_WIDTH);
-		fprintf(stderr, "  %5.1f%%  %s\n", 100.0 * (double) functions.rows.items[i].self / (double) calls.items->total,
+		text_add_fitted(&name, profile_function_name(a->p, (function_id) functions.rows.items[i].key), NAME_WIDTH);
+		fprintf(stderr, "  %5.1f%%  %s\n", 100.0 * (double) functions.rows.items[i].self / (double) a->total,
 			buffer_text(&name));
 		buffer_free(&name);
 	}
 	ranking_free(&functions);
-	call_tree_free(&calls);
 }
 
-static void print_costliest_operation(const aggregate *data)
+static void print_costliest_operation(const analysis *a)
 {
-	operation_costs costs = operation_costs_new(data);
-	const operation_cost *first = costs.all.count ? costs.all.items : NULL;
+	const operation_cost *first = a->operations.all.count ? a->operations.all.items : NULL;
 	if (first) {
 		fprintf(stderr, "  The costliest operation took %s in %s call%s:\n", units_duration(first->time).text,
 			units_count(first->count).text, units_plural(first->count));
 		screen name = {0}, site = {0};
-		screen_add_statement(&name, STYLE_PLAIN, profile_string(data->p, first->name), NAME_WIDTH);
-		screen_add(&site, STYLE_PLAIN, site_describe(data->p, first->asker).text, NAME_WIDTH);
+		screen_add_statement(&name, STYLE_PLAIN, profile_string(a->p, first->name), NAME_WIDTH);
+		screen_add(&site, STYLE_PLAIN, site_describe(a->p, first->asker).text, NAME_WIDTH);
 		fprintf(stderr, "%*s%s\n%*s%s\n", NAME_INDENT, "", buffer_text(&name.text), NAME_INDENT, "",
 			buffer_text(&site.text));
 		buffer_free(&name.text);
 		buffer_free(&site.text);
 	}
-	operation_costs_free(&costs);
 }
 
 static void print_caveats(const profile *p)
@@ -85,6 +83,14 @@ static void print_caveats(const profile *p)
 	}
 }
 
+static void print_causes(const analysis *a, const findings *found, const query *what)
+{
+	screen out = screen_open_errors();
+	print_findings(&out, a->p, found, what, FINDINGS_SHOWN);
+	fprintf(stderr, "\n%s\n", buffer_text(&out.text));
+	buffer_free(&out.text);
+}
+
 void summary_print(const catalog *recorded, const char *path)
 {
 	aggregate *data =
@@ -97,15 +103,21 @@ void summary_print(const catalog *recorded, const char *path)
 		units_duration(profile_total(p, TYPE_WALL)).text, units_duration(profile_total(p, TYPE_CPU)).text,
 		units_count(samples).text, units_plural(samples), units_bytes(profile_total(p, TYPE_ALLOC)).text,
 		units_count(profile_total(p, TYPE_EXCEPTIONS)).text, units_plural(profile_total(p, TYPE_EXCEPTIONS)));
-	print_hottest(data);
-	print_costliest_operation(data);
+	analysis a = analysis_new(data, TYPE_WALL);
+	findings found = findings_new(&a, recorded, NULL);
+	query what = {.inputs = (char *const *) &path, .input_count = 1};
+	print_hottest(&a);
+	print_costliest_operation(&a);
 	print_caveats(p);
+	if (found.all.count) {
+		print_causes(&a, &found, &what);
+	}
 
-	buffer next = {0};
-	buffer_add_text(&next, *path == '-' ? "Next: sonde report ./" : "Next: sonde report ");
-	text_add_shell_word(&next, path);
-	text_print(stderr, next.data);
+	char *next = query_command(&what, "report");
+	fputs("Next: ", stderr);
+	text_print(stderr, next);
 	fputc('\n', stderr);
-	buffer_free(&next);
-	aggregate_free(data);
+	free(next);
+	findings_free(&found);
+	analysis_free(&a);
 }

@@ -99,7 +99,7 @@ string_id owner_of(profile *p, string_id file)
 	const char *found;
 	const owner_rule *rule = find_rule(profile_string(p, file), &found);
 	if (!rule) {
-		return profile_add_string(p, "application");
+		return profile_add_string(p, OWNER_APPLICATION);
 	}
 	const char *rest = found + strlen(rule->directory);
 	if (rule->components == 2 && !strchr(rest, '/')) {

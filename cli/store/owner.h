@@ -4,6 +4,8 @@
 
 #include "store/profile.h"
 
+#define OWNER_APPLICATION "application"
+
 /* Such as "twig/twig", "plugin woocommerce", "extension Cite" or "application". */
 string_id owner_of(profile *p, string_id file);
 /* The path from the owner's directory on, which is the same wherever the owner is installed; or NULL. */

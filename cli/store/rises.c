@@ -10,17 +10,34 @@
 #define CONTAINER_BYTES_MIN (8 << 10)
 #define CONTAINER_BLOCKS_MAX 4
 
-/* By MAP_KEY(site, built-in): bytes in `self`, blocks in `total`. */
+/* MAP_KEY(site, built-in) */
+static uint64_t key_of(const profile *p, stack_id stack)
+{
+	frame_id site = site_of(p, stack), leaf = p->stacks.items[stack].frame;
+	return MAP_KEY(site, leaf == site ? 0 : profile_frame_at(p, leaf)->function);
+}
+
+/* By key: bytes in `self`, blocks in `total`. */
 static ranking sites_of(const profile *p, const snapshot *of)
 {
 	ranking sites = {0};
 	ARRAY_EACH (entry, of->heap) {
-		frame_id site = site_of(p, entry->stack), leaf = p->stacks.items[entry->stack].frame;
-		ranking_row *row = ranking_at(&sites, MAP_KEY(site, leaf == site ? 0 : profile_frame_at(p, leaf)->function));
+		ranking_row *row = ranking_at(&sites, key_of(p, entry->stack));
 		row->self += entry->bytes;
 		row->total += entry->blocks;
 	}
 	return sites;
+}
+
+/* By key: the bytes of its largest entry in `self`, and that entry's stack in `total`. */
+static ranking stacks_of(const profile *p, const snapshot *of)
+{
+	ranking stacks = {0};
+	ARRAY_EACH (entry, of->heap) {
+		ranking_row *row = ranking_at(&stacks, key_of(p, entry->stack));
+		*row = entry->bytes > row->self ? (ranking_row){row->key, entry->bytes, entry->stack} : *row;
+	}
+	return stacks;
 }
 
 static int64_t block_size(ranking_row row)
@@ -39,7 +56,7 @@ static bool is_container(ranking_row then, ranking_row now)
 static void add_sites(
 	heap_rise *to, const profile *p, const snapshot *started, const snapshot *low, const snapshot *high)
 {
-	ranking now = sites_of(p, high), before = sites_of(p, low), earliest = {0};
+	ranking now = sites_of(p, high), before = sites_of(p, low), stacks = stacks_of(p, high), earliest = {0};
 	for (const snapshot *earlier = started; earlier < high; earlier++) {
 		ranking then = sites_of(p, earlier);
 		ARRAY_EACH (row, then.rows) {
@@ -50,13 +67,16 @@ static void add_sites(
 	}
 	ARRAY_EACH (row, now.rows) {
 		bool container = is_container(ranking_get(&earliest, row->key), *row);
-		ARRAY_PUSH(to->sites, (growth_site){KEY_HIGH(row->key), KEY_LOW(row->key), row->self, row->total, container});
+		ARRAY_PUSH(to->sites,
+			(growth_site){KEY_HIGH(row->key), KEY_LOW(row->key), row->self, row->total, container,
+				(stack_id) ranking_get(&stacks, row->key).total});
 	}
 	ARRAY_EACH (row, before.rows) {
-		ARRAY_PUSH(to->sites, (growth_site){KEY_HIGH(row->key), KEY_LOW(row->key), -row->self, -row->total, false});
+		ARRAY_PUSH(to->sites, (growth_site){KEY_HIGH(row->key), KEY_LOW(row->key), -row->self, -row->total, false, 0});
 	}
 	ranking_free(&now);
 	ranking_free(&before);
+	ranking_free(&stacks);
 	ranking_free(&earliest);
 }
 
@@ -146,6 +166,7 @@ void rises_merge(heap_rises *into, heap_rises *from, const profile_ids *ids)
 	ARRAY_EACH (rise, from->all) {
 		ARRAY_EACH (site, rise->sites) {
 			site->site = ids->frames[site->site];
+			site->stack = ids->stacks[site->stack];
 			site->builtin = ids->functions[site->builtin];
 		}
 	}

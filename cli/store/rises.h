@@ -17,6 +17,7 @@ typedef struct {
 	function_id builtin; /* that the line called to allocate, or 0 */
 	int64_t bytes, blocks; /* gained */
 	bool container; /* its blocks get larger: an array or string that is appended to */
+	stack_id stack; /* its heaviest in the later snapshot, or 0 */
 } growth_site;
 
 typedef struct {

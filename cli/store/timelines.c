@@ -12,7 +12,7 @@ static bool is_candidate(const timelines *of, const profile_request *request)
 	}
 	/* A script is as long as its work: it would only crowd out the requests that somebody waited for. */
 	return choice->slowest ? request->duration >= of->bar && request->kind != SONDE_REQUEST_SCRIPT
-						   : choice->unfinished && !request->finished;
+						   : choice->all || (choice->unfinished && !request->finished);
 }
 
 static void free_timeline(timeline *of)
@@ -52,7 +52,7 @@ static void prune(timelines *of, uint32_t process)
 	ARRAY_EACH (each, of->all) {
 		const profile_request *request = &each->request;
 		bool current = request->segment->process == process;
-		bool stays = each->passed ? ++rank <= choice->slowest || choice->unfinished : current;
+		bool stays = each->passed ? ++rank <= choice->slowest || choice->unfinished || choice->all : current;
 		if (each->passed && rank == choice->slowest) {
 			of->bar = request->duration;
 		}
@@ -109,7 +109,7 @@ void timelines_add_sample(timelines *to, const profile_sample *sample)
 
 void timelines_add_run(timelines *to, const profile_sample *sample)
 {
-	timeline *kept = to->choice.axis.width ? timeline_of(to, sample->request) : NULL;
+	timeline *kept = to->choice.axis.width || to->choice.all ? timeline_of(to, sample->request) : NULL;
 	if (kept) {
 		ARRAY_PUSH(kept->runs,
 			(timeline_run){sample->time - sample->length, sample->time, sample->values[0], sample->values[1],

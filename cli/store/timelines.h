@@ -28,7 +28,7 @@ typedef struct {
 	profile_request request;
 	ARRAY(timeline_sample) samples; /* in the order of recording */
 	ARRAY(profile_event) events; /* only with an axis */
-	ARRAY(timeline_run) runs; /* likewise */
+	ARRAY(timeline_run) runs; /* with an axis, or where all are kept */
 	bool passed; /* the request itself passed the filters */
 } timeline;
 
@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
 	size_t slowest; /* so many web requests and jobs */
 	bool unfinished; /* instead: all that are still running */
+	bool all; /* instead: all that pass the filters */
 	/* With an axis, command-line runs count too, and the slowest of each step and endpoint stay. */
 	time_axis axis;
 } timeline_choice;

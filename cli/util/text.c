@@ -4,6 +4,8 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "util/memory.h"
+
 /* One character of a text, or one byte that starts none. */
 typedef struct {
 	size_t length;
@@ -133,6 +135,15 @@ size_t text_add_cut(buffer *to, const char *text, size_t width, size_t head)
 		text += c.length;
 	}
 	return used;
+}
+
+void text_add_statement(buffer *to, const char *text, size_t width)
+{
+	const char *select = strcasestr(text, "SELECT "), *list = select ? select + strlen("SELECT ") : NULL;
+	const char *from = list && text_width(text) > width ? strcasestr(list, " FROM ") : NULL;
+	char *brief = from && from - list > 1 ? memory_printf("%.*s…%s", (int) (list - text), text, from) : NULL;
+	text_add_cut(to, brief ? brief : text, width, width * 3 / 4);
+	free(brief);
 }
 
 void text_add_shell_word(buffer *to, const char *text)

@@ -150,7 +150,7 @@ test('endpoints have percentiles, and the slowest requests their hottest functio
         ['name' => '/a', 'count' => 100, 'finished' => 100, 'failures' => 3, 'p50' => 50_000_000, 'p95' => 95_000_000,
             'p99' => 99_000_000, 'duration' => 5_050_000_000, 'cpu' => 100_000_000, 'peak_memory' => 100,
             'operations' => array_fill_keys(['sql', 'http', 'cache', 'file', 'lock', 'process', 'network'], 0),
-            'counted' => 100],
+            'counted' => 100, 'split' => ['cpu' => 100_000_000, 'sql' => 0, 'http' => 0, 'rest' => 4_950_000_000]],
         $report['endpoints'][0],
     );
     same(['' => 900, 'f27' => 100, 'f54' => 99], $ms($report['slowest'], 'duration', 'hottest'));

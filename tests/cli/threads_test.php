@@ -79,7 +79,7 @@ test('labels of equal weight are merged alike in a page with any number of threa
 test('threads do not use up a limited address space', function () use ($spool) {
     $spool(4);
     $command = [program('prlimit'), '--as=125000000', built('sonde'), 'report', '--threads', '64', scratch('spool')];
-    same(sonde('report', 'spool')->ok()->stdout, run($command)->ok()->stdout);
+    same(sonde('report', scratch('spool'))->ok()->stdout, run($command)->ok()->stdout);
 });
 
 test('sums that would overflow end at the same record with any number of threads', function () {

@@ -2,11 +2,17 @@
 #ifndef SONDE_TERMINAL_PRINT_H
 #define SONDE_TERMINAL_PRINT_H
 
+#include "analysis/finding.h"
 #include "analysis/view.h"
 #include "output/terminal/screen.h"
+#include "read/query.h"
+
+void print_findings(screen *out, const profile *p, const findings *found, const query *what, size_t rows);
 
 void print_tree(screen *out, const analysis *a, const view *how);
 void print_categories(screen *out, const analysis *a);
+/* Of wall time. Unless they were `asked` for, only where there is a package or a plugin. */
+void print_owners(screen *out, const analysis *a, size_t rows, bool asked);
 void print_functions(screen *out, const analysis *a, const view *how);
 void print_groups(screen *out, const analysis *a, const view *how);
 void print_neighbours(screen *out, const analysis *a, const view *how);

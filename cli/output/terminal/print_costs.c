@@ -1,8 +1,13 @@
+#include <string.h>
+
 #include "analysis/categories.h"
+#include "analysis/outline.h"
+#include "analysis/owners.h"
+#include "analysis/split.h"
 #include "output/terminal/amounts.h"
 #include "output/terminal/print.h"
+#include "store/owner.h"
 #include "store/site.h"
-#include "analysis/outline.h"
 
 #define CALLERS_MAX 5
 #define CALLER_SHARE_MIN 0.01
@@ -10,6 +15,13 @@
 static scale scale_of(const analysis *a)
 {
 	return (scale){a->type, a->total, analysis_divisor(a, a->type)};
+}
+
+static void print_rest(screen *out, size_t count, size_t rows)
+{
+	if (rows < count) {
+		screen_paragraph(out, NULL, STYLE_DIM, "%zu more; -n sets the number of rows.", count - rows);
+	}
 }
 
 /* `open` says, for each depth, whether a sibling is still to come. */
@@ -86,6 +98,45 @@ void print_categories(screen *out, const analysis *a)
 	categories_free(&found);
 }
 
+static void print_splits(screen *out, const analysis *a, const time_splits *splits, size_t rows)
+{
+	scale by = {TYPE_WALL, profile_total(a->p, TYPE_WALL), analysis_divisor(a, TYPE_WALL)};
+	table t = {0};
+	amounts_columns(&t, "causes", COLUMN_NUMBER);
+	for (split_part part = 0; part < SPLIT_PARTS; part++) {
+		table_column(&t, split_title(part), COLUMN_NUMBER);
+	}
+	table_column(&t, "owner", COLUMN_TEXT);
+	for (size_t i = 0; i < MIN(rows, splits->count); i++) {
+		const time_split *each = &splits->items[i];
+		amounts_cells(&t, by, each->total);
+		for (split_part part = 0; part < SPLIT_PARTS; part++) {
+			table_text(&t, each->parts[part] ? scale_format(by, (double) each->parts[part]).text : "");
+		}
+		amounts_name(&t, a->p, each->name);
+	}
+	table_print(&t, out);
+}
+
+void print_owners(screen *out, const analysis *a, size_t rows, bool asked)
+{
+	time_splits splits = splits_by_owner(a);
+	size_t others = 0;
+	ARRAY_EACH (each, splits) {
+		const char *name = profile_string(a->p, each->name);
+		others += strcmp(name, OWNER_APPLICATION) != 0 && strcmp(name, OWNER_ENGINE) != 0;
+	}
+	if (others || asked) {
+		screen_heading(out, "%s: %s%s", asked ? "By owner" : "Owners", scale_title(scale_of(a)).text,
+			a->operations.seen.some ? "" : "; SQL and HTTP were not measured");
+		print_splits(out, a, &splits, rows);
+	}
+	if (asked) {
+		print_rest(out, splits.count, rows);
+	}
+	ARRAY_FREE(splits);
+}
+
 static void add_key(table *t, const profile *p, view_grouping grouping, uint32_t key)
 {
 	if (grouping == GROUP_FUNCTION) {
@@ -143,9 +194,7 @@ void print_groups(screen *out, const analysis *a, const view *how)
 	size_t count = MIN(how->rows, groups.rows.count);
 	screen_heading(out, "By %s: %s%s", how->label, scale_title(scale_of(a)).text, count ? "" : ", none");
 	print_rows(out, a, groups.rows.items, count, how->grouping, how->label);
-	if (count < groups.rows.count) {
-		screen_paragraph(out, NULL, STYLE_DIM, "%zu more; -n sets the number of rows.", groups.rows.count - count);
-	}
+	print_rest(out, groups.rows.count, how->rows);
 	ranking_free(&groups);
 }
 

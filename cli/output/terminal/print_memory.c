@@ -79,7 +79,7 @@ static void print_trend(screen *out, const analysis *a, const growth_trend *tren
 	if (!trend->heaps) {
 		return;
 	}
-	const char *unit = !per_request ? "second" : a->requests->jobs ? "job" : "request";
+	const char *unit = growth_unit(a->requests, per_request);
 	buffer text = {0};
 	buffer_printf(&text, "%s of %s heaps kept growing after the warm-up, by %s in ", units_count(trend->heaps).text,
 		units_count(a->growth.watched).text, units_bytes(trend->bytes).text);

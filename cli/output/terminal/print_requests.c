@@ -2,6 +2,7 @@
 
 #include "output/terminal/amounts.h"
 #include "output/terminal/print.h"
+#include "store/request_id.h"
 #include "store/site.h"
 
 static bool has_queries(const analysis *a)
@@ -76,6 +77,7 @@ static void add_slow_request(table *t, const profile *p, const slow_request *slo
 	} else {
 		table_text(t, "");
 	}
+	table_text(t, request_name(request).text);
 	table_text(t, units_time(request->start).text);
 	table_cell(t, "%" PRIu64, request->segment->pid);
 	table_cell(t, "%.0u", request->status);
@@ -88,6 +90,7 @@ void print_slowest(screen *out, const analysis *a)
 	table_column(&t, "CPU", COLUMN_NUMBER);
 	table_column(&t, "endpoint", COLUMN_TEXT);
 	table_column(&t, "hottest function", COLUMN_TEXT);
+	table_column(&t, "--request", COLUMN_NUMBER);
 	table_column(&t, "started", COLUMN_OPTIONAL);
 	table_column(&t, "pid", COLUMN_OPTIONAL);
 	table_column(&t, "status", COLUMN_OPTIONAL);

@@ -21,15 +21,15 @@ static const char *variable(const char *name)
 	return value ? value : "";
 }
 
-screen screen_open(void)
+static screen screen_like(int descriptor)
 {
 	screen out = {.width = BOUNDLESS, .height = BOUNDLESS};
 	struct winsize size;
 	long columns = strtol(variable("COLUMNS"), NULL, 10);
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && size.ws_row) {
+	if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col && size.ws_row) {
 		out.width = size.ws_col;
 		out.height = size.ws_row;
-	} else if (isatty(STDOUT_FILENO)) {
+	} else if (isatty(descriptor)) {
 		out.width = columns > 0 ? BOUNDLESS : 80;
 		out.height = 24;
 	}
@@ -37,8 +37,18 @@ screen screen_open(void)
 		out.width = (size_t) columns;
 	}
 	out.width = out.width < WIDTH_MIN ? WIDTH_MIN : out.width;
-	out.colour = isatty(STDOUT_FILENO) && !*variable("NO_COLOR") && strcmp(variable("TERM"), "dumb") != 0;
+	out.colour = isatty(descriptor) && !*variable("NO_COLOR") && strcmp(variable("TERM"), "dumb") != 0;
 	return out;
+}
+
+screen screen_open(void)
+{
+	return screen_like(STDOUT_FILENO);
+}
+
+screen screen_open_errors(void)
+{
+	return screen_like(STDERR_FILENO);
 }
 
 void screen_flush(screen *out)
@@ -64,14 +74,10 @@ size_t screen_add(screen *out, screen_style style, const char *text, size_t widt
 
 size_t screen_add_statement(screen *out, screen_style style, const char *text, size_t width)
 {
-	const char *select = strcasestr(text, "SELECT "), *list = select ? select + strlen("SELECT ") : NULL;
-	const char *from = list && text_width(text) > width ? strcasestr(list, " FROM ") : NULL;
-	char *brief = from && from - list > 1 ? memory_printf("%.*s…%s", (int) (list - text), text, from) : NULL;
 	buffer cut = {0};
-	text_add_cut(&cut, brief ? brief : text, width, width * 3 / 4);
+	text_add_statement(&cut, text, width);
 	size_t used = screen_add(out, style, buffer_text(&cut), width);
 	buffer_free(&cut);
-	free(brief);
 	return used;
 }
 

@@ -23,12 +23,14 @@ typedef struct {
 
 /* An empty screen like standard output, after COLUMNS, NO_COLOR and TERM. */
 screen screen_open(void);
+/* The same, like standard error. */
+screen screen_open_errors(void);
 /* Writes it to standard output, and frees it. */
 void screen_flush(screen *out);
 
 /* Appends at most `width` columns, and returns how many. */
 size_t screen_add(screen *out, screen_style style, const char *text, size_t width);
-/* The same for a text that ends in SQL, which first loses the columns that it selects, and keeps its start. */
+/* The same for a text that ends in SQL, which is cut as by text_add_statement. */
 size_t screen_add_statement(screen *out, screen_style style, const char *text, size_t width);
 /* The rest of a line that has `indent` columns so far, and as many more lines as the text needs. */
 void screen_add_wrapped(screen *out, screen_style style, size_t indent, const char *text);

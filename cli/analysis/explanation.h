@@ -1,0 +1,21 @@
+/* Why requests were slow: the tails of endpoints, or one request, beside ordinary requests. */
+#ifndef SONDE_ANALYSIS_EXPLANATION_H
+#define SONDE_ANALYSIS_EXPLANATION_H
+
+#include "analysis/analysis.h"
+#include "analysis/contrast.h"
+
+typedef struct {
+	cohorts cohorts;
+	ARRAY(contrast) all;
+	size_t further, too_few; /* endpoints that were left out: for the limit, and for having no tail */
+} explanation;
+
+/* `a` was read from `from` with `only`, and must outlive the result. */
+explanation explanation_of_tails(const analysis *a, size_t limit, const catalog *from, const filter *only);
+/* It has one contrast, or none if `a` lacks that request's endpoint. `subject` is of any profile. */
+explanation explanation_of_request(
+	const analysis *a, const profile *names, const profile_request *subject, const catalog *from, const filter *only);
+void explanation_free(explanation *of);
+
+#endif

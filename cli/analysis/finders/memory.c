@@ -1,0 +1,130 @@
+/* Heaps that keep growing, and requests that died of one. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/finders/finders.h"
+#include "store/site.h"
+
+#define LEAK_BYTES_MIN (256 << 10) /* for each heap */
+#define LEAK_REQUESTS_MIN 10
+/* A script that fills its memory for less than this may just be loading its data. */
+#define LEAK_DURATION_MIN (30 * NS_PER_SECOND)
+#define DEATHS_SHOWN 3
+
+static frame_id site_of_growth(search *s, const growth_site *of)
+{
+	frame_id own = own_code_line(&s->own, of->stack);
+	return own ? own : of->site;
+}
+
+/* A growing array keeps the rest, so its line is the one to change. */
+static frame_id blame_for(search *s, const growth_trend *trend)
+{
+	ARRAY_EACH (each, trend->sites) {
+		if (each->container) {
+			return site_of_growth(s, each);
+		}
+	}
+	return trend->sites.count ? site_of_growth(s, trend->sites.items) : 0;
+}
+
+static void find_leak(search *s, const growth_trend *trend, bool per_request)
+{
+	if (!trend->heaps || trend->bytes / trend->heaps < LEAK_BYTES_MIN ||
+		(per_request ? trend->requests < LEAK_REQUESTS_MIN : trend->duration / trend->heaps < LEAK_DURATION_MIN)) {
+		return;
+	}
+	const char *unit = growth_unit(s->a->requests, per_request);
+	buffer text = {0};
+	buffer_printf(&text, "The heap grows by %s per %s", units_bytes(llround(trend->rate)).text, unit);
+	if (trend->units_left) {
+		buffer_printf(&text, ", and would reach its limit of %s in %s more %ss", units_bytes(trend->limit).text,
+			units_count(trend->units_left).text, unit);
+	}
+	if (trend->sites.count) {
+		buffer_printf(&text, ". This line %s",
+			trend->has_container ? "adds to an array or string that keeps growing"
+								 : "allocates the most of what stays");
+	}
+	buffer_add_byte(&text, '.');
+	double share = (double) trend->bytes / (double) trend->heaps / (double) MAX(trend->used, 1);
+	search_add(s,
+		(finding){FINDING_LEAK, text.data, blame_for(s, trend), .bytes = trend->bytes, .weight = fmin(share, 1),
+			.command = memory_strdup("report -t heap")});
+}
+
+static const profile_heap *last_heap(const search *s, string_id name)
+{
+	const snapshots *deaths = &s->a->data->heaps.deaths;
+	for (size_t i = deaths->count; i-- > 0;) {
+		if (search_endpoint_name(s, deaths->items[i].heap.labels) == name) {
+			return &deaths->items[i].heap;
+		}
+	}
+	return NULL;
+}
+
+/* The row's key is a frame, and `self` its bytes. */
+static ranking_row largest_site(search *s, const profile_heap *heap)
+{
+	ranking sites = {0};
+	for (size_t i = 0; heap && i < heap->count; i++) {
+		frame_id site = own_code_site(&s->own, heap->items[i].stack);
+		ranking_at(&sites, site)->self += site_has_source(s->p, site) ? heap->items[i].bytes : 0;
+	}
+	ranking_sort_by_self(&sites);
+	ranking_row largest = sites.rows.count ? sites.rows.items[0] : (ranking_row){0};
+	ranking_free(&sites);
+	return largest;
+}
+
+/* The line that was refused is seldom the one that filled the heap, unless it asked for more than that one has. */
+static void add_deaths(search *s, string_id name, int64_t count, const profile_event *last)
+{
+	const profile_heap *heap = last_heap(s, name);
+	ranking_row largest = largest_site(s, heap);
+	int64_t asked = last->value / MAX(last->count, 1);
+	bool filled = largest.self > asked;
+	buffer text = {0};
+	buffer_printf(&text, "%s died at the memory limit", name ? profile_string(s->p, name) : "PHP");
+	if (heap && heap->limit) {
+		buffer_printf(&text, " of %s", units_bytes(heap->limit).text);
+	}
+	buffer_printf(&text, count == 1 ? " once%.0s." : " %s times.", units_count(count).text);
+	if (filled || asked) {
+		buffer_printf(&text, " This line %s %s.", filled ? "had allocated" : "asked for",
+			units_bytes(filled ? largest.self : asked).text);
+	}
+	search_add(s,
+		(finding){FINDING_MEMORY_LIMIT, text.data,
+			filled ? (frame_id) largest.key : own_code_site(&s->own, last->stack),
+			.bytes = heap ? MAX(heap->used, asked) : asked,
+			.weight = 1 + (double) count / (double) MAX(s->requests, count), /* a death comes before any delay */
+			.endpoint = name, .command = search_endpoint_command(s, "report -t heap-peak", name)});
+}
+
+static void find_deaths(search *s)
+{
+	ranking deaths = {0}; /* by endpoint: their number in `self`, and the index of the last in `total` */
+	const profile_event *events = s->a->data->fatal_errors.items;
+	for (size_t i = 0; i < s->a->data->fatal_errors.count; i++) {
+		if (strcmp(profile_string(s->p, events[i].text), "memory limit") == 0) {
+			ranking_row *row = ranking_at(&deaths, search_endpoint_name(s, events[i].labels));
+			row->total = !row->self || events[i].start >= events[row->total].start ? (int64_t) i : row->total;
+			sum_add(&row->self, events[i].count);
+		}
+	}
+	ranking_sort_by_self(&deaths);
+	for (size_t i = 0; i < MIN(DEATHS_SHOWN, deaths.rows.count); i++) {
+		const ranking_row *row = &deaths.rows.items[i];
+		add_deaths(s, (string_id) row->key, row->self, &events[row->total]);
+	}
+	ranking_free(&deaths);
+}
+
+void find_in_memory(search *s)
+{
+	find_deaths(s);
+	find_leak(s, &s->a->growth.per_request, true);
+	find_leak(s, &s->a->growth.per_second, false);
+}

@@ -1,0 +1,105 @@
+/* Endpoints whose slowest requests have a cause in common. */
+#include <math.h>
+
+#include "analysis/contrast.h"
+#include "analysis/finders/finders.h"
+
+#define ENDPOINTS_MAX 5
+/* One slow request is an accident. */
+#define LEADS_MIN 2
+/* What a request must lose, besides as much again as it usually takes. */
+#define DELAY_MIN (25 * NS_PER_MS)
+#define SHARE_MIN 0.01
+/* Of the tail's extra time. */
+#define CAUSE_SHARE_MIN 0.4
+
+static int64_t delay_min(const endpoint *of)
+{
+	return MAX(DELAY_MIN, endpoint_percentile(of, 50));
+}
+
+static bool is_heavy(const search *s, const endpoint *of)
+{
+	int64_t median = endpoint_percentile(of, 50), excess = cohorts_tail_excess(of);
+	size_t size = cohorts_tail_size(of);
+	return search_endpoint(s, of->name) && size >= LEADS_MIN && excess / (int64_t) size >= median &&
+		of->durations.items[of->durations.count - LEADS_MIN] - median >= delay_min(of) &&
+		(double) excess >= SHARE_MIN * (double) s->duration;
+}
+
+/* A cold opcache passes by itself, and a full machine is a finding of its own. */
+static bool is_to_blame(const contrast *in, const cause *of)
+{
+	return of->kind != CAUSE_COMPILATION && of->kind != CAUSE_QUEUE && (of->site || of->kind == CAUSE_GC) &&
+		of->leads >= LEADS_MIN && of->lead_time / of->leads >= delay_min(in->pair->endpoint) &&
+		cause_extra(of) >= CAUSE_SHARE_MIN * (in->durations[SLOW] - in->durations[ORDINARY]);
+}
+
+static char *describe(const search *s, const profile *names, const contrast *in, const cause *of)
+{
+	char *name = search_brief(profile_string(names, of->name));
+	size_t count = in->pair->members[SLOW].count;
+	buffer text = {0};
+	buffer_printf(&text, "The slowest 5%% of %s take %s, against the usual %s. In %s of %s such requests, %s adds %s.",
+		profile_string(s->p, in->pair->endpoint->name), units_duration(llround(in->durations[SLOW])).text,
+		units_duration(llround(in->durations[ORDINARY])).text, units_count(of->leads).text,
+		units_count((int64_t) count).text, name, units_duration(of->lead_time / of->leads).text);
+	free(name);
+	return text.data;
+}
+
+static void add_tail(search *s, const profile *names, const contrast *in, const cause *of)
+{
+	const endpoint *subject = in->pair->endpoint;
+	const profile_frame *site = profile_frame_at(names, of->site);
+	search_add(s,
+		(finding){FINDING_TAIL, describe(s, names, in, of),
+			profile_add_frame(s->p, profile_copy_function(s->p, names, site->function), site->line),
+			.time = llround(cause_extra(of) * (double) cohorts_tail_size(subject)), .endpoint = subject->name,
+			.command = search_endpoint_command(s, "diff --tail", subject->name)});
+}
+
+/* A cause that many endpoints share is one finding. */
+static bool is_known(const search *s, size_t first)
+{
+	finding *last = &s->found.all.items[s->found.all.count - 1];
+	for (finding *each = s->found.all.items + first; each < last; each++) {
+		if (each->site == last->site) {
+			each->time += last->time;
+			each->weight += last->weight;
+			return true;
+		}
+	}
+	return false;
+}
+
+void find_in_tails(search *s)
+{
+	endpoint_list ranked = cohorts_rank_tails(s->a->requests), heavy = {0};
+	ARRAY_EACH (each, ranked) {
+		if (heavy.count < ENDPOINTS_MAX && is_heavy(s, *each)) {
+			ARRAY_PUSH(heavy, *each);
+		}
+	}
+	ARRAY_FREE(ranked);
+	if (!heavy.count) {
+		return;
+	}
+	cohorts all = cohorts_read(s->a->data, heavy, NULL, s->from, s->only);
+	size_t first = s->found.all.count;
+	ARRAY_EACH (pair, all.pairs) {
+		contrast found = contrast_new(&all, pair, CONTRAST_EXTRA, CAUSE_SHARE_MIN);
+		ARRAY_EACH (each, found.causes) {
+			if (!is_to_blame(&found, each)) {
+				continue;
+			}
+			add_tail(s, all.data->p, &found, each);
+			if (is_known(s, first)) {
+				finding_free(&s->found.all.items[--s->found.all.count]);
+			}
+		}
+		ARRAY_FREE(found.causes);
+	}
+	cohorts_free(&all);
+	ARRAY_FREE(heavy);
+}
