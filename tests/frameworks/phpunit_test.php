@@ -112,12 +112,13 @@ foreach (['PHPUnit', 'a later PHPUnit'] as $which) {
     });
 
     test("under $which, thousands of tests are as many endpoints", function () use ($which) {
-        $names = array_map(fn (int $number) => "testNumber$number", range(1, 3000));
+        $names = array_map(fn (int $number) => "testNumber$number", range(1, 12000));
         $suite = suiteOf('ManyTest', array_fill_keys($names, 'self::query(2)'));
-        recordSuite([...phpunitCommand($which), $suite], env: ['SONDE_MAX_LABEL_VALUES' => 5000])->ok();
+        recordSuite([...phpunitCommand($which), $suite])->ok();
         $expected = array_fill_keys(preg_filter('/^/', 'ManyTest::', $names), [1, 2]);
         ksort($expected);
-        same($expected, queriesByEndpoint());
+        same([], array_diff_key($expected, $found = queriesByEndpoint()), 'the list of tests that are missing');
+        same($expected, $found);
     });
 
     test("under $which, a limit fails code that is over it, and says how to see why", function () use ($which) {
@@ -134,7 +135,8 @@ foreach (['PHPUnit', 'a later PHPUnit'] as $which) {
                     'testInexactKind' => "no exact count of 'file'",
                     'testOverTheLimitBeforeAnException' => "$failure 1 query: it ran 4.\n",
                     'testWorker' => "$failure 5 queries: it ran 6.\n",
-                    'testOwnRequest' => 'begin_request()',
+                    'testOwnRequest' => 'its count is lost',
+                    'testNoRequest' => 'nothing is counted after',
                 ] as $test => $message
             ) {
                 contains($message, $outcomes[$test], $test);
@@ -157,7 +159,7 @@ foreach (['PHPUnit', 'a later PHPUnit'] as $which) {
         ];
         foreach ($runs as [$reason, $run]) {
             $output = $run()->exits(2)->stdout;
-            same(8, substr_count($output, "A limit on operations was not checked, because $reason"), $output);
+            same(9, substr_count($output, "A limit on operations was not checked, because $reason"), $output);
             same([], array_keys(outcomes(), 'passed'), 'the list of tests that passed');
             contains('It went on.', outcomes()['testGoesOn']);
         }

@@ -9,7 +9,10 @@ function installIntegrations(): string
 {
     scratch('composer.json', json_encode([
         'require' => ['sonde/integrations' => '@dev'],
-        'repositories' => [['type' => 'path', 'url' => root('packaging/composer')], ['packagist.org' => false]],
+        'repositories' => [
+            ['type' => 'path', 'url' => root('packaging/composer'), 'options' => ['symlink' => false]],
+            ['packagist.org' => false],
+        ],
     ]));
     $env = ['COMPOSER_HOME' => scratch('home'), 'COMPOSER_ALLOW_SUPERUSER' => 1, 'COMPOSER_DISABLE_NETWORK' => 1];
     run([program('composer'), 'install', '--no-interaction'], $env, cwd: scratch())->ok();

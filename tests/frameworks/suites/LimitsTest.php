@@ -64,7 +64,12 @@ final class LimitsTest extends ShopTestCase
 
     public function testOwnRequest(): void
     {
-        self::query(1);
         $this->assertMaxQueries(5, fn () => [self::query(9), Sonde\begin_request('own')]);
+    }
+
+    public function testNoRequest(): void
+    {
+        Sonde\end_request();
+        $this->assertMaxQueries(5, fn () => self::query(9));
     }
 }

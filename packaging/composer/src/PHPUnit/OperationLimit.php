@@ -51,30 +51,33 @@ final class OperationLimit
     /** Also checks code that throws, since the test may expect that. */
     public function enforce(TestCase $test, callable $code, string $message): mixed
     {
-        $before = counts();
+        $request = self::request();
+        $before = counts()[$this->kind];
         Jobs::hold();
         try {
             return $code();
         } finally {
             Jobs::release();
-            $complaint = $this->complaint($test, $before, counts());
+            $complaint = $this->complaint($test, $request, counts()[$this->kind] - $before);
             $complaint === null ? $test->addToAssertionCount(1) : Assert::fail(\ltrim("$message\n$complaint"));
         }
     }
 
-    /**
-     * @param array<string, int> $before
-     * @param array<string, int> $after
-     */
-    private function complaint(TestCase $test, array $before, array $after): ?string
+    /** Counts start again with each request, and stand still between two, where this is 0. */
+    private static function request(): int
+    {
+        return stats()['request'] ?? 0;
+    }
+
+    private function complaint(TestCase $test, int $request, int $count): ?string
     {
         $failure = "Failed asserting that the code runs at most {$this->amount($this->max)}";
-        foreach ($before as $kind => $count) {
-            if ($after[$kind] < $count) {
-                return "$failure: it called Sonde\\begin_request(), which starts the counts again.";
-            }
+        if ($request === 0) {
+            return "$failure: nothing is counted after Sonde\\end_request(), until the next request begins.";
         }
-        $count = $after[$this->kind] - $before[$this->kind];
+        if ($request !== self::request()) {
+            return "$failure: it called Sonde\\begin_request() or end_request(), so its count is lost.";
+        }
         if ($count <= $this->max) {
             return null;
         }

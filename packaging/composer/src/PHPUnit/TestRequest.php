@@ -9,6 +9,7 @@ use Sonde\Jobs;
 
 use function Sonde\begin_request;
 use function Sonde\end_request;
+use function Sonde\flush;
 use function Sonde\set_endpoint;
 
 /**
@@ -25,7 +26,11 @@ final class TestRequest
     /** PHPUnit 9's statuses for passed, risky, and passed with a warning. */
     private const RAN_TO_THE_END = [0, 5, 6];
 
+    /** The writer makes room for more endpoints only when it flushes, and quick tests can outrun its own pace. */
+    private const TESTS_PER_FLUSH = 500;
+
     private static ?TestCase $test = null;
+    private static int $ended = 0;
 
     public static function begin(TestCase $test): void
     {
@@ -43,6 +48,9 @@ final class TestRequest
             end_request();
             Jobs::release();
             self::$test = null;
+            if (++self::$ended % self::TESTS_PER_FLUSH === 0) {
+                flush();
+            }
         }
     }
 
