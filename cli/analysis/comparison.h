@@ -1,56 +1,45 @@
-/* Two sides in one set of names, and which of their differences are more than noise. docs/diff.md gives the method. */
+/* Two sides in one set of names and at one mix of endpoints, with the machine's speed: all that a verdict is made from.
+ */
 #ifndef SONDE_ANALYSIS_COMPARISON_H
 #define SONDE_ANALYSIS_COMPARISON_H
 
-#include <math.h>
-
 #include "analysis/machine.h"
 
-/* Values are per request where the comparison is. */
+/* An operation on both sides. */
 typedef struct {
-	double before, after;
-	double expected; /* BEFORE's, at the speed that the machine had AFTER */
-	bool real;
-} difference;
-
-static inline bool difference_shows(difference of)
-{
-	return fabs(of.after - of.before) > 1e-9 * of.before;
-}
-
-typedef struct {
-	function_id function;
-	uint32_t depth; /* of its deepest call */
-	difference self, total;
-} function_change;
+	const operation_cost *costs[SIDES]; /* NULL on a side that lacks it */
+	sonde_operation_kind kind;
+} operation_pair;
 
 typedef struct {
 	const side *sides;
 	profile *names;
-	cells values[SIDES]; /* by the stacks of `names` */
-	double divisors[SIDES];
-	bool per_request;
-	bool same_mix; /* each endpoint has the same share of the requests on both sides */
-	double noise; /* the share by which a function must change, to count */
-	double time_noise; /* the same for a time, whatever the type */
-	double grains[SIDES]; /* chance gives a value v the variance v * grain */
-
-	difference whole;
+	strata strata;
+	stack_id *stacks[SIDES]; /* by a side's own stack: that of `names` */
+	cells values[SIDES]; /* by the stacks of `names`, at the common mix */
+	double units[SIDES]; /* what gives those per request */
 	machine_speed machine;
-	double change; /* of the whole and beyond the machine's, as a share of BEFORE */
-	ARRAY(function_change) functions;
-	function_change culprit; /* the code that best explains a growth of the whole; function 0 if none grew */
+	double time_noise; /* the share by which the time of a part must change, to count */
+
+	uint32_t *depths; /* by function: of its deepest call */
+	partition by_function; /* see FUNCTION_PART */
+	ARRAY(operation_pair) operations; /* from 1; empty unless they bear on the type, and both sides measured them */
+	partition by_operation; /* the parts are places in `operations` */
 } comparison;
+
+#define FUNCTION_PART(function, is_total) (2 * (function) + (is_total))
 
 /* The sides must outlive the comparison. */
 void comparison_make(comparison *c, const side sides[SIDES], machine_bounds bounds);
 void comparison_free(comparison *c);
 
-/* Judges the change of any part of the program, from its sums on both sides and its CPU time before. */
-difference comparison_judge(const comparison *c, int64_t before, int64_t after, int64_t cpu_before);
-/* Puts the real and large changes of self, or of total, first. */
-void comparison_sort(comparison *c, bool self);
-/* Whether a side has too few samples to tell small changes from chance. */
-bool comparison_is_rough(const comparison *c);
+/* Whether operations bear on the type, and a side has any. */
+bool comparison_lists_operations(const comparison *c);
+
+/* The side that describes it: AFTER, if that has it. */
+static inline int operation_pair_latest(const operation_pair *of)
+{
+	return of->costs[AFTER] ? AFTER : BEFORE;
+}
 
 #endif

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-/* Less than DIFF_THRESHOLD will do for the few large functions, once the whole has changed enough to want a cause. */
+/* In standard deviations. Hundreds of functions are tested at once, so two would be passed by chance. */
+#define THRESHOLD 3.5
+/* Less will do for the few large functions, once the whole has changed enough to want a cause. */
 #define THRESHOLD_SUSPICIOUS 2.5
 #define LARGE_SHARE 0.1
 /* A machine does not slow all kinds of work quite alike. */
@@ -33,7 +35,7 @@ static double significance(const evidence *e, part of)
 	double old = e->samples[BEFORE], new = e->samples[AFTER], pooled = (of.before * old + of.after * new) / (old + new);
 	double deviation = sqrt(fmax(pooled * (1 - pooled), 1 / (old + new)) * (1 / old + 1 / new));
 	return (of.after - of.before) / deviation /
-		(e->suspicious && pooled >= LARGE_SHARE ? THRESHOLD_SUSPICIOUS : DIFF_THRESHOLD);
+		(e->suspicious && pooled >= LARGE_SHARE ? THRESHOLD_SUSPICIOUS : THRESHOLD);
 }
 
 static bool stands_out(part of)
@@ -113,19 +115,36 @@ static double share_against(const evidence *e, const call_tree cpu[SIDES], const
 }
 
 /* Allocation does not depend on the machine: if it went at least half the way of the time, the work has changed. */
-static bool work_followed(const side sides[SIDES], const double divisors[SIDES], double factor)
+static bool work_followed(const side sides[SIDES], const strata *groups, double factor)
 {
-	double means[SIDES], variance = 0;
+	estimate of = estimate_of_all(types[TYPE_ALLOC].measure, scope_of_all(groups), 1);
+	double variance = 0;
 	for (int which = BEFORE; which < SIDES; which++) {
-		means[which] = (double) profile_total(sides[which].p, TYPE_ALLOC) / divisors[which];
-		variance += (double) sides[which].data->variances[TYPE_ALLOC] / (divisors[which] * divisors[which]);
+		variance += (double) sides[which].data->variances[TYPE_ALLOC] / pow(groups->divisors[which], 2);
 	}
-	double old = means[BEFORE], new = means[AFTER], deviation = sqrt(variance);
-	return old > 0 && fabs(new - old) > DIFF_THRESHOLD * deviation && (new / old - 1) / (factor - 1) > 0.5;
+	return of.before > 0 && fabs(of.after - of.before) > THRESHOLD * sqrt(fmax(variance, of.variance)) &&
+		(of.after / of.before - 1) / (factor - 1) > 0.5;
 }
 
-machine_speed machine_estimate(
-	const side sides[SIDES], const call_tree cpu[SIDES], const double divisors[SIDES], machine_bounds bounds)
+/* A machine slows all endpoints alike too. They refute the factor if a yardstick's worth of them surely did not follow
+ * it, and kept their speed. */
+static bool endpoints_held(const strata *groups, double factor)
+{
+	double held = 0, all = 0;
+	for (size_t i = 0; i < groups->endpoints; i++) {
+		const stratum *each = &groups->compared.items[i];
+		estimate of = estimate_of_all(types[TYPE_CPU].measure, (scope){groups, each, 1}, factor);
+		double excess = fabs(of.after - of.expected), weight = of.before * (double) stratum_fewest(each);
+		bool refutes = stratum_fewest(each) >= STRATA_REQUESTS_MIN && excess > THRESHOLD * sqrt(of.variance) &&
+			fabs(of.after - of.before) < excess / 2;
+		held += refutes ? weight : 0;
+		all += weight;
+	}
+	return held > YARDSTICK_MIN * all;
+}
+
+machine_speed machine_estimate(const side sides[SIDES], const strata *groups, const call_tree cpu[SIDES],
+	const double divisors[SIDES], machine_bounds bounds)
 {
 	const machine_speed steady = {1, false};
 	evidence e = {.samples = {(double) sides[BEFORE].cpu_samples, (double) sides[AFTER].cpu_samples}};
@@ -155,7 +174,7 @@ machine_speed machine_estimate(
 	bool witnessed = largest <= WITNESS_SHARE_MAX && fewest >= WITNESS_SAMPLES_MIN;
 	bool uniform = e.risen.after <= 0 && e.fallen.before <= 0;
 	if (refuted || distance_from_one(factor) > 1 + (witnessed ? bounds.witnessed : bounds.blind) ||
-		(uniform && work_followed(sides, divisors, factor))) {
+		(uniform && work_followed(sides, groups, factor)) || endpoints_held(groups, factor)) {
 		return steady;
 	}
 	return (machine_speed){factor, witnessed && largest <= BROAD_SHARE_MAX};

@@ -3,7 +3,7 @@
 #ifndef SONDE_ANALYSIS_MACHINE_H
 #define SONDE_ANALYSIS_MACHINE_H
 
-#include "analysis/side.h"
+#include "analysis/estimate.h"
 #include "analysis/costs.h"
 
 /* Two bounds on the factor, as shares. */
@@ -17,8 +17,8 @@ typedef struct {
 	bool broad; /* so many functions agree on it that no change of code is likely to be the cause */
 } machine_speed;
 
-/* `cpu` is each side's CPU time, in one profile. */
-machine_speed machine_estimate(
-	const side sides[SIDES], const call_tree cpu[SIDES], const double divisors[SIDES], machine_bounds bounds);
+/* `cpu` is each side's CPU time, in one profile and at one mix; `divisors` give it per request. */
+machine_speed machine_estimate(const side sides[SIDES], const strata *groups, const call_tree cpu[SIDES],
+	const double divisors[SIDES], machine_bounds bounds);
 
 #endif

@@ -3,19 +3,25 @@
 #define SONDE_ANALYSIS_OPERATION_CHANGES_H
 
 #include "analysis/comparison.h"
+#include "analysis/difference.h"
 
 typedef struct {
-	const operation_cost *costs[SIDES]; /* NULL on a side that lacks it */
+	const operation_pair *operation;
 	difference calls, time;
 	double size; /* of the change that it is ranked by */
 } operation_change;
 
-typedef struct {
-	ARRAY(operation_change) all; /* the largest first: by calls for the type `operations`, and else by time */
-	bool per_request;
-} operation_changes;
+/* The largest first: by calls for the type `operations`, and else by time. */
+typedef ARRAY(operation_change) operation_changes;
 
-/* Both sides must have measured operations. Free `all`. */
-operation_changes operation_changes_new(const comparison *c);
+/* `calls` and `time` are by the comparison's operations. `risk` is the chance of any false row, and `wall` is BEFORE's
+ * time per request. */
+operation_changes operation_changes_new(
+	const comparison *c, const estimates *calls, const estimates *time, double risk, double wall);
+
+/* What it surely adds to the comparison's type, or takes from it. */
+difference operation_change_effect(const comparison *c, const operation_change *of);
+/* The line, of the side that describes the operation, whose calls of it changed the most within the scope. */
+frame_id operation_change_asker(const comparison *c, const operation_change *of, scope over);
 
 #endif

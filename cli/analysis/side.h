@@ -10,11 +10,6 @@ enum {
 	SIDES,
 };
 
-/* In standard deviations. Hundreds of functions are tested at once, so two would be passed by chance. */
-#define DIFF_THRESHOLD 3.5
-/* With fewer requests, their spread is not known. */
-#define DIFF_REQUESTS_MIN 10
-
 typedef struct {
 	aggregate *data;
 	profile *p;
@@ -23,19 +18,16 @@ typedef struct {
 	int64_t total, samples, cpu_samples;
 	int64_t cpu_queue; /* what was left out */
 	int64_t served, scripts; /* web requests and jobs; command-line runs: those that measured the type */
+	bool sifted; /* a filter chose among the stacks, so the total is as sampled, and not the clocks' */
 	/* Sampling gives a value v the variance v * grain. */
 	double grain;
-	/* The variance of one request's value among the requests of its endpoint, and what unlike endpoints add to it. */
-	double request_variance, mix_variance;
 	operation_costs operations;
 } side;
 
-aggregate_shape side_shape(profile_type type);
+/* `for_people` asks for the names that they know. */
+aggregate_shape side_shape(profile_type type, bool for_people);
 /* Takes over an aggregate of that shape. */
-side side_of(aggregate *data, profile_type type);
+side side_of(aggregate *data, profile_type type, bool sifted);
 void side_free(side *of);
-/* Gives what each side's sums are divided by, from its requests and runs. Returns whether that makes them per request.
- */
-bool side_divisors(const int64_t served[SIDES], const int64_t scripts[SIDES], double divisors[SIDES]);
 
 #endif

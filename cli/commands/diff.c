@@ -5,6 +5,7 @@
 #include "commands/command.h"
 #include "commands/protect.h"
 #include "output/change.h"
+#include "output/diff_json.h"
 #include "output/page/diff.h"
 #include "output/terminal/print_diff.h"
 #include "util/message.h"
@@ -19,7 +20,7 @@ typedef struct {
 	query what;
 	filter_list selectors[SIDES];
 	const char *html;
-	bool gated;
+	bool json, each, gated;
 	double limit; /* a share */
 	machine_bounds noise;
 	size_t rows;
@@ -50,6 +51,8 @@ static void parse_options(diff_options *options, int argc, char **argv)
 		QUERY_OPTIONS,
 		{"before", required_argument, NULL, 'b'},
 		{"after", required_argument, NULL, 'a'},
+		{"each", no_argument, NULL, 'e'},
+		{"json", no_argument, NULL, 'j'},
 		{"html", required_argument, NULL, 'H'},
 		{"fail-above", required_argument, NULL, 'f'},
 		{"noise", required_argument, NULL, 'N'},
@@ -63,6 +66,12 @@ static void parse_options(diff_options *options, int argc, char **argv)
 				break;
 			case 'a':
 				filter_list_add(&options->selectors[AFTER], side_options[AFTER], optarg);
+				break;
+			case 'e':
+				options->each = true;
+				break;
+			case 'j':
+				options->json = true;
 				break;
 			case 'H':
 				options->html = optarg;
@@ -88,8 +97,15 @@ static void parse_options(diff_options *options, int argc, char **argv)
 	if (strcmp(argv[optind], "-") == 0 && strcmp(argv[argc - 1], "-") == 0) {
 		message_usage("standard input can be only one side of a diff");
 	}
+	if (options->html && (options->json || options->each)) {
+		message_usage("--html does not go with --json or --each");
+	}
+	if (options->each && type_is_level(options->what.type)) {
+		message_usage("--each does not go with -t %s: a heap belongs to a process, not to an endpoint",
+			types[options->what.type].name);
+	}
 	query_finish(&options->what, inputs, argv + optind);
-	options->what.shows_evicted = !options->html;
+	options->what.shows_evicted = !options->html && !options->json;
 	protect_recordings(&options->what, options->html);
 }
 
@@ -130,14 +146,14 @@ static void choose_side(diff_choice *choice, const diff_options *options, int wh
 
 /* A run may well throw no exception or ask no query, but one without time or memory was not recorded: that must not
  * pass a gate. */
-static bool read_side(side *into, diff_choice *choice)
+static bool read_side(side *into, diff_choice *choice, bool for_people)
 {
-	aggregate_shape shape = side_shape(choice->what.type);
+	aggregate_shape shape = side_shape(choice->what.type, for_people);
 	aggregate *data = query_read(&choice->what, &shape);
 	if (!data) {
 		return false;
 	}
-	*into = side_of(data, choice->what.type);
+	*into = side_of(data, choice->what.type, choice->what.filter.focus.count || choice->what.filter.ignore.count);
 	bool counted = type_is_counted(into->type);
 	if (counted && !into->operations.seen.some) {
 		message_error("%s did not measure %s: the probe '%s' was off, or the extension was older than it",
@@ -153,39 +169,116 @@ static bool read_side(side *into, diff_choice *choice)
 	return true;
 }
 
-static int gate(const comparison *c, double limit)
+/* Says how a gate went, unless it failed: that is for the caller, who knows why. */
+static int close_gate(gate_result result, const comparison *c, const diff_options *options)
 {
-	const char *what = types[c->sides->type].name;
-	if (!c->whole.real || c->change <= limit) {
-		message_note("passed: beyond noise, %s did not grow by more than %g%%", what, 100 * limit);
-		return STATUS_OK;
+	const side *sides = c->sides;
+	const char *what = types[sides->type].name;
+	if (result == GATE_UNJUDGED) {
+		message_warning("Too few samples to judge %s: %s before and %s after%s. Record for longer, or raise --hz.",
+			what, units_count(sides[BEFORE].samples).text, units_count(sides[AFTER].samples).text,
+			options->each ? ", over all endpoints" : "");
+	} else if (result == GATE_PASSED) {
+		message_note("passed: beyond noise, %s did not grow by more than %g%%%s", what, 100 * options->limit,
+			options->each ? " in any endpoint" : "");
 	}
-	char *blame = change_blame(c);
-	if (c->whole.before > 0) {
-		message_error("failed: %s grew by %.1f%%, which is above %g%%. %s", what, 100 * c->change, 100 * limit, blame);
+	return result == GATE_FAILED ? STATUS_GATE : STATUS_OK;
+}
+
+static int gate_all(const verdict *v, const diff_options *options)
+{
+	gate_result result = verdict_gate(v, options->limit);
+	if (result == GATE_FAILED) {
+		const char *what = types[v->c->sides->type].name;
+		char *blame = change_blame(v);
+		if (v->whole.before > 0) {
+			message_error("failed: %s grew by %.1f%%%s, which is above %g%%. %s", what, 100 * v->change,
+				v->hidden ? " beneath the noise of its total" : "", 100 * options->limit, blame);
+		} else {
+			message_error("failed: %s grew from nothing. %s", what, blame);
+		}
+		free(blame);
+	}
+	return close_gate(result, v->c, options);
+}
+
+static int gate_each(const comparison *c, const endpoint_changes *each, const diff_options *options)
+{
+	size_t failures = endpoint_changes_failures(each, options->limit);
+	if (failures) {
+		char *worst = change_endpoint(each->all.items);
+		message_error("failed: %s grew by more than %g%% in %s endpoint%s%s %s", types[c->sides->type].name,
+			100 * options->limit, units_count((int64_t) failures).text, units_plural((int64_t) failures),
+			failures > 1 ? ", most in" : ",", worst);
+		free(worst);
+	}
+	return close_gate(endpoint_changes_gate(each, options->limit), c, options);
+}
+
+static int compare_all(const comparison *c, const char *const titles[SIDES], const diff_options *options)
+{
+	verdict v = verdict_of_all(c);
+	int status = STATUS_OK;
+	if (options->html) {
+		status = page_write_diff(options->html, &v, titles, &options->what.filter) ? STATUS_OK : STATUS_FAILURE;
+	} else if (options->json) {
+		diff_json_write(&v, titles, options->gated ? &options->limit : NULL);
 	} else {
-		message_error("failed: %s grew from nothing. %s", what, blame);
+		screen out = screen_open();
+		print_diff(&out, &v, titles, options->rows);
+		screen_flush(&out);
 	}
-	free(blame);
-	return STATUS_GATE;
+	fflush(stdout);
+	if (status == STATUS_OK && options->gated) {
+		status = gate_all(&v, options);
+	}
+	verdict_free(&v);
+	return status;
+}
+
+static bool asks_for_files(const filter *only)
+{
+	for (size_t i = 0; i < only->labels.count; i++) {
+		if (strcmp(only->labels.items[i], LABEL_OPERATION_KIND "=file") == 0) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static int compare_each(const comparison *c, const char *const titles[SIDES], const diff_options *options)
+{
+	if (!c->strata.endpoints) {
+		message_error("%s and %s have no endpoint in common to compare", titles[BEFORE], titles[AFTER]);
+		return STATUS_FAILURE;
+	}
+	ARRAY_EACH (group, c->strata.unmatched) {
+		if (group->overflow) {
+			message_warning("%s requests before and %s after cannot be judged: their endpoints were recorded as %s. "
+							"Raise sonde.max_label_values.",
+				units_count((int64_t) group->requests[BEFORE].count).text,
+				units_count((int64_t) group->requests[AFTER].count).text, SONDE_LABEL_OVERFLOW);
+		}
+	}
+	endpoint_changes each = endpoint_changes_new(c, asks_for_files(&options->what.filter));
+	if (options->json) {
+		diff_json_write_endpoints(c, &each, titles, options->gated ? &options->limit : NULL);
+	} else {
+		screen out = screen_open();
+		print_endpoint_changes(&out, c, &each, titles, options->rows);
+		screen_flush(&out);
+	}
+	fflush(stdout);
+	int status = options->gated ? gate_each(c, &each, options) : STATUS_OK;
+	endpoint_changes_free(&each);
+	return status;
 }
 
 static int compare(const side sides[SIDES], const char *const titles[SIDES], const diff_options *options)
 {
 	comparison c;
 	comparison_make(&c, sides, options->noise);
-	int status = STATUS_OK;
-	if (options->html) {
-		status = page_write_diff(options->html, &c, titles, &options->what.filter) ? STATUS_OK : STATUS_FAILURE;
-	} else {
-		screen out = screen_open();
-		print_diff(&out, &c, titles, options->rows);
-		screen_flush(&out);
-		fflush(stdout);
-	}
-	if (status == STATUS_OK && options->gated) {
-		status = gate(&c, options->limit);
-	}
+	int status = options->each ? compare_each(&c, titles, options) : compare_all(&c, titles, options);
 	comparison_free(&c);
 	return status;
 }
@@ -200,8 +293,8 @@ static int diff_main(int argc, char **argv)
 
 	side sides[SIDES] = {0};
 	const char *const titles[SIDES] = {choices[BEFORE].title.data, choices[AFTER].title.data};
-	bool ok = read_side(&sides[BEFORE], &choices[BEFORE]);
-	ok = read_side(&sides[AFTER], &choices[AFTER]) && ok;
+	bool ok = read_side(&sides[BEFORE], &choices[BEFORE], !options.json);
+	ok = read_side(&sides[AFTER], &choices[AFTER], !options.json) && ok;
 	int status = ok ? compare(sides, titles, &options) : STATUS_FAILURE;
 	for (int which = BEFORE; which < SIDES; which++) {
 		side_free(&sides[which]);
@@ -221,10 +314,13 @@ const command command_diff = {
 			"and marks the changes that noise could explain.\n"
 			"\n"
 			"  --before, --after PART  A label (version=1.2) or a range of time (14:00..14:30)\n"
+			"  --each                  Judge each endpoint or test that both sides have,\n"
+			"                          by itself\n"
 			"  --fail-above PERCENT    Exit with 3 if the total really grew by more than that\n"
 			"  --noise PERCENT         How much the machine may slow a whole run (120; 15 if\n"
 			"                          samples are few, or one function is nearly all)\n"
 			"  --html FILE             A differential flame graph, instead of the tables\n"
+			"  --json                  For scripts\n"
 			"  -n, --rows N            Rows in a table (10)\n" QUERY_HELP,
 	.run = diff_main,
 };

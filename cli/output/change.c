@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "store/site.h"
+
 units_text change_amount(const comparison *c, difference of)
 {
 	units_text result;
@@ -27,13 +29,80 @@ screen_style change_style(difference of)
 	return !of.real ? STYLE_DIM : of.after > of.expected ? STYLE_BAD : STYLE_GOOD;
 }
 
-char *change_blame(const comparison *c)
+static void add_both(buffer *to, scale by, difference of)
 {
-	if (!c->culprit.function) {
-		return memory_strdup("No one function grew.");
+	buffer_printf(to, "%s → %s", scale_format(by, of.before).text, scale_format(by, of.after).text);
+}
+
+char *change_operation(const verdict *v)
+{
+	const operation_change *of = v->operation;
+	if (!of) {
+		return NULL;
 	}
-	return memory_printf("%s went from %s to %s, with what it calls.",
-		profile_function_name(c->names, c->culprit.function),
-		scale_format(change_scale(c), c->culprit.total.before).text,
-		scale_format(change_scale(c), c->culprit.total.after).text);
+	int latest = operation_pair_latest(of->operation);
+	const profile *p = v->c->sides[latest].p;
+	buffer text = {0};
+	add_both(&text, (scale){of->calls.real ? TYPE_OPERATIONS : TYPE_WALL, .divisor = v->c->strata.per_request},
+		of->calls.real ? of->calls : of->time);
+	buffer_printf(&text, " %s %s, asked for at %s", of->calls.real ? "calls of" : "in",
+		profile_string(p, of->operation->costs[latest]->name), site_describe(p, v->asker).text);
+	return text.data;
+}
+
+char *change_blame(const verdict *v)
+{
+	const comparison *c = v->c;
+	buffer text = {0};
+	if (v->culprit.function) {
+		buffer_printf(&text, "%s went from %s to %s, with what it calls.",
+			profile_function_name(c->names, v->culprit.function),
+			scale_format(change_scale(c), v->culprit.total.before).text,
+			scale_format(change_scale(c), v->culprit.total.after).text);
+	}
+	char *operation = change_operation(v);
+	if (operation) {
+		buffer_printf(&text, "%s%s.", text.length ? " " : "", operation);
+	}
+	free(operation);
+	return text.length ? text.data : memory_strdup("No one function grew.");
+}
+
+/* Names the kinds whose calls changed. */
+static void add_kinds(buffer *to, const endpoint_change *of)
+{
+	static const char *const nouns[SONDE_OPERATION_KINDS] = {[SONDE_OPERATION_SQL] = "queries",
+		[SONDE_OPERATION_HTTP] = "HTTP calls",
+		[SONDE_OPERATION_CACHE] = "cache commands",
+		[SONDE_OPERATION_FILE] = "file operations",
+		[SONDE_OPERATION_LOCK] = "locks",
+		[SONDE_OPERATION_PROCESS] = "processes",
+		[SONDE_OPERATION_NETWORK] = "network operations"};
+	const char *comma = "";
+	for (sonde_operation_kind kind = 0; kind < SONDE_OPERATION_KINDS; kind++) {
+		if (difference_shows(of->kinds[kind])) {
+			buffer_add_text(to, comma);
+			add_both(to, change_scale(of->verdict.c), of->kinds[kind]);
+			buffer_printf(to, " %s", nouns[kind]);
+			comma = ", ";
+		}
+	}
+}
+
+char *change_endpoint(const endpoint_change *of)
+{
+	const verdict *v = &of->verdict;
+	profile_type type = v->c->sides->type;
+	buffer text = {0};
+	buffer_printf(&text, "%s: ", change_endpoint_name(v->c, of->endpoint));
+	if (type == TYPE_OPERATIONS && difference_shows(v->whole)) {
+		add_kinds(&text, of);
+	} else {
+		add_both(&text, change_scale(v->c), v->whole);
+		buffer_printf(&text, " (%s)", change_share(v->whole).text);
+	}
+	if (v->hidden) {
+		buffer_printf(&text, ", which noise could explain; but a part that really grew adds %.1f%%", 100 * v->change);
+	}
+	return text.data;
 }

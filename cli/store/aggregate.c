@@ -6,8 +6,6 @@
 
 /* What the allocation interval is taken for where a sample does not reveal it. */
 #define INTERVAL_GUESS (512 << 10)
-/* Their sums for one request are exact enough to tell how requests differ. */
-#define SPREAD_KINDS (TIME_KINDS | CALL_KINDS)
 
 aggregate *aggregate_new(const aggregate_shape *shape)
 {
@@ -29,6 +27,7 @@ static void on_segment(void *context, const profile_segment *segment)
 	detail.meta = segment->meta;
 	a->meta_detail = cells_add_detail(&a->totals, &detail);
 	a->labels = UINT32_MAX;
+	spreads_begin_segment(&a->spreads, a->p, segment);
 	/* Seeded by the segment, so that the result does not depend on what was read before. */
 	uint64_t seed;
 	memcpy(&seed, segment->id, sizeof(seed));
@@ -92,12 +91,7 @@ static uint32_t detail_of(aggregate *a, const profile_sample *sample)
 /* A block that was sampled with the chance p stands for 1/p blocks, and adds value^2 * (1 - p) to the variance. */
 static void add_spread(aggregate *a, const profile_sample *sample)
 {
-	if (kind_is_in(sample->kind, a->shape.spread.kinds & SPREAD_KINDS)) {
-		requests_add_value(&a->requests, sample->request_id, sample->values[a->shape.spread.value]);
-	}
-	if (sample->kind == SONDE_SAMPLE_OPERATION) {
-		spreads_add(&a->spreads, sample);
-	}
+	spreads_add_sample(&a->spreads, a->shape.spread, sample);
 	if (kind_is_in(sample->kind, TIME_KINDS | SONDE_KIND(OPERATION))) {
 		return;
 	}
@@ -156,7 +150,10 @@ static void on_sample(void *context, const profile_sample *sample)
 static void on_request(void *context, const profile_request *request)
 {
 	aggregate *a = context;
-	requests_add(&a->requests, request, a->shape.spread.kinds & SPREAD_KINDS);
+	requests_add(&a->requests, request);
+	if (a->shape.spread.kinds) {
+		spreads_add_request(&a->spreads, request);
+	}
 	timelines_add_request(&a->timelines, request);
 	bool script = request->kind == SONDE_REQUEST_SCRIPT;
 	labels_id labels = with_host(a, request->labels, request->segment);
@@ -197,7 +194,6 @@ static void on_heap(void *context, const profile_heap *heap)
 static void on_process_end(void *context, const profile_segment *last)
 {
 	aggregate *a = context;
-	requests_end_process(&a->requests);
 	operations_end_process(&a->operations);
 	spreads_end_process(&a->spreads);
 	timelines_end_process(&a->timelines);

@@ -30,7 +30,7 @@ typedef struct {
 	int64_t quanta[KINDS][2]; /* by which `stacks` is resampled, or 0 */
 	int64_t heap_period; /* in steps */
 	timeline_choice timelines;
-	measure spread; /* asks for `variances` and `spreads`, and for this measure by request */
+	measure spread; /* asks for `variances`, and for the `spreads` of this measure */
 } aggregate_shape;
 
 typedef struct {

@@ -14,12 +14,10 @@ static endpoint *add_sums(requests *to, endpoint added)
 	sum_add(&sums->cpu, added.cpu);
 	sums->peak_memory = MAX(sums->peak_memory, added.peak_memory);
 	sums->served += added.served;
-	sums->sampled += added.sampled;
-	sums->squares += added.squares;
 	return sums;
 }
 
-void requests_add(requests *to, const profile_request *request, bool with_value)
+void requests_add(requests *to, const profile_request *request)
 {
 	bool served = request->kind != SONDE_REQUEST_SCRIPT;
 	to->served += served;
@@ -32,26 +30,6 @@ void requests_add(requests *to, const profile_request *request, bool with_value)
 	if (request->finished) {
 		ARRAY_PUSH(sums->durations, request->duration);
 	}
-	if (served && with_value) {
-		*map_at(&to->served_by, request->id) = (uint64_t) (sums - to->endpoints.items) + 1;
-	}
-}
-
-void requests_add_value(requests *to, uint64_t request_id, int64_t value)
-{
-	*map_at(&to->sampled, request_id) += (uint64_t) value;
-}
-
-void requests_end_process(requests *to)
-{
-	const map_entry *request;
-	for (size_t at = 0; (request = map_next(&to->served_by, &at));) {
-		int64_t value = (int64_t) map_get(&to->sampled, request->key);
-		to->endpoints.items[request->value - 1].sampled += value;
-		to->endpoints.items[request->value - 1].squares += (__int128) value * value;
-	}
-	map_free(&to->sampled);
-	map_free(&to->served_by);
 }
 
 void requests_merge(requests *into, requests *from, const profile_ids *ids)

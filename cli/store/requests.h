@@ -10,9 +10,7 @@ typedef struct {
 	int64_t duration, cpu; /* sums */
 	int64_t peak_memory; /* the largest */
 	ARRAY(int64_t) durations; /* of the finished ones */
-	/* Of its web requests and jobs: how many, and the sum and the sum of squares of their values. */
-	int64_t served, sampled;
-	__int128 squares;
+	int64_t served; /* web requests and jobs */
 } endpoint;
 
 typedef struct {
@@ -21,13 +19,9 @@ typedef struct {
 
 	/* Private. */
 	map places; /* by name: the endpoint's index + 1 */
-	map sampled, served_by; /* by request of the current process: its value; its endpoint's place */
 } requests;
 
-void requests_add(requests *to, const profile_request *request, bool with_value);
-/* A request's value is its part of the measure that a diff compares. */
-void requests_add_value(requests *to, uint64_t request_id, int64_t value);
-void requests_end_process(requests *to);
+void requests_add(requests *to, const profile_request *request);
 /* Frees `from`. */
 void requests_merge(requests *into, requests *from, const profile_ids *ids);
 /* Puts the busiest endpoint first, and sorts the durations. Nothing may be added afterwards. */

@@ -1,30 +1,60 @@
-/* How much each operation varies among the web requests and jobs of an endpoint. A zeroed set is empty. */
+/* What each request spent, by stack and operation. A comparison takes its noise from the spread between requests, and
+ * which stacks make a function is known only once both sides are read, so no sums will do. A zeroed set is empty. */
 #ifndef SONDE_STORE_SPREADS_H
 #define SONDE_STORE_SPREADS_H
 
 #include "store/visitor.h"
 
+typedef enum {
+	ROLE_WEB,
+	ROLE_JOB,
+	ROLE_SCRIPT,
+	ROLE_HOST, /* a command-line run that went on to do jobs */
+	ROLE_OUTSIDE, /* what a process did in no request, or in one that the filters did not pass */
+} spread_role;
+
+/* One value of a sample, never 0. */
+typedef struct {
+	stack_id stack;
+	uint32_t kind : 4, second : 1, operation : 27;
+	int64_t value;
+} spread_item;
+
 typedef struct {
 	string_id endpoint;
-	operation_id operation;
-	/* Over the requests, of their calls and of their time. */
-	int64_t sums[2];
-	__int128 squares[2];
-} operation_spread;
+	uint8_t role;
+	bool counted; /* by the probe `operations` */
+	uint32_t count;
+	spread_item *items; /* without a stack, one has all that the request allocated */
+} spread_request;
 
 typedef struct {
-	operation_spread *items;
-	size_t count, capacity;
-	map places; /* private: by a MAP_KEY whose low half is the operation, the index + 1 */
-} spread_table;
+	spread_request request;
+	int64_t allocated;
+} spread_pending;
 
 typedef struct {
-	spread_table by_endpoint;
-	spread_table by_request; /* private: of the current process, and without squares */
+	ARRAY(spread_request) requests; /* in the order of reading */
+
+	/* Private. */
+	ARRAY(spread_item *) blocks;
+	/* Of the current process. */
+	map places; /* by request id: the index in `pending` + 1 */
+	ARRAY(spread_pending) pending;
+	ARRAY(spread_item) items;
+	ARRAY(uint32_t) owners; /* by item: the index in `pending` */
+	bool counted, had_job;
 } spreads;
 
-/* Takes a run of calls. */
-void spreads_add(spreads *to, const profile_sample *sample);
+static inline bool spread_item_is_of(const spread_item *item, measure what)
+{
+	return kind_is_in(item->kind, what.kinds) && item->second == what.value;
+}
+
+void spreads_begin_segment(spreads *to, const profile *p, const profile_segment *segment);
+/* Keeps the sample's part of the measure, and what helps to explain that: operations, and allocation. */
+void spreads_add_sample(spreads *to, measure what, const profile_sample *sample);
+void spreads_add_request(spreads *to, const profile_request *request);
 void spreads_end_process(spreads *to);
 /* Frees `from`. */
 void spreads_merge(spreads *into, spreads *from, const profile_ids *ids);

@@ -219,7 +219,7 @@ test('operations add up alike with any number of threads', function () use ($vie
     mt_srand(3);
     foreach (range(1, 8) as $pid) {
         $recording = (new Recording($pid))->meta('version', (string) ($pid % 2));
-        foreach (range(1, 30) as $id) {
+        foreach (range(1, 90) as $id) {
             $operation = ['sql', 'SELECT * FROM t' . mt_rand(1, 6), 'db:' . mt_rand(1, 2)];
             $recording->calls($views, $operation, mt_rand(1, 3) + 90 * ($pid % 2), 1000, mt_rand(0, 1), request: $id)
                 ->sample(mt_rand(0, 1), $views, [1000], request: $id, operation: $operation)

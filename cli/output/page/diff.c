@@ -1,6 +1,5 @@
 #include "output/page/diff.h"
 
-#include "analysis/operation_changes.h"
 #include "output/change.h"
 #include "output/diff_overview.h"
 #include "output/report_json.h"
@@ -28,11 +27,12 @@ static json_t *difference_json(difference of)
 
 /* The tree of both sides, without the branches that have less than `share` of it. It has a node for every stack, since
  * those are charged to their callers. */
-static call_tree cut_tree(const comparison *c, double share)
+static call_tree cut_tree(const verdict *v, double share)
 {
+	const comparison *c = v->c;
 	cells weights = {0};
 	for (int which = BEFORE; which < SIDES; which++) {
-		double factor = WEIGHT / c->divisors[which] / (c->whole.before + c->whole.after);
+		double factor = WEIGHT / c->units[which] / (v->whole.before + v->whole.after);
 		ARRAY_EACH (each, c->values[which]) {
 			ARRAY_PUSH(weights, (cell){{.stack = each->key.stack}, {llround(factor * (double) each->values[0]) + 1}});
 		}
@@ -57,36 +57,27 @@ static call_tree cut_tree(const comparison *c, double share)
 	return cut;
 }
 
-static void write_nodes(const comparison *c, page *to)
+static void write_nodes(const verdict *v, page *to)
 {
 	const call_tree *calls = &to->calls;
-	struct {
-		int64_t values[SIDES], cpu_before;
-	} *sums = memory_alloc(calls->count, sizeof(*sums));
 	for (int which = BEFORE; which < SIDES; which++) {
-		ARRAY_EACH (each, c->values[which]) {
-			uint32_t node = calls->nodes[each->key.stack];
-			sums[node].values[which] += each->values[0];
-			sums[node].cpu_before += which == BEFORE && each->key.kind == SONDE_SAMPLE_CPU ? each->values[0] : 0;
+		int64_t *sums = memory_alloc(calls->count, sizeof(*sums));
+		ARRAY_EACH (each, v->c->values[which]) {
+			sums[calls->nodes[each->key.stack]] += each->values[0];
 		}
-		PAGE_COLUMN(to, "cost", which == BEFORE ? "before" : "after", i, calls->count, sums[i].values[which]);
+		PAGE_COLUMN(to, "cost", which == BEFORE ? "before" : "after", i, calls->count, sums[i]);
+		free(sums);
 	}
-	for (size_t node = calls->count - 1; node; node--) {
-		sums[calls->items[node].parent].values[BEFORE] += sums[node].values[BEFORE];
-		sums[calls->items[node].parent].values[AFTER] += sums[node].values[AFTER];
-		sums[calls->items[node].parent].cpu_before += sums[node].cpu_before;
-	}
-	PAGE_COLUMN(to, "cost", "verdict", i, calls->count,
-		verdict_of(
-			i ? comparison_judge(c, sums[i].values[BEFORE], sums[i].values[AFTER], sums[i].cpu_before) : c->whole));
-	free(sums);
+	difference *boxes = verdict_judge_tree(v, calls);
+	PAGE_COLUMN(to, "cost", "verdict", i, calls->count, verdict_of(boxes[i]));
+	free(boxes);
 }
 
 /* The functions that the terminal lists first. */
-static json_t *list_changes(const comparison *c, const page *in, bool self)
+static json_t *list_changes(const verdict *v, const page *in, bool self)
 {
 	json_t *list = json_array();
-	ARRAY_EACH (change, c->functions) {
+	ARRAY_EACH (change, v->functions) {
 		uint32_t id = in->function_ids[change->function];
 		if (id && json_array_size(list) < LISTED && difference_shows(self ? change->self : change->total)) {
 			json_array_append_new(list, json_integer(id));
@@ -96,63 +87,66 @@ static json_t *list_changes(const comparison *c, const page *in, bool self)
 }
 
 /* The terminal's first rows, or else the side that did not measure operations. */
-static void write_operation_changes(const comparison *c, page *to)
+static void write_operation_changes(const verdict *v, page *to)
 {
-	const operation_costs *old = &c->sides[BEFORE].operations, *new = &c->sides[AFTER].operations;
-	if (!operation_costs_bear_on(c->sides->type) || (!old->all.count && !new->all.count)) {
+	const comparison *c = v->c;
+	if (!comparison_lists_operations(c)) {
 		return;
 	}
-	if (!old->seen.some || !new->seen.some) {
-		page_set(to, "operations", json_string(old->seen.some ? "after" : "before"));
+	if (!c->operations.count) {
+		page_set(to, "operations", json_string(c->sides[BEFORE].operations.seen.some ? "after" : "before"));
 		return;
 	}
-	operation_changes changes = operation_changes_new(c);
 	json_t *list = json_array();
-	for (size_t i = 0; i < MIN(changes.all.count, LISTED); i++) {
-		const operation_change *each = &changes.all.items[i];
-		int latest = each->costs[AFTER] ? AFTER : BEFORE;
+	for (size_t i = 0; i < MIN(v->operations.count, LISTED); i++) {
+		const operation_change *each = &v->operations.items[i];
+		int latest = operation_pair_latest(each->operation);
 		const profile *p = c->sides[latest].p;
 		json_array_append_new(list,
-			json_pack("{ss so so so}", "name", profile_string(p, each->costs[latest]->name), "site",
-				site_json(p, each->costs[latest]->asker), "calls", difference_json(each->calls), "time",
+			json_pack("{ss so so so}", "name", profile_string(p, each->operation->costs[latest]->name), "site",
+				site_json(p, each->operation->costs[latest]->asker), "calls", difference_json(each->calls), "time",
 				difference_json(each->time)));
 	}
 	page_set(to, "operations",
-		json_pack("{sb sI so}", "perRequest", changes.per_request, "count", INT(changes.all.count), "largest", list));
-	ARRAY_FREE(changes.all);
+		json_pack(
+			"{sb sI so}", "perRequest", c->strata.per_request, "count", INT(v->operations.count), "largest", list));
 }
 
-static void write_comparison(comparison *c, const char *const titles[SIDES], page *to)
+static void write_comparison(verdict *v, const char *const titles[SIDES], page *to)
 {
-	comparison_sort(c, true);
-	json_t *by_self = list_changes(c, to, true);
-	comparison_sort(c, false);
+	const comparison *c = v->c;
+	verdict_sort(v, true);
+	json_t *by_self = list_changes(v, to, true);
+	verdict_sort(v, false);
 	joined_json(to->payload,
 		json_pack("{ss s[o] so so sb s[ff] so so so so}", "mode", "diff", "types", page_type_json(c->sides->type),
 			"before", json_string_nocheck(titles[BEFORE]), "after", json_string_nocheck(titles[AFTER]), "perRequest",
-			c->per_request, "divisors", c->divisors[BEFORE], c->divisors[AFTER], "overview",
-			page_overview_json(overview_of_diff(c, titles)), "whole", difference_json(c->whole), "bySelf", by_self,
-			"byTotal", list_changes(c, to, false)));
-	ARRAY_EACH (change, c->functions) {
+			c->strata.per_request, "divisors", c->units[BEFORE], c->units[AFTER], "overview",
+			page_overview_json(overview_of_diff(v, titles)), "whole", difference_json(v->whole), "bySelf", by_self,
+			"byTotal", list_changes(v, to, false)));
+	ARRAY_EACH (change, v->functions) {
 		if (to->function_ids[change->function]) {
 			joined_json(json_array_get(json_object_get(to->payload, "functions"), to->function_ids[change->function]),
 				json_pack("{so so}", "self", difference_json(change->self), "total", difference_json(change->total)));
 		}
 	}
-	write_operation_changes(c, to);
-	write_nodes(c, to);
+	write_operation_changes(v, to);
+	write_nodes(v, to);
 }
 
-bool page_write_diff(const char *path, comparison *c, const char *const titles[SIDES], const filter *only)
+bool page_write_diff(const char *path, verdict *v, const char *const titles[SIDES], const filter *only)
 {
 	for (int cuts = 0;; cuts++) {
 		double share = cuts ? ldexp(FIRST_CUT, cuts - 1) : 0;
-		page result = page_new(cut_tree(c, share), c->sides->type, only);
-		write_comparison(c, titles, &result);
+		page result = page_new(cut_tree(v, share), v->c->sides->type, only);
+		bool fits = result.calls.count <= PAGE_NODES_MAX;
+		if (fits) {
+			write_comparison(v, titles, &result);
+		}
 		if (cuts) {
 			page_note(&result, "Calls of less than %.2g%% of the total are charged to their callers.", share * 100);
 		}
-		bool fits = result.calls.count <= PAGE_NODES_MAX && page_render(&result) <= PAGE_SIZE_MAX;
+		fits = fits && page_render(&result) <= PAGE_SIZE_MAX;
 		bool written = fits && page_write(&result, path);
 		page_free(&result);
 		if (fits) {

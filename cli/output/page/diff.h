@@ -2,10 +2,10 @@
 #ifndef SONDE_PAGE_DIFF_H
 #define SONDE_PAGE_DIFF_H
 
-#include "analysis/comparison.h"
+#include "analysis/verdict.h"
 #include "output/page/page.h"
 
-/* Reorders the comparison's functions. Has said why if it fails. */
-bool page_write_diff(const char *path, comparison *c, const char *const titles[SIDES], const filter *only);
+/* Reorders the verdict's functions. Has said why if it fails. */
+bool page_write_diff(const char *path, verdict *v, const char *const titles[SIDES], const filter *only);
 
 #endif

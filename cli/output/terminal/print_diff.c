@@ -1,12 +1,12 @@
 #include "output/terminal/print_diff.h"
 
-#include "analysis/operation_changes.h"
 #include "output/change.h"
 #include "output/diff_overview.h"
 
-static void print_changes(screen *out, comparison *c, bool self, size_t rows)
+static void print_changes(screen *out, verdict *v, bool self, size_t rows)
 {
-	comparison_sort(c, self);
+	const comparison *c = v->c;
+	verdict_sort(v, self);
 	table t = {0};
 	table_column(&t, "change", COLUMN_NUMBER);
 	table_column(&t, "%", COLUMN_NUMBER);
@@ -14,8 +14,8 @@ static void print_changes(screen *out, comparison *c, bool self, size_t rows)
 	table_column(&t, "after", COLUMN_OPTIONAL);
 	table_column(&t, "function", COLUMN_TEXT);
 	size_t shown = 0;
-	for (size_t i = 0; i < c->functions.count && shown < rows; i++) {
-		difference of = self ? c->functions.items[i].self : c->functions.items[i].total;
+	for (size_t i = 0; i < v->functions.count && shown < rows; i++) {
+		difference of = self ? v->functions.items[i].self : v->functions.items[i].total;
 		if (!difference_shows(of)) {
 			continue;
 		}
@@ -25,7 +25,7 @@ static void print_changes(screen *out, comparison *c, bool self, size_t rows)
 		table_text(&t, change_share(of).text);
 		table_text(&t, scale_format(change_scale(c), of.before).text);
 		table_text(&t, scale_format(change_scale(c), of.after).text);
-		table_text(&t, profile_function_name(c->names, c->functions.items[i].function));
+		table_text(&t, profile_function_name(c->names, v->functions.items[i].function));
 	}
 	screen_heading(out, "Changes in %s: %s%s", self ? "self" : "total", scale_title(change_scale(c)).text,
 		shown ? " (~ marks what noise could explain)" : ", none");
@@ -43,50 +43,78 @@ static void add_both(table *t, scale by, difference of)
 	table_style(t, change_style(of));
 }
 
-static void print_operation_changes(screen *out, const comparison *c, size_t rows)
+static void print_operation_changes(screen *out, const verdict *v, size_t rows)
 {
-	operation_changes changes = operation_changes_new(c);
-	size_t count = changes.all.count;
+	const comparison *c = v->c;
+	size_t count = v->operations.count;
 	table t = {0};
 	table_column(&t, "calls", COLUMN_NUMBER);
 	table_column(&t, "time", COLUMN_NUMBER);
 	table_column(&t, "operation", COLUMN_TEXT);
 	table_column(&t, "asked for at", COLUMN_TEXT | COLUMN_MOVABLE);
 	for (size_t i = 0; i < MIN(rows, count); i++) {
-		const operation_change *each = &changes.all.items[i];
-		int latest = each->costs[AFTER] ? AFTER : BEFORE;
-		add_both(&t, (scale){TYPE_OPERATIONS, .divisor = changes.per_request}, each->calls);
-		add_both(&t, (scale){TYPE_WALL, .divisor = changes.per_request}, each->time);
-		amounts_operation(&t, c->sides[latest].p, each->costs[latest]);
-		amounts_asker(&t, c->sides[latest].p, each->costs[latest]);
+		const operation_change *each = &v->operations.items[i];
+		int latest = operation_pair_latest(each->operation);
+		add_both(&t, (scale){TYPE_OPERATIONS, .divisor = c->strata.per_request}, each->calls);
+		add_both(&t, (scale){TYPE_WALL, .divisor = c->strata.per_request}, each->time);
+		amounts_operation(&t, c->sides[latest].p, each->operation->costs[latest]);
+		amounts_asker(&t, c->sides[latest].p, each->operation->costs[latest]);
 	}
-	const char *basis = changes.per_request ? "per request" : "in all";
+	const char *basis = c->strata.per_request ? "per request" : "in all";
 	if (rows < count) {
 		screen_heading(out, "Changes in operations: %s, the %zu largest of %zu", basis, rows, count);
 	} else {
 		screen_heading(out, "Changes in operations: %s%s", basis, count ? "" : ", none beyond noise");
 	}
 	table_print(&t, out);
-	ARRAY_FREE(changes.all);
 }
 
-static void print_operations_of_diff(screen *out, const comparison *c, size_t rows)
+void print_diff(screen *out, verdict *v, const char *const titles[SIDES], size_t rows)
 {
-	const operation_costs *old = &c->sides[BEFORE].operations, *new = &c->sides[AFTER].operations;
-	if (!operation_costs_bear_on(c->sides->type) || (!old->all.count && !new->all.count)) {
+	overview_print(overview_of_diff(v, titles), out);
+	if (v->c->operations.count) {
+		print_operation_changes(out, v, rows);
+	} else if (comparison_lists_operations(v->c)) {
+		screen_heading(out, "Changes in operations: not measured %s",
+			v->c->sides[BEFORE].operations.seen.some ? "after" : "before");
+	}
+	print_changes(out, v, true, rows);
+	print_changes(out, v, false, rows);
+}
+
+/* Frees the text. */
+static void print_line(screen *out, screen_style style, size_t indent, char *text)
+{
+	if (text) {
+		screen_pad(out, indent);
+		screen_add_wrapped(out, style, indent, text);
+	}
+	free(text);
+}
+
+static void print_endpoints_that(screen *out, const char *did, const endpoint_change *first, size_t count, size_t rows)
+{
+	if (!count) {
 		return;
 	}
-	if (old->seen.some && new->seen.some) {
-		print_operation_changes(out, c, rows);
+	units_text title = scale_title(change_scale(first->verdict.c));
+	if (rows < count) {
+		screen_heading(out, "Endpoints that %s: %s, the first %zu of %zu", did, title.text, rows, count);
 	} else {
-		screen_heading(out, "Changes in operations: not measured %s", old->seen.some ? "after" : "before");
+		screen_heading(out, "Endpoints that %s: %s", did, title.text);
+	}
+	for (const endpoint_change *each = first; each < first + MIN(rows, count); each++) {
+		const verdict *v = &each->verdict;
+		bool by_code = v->change > 0 && v->c->sides->type != TYPE_OPERATIONS;
+		print_line(out, v->change > 0 ? STYLE_BAD : STYLE_GOOD, 2, change_endpoint(each));
+		print_line(out, STYLE_PLAIN, 4, by_code ? change_blame(v) : change_operation(v));
 	}
 }
 
-void print_diff(screen *out, comparison *c, const char *const titles[SIDES], size_t rows)
+void print_endpoint_changes(
+	screen *out, const comparison *c, const endpoint_changes *each, const char *const titles[SIDES], size_t rows)
 {
-	overview_print(overview_of_diff(c, titles), out);
-	print_operations_of_diff(out, c, rows);
-	print_changes(out, c, true, rows);
-	print_changes(out, c, false, rows);
+	overview_print(overview_of_endpoints(c, each, titles), out);
+	print_endpoints_that(out, "grew", each->all.items, each->grown, rows);
+	print_endpoints_that(out, "fell", each->all.items + each->grown, each->fallen, rows);
 }

@@ -2,10 +2,12 @@
 #ifndef SONDE_TERMINAL_PRINT_DIFF_H
 #define SONDE_TERMINAL_PRINT_DIFF_H
 
-#include "analysis/comparison.h"
+#include "analysis/endpoint_changes.h"
 #include "output/terminal/screen.h"
 
-/* Reorders the comparison's functions. */
-void print_diff(screen *out, comparison *c, const char *const titles[SIDES], size_t rows);
+/* Reorders the verdict's functions. */
+void print_diff(screen *out, verdict *v, const char *const titles[SIDES], size_t rows);
+void print_endpoint_changes(
+	screen *out, const comparison *c, const endpoint_changes *each, const char *const titles[SIDES], size_t rows);
 
 #endif

@@ -1,0 +1,225 @@
+#include "analysis/estimate.h"
+
+#include <math.h>
+
+typedef struct {
+	double value, scaled; /* the latter at the machine's later speed */
+} amount;
+
+typedef struct {
+	double raw, sum, squares;
+} moments;
+
+typedef ARRAY(uint32_t) part_list;
+
+struct estimate_sums {
+	amount *request; /* by part */
+	moments (*stratum)[SIDES];
+	part_list in_request, in_stratum;
+};
+
+typedef enum {
+	NOISE_NONE, /* the same work, counted: any change is real */
+	NOISE_SPREAD, /* Student's: the spread on each side */
+	NOISE_SHUFFLE, /* what dealing the requests to the sides at random would give; it holds however few they are */
+	NOISE_OUTSIDE, /* the number of requests is unknown, so each that comes adds its square */
+} noise_model;
+
+static double size_of(const stratum *of, int which, bool counted)
+{
+	return (double) (counted ? of->counted[which] : of->requests[which].count);
+}
+
+static double weight_of(const stratum *of, bool counted)
+{
+	double old = size_of(of, BEFORE, counted), new = size_of(of, AFTER, counted);
+	return old > 0 && new > 0 ? stratum_weight(old, new) : 0;
+}
+
+double scope_weight(scope over, bool counted)
+{
+	double total = 0;
+	ARRAY_EACH (each, over) {
+		total += over.count == 1 || strata_counts(over.in, each) ? weight_of(each, counted) : 0;
+	}
+	return total;
+}
+
+double scope_share(scope over, const stratum *of, int which, double total, bool counted)
+{
+	if (of->role == ROLE_OUTSIDE) {
+		return 1 / over.in->divisors[which];
+	}
+	double weight = weight_of(of, counted);
+	return weight > 0 && total > 0 ? weight / total / size_of(of, which, counted) : 0;
+}
+
+static noise_model choose_model(const strata *in, const stratum *of, measure what, const double sizes[SIDES])
+{
+	bool is_count = what.kinds & (CALL_KINDS | SONDE_KIND(EXCEPTION)) && !what.value;
+	double fewest = fmin(sizes[BEFORE], sizes[AFTER]), in_all = fmin(in->divisors[BEFORE], in->divisors[AFTER]);
+	if (of->role == ROLE_OUTSIDE) {
+		bool many = fmax(sizes[BEFORE], sizes[AFTER]) >= STRATA_REQUESTS_MIN && !is_count && !(what.kinds & HEAP_KINDS);
+		return many || !in->replayed ? NOISE_OUTSIDE : NOISE_NONE;
+	}
+	if (fewest >= STRATA_REQUESTS_MIN) {
+		return NOISE_SPREAD;
+	}
+	if (!in->replayed || (sizes[BEFORE] != sizes[AFTER] && in_all >= STRATA_REQUESTS_MIN)) {
+		return NOISE_SHUFFLE;
+	}
+	if (is_count && sizes[BEFORE] == sizes[AFTER]) {
+		return NOISE_NONE;
+	}
+	/* A lone run is judged for want of more, but one web request among many may simply have stalled. */
+	return fewest == 1 && of->role != ROLE_JOB && in_all >= STRATA_REQUESTS_MIN ? NOISE_SHUFFLE : NOISE_SPREAD;
+}
+
+/* Adds the variance of the difference between a stratum's two means, of which the scope takes `weight`. */
+static void add_noise(estimate *to, noise_model model, const moments of[SIDES], const double n[SIDES], double weight)
+{
+	double deviations[SIDES], own[SIDES], all = n[BEFORE] + n[AFTER], both = 1 / n[BEFORE] + 1 / n[AFTER];
+	double shakiness = 0, squared = weight * weight;
+	for (int which = BEFORE; which < SIDES; which++) {
+		deviations[which] = fmax(0, of[which].squares - of[which].sum * of[which].sum / n[which]);
+		own[which] = n[which] > 1 ? deviations[which] / (n[which] - 1) / n[which] : 0;
+		shakiness += n[which] > 1 ? own[which] * own[which] / (n[which] - 1) : 0;
+	}
+	double variance = own[BEFORE] + own[AFTER], within = deviations[BEFORE] + deviations[AFTER];
+	if (model == NOISE_SHUFFLE) {
+		double gap = of[AFTER].sum / n[AFTER] - of[BEFORE].sum / n[BEFORE];
+		variance = fmax(variance, (within * both + gap * gap) / (all - 1));
+		shakiness = 0;
+	} else if (all > 2 && within / (all - 2) * both > variance) {
+		/* The smaller side may have met none of the stalls that the larger shows to be there. */
+		variance = within / (all - 2) * both;
+		shakiness = variance * variance / (all - 2);
+	}
+	to->variance += squared * variance;
+	to->shakiness += squared * squared * shakiness;
+}
+
+static void add_request(estimates *to, int which, const spread_request *request, double factor)
+{
+	static const part_link to_all[] = {{0, 0}, {1, 0}};
+	const partition *by = &to->by;
+	const part_link *links = by->links ? by->links : to_all;
+	estimate_sums *sums = to->sums;
+	ARRAY_EACH (item, *request) {
+		if (!spread_item_is_of(item, by->what) || (by->ignored[which] && by->ignored[which][item->operation])) {
+			continue;
+		}
+		double value = (double) item->value, scaled = item->kind == SONDE_SAMPLE_CPU ? factor * value : value;
+		uint32_t at = by->links ? by->starts[which][by->by_operation ? item->operation : item->stack] : 1;
+		for (; at; at = links[at].next) {
+			amount *sum = &sums->request[links[at].part];
+			if (sum->value == 0) {
+				ARRAY_PUSH(sums->in_request, links[at].part);
+			}
+			sum->value += value;
+			sum->scaled += scaled;
+		}
+	}
+	ARRAY_EACH (part, sums->in_request) {
+		amount sum = sums->request[*part];
+		moments *known = sums->stratum[*part];
+		if (known[BEFORE].raw == 0 && known[AFTER].raw == 0) {
+			ARRAY_PUSH(sums->in_stratum, *part);
+		}
+		known[which].raw += sum.value;
+		known[which].sum += sum.scaled;
+		known[which].squares += sum.scaled * sum.scaled;
+		sums->request[*part] = (amount){0};
+	}
+	sums->in_request.count = 0;
+}
+
+static void add_stratum(estimates *to, scope over, const stratum *group, double total, double factor)
+{
+	bool counted = to->by.what.kinds & CALL_KINDS;
+	double sizes[SIDES], shares[SIDES];
+	for (int which = BEFORE; which < SIDES; which++) {
+		sizes[which] = size_of(group, which, counted);
+		shares[which] = scope_share(over, group, which, total, counted);
+		for (size_t i = 0; shares[which] > 0 && i < group->requests[which].count; i++) {
+			add_request(to, which, group->requests[which].items[i], which == BEFORE ? factor : 1);
+		}
+	}
+	noise_model model = choose_model(over.in, group, to->by.what, sizes);
+	ARRAY_EACH (part, to->sums->in_stratum) {
+		moments *known = to->sums->stratum[*part];
+		estimate *sum = &to->parts[*part];
+		if (*part && sum->before == 0 && sum->after == 0) {
+			ARRAY_PUSH(to->met, *part);
+		}
+		sum->before += shares[BEFORE] * known[BEFORE].raw;
+		sum->expected += shares[BEFORE] * known[BEFORE].sum;
+		sum->after += shares[AFTER] * known[AFTER].sum;
+		if (model == NOISE_OUTSIDE) {
+			sum->variance += shares[BEFORE] * shares[BEFORE] * known[BEFORE].squares +
+				shares[AFTER] * shares[AFTER] * known[AFTER].squares;
+		} else if (model != NOISE_NONE) {
+			add_noise(sum, model, known, sizes, shares[AFTER] * sizes[AFTER]);
+		}
+		known[BEFORE] = known[AFTER] = (moments){0};
+	}
+	to->sums->in_stratum.count = 0;
+}
+
+estimates estimates_new(partition by)
+{
+	by.parts = MAX(by.parts, 2);
+	estimates made = {by, memory_alloc(by.parts, sizeof(estimate)), .sums = memory_alloc(1, sizeof(estimate_sums))};
+	made.sums->request = memory_alloc(by.parts, sizeof(*made.sums->request));
+	made.sums->stratum = memory_alloc(by.parts, sizeof(*made.sums->stratum));
+	return made;
+}
+
+void estimates_fill(estimates *to, scope over, double factor)
+{
+	ARRAY_EACH (part, to->met) {
+		to->parts[*part] = (estimate){0};
+	}
+	to->met.count = 0;
+	double total = scope_weight(over, to->by.what.kinds & CALL_KINDS);
+	ARRAY_EACH (each, over) {
+		add_stratum(to, over, each, total, factor);
+	}
+}
+
+void estimates_free(estimates *of)
+{
+	if (of->sums) {
+		free(of->sums->request);
+		free((void *) of->sums->stratum);
+		ARRAY_FREE(of->sums->in_request);
+		ARRAY_FREE(of->sums->in_stratum);
+	}
+	free(of->sums);
+	free(of->parts);
+	ARRAY_FREE(of->met);
+}
+
+estimate estimate_of_all(measure what, scope over, double factor)
+{
+	estimates all = estimates_new((partition){.what = what});
+	estimates_fill(&all, over, factor);
+	estimate found = all.parts[1];
+	estimates_free(&all);
+	return found;
+}
+
+double estimate_chance(estimate of)
+{
+	double excess = of.after - of.expected;
+	if (of.variance <= 0) {
+		return fabs(excess) > ESTIMATE_ROUNDING * of.after ? 0 : 1;
+	}
+	double squared = excess * excess / of.variance;
+	if (of.shakiness > 0) {
+		/* Student's t with f degrees of freedom as a normal deviate, after Wallace (1959): it errs towards noise. */
+		double freedom = of.variance * of.variance / of.shakiness;
+		squared = (freedom - 0.5) * log1p(squared / freedom);
+	}
+	return erfc(sqrt(squared / 2));
+}
