@@ -4,6 +4,7 @@
 
 #include "commands/command.h"
 #include "commands/protect.h"
+#include "commands/tail.h"
 #include "output/change.h"
 #include "output/diff_json.h"
 #include "output/page/diff.h"
@@ -20,7 +21,7 @@ typedef struct {
 	query what;
 	filter_list selectors[SIDES];
 	const char *html;
-	bool json, each, gated;
+	bool json, each, tail, gated;
 	double limit; /* a share */
 	machine_bounds noise;
 	size_t rows;
@@ -45,6 +46,20 @@ static double parse_percent(const char *name, const char *text)
 	return value / 100;
 }
 
+static void check_tail(const diff_options *options, int inputs)
+{
+	if (options->selectors[BEFORE].count || options->selectors[AFTER].count || options->each || options->html ||
+		options->gated) {
+		message_usage("--tail does not go with --before, --after, --each, --html or --fail-above");
+	}
+	if (options->what.type != TYPE_WALL) {
+		message_usage("--tail explains wall time, not %s", types[options->what.type].name);
+	}
+	if (inputs != 1) {
+		message_usage("--tail needs one input");
+	}
+}
+
 static void parse_options(diff_options *options, int argc, char **argv)
 {
 	static const struct option words[] = {
@@ -52,6 +67,7 @@ static void parse_options(diff_options *options, int argc, char **argv)
 		{"before", required_argument, NULL, 'b'},
 		{"after", required_argument, NULL, 'a'},
 		{"each", no_argument, NULL, 'e'},
+		{"tail", no_argument, NULL, 'T'},
 		{"json", no_argument, NULL, 'j'},
 		{"html", required_argument, NULL, 'H'},
 		{"fail-above", required_argument, NULL, 'f'},
@@ -69,6 +85,9 @@ static void parse_options(diff_options *options, int argc, char **argv)
 				break;
 			case 'e':
 				options->each = true;
+				break;
+			case 'T':
+				options->tail = true;
 				break;
 			case 'j':
 				options->json = true;
@@ -91,6 +110,11 @@ static void parse_options(diff_options *options, int argc, char **argv)
 		}
 	}
 	int inputs = argc - optind;
+	if (options->tail) {
+		check_tail(options, inputs);
+		query_finish(&options->what, inputs, argv + optind);
+		return;
+	}
 	if (inputs != 2 && (inputs != 1 || !options->selectors[BEFORE].count || !options->selectors[AFTER].count)) {
 		message_usage("diff needs two inputs, BEFORE and AFTER, or one with both --before and --after");
 	}
@@ -287,6 +311,11 @@ static int diff_main(int argc, char **argv)
 {
 	diff_options options = {.noise = {NOISE_WITNESSED, NOISE_BLIND}, .rows = ROWS_DEFAULT};
 	parse_options(&options, argc, argv);
+	if (options.tail) {
+		int status = tail_main(&options.what, options.rows, options.json);
+		query_free(&options.what);
+		return status;
+	}
 	diff_choice choices[SIDES];
 	choose_side(&choices[BEFORE], &options, BEFORE);
 	choose_side(&choices[AFTER], &options, AFTER);
@@ -310,12 +339,15 @@ const command command_diff = {
 	.summary = "Show what changed between two recordings, releases or times",
 	.help = "Usage: sonde diff [OPTION...] BEFORE AFTER\n"
 			"       sonde diff [OPTION...] --before PART --after PART INPUT\n"
+			"       sonde diff [OPTION...] --tail INPUT\n"
 			"Compares functions and operations, per request where both sides have requests,\n"
 			"and marks the changes that noise could explain.\n"
 			"\n"
 			"  --before, --after PART  A label (version=1.2) or a range of time (14:00..14:30)\n"
 			"  --each                  Judge each endpoint or test that both sides have,\n"
 			"                          by itself\n"
+			"  --tail                  Explain each endpoint's slowest twentieth by its\n"
+			"                          ordinary requests\n"
 			"  --fail-above PERCENT    Exit with 3 if the total really grew by more than that\n"
 			"  --noise PERCENT         How much the machine may slow a whole run (120; 15 if\n"
 			"                          samples are few, or one function is nearly all)\n"

@@ -199,5 +199,10 @@ test('diff refuses wrong usage by name', function () {
     contains('two inputs', sonde('diff', 'a')->exits(2)->stderr);
     contains('percentage', sonde('diff', '--fail-above', 'much', 'a', 'b')->exits(2)->stderr);
     contains('range of time', sonde('diff', '--before', 'x', '--after', 'y', 'a')->exits(2)->stderr);
+    foreach (['--before=a=1', '--after=a=1', '--each', '--html=a.html', '--fail-above=1'] as $option) {
+        contains('--tail does not go with', sonde('diff', '--tail', $option, 'a')->exits(2)->stderr);
+    }
+    contains('not cpu', sonde('diff', '--tail', '-t', 'cpu', 'a')->exits(2)->stderr);
+    contains('one input', sonde('diff', '--tail', 'a', 'b')->exits(2)->stderr);
     sonde('diff', 'a', 'b')->exits(1);
 });
