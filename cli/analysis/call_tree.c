@@ -4,7 +4,8 @@
 
 /* Chooses for each stack with a value the first stack that looks the same, and makes that one's parent the like of its
  * own. Both results are by stack id. As in the profile, only the children after the first take a place in a map. */
-static void merge_stacks(const profile *p, const uint32_t *keys, bool fold, uint32_t *likes, uint32_t *parents)
+static void merge_stacks(
+	const profile *p, const uint32_t *keys, call_merging merging, uint32_t *likes, uint32_t *parents)
 {
 	struct {
 		uint32_t key;
@@ -18,7 +19,8 @@ static void merge_stacks(const profile *p, const uint32_t *keys, bool fold, uint
 		function_id function = profile_stack_leaf(p, stack)->function;
 		uint32_t key = chosen[stack].key = keys ? keys[function] : function;
 		stack_id parent = parents[stack] = likes[profile_stack_parent(p, stack)], *first = &chosen[parent].first_child;
-		if (fold && parent && chosen[parent].key == key) {
+		if ((merging >= CALLS_FOLDED && parent && chosen[parent].key == key) ||
+			(merging == CALLS_FOLDED_WITHOUT_OPERATIONS && site_without_operation(p, stack) != stack)) {
 			likes[stack] = parent;
 		} else if (!*first || chosen[*first].key == key) {
 			likes[stack] = *first = *first ? *first : stack;
@@ -70,7 +72,7 @@ static call_tree build(profile *p, const cells *values, measure what, call_mergi
 			likes[stack] = likes[stack] ? site_without_operation(p, stack) : 0;
 		}
 	} else if (merging != CALLS_BY_LINE) {
-		merge_stacks(p, keys, merging == CALLS_FOLDED, likes, parents);
+		merge_stacks(p, keys, merging, likes, parents);
 	}
 	uint32_t *places = memory_alloc(count, sizeof(*places));
 	for (stack_id stack = (stack_id) count - 1; stack; stack--) {

@@ -3,6 +3,7 @@
 #include "store/owner.h"
 #include "store/pattern.h"
 #include "store/site.h"
+#include "util/text.h"
 
 /* A library may reach its own lower layers through this many frames of other packages, such as a collection's map(). */
 #define DETOUR_MAX 3
@@ -57,8 +58,10 @@ static function_class *classify_functions(const profile *p)
 	function_class *classes = memory_alloc(profile_function_count(p), sizeof(*classes));
 	for (function_id function = 1; function < profile_function_count(p); function++) {
 		string_id file = profile_function_at(p, function)->file;
-		classes[function] = (function_class){
-			CATEGORY_NONE, owner_is_plugin(p, file), owner_is_package(p, file), owner_is_library(p, file)};
+		bool is_http = profile_function_at(p, function)->kind == SONDE_FUNCTION_OPERATION &&
+			text_starts_with(profile_function_name(p, function), "[http]");
+		classes[function] = (function_class){is_http ? CATEGORY_HTTP : CATEGORY_NONE, owner_is_plugin(p, file),
+			owner_is_package(p, file), owner_is_library(p, file)};
 	}
 	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
 		pattern *library = pattern_new(definitions[kind].name, definitions[kind].functions);

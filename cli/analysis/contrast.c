@@ -23,6 +23,7 @@ typedef struct {
 	call_tree tree; /* of the samples that are CAUSE_CODE */
 	uint32_t *heads; /* by node: the nearest one on its way to the root that is a cause */
 	frame_id *sites; /* by head */
+	double *selves; /* by node: the part of the subject that is its own */
 	intern_table keys; /* the index of a cause */
 } builder;
 
@@ -72,6 +73,7 @@ static void choose_heads(builder *b, const ranking *stacks, double least)
 		gathered[tree->nodes[row->key]] +=
 			size_of(b, per_request(b, SLOW, row->self), per_request(b, ORDINARY, row->total));
 	}
+	b->selves = memcpy(memory_alloc(tree->count, sizeof(*gathered)), gathered, tree->count * sizeof(*gathered));
 	for (size_t node = tree->count - 1; node; node--) {
 		gathered[tree->items[node].parent] += gathered[node] < least ? gathered[node] : 0;
 	}
@@ -168,6 +170,7 @@ static void add_sample(builder *b, account *to, const timeline_sample *sample)
 	if (kind != CAUSE_OPERATION) {
 		uint32_t head = kind == CAUSE_CODE ? b->heads[b->tree.nodes[sample->stack]] : 0;
 		uint32_t index = cause_of(b, kind, call_tree_function(&b->tree, head), b->sites[head]);
+		b->result.causes.items[index].self = fmax(b->result.causes.items[index].self, b->selves[head]);
 		charge(b, to, index, start, sample->duration, 0);
 	}
 }
@@ -270,5 +273,6 @@ contrast contrast_new(const cohorts *in, const cohort_pair *pair, contrast_subje
 	call_tree_free(&b.tree);
 	free(b.heads);
 	free(b.sites);
+	free(b.selves);
 	return b.result;
 }

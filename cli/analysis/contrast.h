@@ -20,6 +20,7 @@ typedef struct {
 	operation_id operation;
 	frame_id site; /* or 0 */
 	double time[COHORTS], calls[COHORTS]; /* per request */
+	double self; /* of a function: how much of the subject is its own, and not its callees' */
 	int64_t start; /* the earliest, from the start of a slow request */
 	/* The slow requests that owe it over half of their extra time, and how much that is in all. */
 	int64_t leads, lead_time;

@@ -30,6 +30,7 @@ typedef struct {
 	frame_id site; /* the line to change */
 	string_id owner; /* of that line */
 	int64_t time, bytes; /* at stake, in all */
+	int64_t count; /* of exceptions, whose time is not measured */
 	double weight; /* by which findings are ranked: about the share of all time, or of the heap */
 	string_id endpoint; /* that it is worst in */
 	operation_id operation;

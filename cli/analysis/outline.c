@@ -135,9 +135,10 @@ static void prune(outline *into, const call_tree *all, own_code *own)
 	ARRAY_FREE(pending);
 }
 
-outline outline_new(const analysis *of, size_t rows_max)
+outline outline_new(const analysis *of, size_t rows_max, bool with_operations)
 {
-	call_tree all = call_tree_new(of->p, &of->data->stacks, types[of->type].measure, CALLS_FOLDED);
+	call_tree all = call_tree_new(of->p, &of->data->stacks, types[of->type].measure,
+		with_operations ? CALLS_FOLDED : CALLS_FOLDED_WITHOUT_OPERATIONS);
 	outline pruned = {.least = (int64_t) (LEAST_SHARE * (double) of->total)};
 	own_code own = {.p = of->p};
 	for (prune(&pruned, &all, &own); pruned.rows.count > rows_max; prune(&pruned, &all, &own)) {

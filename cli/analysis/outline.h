@@ -19,7 +19,7 @@ typedef struct {
 	int64_t least; /* smaller branches were left out */
 } outline;
 
-outline outline_new(const analysis *of, size_t rows_max);
+outline outline_new(const analysis *of, size_t rows_max, bool with_operations);
 void outline_free(outline *of);
 
 #endif

@@ -7,40 +7,60 @@
 
 typedef struct {
 	string_id name;
-	bool is_plugin;
+	bool is_plugin, is_library;
 } owner;
 
-static owner owner_of_frame(profile *p, frame_id frame, map *known)
+typedef struct {
+	string_id own; /* the nearest frame's owner */
+	string_id outer; /* the owner of the function that called into that one's code, or 0 if a script did */
+	string_id asker; /* of the client that the stack is in, or 0 */
+	bool in_plugin, in_script;
+} position;
+
+static owner owner_of_file(profile *p, string_id file, map *known)
 {
-	string_id file = site_function(p, frame)->file;
 	uint64_t *found = map_at(known, file);
-	*found = *found ? *found : MAP_KEY(owner_is_plugin(p, file), owner_of(p, file));
-	return (owner){KEY_LOW(*found), KEY_HIGH(*found)};
+	*found = *found ? *found : MAP_KEY(2 * owner_is_library(p, file) + owner_is_plugin(p, file), owner_of(p, file));
+	return (owner){KEY_LOW(*found), KEY_HIGH(*found) & 1, KEY_HIGH(*found) & 2};
+}
+
+/* A client lasts until the user's own code runs again, and includes the front that its package puts before it. */
+static position advance(position from, owner next, bool is_client, bool is_script)
+{
+	if (next.is_plugin || from.in_plugin) {
+		return (position){.own = next.is_plugin ? next.name : from.own, .in_plugin = true};
+	}
+	bool enters = next.name != from.own;
+	string_id asker = from.asker ? from.asker : !is_client ? 0 : enters ? from.own : from.outer;
+	string_id outer = !enters ? from.outer : from.in_script ? 0 : from.own;
+	return (position){next.name, outer, next.is_library ? asker : 0, false, is_script};
 }
 
 string_id *owners_locate(profile *p)
 {
-	category_position *positions = categories_locate(p);
+	category_position *places = categories_locate(p);
 	string_id *names = memory_alloc(p->stacks.count, sizeof(*names));
-	bool *in_plugin = memory_alloc(p->stacks.count, sizeof(*in_plugin));
+	position *positions = memory_alloc(p->stacks.count, sizeof(*positions));
+	string_id engine = profile_add_string(p, OWNER_ENGINE);
 	map known = {0};
-	names[0] = profile_add_string(p, OWNER_ENGINE);
 	for (stack_id stack = 1; stack < p->stacks.count; stack++) {
 		stack_id parent = profile_stack_parent(p, stack);
-		frame_id frame = p->stacks.items[stack].frame;
-		names[stack] = names[parent];
-		in_plugin[stack] = in_plugin[parent];
-		if (site_function(p, frame)->file) {
-			owner own = owner_of_frame(p, frame, &known);
-			names[stack] = own.is_plugin || !in_plugin[parent] ? own.name : names[parent];
-			in_plugin[stack] |= own.is_plugin;
-		} else if (!in_plugin[parent] && categories_outside_client(positions, stack) != stack) {
-			names[stack] = names[categories_outside_client(positions, stack)];
+		const profile_function *function = site_function(p, p->stacks.items[stack].frame);
+		bool is_client = categories_outside_client(places, stack) != stack;
+		position at = positions[parent];
+		if (function->file) {
+			at =
+				advance(at, owner_of_file(p, function->file, &known), is_client, function->kind == SONDE_FUNCTION_FILE);
 		}
+		positions[stack] = at;
+		names[stack] = function->kind == SONDE_FUNCTION_OPERATION && parent ? names[parent]
+			: !function->file && is_client && at.asker                      ? at.asker
+			: at.own                                                        ? at.own
+																			: engine;
 	}
 	map_free(&known);
-	free(in_plugin);
 	free(positions);
+	free(places);
 	return names;
 }
 

@@ -27,26 +27,40 @@ static void settle(time_split *of)
 	of->parts[SPLIT_REST] = left;
 }
 
-time_splits splits_by_endpoint(const analysis *a)
+/* By endpoint: the CPU time of its samples in `self`, and the part of that in SQL and HTTP in `total`. */
+static ranking sampled_cpu(const analysis *a)
 {
-	map cpu_in_calls = {0};
-	ARRAY_EACH (each, a->data->operations.sampled) {
-		if (each->key.kind == SONDE_SAMPLE_CPU && part_of(a, each) != SPLIT_REST) {
-			*map_at(&cpu_in_calls, profile_label_value(a->p, each->key.labels, "endpoint")) +=
-				(uint64_t) each->values[0];
+	ranking sums = {0};
+	ARRAY_EACH (each, a->data->totals) {
+		if (each->key.kind == SONDE_SAMPLE_CPU) {
+			ranking_at(&sums, profile_label_value(a->p, each->key.labels, "endpoint"))->self += each->values[0];
 		}
 	}
+	ARRAY_EACH (each, a->data->operations.sampled) {
+		if (each->key.kind == SONDE_SAMPLE_CPU && part_of(a, each) != SPLIT_REST) {
+			ranking_at(&sums, profile_label_value(a->p, each->key.labels, "endpoint"))->total += each->values[0];
+		}
+	}
+	return sums;
+}
+
+time_splits splits_by_endpoint(const analysis *a)
+{
+	ranking sampled = sampled_cpu(a);
 	time_splits found = {0};
 	ARRAY_EACH (each, a->requests->endpoints) {
+		ranking_row cpu = ranking_get(&sampled, each->name);
+		/* A request tells its CPU time only when it ends. */
+		bool finished = (int64_t) each->durations.count == each->count;
 		time_split split = {each->name, each->duration,
-			{each->cpu - (int64_t) map_get(&cpu_in_calls, each->name),
+			{(finished ? each->cpu : MAX(each->cpu, cpu.self)) - cpu.total,
 				operation_costs_of_endpoint(&a->operations, each->name, SONDE_OPERATION_SQL).time,
 				operation_costs_of_endpoint(&a->operations, each->name, SONDE_OPERATION_HTTP).time},
 			map_get(&a->operations.seen.by_endpoint, each->name) != 0};
 		settle(&split);
 		ARRAY_PUSH(found, split);
 	}
-	map_free(&cpu_in_calls);
+	ranking_free(&sampled);
 	return found;
 }
 

@@ -288,9 +288,7 @@ static int report_main(int argc, char **argv)
 {
 	report_options options = {0};
 	parse_options(&options, argc, argv);
-	bool for_terminal = !options.json && !options.html;
-	aggregate_shape shape = {
-		KEEP_OVERVIEW | (for_terminal ? KEEP_DETAILS : 0) | (options.json && !options.details ? 0 : KEEP_NAMES),
+	aggregate_shape shape = {KEEP_OVERVIEW | KEEP_DETAILS | (options.json && !options.details ? 0 : KEEP_NAMES),
 		.timelines.slowest = options.json ? options.how.rows : minor_rows(&options.how)};
 	aggregate *data = query_read(&options.what, &shape);
 	bool ok = data;

@@ -15,11 +15,11 @@ static json_t *finding_json(const profile *p, const finding *of, const query *wh
 	char *line = query_command(what, of->command);
 	buffer command = {0};
 	text_add_repaired(&command, line, strlen(line));
-	json_t *object = json_pack("{ss ss ss so so so ss? ss? ss? ss}", "code", finding_code(of->kind), "title",
+	json_t *object = json_pack("{ss ss ss so so so so ss? ss? ss? ss}", "code", finding_code(of->kind), "title",
 		finding_title(of->kind), "text", of->text, "time", amount_json(of->time), "share",
-		of->time ? json_real(of->weight) : json_null(), "bytes", amount_json(of->bytes), "owner",
-		profile_text(p, of->owner), "endpoint", profile_text(p, of->endpoint), "operation",
-		profile_text(p, profile_operation_at(p, of->operation)->text), "command", command.data);
+		of->time ? json_real(of->weight) : json_null(), "bytes", amount_json(of->bytes), "count",
+		amount_json(of->count), "owner", profile_text(p, of->owner), "endpoint", profile_text(p, of->endpoint),
+		"operation", profile_text(p, profile_operation_at(p, of->operation)->text), "command", command.data);
 	buffer_free(&command);
 	free(line);
 	return joined_json(object, site_json(p, of->site));

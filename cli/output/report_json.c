@@ -117,7 +117,7 @@ static json_t *warnings_json(const analysis *a)
 static json_t *tree_json(const analysis *a, const view *how)
 {
 	json_t *list = json_array();
-	outline pruned = outline_new(a, view_tree_rows(how));
+	outline pruned = outline_new(a, view_tree_rows(how), false);
 	for (size_t i = 0; i < pruned.rows.count; i++) {
 		const outline_row *row = &pruned.rows.items[i];
 		if (row->crowd) {

@@ -83,26 +83,26 @@ static void locate(path *of, intern_table *positions, intern_table *values)
 static void advance(path *first, const path *end)
 {
 	intern_table position_ids = {0}, value_ids = {0};
-	ARRAY(int64_t) sightings = {0}; /* by value */
-	ARRAY(position) positions = {0};
+	size_t count = (size_t) (end - first);
+	int64_t *sightings = memory_alloc(count, sizeof(*sightings)); /* by value */
+	position *positions = memory_alloc(count, sizeof(*positions));
 	map listed = {0};
 	for (path *each = first; each < end; each++) {
 		locate(each, &position_ids, &value_ids);
-		*ARRAY_AT(sightings, each->value) += each->count;
+		sightings[each->value] += each->count;
 	}
 	for (const path *each = first; each < end; each++) {
-		position *at = ARRAY_AT(positions, each->position);
 		if (may_be_data(each->rest) && !(*map_at(&listed, each->value))++) {
-			ARRAY_PUSH(at->counts, *ARRAY_AT(sightings, each->value));
+			ARRAY_PUSH(positions[each->position].counts, sightings[each->value]);
 		}
 	}
-	ARRAY_EACH (each, positions) {
-		judge(each);
-		ARRAY_FREE(each->counts);
+	for (size_t i = 0; i < count; i++) {
+		judge(&positions[i]);
+		ARRAY_FREE(positions[i].counts);
 	}
 	for (path *each = first; each < end; each++) {
 		size_t length = component_length(each->rest);
-		if (may_be_data(each->rest) && *ARRAY_AT(sightings, each->value) <= ARRAY_AT(positions, each->position)->rare) {
+		if (may_be_data(each->rest) && sightings[each->value] <= positions[each->position].rare) {
 			buffer_add_text(&each->done, FOLDING_WILDCARD);
 		} else {
 			buffer_add(&each->done, each->rest, length);
@@ -110,8 +110,8 @@ static void advance(path *first, const path *end)
 		each->rest += length;
 	}
 	map_free(&listed);
-	ARRAY_FREE(positions);
-	ARRAY_FREE(sightings);
+	free(positions);
+	free(sightings);
 	intern_free(&value_ids);
 	intern_free(&position_ids);
 }
@@ -145,7 +145,9 @@ static map choose_names(profile *p, const requests *seen)
 			buffer_free(&each->done);
 		}
 		open.count = kept;
-		advance(open.items, open.items + kept);
+		if (kept) {
+			advance(open.items, open.items + kept);
+		}
 	}
 	ARRAY_FREE(open);
 	return names;

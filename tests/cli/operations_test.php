@@ -189,7 +189,7 @@ test('endpoints have their queries per request', function () use ($site, $text, 
 test('what the probe did not see is never zero', function () use ($unmeasured) {
     foreach ([$unmeasured()->save(scratch('off.sonde')), root('tests/fixtures/format-1.sonde')] as $file) {
         preg_match_all('/.*(operations|queries|^Calls).*/mi', sonde('report', $file)->ok()->stdout, $mentions);
-        matches('/^Findings .* Queries, HTTP calls and locks were not\b[^\n]*$/D', implode("\n", $mentions[0]));
+        matches('/^[^\n]* Queries, HTTP calls and locks were not\b[^\n]*$/D', implode("\n", $mentions[0]));
         foreach ([['--by', 'operation'], ['-t', 'operations'], ['--by', 'operation', '-t', 'cpu']] as $options) {
             contains('Not measured: operations', sonde('report', $file, ...$options)->ok()->stdout);
         }

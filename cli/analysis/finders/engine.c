@@ -56,7 +56,7 @@ static void find_floods(search *s)
 		char *text = memory_printf("%s is thrown %s times %s.", profile_string(s->p, key->class),
 			units_count(llround((double) row->self / (double) in->count)).text, per);
 		search_add(s,
-			(finding){FINDING_EXCEPTIONS, text, key->site,
+			(finding){FINDING_EXCEPTIONS, text, key->site, .count = whole->self,
 				.weight = fmin((double) whole->self * THROW_TIME / (double) MAX(s->duration, 1), 1),
 				.endpoint = in->name, .command = search_endpoint_command(s, "report -t exceptions", in->name)});
 		free(per);

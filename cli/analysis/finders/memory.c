@@ -17,15 +17,35 @@ static frame_id site_of_growth(search *s, const growth_site *of)
 	return own ? own : of->site;
 }
 
-/* A growing array keeps the rest, so its line is the one to change. */
-static frame_id blame_for(search *s, const growth_trend *trend)
+/* The array that has grown the most is the likely keeper of the rest. One that has not moved may be from the start. */
+static const growth_site *keeper_of(const growth_trend *trend)
 {
 	ARRAY_EACH (each, trend->sites) {
-		if (each->container) {
-			return site_of_growth(s, each);
+		if (each->container && each->bytes > 0) {
+			return each;
 		}
 	}
-	return trend->sites.count ? site_of_growth(s, trend->sites.items) : 0;
+	return NULL;
+}
+
+/* Says which line it is. */
+static frame_id blame(search *s, const growth_trend *trend, buffer *text)
+{
+	const growth_site *largest = trend->sites.count ? trend->sites.items : NULL, *keeper = keeper_of(trend);
+	frame_id site = largest && largest->bytes > 0 ? site_of_growth(s, largest) : 0;
+	if (!site) {
+		return 0;
+	}
+	if (keeper && site_of_growth(s, keeper) == site) {
+		buffer_add_text(text, " This line adds to an array or string that keeps growing.");
+		return site;
+	}
+	buffer_add_text(text, " This line allocates the most of what stays.");
+	if (keeper) {
+		buffer_printf(
+			text, " The array that grows at %s may keep it.", site_describe(s->p, site_of_growth(s, keeper)).text);
+	}
+	return site;
 }
 
 static void find_leak(search *s, const growth_trend *trend, bool per_request)
@@ -41,15 +61,11 @@ static void find_leak(search *s, const growth_trend *trend, bool per_request)
 		buffer_printf(&text, ", and would reach its limit of %s in %s more %ss", units_bytes(trend->limit).text,
 			units_count(trend->units_left).text, unit);
 	}
-	if (trend->sites.count) {
-		buffer_printf(&text, ". This line %s",
-			trend->has_container ? "adds to an array or string that keeps growing"
-								 : "allocates the most of what stays");
-	}
 	buffer_add_byte(&text, '.');
+	frame_id site = blame(s, trend, &text);
 	double share = (double) trend->bytes / (double) trend->heaps / (double) MAX(trend->used, 1);
 	search_add(s,
-		(finding){FINDING_LEAK, text.data, blame_for(s, trend), .bytes = trend->bytes, .weight = fmin(share, 1),
+		(finding){FINDING_LEAK, text.data, site, .bytes = trend->bytes, .weight = fmin(share, 1),
 			.command = memory_strdup("report -t heap")});
 }
 
@@ -85,8 +101,11 @@ static void add_deaths(search *s, string_id name, int64_t count, const profile_e
 	ranking_row largest = largest_site(s, heap);
 	int64_t asked = last->value / MAX(last->count, 1);
 	bool filled = largest.self > asked;
+	largest.self = heap ? MIN(largest.self, heap->used) : 0; /* it is an estimate */
 	buffer text = {0};
-	buffer_printf(&text, "%s died at the memory limit", name ? profile_string(s->p, name) : "PHP");
+	char *subject = search_name(s, name);
+	buffer_printf(&text, "%s died at the memory limit", subject);
+	free(subject);
 	if (heap && heap->limit) {
 		buffer_printf(&text, " of %s", units_bytes(heap->limit).text);
 	}

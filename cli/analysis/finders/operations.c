@@ -102,7 +102,7 @@ static bool is_round_trip(sonde_operation_kind kind, const char *text)
 
 static int64_t requests_of(const search *s, const endpoint *of)
 {
-	return (int64_t) MAX(map_get(&s->a->operations.seen.by_endpoint, of->name), 1);
+	return (int64_t) map_get(&s->a->operations.seen.by_endpoint, of->name);
 }
 
 /* Returns whether these calls in one endpoint are a fault, and which. */
@@ -111,7 +111,7 @@ static bool judge(search *s, const suspect *of, const endpoint *in, operation_su
 	const profile_operation *operation = profile_operation_at(s->p, of->cost->id);
 	sonde_operation_kind kind = operation->kind;
 	const char *text = profile_string(s->p, operation->text);
-	if (!sums.count || strcmp(text, SONDE_LABEL_OVERFLOW) == 0 || is_poll(kind, text)) {
+	if (!sums.count || !requests_of(s, in) || strcmp(text, SONDE_LABEL_OVERFLOW) == 0 || is_poll(kind, text)) {
 		return false;
 	}
 	int64_t repeats = sums.count / requests_of(s, in), each = sums.time / sums.count;
@@ -163,7 +163,9 @@ static char *describe(const search *s, const suspect *of)
 
 static char *command_for(const search *s, const suspect *of)
 {
-	const char *function = profile_string(s->p, site_function(s->p, of->asker)->name);
+	function_id id = profile_frame_at(s->p, of->asker)->function;
+	bool is_script = profile_function_at(s->p, id)->kind == SONDE_FUNCTION_FILE;
+	const char *function = is_script ? site_short_name(s->p, id) : profile_function_name(s->p, id);
 	/* The loop may well be in a caller. */
 	return of->kind == FINDING_REPEATED_OPERATION ? search_command("report -t operations --function", function)
 												  : search_command("report --by operation --focus", function);

@@ -1,5 +1,7 @@
 #include "analysis/finders/search.h"
 
+#include <string.h>
+
 #include "store/owner.h"
 #include "store/site.h"
 #include "util/text.h"
@@ -45,11 +47,18 @@ void search_add(search *s, finding added)
 	ARRAY_PUSH(s->found.all, added);
 }
 
+char *search_name(const search *s, string_id name)
+{
+	const char *text = name ? profile_string(s->p, name) : "(none)";
+	return memory_printf(strpbrk(text, "/.:(") ? "%s" : "'%s'", text);
+}
+
 char *search_per(const search *s, const endpoint *of)
 {
-	const char *name = of->name ? profile_string(s->p, of->name) : "(none)";
 	const char *each = of->served ? "per request to" : "per run of";
-	return memory_printf("%s %s", of->count > 1 ? each : "in", name);
+	char *name = search_name(s, of->name), *words = memory_printf("%s %s", of->count > 1 ? each : "in", name);
+	free(name);
+	return words;
 }
 
 char *search_command(const char *words, const char *value)

@@ -29,6 +29,8 @@ string_id search_endpoint_name(const search *s, labels_id labels);
 /* Takes over its texts, and fills in its owner. One with a time and no weight gets its share of all time. */
 void search_add(search *s, finding added);
 
+/* An endpoint in a sentence, in quotes if it could pass for a word of that. The caller frees it. */
+char *search_name(const search *s, string_id name);
 /* "per request to GET /cart", "per run of import.php" or "in import.php". The caller frees it. */
 char *search_per(const search *s, const endpoint *of);
 /* "WORDS 'VALUE'", as for a finding's command. The caller frees it. */

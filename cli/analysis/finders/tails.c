@@ -3,6 +3,8 @@
 
 #include "analysis/contrast.h"
 #include "analysis/finders/finders.h"
+#include "store/owner.h"
+#include "store/site.h"
 
 #define ENDPOINTS_MAX 5
 /* One slow request is an accident. */
@@ -27,23 +29,32 @@ static bool is_heavy(const search *s, const endpoint *of)
 		(double) excess >= SHARE_MIN * (double) s->duration;
 }
 
-/* A cold opcache passes by itself, and a full machine is a finding of its own. */
-static bool is_to_blame(const contrast *in, const cause *of)
+/* Time that is spread over everything gathers in the script or the framework that runs it all, which tells nothing. */
+static bool is_specific(const profile *names, const cause *of)
 {
-	return of->kind != CAUSE_COMPILATION && of->kind != CAUSE_QUEUE && (of->site || of->kind == CAUSE_GC) &&
+	bool in_own_function = site_function(names, of->site)->kind != SONDE_FUNCTION_FILE &&
+		!owner_is_library(names, site_function(names, of->site)->file);
+	return of->kind != CAUSE_CODE || (of->site && (in_own_function || 2 * of->self >= cause_extra(of)));
+}
+
+/* A cold opcache passes by itself, and a full machine is a finding of its own. */
+static bool is_to_blame(const profile *names, const contrast *in, const cause *of)
+{
+	return of->kind != CAUSE_COMPILATION && of->kind != CAUSE_QUEUE && is_specific(names, of) &&
 		of->leads >= LEADS_MIN && of->lead_time / of->leads >= delay_min(in->pair->endpoint) &&
 		cause_extra(of) >= CAUSE_SHARE_MIN * (in->durations[SLOW] - in->durations[ORDINARY]);
 }
 
 static char *describe(const search *s, const profile *names, const contrast *in, const cause *of)
 {
-	char *name = search_brief(profile_string(names, of->name));
+	char *name = search_brief(profile_string(names, of->name)), *subject = search_name(s, in->pair->endpoint->name);
 	size_t count = in->pair->members[SLOW].count;
 	buffer text = {0};
-	buffer_printf(&text, "The slowest 5%% of %s take %s, against the usual %s. In %s of %s such requests, %s adds %s.",
-		profile_string(s->p, in->pair->endpoint->name), units_duration(llround(in->durations[SLOW])).text,
+	buffer_printf(&text, "The slowest 5%% of requests to %s take %s, against the usual %s. In %s of %s, %s adds %s.",
+		subject, units_duration(llround(in->durations[SLOW])).text,
 		units_duration(llround(in->durations[ORDINARY])).text, units_count(of->leads).text,
 		units_count((int64_t) count).text, name, units_duration(of->lead_time / of->leads).text);
+	free(subject);
 	free(name);
 	return text.data;
 }
@@ -90,7 +101,7 @@ void find_in_tails(search *s)
 	ARRAY_EACH (pair, all.pairs) {
 		contrast found = contrast_new(&all, pair, CONTRAST_EXTRA, CAUSE_SHARE_MIN);
 		ARRAY_EACH (each, found.causes) {
-			if (!is_to_blame(&found, each)) {
+			if (!is_to_blame(all.data->p, &found, each)) {
 				continue;
 			}
 			add_tail(s, all.data->p, &found, each);

@@ -39,7 +39,7 @@ static void add_branches(table *t, const outline_row *row, bool *open)
 void print_tree(screen *out, const analysis *a, const view *how)
 {
 	scale by = scale_of(a);
-	outline pruned = outline_new(a, view_tree_rows(how));
+	outline pruned = outline_new(a, view_tree_rows(how), true);
 	bool open[SONDE_DEPTH_MAX + 1];
 	table t = {0};
 	amounts_columns(&t, "total", COLUMN_NUMBER);
@@ -127,7 +127,8 @@ void print_owners(screen *out, const analysis *a, size_t rows, bool asked)
 		others += strcmp(name, OWNER_APPLICATION) != 0 && strcmp(name, OWNER_ENGINE) != 0;
 	}
 	if (others || asked) {
-		screen_heading(out, "%s: %s%s", asked ? "By owner" : "Owners", scale_title(scale_of(a)).text,
+		screen_heading(out, "%s: %s%s%s", asked ? "By owner" : "Owners", scale_title(scale_of(a)).text,
+			!asked && rows < splits.count ? ", the costliest" : "",
 			a->operations.seen.some ? "" : "; SQL and HTTP were not measured");
 		print_splits(out, a, &splits, rows);
 	}

@@ -109,6 +109,58 @@ void screen_add_wrapped(screen *out, screen_style style, size_t indent, const ch
 	free(words);
 }
 
+/* One character, or a backslash outside quotes with the one after it. Follows the quotes. */
+static size_t shell_step(const char *at, bool *quoted)
+{
+	size_t length = 1 + (!*quoted && *at == '\\' && at[1]);
+	*quoted ^= *at == '\'';
+	while ((at[length] & 0xC0) == 0x80) {
+		length++;
+	}
+	return length;
+}
+
+static size_t width_of_part(const char *text, size_t length)
+{
+	char *part = memory_printf("%.*s", (int) length, text);
+	size_t width = text_width(part);
+	free(part);
+	return width;
+}
+
+static size_t width_of_word(const char *word)
+{
+	size_t length = 0;
+	for (bool quoted = false; word[length] && (quoted || word[length] != ' ');) {
+		length += shell_step(word + length, &quoted);
+	}
+	return width_of_part(word, length);
+}
+
+void screen_add_command(screen *out, size_t indent, const char *command)
+{
+	size_t column = indent, room = out->width - strlen(" \\");
+	for (bool quoted = false; *command;) {
+		bool was_quoted = quoted;
+		size_t length = shell_step(command, &quoted), width = width_of_part(command, length);
+		if (!was_quoted && *command == ' ' && column + 1 + width_of_word(command + 1) > room) {
+			buffer_add_text(&out->text, " \\\n");
+			screen_pad(out, column = indent);
+			command++;
+			continue;
+		}
+		if (column + width > room) {
+			buffer_add_text(&out->text, was_quoted ? "'\\\n'" : "\\\n");
+			column = was_quoted;
+		}
+		char *part = memory_printf("%.*s", (int) length, command);
+		column += screen_add(out, STYLE_PLAIN, part, BOUNDLESS);
+		free(part);
+		command += length;
+	}
+	buffer_add_byte(&out->text, '\n');
+}
+
 void screen_heading(screen *out, const char *format, ...)
 {
 	buffer text = {0};

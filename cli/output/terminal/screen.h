@@ -34,6 +34,8 @@ size_t screen_add(screen *out, screen_style style, const char *text, size_t widt
 size_t screen_add_statement(screen *out, screen_style style, const char *text, size_t width);
 /* The rest of a line that has `indent` columns so far, and as many more lines as the text needs. */
 void screen_add_wrapped(screen *out, screen_style style, size_t indent, const char *text);
+/* The same for shell words. It goes on after a backslash and cuts nothing, so that it can still be pasted. */
+void screen_add_command(screen *out, size_t indent, const char *command);
 void screen_pad(screen *out, size_t columns);
 
 /* A heading, after an empty line. */
