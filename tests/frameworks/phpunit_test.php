@@ -59,9 +59,8 @@ function queriesByEndpoint(): array
     return array_filter($found, fn ($name) => !preg_match('/^php/', $name), ARRAY_FILTER_USE_KEY);
 }
 
-function suiteOf(string $class, array $bodies): string
+function suiteOf(string $class, array $bodies, string $methods = ''): string
 {
-    $methods = '';
     foreach ($bodies as $name => $body) {
         $methods .= "function $name() { $body; self::assertTrue(true); }\n";
     }
@@ -119,6 +118,42 @@ foreach (['PHPUnit', 'a later PHPUnit'] as $which) {
         ksort($expected);
         same([], array_diff_key($expected, $found = queriesByEndpoint()), 'the list of tests that are missing');
         same($expected, $found);
+    });
+
+    test("under $which, the gate fails a test that makes more queries, and no new test", function () use ($which) {
+        $command = phpunitCommand($which);
+        $gate = function (array $bodies, string ...$further) use ($command): Result {
+            recordSuite([...$command, suiteOf('OrdersTest', $bodies, ...$further)], 'after.sonde')->ok();
+            return sonde('diff', '-t', 'operations', '--each', '--fail-above', 0, 'before.sonde', 'after.sonde');
+        };
+        $tests = ['testOrders' => 'self::query(60)', 'testNoQueries' => ''];
+        foreach (range(1, 200) as $number) {
+            $tests["testNumber$number"] = "self::query($number)";
+        }
+        recordSuite([...$command, suiteOf('OrdersTest', $tests)], 'before.sonde')->ok();
+
+        $gate($tests)->ok();
+        $gate(['testNew' => 'self::query(5000)'] + $tests)->ok();
+        $gate(['testNumber200' => 'self::query(1)'] + array_slice($tests, 1))->ok();
+        $gate($tests, '
+            static function setUpBeforeClass(): void { self::query(7); }
+            static function rows() { return [[self::query(9)]]; }
+            /** @dataProvider rows */
+            #[PHPUnit\Framework\Attributes\DataProvider("rows")]
+            function testNewRows($queries) { self::assertSame(9, self::query($queries)); }
+            /** @runInSeparateProcess */
+            #[PHPUnit\Framework\Attributes\RunInSeparateProcess]
+            function testNewApart() { self::assertSame(9, self::query(9)); }')->ok();
+
+        $rises = [
+            'testOrders: 60 → 3,060 queries' => ['testOrders' => 'self::query(3060)'],
+            'testNumber200: 200 → 201 queries' => ['testNumber200' => 'self::query(201)', 'testOrders' => ''],
+            'testNoQueries: 0 → 2 queries' => ['testNoQueries' => 'self::query(2)'],
+        ];
+        foreach ($rises as $line => $changes) {
+            $result = $gate($changes + $tests)->exits(3);
+            contains($line, $result->stdout . $result->stderr);
+        }
     });
 
     test("under $which, a limit fails code that is over it, and says how to see why", function () use ($which) {
