@@ -109,7 +109,7 @@ void summary_print(const catalog *recorded, const char *path)
 	print_hottest(&a);
 	print_costliest_operation(&a);
 	print_caveats(p);
-	if (found.all.count) {
+	if (found.all.count || found.enough_data) {
 		print_causes(&a, &found, &what);
 	}
 

@@ -126,7 +126,7 @@ static void find_collections(search *s, category_cost sampled)
 			units_plural(runs.count), units_count(runs.value).text);
 	}
 	buffer_add_text(&text, cost.site ? ". This line sets off the most of it." : ".");
-	add(s, FINDING_GC, text.data, cost, "\\[gc\\]|gc_collect_cycles");
+	add(s, FINDING_GC, text.data, cost, SONDE_MARKER_GC);
 }
 
 static void find_compilation(search *s, category_cost sampled, int64_t web)
