@@ -62,22 +62,38 @@ static function_id find_by_name(const analysis *a, const ranking *functions, con
 	return short_match;
 }
 
+static void join_arguments(const call_tree *calls, pattern *wanted, const char *text)
+{
+	profile *p = calls->p;
+	ARRAY_EACH (node, *calls) {
+		profile_frame frame = *profile_frame_at(p, node->frame);
+		function_id plain = profile_without_argument(p, frame.function);
+		if (plain != frame.function &&
+			(pattern_matches_plainly(wanted, p, plain) ||
+				strcasecmp(profile_function_name(p, plain), text + (*text == '\\')) == 0 ||
+				strcasecmp(site_short_name(p, plain), text) == 0)) {
+			node->frame = profile_add_frame(p, plain, frame.line);
+		}
+	}
+}
+
 function_id view_find_function(const analysis *a, const char *text, size_t *matches)
 {
+	pattern *wanted = pattern_new("--function", text);
+	join_arguments(&a->calls, wanted, text);
 	ranking functions = costs_by_function(&a->calls);
 	ranking_sort_by_total(&functions);
 	function_id found = find_by_name(a, &functions, text);
 	*matches = found != 0;
 	if (!found) {
-		pattern *wanted = pattern_new("--function", text);
 		for (size_t i = functions.rows.count; i-- > 0;) {
 			if (pattern_matches(wanted, a->p, (function_id) functions.rows.items[i].key)) {
 				found = (function_id) functions.rows.items[i].key;
 				++*matches;
 			}
 		}
-		pattern_free(wanted);
 	}
+	pattern_free(wanted);
 	ranking_free(&functions);
 	return found;
 }

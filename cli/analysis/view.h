@@ -27,7 +27,8 @@ typedef struct {
 bool view_parse_grouping(view *into, const char *text);
 /* Keys are functions for GROUP_FUNCTION, frames for GROUP_LINE, and strings otherwise. */
 ranking view_groups(const view *how, const analysis *a);
-/* The function of this name, or else the costliest that matches it as a pattern; 0 if none has a value. */
+/* The function of this name, or else the costliest that matches it as a pattern; 0 if none has a value.
+ * Asking for do_action makes the call tree's do_action(init) and its like into that one function. */
 function_id view_find_function(const analysis *a, const char *text, size_t *matches);
 
 static inline size_t view_tree_rows(const view *how)

@@ -65,6 +65,19 @@ static uint64_t string_hash(dictionary *d, uint32_t local)
 	return string->hash;
 }
 
+static known_name read_known_name(dictionary *d, cursor *body)
+{
+	known_name known = {0};
+	if (cursor_left(body)) {
+		known.argument = DICTIONARY_REFERENCE(body, d->strings);
+		known.template = DICTIONARY_REFERENCE(body, d->strings);
+		known.template_file = DICTIONARY_REFERENCE(body, d->strings);
+		known.template_line = (uint32_t) cursor_at_most(body, UINT32_MAX);
+		known.checksum = (uint32_t) cursor_at_most(body, UINT32_MAX);
+	}
+	return d->profile->known_names ? known : (known_name){0};
+}
+
 static void define_function(dictionary *d, cursor *body)
 {
 	profile_function fields = {0};
@@ -77,14 +90,23 @@ static void define_function(dictionary *d, cursor *body)
 	fields.extension = DICTIONARY_REFERENCE(body, d->strings);
 	uint64_t content[] = {string_hash(d, fields.class_name), string_hash(d, fields.short_name),
 		string_hash(d, fields.file), string_hash(d, fields.extension), fields.line, fields.kind};
-	ARRAY_PUSH(d->functions, (local_function){fields, 0});
-	ARRAY_PUSH(d->function_hashes, XXH3_64bits(content, sizeof(content)));
+	uint64_t hash = XXH3_64bits(content, sizeof(content));
+	known_name known = read_known_name(d, body);
+	if (known.argument || known.template) {
+		uint64_t more[] = {hash, string_hash(d, known.argument), string_hash(d, known.template),
+			string_hash(d, known.template_file), known.template_line, known.checksum};
+		hash = XXH3_64bits(more, sizeof(more));
+	}
+	ARRAY_PUSH(d->functions, (local_function){fields, known, 0});
+	ARRAY_PUSH(d->function_hashes, hash);
 }
 
 static void define_location(dictionary *d, cursor *body)
 {
 	local_location location = {.function = DICTIONARY_REFERENCE(body, d->functions)};
 	location.line = (uint32_t) cursor_at_most(body, UINT32_MAX);
+	uint32_t template_line = cursor_left(body) ? (uint32_t) cursor_at_most(body, UINT32_MAX) : 0;
+	location.line = d->functions.items[location.function].known.template ? template_line : location.line;
 	ARRAY_PUSH(d->locations, location);
 	ARRAY_PUSH(d->location_hashes, combine(d->function_hashes.items[location.function], location.line));
 }
@@ -215,6 +237,11 @@ static function_id resolve_function(dictionary *d, uint32_t local)
 		fields.name = profile_add_string(p, name);
 		free(name);
 	}
+	known_name known = function->known;
+	known.argument = dictionary_string(d, known.argument);
+	known.template = dictionary_string(d, known.template);
+	known.template_file = dictionary_string(d, known.template_file);
+	known_name_apply(p, &fields, &known);
 	function->id = profile_add_function(p, &fields);
 	return function->id;
 }

@@ -4,6 +4,7 @@
 #define SONDE_READ_DICTIONARY_H
 
 #include "read/cursor.h"
+#include "read/known_name.h"
 #include "store/visitor.h"
 #include "util/buffer.h"
 
@@ -21,6 +22,7 @@ typedef struct {
 
 typedef struct {
 	profile_function fields;
+	known_name known; /* empty unless the profile wants it */
 	function_id id;
 } local_function;
 

@@ -66,6 +66,7 @@ batch *batch_new(const agent_config *config, cardinality_limits *limits, int64_t
 		.window_width = config->interval > WINDOW_MIN ? config->interval : WINDOW_MIN,
 		.oldest = config->max_age ? now - config->max_age : INT64_MIN,
 	};
+	created->profile->known_names = config->details;
 	created->unwanted_kinds = HEAP_KINDS | (created->backend->unwanted_kinds ? created->backend->unwanted_kinds() : 0);
 	created->defaults = identity_from_environment(created->profile, created->backend);
 	return created;

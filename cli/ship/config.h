@@ -10,7 +10,7 @@ typedef struct {
 	destination to;
 	filter filter;
 	bool once;
-	bool details; /* a sample's operation is its leaf */
+	bool details; /* a sample's operation is its leaf, and functions have the names that people know */
 	int64_t interval, timeout, retry_for;
 	int64_t max_age; /* 0 for none */
 	size_t max_label_values, max_detail;

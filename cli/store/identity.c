@@ -44,10 +44,11 @@ static const char *ending_of(const char *path, size_t components)
 	return at ? at + 1 : path;
 }
 
-/* {closure:admin/routes.php:7}, where the name holds the file's; else render (admin/lib.php). The caller frees it. */
-static char *qualified_name(const char *name, const char *path, size_t components)
+/* {closure:admin/routes.php:7}, where PHP's name holds the file's; else render (admin/lib.php). The caller frees it. */
+static char *qualified_name(const profile *p, const profile_function *function, const char *path, size_t components)
 {
-	const char *base = ending_of(path, 1), *found = *base ? strstr(name, base) : NULL;
+	const char *name = profile_string(p, function->name), *base = ending_of(path, 1);
+	const char *found = *base && !function->plain_name ? strstr(name, base) : NULL;
 	return found
 		? memory_printf("%.*s%s%s", (int) (found - name), name, ending_of(path, components), found + strlen(base))
 		: memory_printf("%s (%s)", name, ending_of(path, components));
@@ -59,7 +60,7 @@ bool identity_could_contain(const profile *p, function_id id, const char *text)
 	char *path = without_release(profile_string(p, function->file));
 	bool found = false, whole = !*path || function->kind == SONDE_FUNCTION_FILE;
 	for (size_t components = 1; !found && !whole; components++) {
-		char *name = qualified_name(profile_string(p, function->name), path, components);
+		char *name = qualified_name(p, function, path, components);
 		found = strstr(name, text);
 		whole = ending_of(path, components) == path;
 		free(name);
@@ -94,11 +95,12 @@ static string_id path_of(survey *s, string_id file)
 }
 
 /* The part of its path that tells a function from its namesakes. A name that somebody chose is seldom used twice by
- * chance, so it needs less than a closure does. Copies of a package are one package. */
+ * chance, so it needs less than a closure or a template does. Copies of a package are one package. */
 static const char *place_of(const profile *p, const profile_function *function, const char *path)
 {
 	const char *own = function->kind == SONDE_FUNCTION_FILE ? NULL : owner_own_path(path);
-	bool named = function->kind == SONDE_FUNCTION_USER && !strchr(profile_string(p, function->class_name), '@');
+	bool named = function->kind == SONDE_FUNCTION_USER && !function->compiled_file &&
+		!strchr(profile_string(p, function->class_name), '@');
 	return own ? own : named ? ending_of(path, 2) : path;
 }
 
@@ -116,7 +118,7 @@ static void qualify_names(survey *s)
 			names[i] = pending.items[i]->function.name;
 			const char *path = profile_string(s->p, pending.items[i]->path);
 			if (components && *path) {
-				char *name = qualified_name(profile_string(s->p, names[i]), path, components);
+				char *name = qualified_name(s->p, &pending.items[i]->function, path, components);
 				names[i] = profile_add_string(s->p, name);
 				free(name);
 			}

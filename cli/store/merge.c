@@ -68,7 +68,8 @@ static void merge_summary(profile_summary *into, const profile_summary *from, co
 function_id profile_copy_function(profile *into, const profile *from, function_id id)
 {
 	profile_function copy = *profile_function_at(from, id);
-	string_id *texts[] = {&copy.name, &copy.class_name, &copy.short_name, &copy.file, &copy.extension};
+	string_id *texts[] = {&copy.name, &copy.class_name, &copy.short_name, &copy.file, &copy.extension, &copy.plain_name,
+		&copy.compiled_file};
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		const char *text = profile_string(from, *texts[i]);
 		*texts[i] = intern_add(&into->strings, text, strlen(text));

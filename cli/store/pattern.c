@@ -13,6 +13,7 @@ struct pattern {
 	ARRAY(char *) names; /* the parts between bars, as plain text */
 	bool only_names; /* else they mean nothing, as in ^(get|put|set)$ */
 	bool has_marker;
+	bool of_option;
 	pcre2_code *code; /* NULL for names with a marker among them, and for PHP names that are no valid expression */
 	pcre2_match_data *match;
 };
@@ -29,6 +30,13 @@ static bool is_marker(const char *text)
 	return false;
 }
 
+/* As in do_action(init) or a.twig::block(body). What stands in the parentheses need not be valid in an expression. */
+static bool is_call(const char *text)
+{
+	size_t length = strcspn(text, "()[]*+?^$|");
+	return length > 0 && text[length] == '(' && text_ends_with(text, ")");
+}
+
 /* PHP source writes \App\Cart::total(), and a recording App\Cart::total. */
 static void add_names(pattern *to, const char *text)
 {
@@ -38,7 +46,7 @@ static void add_names(pattern *to, const char *text)
 		char *name = memory_printf("%.*s", (int) (length - skipped), text + skipped);
 		name[strlen(name) - (text_ends_with(name, "()") ? 2 : 0)] = '\0';
 		ARRAY_PUSH(to->names, name);
-		to->only_names = to->only_names && *name && (is_marker(name) || !strpbrk(name, "()[]*+?^$"));
+		to->only_names = to->only_names && *name && (is_marker(name) || is_call(name) || !strpbrk(name, "()[]*+?^$"));
 		to->has_marker = to->has_marker || is_marker(name);
 	}
 }
@@ -49,7 +57,8 @@ pattern *pattern_new(const char *name, const char *text)
 		message_usage("%s needs a pattern, not an empty text", name);
 	}
 	pattern *wanted = memory_alloc(1, sizeof(*wanted));
-	*wanted = (pattern){.text = text, .only_names = true, .match = pcre2_match_data_create(1, NULL)};
+	*wanted = (pattern){
+		.text = text, .only_names = true, .of_option = *name == '-', .match = pcre2_match_data_create(1, NULL)};
 	add_names(wanted, text);
 	if (wanted->only_names && wanted->has_marker) {
 		return wanted;
@@ -57,7 +66,7 @@ pattern *pattern_new(const char *name, const char *text)
 	int error;
 	PCRE2_SIZE offset;
 	wanted->code = pcre2_compile((PCRE2_SPTR) text, PCRE2_ZERO_TERMINATED, PCRE2_UTF, &error, &offset, NULL);
-	if (!wanted->code && !(wanted->only_names && strchr(text, '\\'))) {
+	if (!wanted->code && !is_call(text) && !(wanted->only_names && strchr(text, '\\'))) {
 		PCRE2_UCHAR reason[256];
 		pcre2_get_error_message(error, reason, sizeof(reason));
 		message_usage("%s '%s' is no regular expression: %s at offset %zu", name, text, (char *) reason, offset);
@@ -77,12 +86,26 @@ static bool matches_text(pattern *wanted, const char *text)
 			pcre2_match(wanted->code, (PCRE2_SPTR) text, PCRE2_ZERO_TERMINATED, 0, 0, wanted->match, NULL) >= 0);
 }
 
+bool pattern_matches_plainly(pattern *wanted, const profile *p, function_id function)
+{
+	const profile_function *fields = profile_function_at(p, function);
+	string_id file = fields->compiled_file ? fields->compiled_file : fields->file;
+	return matches_text(wanted, profile_plain_name(p, fields)) ||
+		(file && strchr(wanted->text, '/') && matches_text(wanted, profile_string(p, file)));
+}
+
 bool pattern_matches(pattern *wanted, const profile *p, function_id function)
 {
 	const profile_function *fields = profile_function_at(p, function);
 	bool has_path = fields->file && strchr(wanted->text, '/');
-	return matches_text(wanted, profile_string(p, fields->name)) ||
-		(has_path && matches_text(wanted, profile_string(p, fields->file))) ||
+	if (pattern_matches_plainly(wanted, p, function)) {
+		return true;
+	}
+	if (fields->plain_name && !wanted->of_option) {
+		return false;
+	}
+	return (fields->plain_name && matches_text(wanted, profile_string(p, fields->name))) ||
+		(has_path && fields->compiled_file && matches_text(wanted, profile_string(p, fields->file))) ||
 		/* Filters run before the collisions are known, but users copy names from a report. */
 		(strpbrk(wanted->text, has_path ? "{@ " : " ") && identity_could_contain(p, function, wanted->text));
 }

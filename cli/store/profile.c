@@ -60,6 +60,19 @@ function_id profile_add_function(profile *p, const profile_function *function)
 	return intern_add(&p->functions, function, sizeof(*function));
 }
 
+function_id profile_without_argument(profile *p, function_id id)
+{
+	profile_function plain = *profile_function_at(p, id);
+	if (!plain.plain_name || plain.compiled_file) {
+		return id;
+	}
+	const char *short_name = profile_string(p, plain.short_name);
+	plain.short_name = profile_add_bytes(p, short_name, strcspn(short_name, "("));
+	plain.name = plain.plain_name;
+	plain.plain_name = 0;
+	return profile_add_function(p, &plain);
+}
+
 frame_id profile_add_frame(profile *p, function_id function, uint32_t line)
 {
 	return intern_add(&p->frames, &(profile_frame){function, line}, sizeof(profile_frame));

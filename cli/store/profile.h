@@ -30,6 +30,10 @@ typedef struct {
 	string_id extension; /* of a built-in */
 	uint32_t line; /* the first */
 	sonde_function_kind kind;
+	/* With known_names, and 0 otherwise. */
+	string_id plain_name; /* PHP's own, where `name` has an argument or is a template's */
+	string_id compiled_file; /* only of a template, whose `file` and lines are then its source's */
+	uint32_t checksum; /* the CRC-32 of that source, or 0 */
 } profile_function;
 
 typedef struct {
@@ -121,6 +125,8 @@ string_id profile_add_bytes(profile *p, const void *bytes, size_t length);
 string_id profile_add_string(profile *p, const char *text);
 function_id profile_add_function(profile *p, const profile_function *function);
 function_id profile_copy_function(profile *into, const profile *from, function_id id);
+/* do_action for do_action(init). Any other function is given back. */
+function_id profile_without_argument(profile *p, function_id id);
 frame_id profile_add_frame(profile *p, function_id function, uint32_t line);
 stack_id profile_add_stack(profile *p, stack_id parent, frame_id frame);
 /* A frame such as [php]. */
@@ -164,6 +170,11 @@ static inline const profile_operation *profile_operation_at(const profile *p, op
 static inline const char *profile_function_name(const profile *p, function_id id)
 {
 	return profile_string(p, profile_function_at(p, id)->name);
+}
+
+static inline const char *profile_plain_name(const profile *p, const profile_function *function)
+{
+	return profile_string(p, function->plain_name ? function->plain_name : function->name);
 }
 
 static inline stack_id profile_stack_parent(const profile *p, stack_id id)

@@ -26,6 +26,11 @@ site_text site_describe(const profile *p, frame_id frame)
 	const char *file = path_end(profile_string(p, function->file));
 	const char *name = function->kind == SONDE_FUNCTION_FILE ? "" : site_short_name(p, at->function);
 	name = function->kind == SONDE_FUNCTION_CLOSURE && *file ? "{closure}" : name;
+	if (function->compiled_file) {
+		/* The file says the template's name already. */
+		const char *part = strstr(name, "::");
+		name = part ? part + 2 : "";
+	}
 	/* A precision of 0 prints nothing for a line of 0. */
 	snprintf(result.text, sizeof(result.text), "%s%s%s%s%.0u", name, *name && *file ? "  " : "", file,
 		*file && at->line ? ":" : "", *file ? at->line : 0);
@@ -35,13 +40,15 @@ site_text site_describe(const profile *p, frame_id frame)
 const char *site_short_name(const profile *p, function_id function)
 {
 	const char *name = profile_function_name(p, function);
-	if (profile_function_at(p, function)->kind == SONDE_FUNCTION_FILE) {
+	const profile_function *fields = profile_function_at(p, function);
+	if (fields->kind == SONDE_FUNCTION_FILE) {
 		return path_end(name);
 	}
-	if (profile_function_at(p, function)->kind == SONDE_FUNCTION_OPERATION) {
+	if (fields->kind == SONDE_FUNCTION_OPERATION || fields->compiled_file) {
 		return name;
 	}
-	for (const char *at = strchr(name, '\0'); at > name; at--) {
+	/* An argument follows the plain name, and keeps its backslashes. */
+	for (const char *at = name + strnlen(name, strlen(profile_plain_name(p, fields))); at > name; at--) {
 		/* A repaired byte, \xNN, is no namespace. */
 		if (at[-1] == '\\' && *at && !(*at == 'x' && strspn(at + 1, "0123456789ABCDEF") >= 2)) {
 			return at;

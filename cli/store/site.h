@@ -31,7 +31,7 @@ typedef struct {
 
 /* "Item::price  Cart/Item.php:12": the last directory tells files of one name apart, and the rest is noise. */
 site_text site_describe(const profile *p, frame_id frame);
-/* The function's name without its namespace, or a file's last two components. */
+/* The function's name without its namespace, or a file's last two components. Arguments and templates stay whole. */
 const char *site_short_name(const profile *p, function_id function);
 
 #endif

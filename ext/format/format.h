@@ -60,6 +60,8 @@ typedef enum {
 	SONDE_FUNCTION_OPERATION = 255, /* in no record: a reader makes it of a sample's operation */
 } sonde_function_kind;
 
+#define SONDE_TWIG_CLASS "__TwigTemplate_" /* starts the name of a compiled template's class */
+
 #define SONDE_MARKER_TRUNCATED "[truncated]"
 #define SONDE_MARKER_GC "[gc]"
 #define SONDE_MARKER_COMPILE "[compile]"

@@ -79,6 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	what.type = (profile_type) ((choice >> 16) % (format->only_time ? TYPE_WAIT + 1 : TYPE_COUNT));
 	aggregate_shape shape = {format->keeps | KEEP_OVERVIEW, .timelines.slowest = 2};
 	shape.keeps |= choice >> 4 & 1 ? KEEP_DETAILS : 0;
+	shape.keeps |= choice >> 5 & 1 ? KEEP_NAMES : 0;
 	aggregate *data = query_read(&what, &shape);
 	if (data) {
 		analysis found = analysis_new(data, what.type);

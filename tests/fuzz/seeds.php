@@ -10,6 +10,13 @@ require __DIR__ . '/../support/Recording.php';
 
 $stack = ['/app/index.php', 'App\Cart::total /app/Cart.php:12', '{closure:Cart.php:3} /app/Cart.php:4', 'md5'];
 [$query, $call] = [['sql', 'SELECT a FROM b WHERE c = ?', 'db:3306'], ['http', 'GET a.test:443/{id}']];
+$named = [
+    ['name' => 'do_action', 'file' => '/app/plugin.php', 'line' => 9, 'argument' => 'init'],
+    ['name' => 'block_a', 'class' => '__TwigTemplate_1', 'file' => '/app/1.php', 'line' => 40, 'template' => 'a.twig',
+        'template_file' => '/app/a.twig', 'template_first_line' => 2, 'template_line' => 3, 'checksum' => 7],
+    ['name' => '/app/2.php', 'line' => 4, 'template' => 'b.blade.php'],
+    ['name' => 'preg_match', 'argument' => "/a\n b/x"],
+];
 $first = (new Recording(processId: str_repeat('p', 16), id: str_repeat('a', 16)))
     ->meta('service', 'shop')->meta('label.zone', 'a')->meta('problem.1', 'no timer')
     ->cpu($stack, 1000, request: 1, labels: ['user' => 'x'], trace: str_repeat('ab', 16), span: str_repeat('cd', 8))
@@ -24,6 +31,7 @@ $first = (new Recording(processId: str_repeat('p', 16), id: str_repeat('a', 16))
     ->heap([[$stack, 100], [['[untracked]'], 5]], 20)->heap([[$stack, 900]], 10, Recording::HEAP_PEAK)
     ->counter('dropped.samples', 3)->end(false);
 $second = (new Recording(processId: $first->processId, sequence: 1, id: str_repeat('b', 16)))
+    ->cpu($named, 5, request: 1)
     ->cpu([], 5, request: 1)->calls([], $query, request: 1)->request(1, '/cart', duration: 5000)->end();
 $old = (new Recording(processId: str_repeat('q', 16), id: str_repeat('c', 16), version: 1))->cpu($stack, 5)->end();
 

@@ -17,7 +17,8 @@ namespace Sonde\Tests;
  *
  * A stack lists frames from the root. A frame is "NAME" or "NAME /FILE:LINE". A name without a file is a built-in,
  * unless it is a path (top-level code) or in brackets (a marker). For anything else, give an array with `name` and
- * any of `class`, `file`, `line`, `first_line`, `kind` and `extension`.
+ * any of `class`, `file`, `line`, `first_line`, `kind` and `extension`; and for the names that people know,
+ * `argument`, or `template`, `template_file`, `template_line`, `template_first_line` and `checksum`.
  */
 final class Recording
 {
@@ -368,13 +369,21 @@ final class Recording
             default => isset($frame['file']) ? 0 : 1,
         };
         $file = $frame['file'] ?? ($kind === 3 ? $name : '');
+        $known = !isset($frame['argument']) && !isset($frame['template']) ? '' : self::numbers(
+            $this->string($frame['argument'] ?? ''),
+            $this->string($frame['template'] ?? ''),
+            $this->string($frame['template_file'] ?? ''),
+            $frame['template_first_line'] ?? 0,
+            $frame['checksum'] ?? 0,
+        );
         $function = $this->define(
             4,
             self::numbers($kind, $this->string($frame['class'] ?? ''), $this->string($name), $this->string($file))
                 . self::numbers($frame['first_line'] ?? ($file === '' ? 0 : 1))
-                . self::numbers($this->string($frame['extension'] ?? '')),
+                . self::numbers($this->string($frame['extension'] ?? '')) . $known,
         );
-        return $this->define(5, self::numbers($function, $frame['line'] ?? 0));
+        $templateLine = isset($frame['template']) ? self::numbers($frame['template_line'] ?? 0) : '';
+        return $this->define(5, self::numbers($function, $frame['line'] ?? 0) . $templateLine);
     }
 
     /** The new frames of a stack share one record, in which each defines a stack. */

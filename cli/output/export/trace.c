@@ -198,6 +198,7 @@ static void write_trace(aggregate *data, const query *what, FILE *to)
 {
 	tracer t = {.profile = profile_new(), .identified = data->p, .type = what->type};
 	t.details = data->shape.keeps & KEEP_DETAILS;
+	t.profile->known_names = data->p->known_names;
 	t.out.events = list_stream_open(json_pack("{ss s[]}", "displayTimeUnit", "ms", "traceEvents"), to);
 	profile_visitor visitor = {&t, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end};
 	reader_read(t.profile, &what->files, &what->filter, &visitor, READER_PROGRESS | READER_WARN_GONE);

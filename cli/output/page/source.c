@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "output/page/extent.h"
 #include "util/files.h"
@@ -104,21 +105,48 @@ static json_t *lines_json(const char *text, text_extent extent, uint32_t line, c
 	return lines;
 }
 
+/* NULL unless the text is the very one that was recorded. A template has no declaration to know it by. */
+static json_t *template_json(const profile_function *function, function_id id, buffer *text, const map *sampled)
+{
+	const char *start = buffer_text(text), *end = start + strlen(start);
+	if (!function->checksum || crc32(0, (const Bytef *) start, (uInt) text->length) != function->checksum) {
+		return NULL;
+	}
+	buffer repaired = {0};
+	text_add_repaired(&repaired, start, (size_t) (end - start));
+	start = buffer_text(&repaired);
+	json_t *lines = lines_json(start, (text_extent){start, start + repaired.length}, 1, sampled, id);
+	buffer_free(&repaired);
+	return lines;
+}
+
+/* NULL unless the function is declared where it was. */
+static json_t *function_json(const profile *p, function_id id, buffer *text, const map *sampled)
+{
+	const profile_function *function = profile_function_at(p, id);
+	const char *name = profile_string(p, function->plain_name ? function->plain_name : function->short_name);
+	const char *method = strrchr(name, ':'), *separator = method ? method : strrchr(name, '\\');
+	name = function->kind == SONDE_FUNCTION_CLOSURE ? NULL : separator ? separator + 1 : name;
+
+	text_extent extent;
+	return extent_find(buffer_text(text), function->line, name, &extent)
+		? lines_json(buffer_text(text), extent, function->line, sampled, id)
+		: NULL;
+}
+
 /* The function's lines, or a word for why there are none. */
 static json_t *source_json(const profile *p, function_id id, const map *sampled, const page_options *options)
 {
 	const profile_function *function = profile_function_at(p, id);
-	const char *name = profile_string(p, function->short_name);
-	const char *separator = strrchr(name, '\\');
-	name = function->kind == SONDE_FUNCTION_CLOSURE ? NULL : separator ? separator + 1 : name;
-
 	char *path = mapped_path(&options->path_maps, profile_string(p, function->file));
 	buffer text = {0};
-	text_extent extent;
+	json_t *source = NULL;
 	bool readable = read_regular_file(path, &text);
-	json_t *source = readable && extent_find(buffer_text(&text), function->line, name, &extent)
-		? lines_json(buffer_text(&text), extent, function->line, sampled, id)
-		: json_string(readable ? "changed" : "unreadable");
+	if (readable) {
+		source = function->compiled_file ? template_json(function, id, &text, sampled)
+										 : function_json(p, id, &text, sampled);
+	}
+	source = source ? source : json_string(readable ? "changed" : "unreadable");
 	buffer_free(&text);
 	free(path);
 	return source;
@@ -140,7 +168,8 @@ void source_write(const page_options *options, size_t room, page *to)
 	ARRAY_EACH (row, functions.rows) {
 		const profile_function *function = profile_function_at(p, (function_id) row->key);
 		const char *file = profile_string(p, function->file);
-		bool in_file = *file && !text_ends_with(file, "eval()'d code");
+		bool in_file =
+			*file && !text_ends_with(file, "eval()'d code") && (!function->compiled_file || function->checksum);
 		if (!in_file || (function->kind != SONDE_FUNCTION_USER && function->kind != SONDE_FUNCTION_CLOSURE)) {
 			continue;
 		}
