@@ -1,4 +1,5 @@
 #include "names.h"
+#include "arguments.h"
 #include "validate.h"
 
 /* The parts of a frame: the engine's own memory if it is proven, otherwise copies. */
@@ -7,6 +8,7 @@ typedef struct {
 	const zend_string *name; /* the header alone */
 	const zend_string *file;
 	const zend_op *op; /* NULL if the opline is not the function's */
+	const zend_op *opline; /* where `op` lies in the engine */
 } view;
 
 static inline void add_marker(sonde_names *names, sonde_marker marker)
@@ -58,6 +60,11 @@ static inline uint64_t key_of(const zend_function *function, uint64_t name, uint
 	return file ? (key + ((uint64_t) function->op_array.line_start << 40)) ^ file : key;
 }
 
+static inline uint64_t with_argument(uint64_t key, sonde_argument argument)
+{
+	return argument.string ? sonde_mix(sonde_mix(0, key), argument.hash) : key;
+}
+
 #if SONDE_HAS_FRAMELESS_CALLS
 /* A saved opline outlasts its call. But the engine sets the result to null just before the call, and the built-in fills
  * it in at its end. */
@@ -68,16 +75,33 @@ static bool result_is_pending(sonde_peeker *peeker, const zend_execute_data *fra
 		Z_TYPE(result) == IS_NULL;
 }
 
-bool sonde_names_in_frameless_call(sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline)
+static zval first_operand(
+	sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline, const zend_op *op)
+{
+	const zval *place = op->op1_type == IS_CONST ? RT_CONSTANT(opline, op->op1) : ZEND_CALL_VAR(frame, op->op1.var);
+	zval operand;
+
+	return op->op1_type != IS_UNUSED && sonde_peek(peeker, &operand, place, sizeof(operand)) ? operand : (zval){0};
+}
+
+bool sonde_names_in_frameless_call(
+	sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline, zval *operand)
 {
 	zend_op op;
-	return sonde_peek(peeker, &op, opline, sizeof(op)) && ZEND_OP_IS_FRAMELESS_ICALL(op.opcode) &&
-		result_is_pending(peeker, frame, &op);
+
+	if (!sonde_peek(peeker, &op, opline, sizeof(op)) || !ZEND_OP_IS_FRAMELESS_ICALL(op.opcode)) {
+		return false;
+	}
+	/* In this order, the operand is not one from after the call. */
+	*operand = first_operand(peeker, frame, opline, &op);
+	return result_is_pending(peeker, frame, &op);
 }
 
 static zend_never_inline void add_frameless(
-	sonde_names *names, sonde_peeker *peeker, const sonde_link *link, const zend_op *op)
+	sonde_names *names, sonde_walker *walker, const sonde_link *link, const zend_op *opline, const zend_op *op)
 {
+	sonde_peeker *peeker = &walker->peeker;
+
 	if (link->frameless == SONDE_FRAMELESS_NOT_RUNNING ||
 		(link->frameless == SONDE_FRAMELESS_UNKNOWN && !result_is_pending(peeker, link->frame, op))) {
 		return;
@@ -86,14 +110,25 @@ static zend_never_inline void add_frameless(
 	for (uint32_t i = 0; zend_flf_functions[i]; i++) {
 		if (i == op->extended_value) {
 			const zend_function *function = zend_flf_functions[i];
-			uint64_t key = key_of(function, ZSTR_H(function->common.function_name), 0);
-			names->frames[names->count++] = (sonde_frame){.key = key, .function = function, .proven = true};
+			uint64_t name = ZSTR_H(function->common.function_name);
+			sonde_argument argument = {0};
+			if (sonde_arguments_may_name(name)) {
+				zval operand = link->frameless == SONDE_FRAMELESS_RUNNING
+					? walker->noted_operand
+					: first_operand(peeker, link->frame, opline, op);
+				argument = sonde_argument_of_frameless(peeker, function, &operand);
+			}
+			names->frames[names->count++] = (sonde_frame){.key = with_argument(key_of(function, name, 0), argument),
+				.function = function,
+				.argument = argument.string,
+				.proven = true};
 			return;
 		}
 	}
 }
 #else
-bool sonde_names_in_frameless_call(sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline)
+bool sonde_names_in_frameless_call(
+	sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline, zval *operand)
 {
 	return false;
 }
@@ -114,7 +149,8 @@ static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walke
 		if (!file) {
 			return false;
 		}
-		key = key_of(function, name, file);
+		/* A file that is compiled again may be a view whose lines have moved. */
+		key = key_of(function, parts.name ? name : function->op_array.line_end, file);
 		/* A trait's method is named by its class alone, whose address is good for one request. */
 		if (UNEXPECTED(function->common.fn_flags & ZEND_ACC_TRAIT_CLONE)) {
 			key = sonde_mix(sonde_mix(0, key), SONDE_LOAD(peeker->vm->generation));
@@ -122,7 +158,7 @@ static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walke
 		line = parts.op ? parts.op->lineno : function->op_array.line_start;
 #if SONDE_HAS_FRAMELESS_CALLS
 		if (parts.op && UNEXPECTED(ZEND_OP_IS_FRAMELESS_ICALL(parts.op->opcode))) {
-			add_frameless(names, peeker, link, parts.op);
+			add_frameless(names, walker, link, parts.opline, parts.op);
 		}
 #endif
 	} else if (UNEXPECTED(!parts.name)) {
@@ -134,8 +170,14 @@ static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walke
 	} else {
 		key = key_of(function, name, 0);
 	}
-	names->frames[names->count++] =
-		(sonde_frame){.key = key, .function = link->function, .line = line, .proven = link->proven};
+	sonde_argument argument = UNEXPECTED(sonde_arguments_may_name(name))
+		? sonde_argument_of(walker, link, function, name)
+		: (sonde_argument){0};
+	names->frames[names->count++] = (sonde_frame){.key = with_argument(key, argument),
+		.function = link->function,
+		.argument = argument.string,
+		.line = line,
+		.proven = link->proven};
 	return true;
 }
 
@@ -146,7 +188,7 @@ static zend_always_inline void add_proven(sonde_names *names, sonde_walker *walk
 
 	if (function->type != ZEND_INTERNAL_FUNCTION) {
 		parts.file = function->op_array.filename;
-		parts.op = find_opline(walker->peeker.vm, function, link->opline);
+		parts.op = parts.opline = find_opline(walker->peeker.vm, function, link->opline);
 	}
 	walker->doubtful |= !add_frame(names, walker, link, parts);
 }
@@ -161,7 +203,8 @@ static zend_never_inline const sonde_link *add_plain_calls(
 		const zend_function *function = link->function;
 		const zend_string *name = function->common.function_name;
 		if (function->type != ZEND_USER_FUNCTION || !name || (function->common.fn_flags & ZEND_ACC_TRAIT_CLONE) ||
-			!ZSTR_H(name) || !ZSTR_H(function->op_array.filename) || !owns(function, link->opline)) {
+			!ZSTR_H(name) || !ZSTR_H(function->op_array.filename) || !owns(function, link->opline) ||
+			sonde_arguments_may_name(ZSTR_H(name))) {
 			break;
 		}
 #if SONDE_HAS_FRAMELESS_CALLS
@@ -208,6 +251,7 @@ static bool copy_parts(sonde_names *names, sonde_walker *walker, const sonde_lin
 		const zend_op *opline = live ? live_opline : find_opline(peeker->vm, function, links[i].opline);
 		if (opline) {
 			parts[i].op = &names->copies[i].op;
+			parts[i].opline = opline;
 			sonde_peek_later(peeker, &names->copies[i].op, opline, sizeof(zend_op));
 		}
 	}

@@ -5,6 +5,7 @@
 #define SONDE_NAMES_H
 
 #include "recording/message.h"
+#include "twig.h"
 #include "walk.h"
 
 #define SONDE_NAMES_BATCH (SONDE_PEEK_BATCH / 3)
@@ -12,6 +13,7 @@
 typedef struct {
 	uint64_t key;
 	const zend_function *function; /* NULL for a marker, whose key is its sonde_marker */
+	const zend_string *argument; /* see arguments.h; never proven */
 	uint32_t line;
 	bool proven;
 } sonde_frame;
@@ -26,6 +28,7 @@ typedef struct {
 		zend_op op;
 	} copies[SONDE_NAMES_BATCH];
 	_Alignas(uint64_t) char text[SONDE_STRING_MAX + 1];
+	sonde_twig_template twig;
 } sonde_names;
 
 /* Any frame may add a frameless built-in. */
@@ -36,7 +39,9 @@ static inline size_t sonde_names_capacity(uint32_t max_depth)
 
 /* Fills `frames`, with at least one. `live_opline` is a guess at the top frame's, or NULL. */
 void sonde_names_resolve(sonde_names *names, sonde_walker *walker, const zend_op *live_opline);
-/* Whether this frame is inside a frameless call at this opline, which may be garbage. */
-bool sonde_names_in_frameless_call(sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline);
+/* Whether this frame is inside a frameless call at this opline, which may be garbage. If so, copies its first operand.
+ */
+bool sonde_names_in_frameless_call(
+	sonde_peeker *peeker, const zend_execute_data *frame, const zend_op *opline, zval *operand);
 
 #endif

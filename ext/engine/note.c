@@ -25,10 +25,11 @@ bool sonde_note_take_copy(sonde_peeker *peeker, const sonde_note *note, sonde_no
 		link->function = view.func;
 		link->opline = view.opline;
 		link->frameless = SONDE_FRAMELESS_NOT_RUNNING;
+		link->standing = SONDE_FRAME_RETURNED;
 		frame = view.prev_execute_data;
 	}
 	copy->complete = !frame;
-	if (copy->count > 0 && sonde_names_in_frameless_call(peeker, note->top, copy->links[0].opline)) {
+	if (copy->count > 0 && sonde_names_in_frameless_call(peeker, note->top, copy->links[0].opline, &copy->operand)) {
 		copy->links[0].frameless = SONDE_FRAMELESS_RUNNING;
 	}
 	atomic_thread_fence(memory_order_acquire);
@@ -79,11 +80,13 @@ static bool shares_the_rest(const sonde_walker *walker, uint32_t live, const son
 
 static bool restore_copy(sonde_walker *walker, const sonde_note_copy *copy)
 {
+	walker->noted_operand = copy->operand;
 	for (uint32_t copied = 0; copied < copy->count; copied++) {
 		uint32_t live = find(walker, copy->links[copied].frame);
 		if (live != UINT32_MAX && shares_the_rest(walker, live, copy, copied)) {
 			bool proven = walker->links[live].proven;
 			splice(walker, live + 1, copy->links, copied + 1);
+			walker->links[copied].standing = SONDE_FRAME_LIVE;
 			walker->links[copied].proven = proven;
 			return true;
 		}
@@ -113,7 +116,8 @@ static bool restore_popped(sonde_walker *walker, const zend_execute_data *noted)
 		!sonde_peek(peeker, &type, popped.func, sizeof(type)) || type != ZEND_INTERNAL_FUNCTION) {
 		return false;
 	}
-	sonde_link restored[] = {{.frame = noted, .function = popped.func, .opline = caller.opline}, caller};
+	sonde_link restored[] = {
+		{.frame = noted, .function = popped.func, .opline = caller.opline, .standing = SONDE_FRAME_RETURNED}, caller};
 	splice(walker, 1, restored, 2);
 	return true;
 }
@@ -148,7 +152,8 @@ static bool restore_noted_frame(sonde_walker *walker, sonde_known_calls *known, 
 	sonde_link leaf = {.frame = note->top,
 		.function = note->function,
 		.opline = note->opline,
-		.frameless = SONDE_FRAMELESS_NOT_RUNNING};
+		.frameless = SONDE_FRAMELESS_NOT_RUNNING,
+		.standing = SONDE_FRAME_GUESSED};
 	caller->opline = call->opline;
 	splice(walker, live, &leaf, 1);
 	return true;

@@ -29,6 +29,7 @@ typedef struct {
 	uint32_t count;
 	bool complete; /* it reaches the root */
 	sonde_link links[SONDE_NOTE_DEPTH];
+	zval operand; /* the first, if the top frame is in a frameless call */
 } sonde_note_copy;
 
 /* Sampler thread, just before the flag is raised. */

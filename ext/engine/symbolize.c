@@ -1,4 +1,5 @@
 #include "symbolize.h"
+#include "recording/blade.h"
 #include "validate.h"
 
 static const char *const marker_names[] = {
@@ -90,6 +91,7 @@ static bool read_function(reading *into, const zend_function *function)
 		return false;
 	}
 	message->line = function->op_array.line_start;
+	message->last_line = function->op_array.line_end;
 	if (!name) {
 		message->kind = SONDE_FUNCTION_FILE;
 	} else if ((function->common.fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_FAKE_CLOSURE)) == ZEND_ACC_CLOSURE) {
@@ -109,19 +111,103 @@ static bool read_function(reading *into, const zend_function *function)
 	return read_part(into, SONDE_PART_FILE, function->op_array.filename);
 }
 
-size_t sonde_symbolize(sonde_names *names, sonde_walker *walker, const sonde_frame *frame, sonde_function_message *to)
+static sonde_text part_of(const sonde_function_message *message, int part)
+{
+	const char *text = message->text;
+
+	for (int i = 0; i < part; i++) {
+		text += message->lengths[i];
+	}
+	return (sonde_text){text, message->lengths[part]};
+}
+
+/* The message has no class for a closure. */
+static bool is_of_twig(reading *from, const zend_function *function)
+{
+	char start[sizeof(SONDE_TWIG_CLASS)];
+	const zend_string *name;
+	zend_string header;
+
+	if (from->message->kind != SONDE_FUNCTION_CLOSURE) {
+		return sonde_twig_is_template(part_of(from->message, SONDE_PART_CLASS));
+	}
+	return function->common.scope && read_memory(from, &name, &function->common.scope->name, sizeof(void *)) &&
+		read_memory(from, &header, name, STRING_HEADER) && ZSTR_LEN(&header) >= sizeof(start) &&
+		read_memory(from, start, ZSTR_VAL(name), sizeof(start)) &&
+		sonde_twig_is_template((sonde_text){start, sizeof(start)});
+}
+
+/* Some loaders take a template's text for its name. */
+static bool is_template_name(sonde_text name)
+{
+	for (size_t i = 0; i < name.length; i++) {
+		if ((unsigned char) name.bytes[i] < ' ' || name.bytes[i] == '{' || name.bytes[i] == '<') {
+			return false;
+		}
+	}
+	return name.length > 0;
+}
+
+/* The other methods come from no line of the template, though Twig's map has a line for all that follow the first. */
+static bool has_template_lines(const sonde_function_message *message)
+{
+	static const char *const starts[] = {"doDisplay", "doGetParent", "block_", "macro_"};
+	sonde_text name = part_of(message, SONDE_PART_NAME);
+
+	for (size_t i = 0; i < SONDE_COUNT(starts); i++) {
+		if (name.length >= strlen(starts[i]) && memcmp(name.bytes, starts[i], strlen(starts[i])) == 0) {
+			return true;
+		}
+	}
+	return message->kind == SONDE_FUNCTION_CLOSURE;
+}
+
+static void read_twig(reading *into, const zend_function *function)
+{
+	sonde_twig_template *twig = &into->names->twig;
+	uint16_t *lengths = into->message->lengths;
+	char *start = into->end;
+
+	if (!sonde_twig_read(twig, into->peeker, &function->op_array) ||
+		!read_part(into, SONDE_PART_TEMPLATE, twig->name) ||
+		!is_template_name(part_of(into->message, SONDE_PART_TEMPLATE)) ||
+		!read_part(into, SONDE_PART_TEMPLATE_FILE, twig->path)) {
+		lengths[SONDE_PART_TEMPLATE] = 0;
+		into->end = start;
+	} else if (has_template_lines(into->message)) {
+		lengths[SONDE_PART_LINES] = twig->count * sizeof(sonde_line_pair);
+		into->end = mempcpy(into->end, twig->lines, lengths[SONDE_PART_LINES]);
+	}
+}
+
+sonde_symbol sonde_symbolize(
+	sonde_names *names, sonde_walker *walker, const sonde_frame *frame, sonde_function_message *to)
 {
 	reading into = {names, &walker->peeker, frame->proven, to, to->text};
 	zend_function *copy = &names->copies[0].function;
+	const zend_function *function = frame->proven ? frame->function : copy;
 
 	memset(to, 0, offsetof(sonde_function_message, text));
 	if (!frame->function) {
 		to->kind = SONDE_FUNCTION_MARKER;
 		add_part(&into, SONDE_PART_NAME, marker_names[frame->key], strlen(marker_names[frame->key]));
-	} else if (frame->proven
-			? !read_function(&into, frame->function)
-			: !sonde_peek(into.peeker, copy, frame->function, FUNCTION_HEADER) || !read_function(&into, copy)) {
-		return 0;
+		return (sonde_symbol){into.end - (char *) to};
 	}
-	return into.end - (char *) to;
+	if ((!frame->proven && !sonde_peek(into.peeker, copy, frame->function, FUNCTION_HEADER)) ||
+		!read_function(&into, function)) {
+		return (sonde_symbol){0};
+	}
+	bool is_twig = is_user_code(function) && is_of_twig(&into, function);
+	into.proven = false;
+	if (frame->argument && !read_part(&into, SONDE_PART_ARGUMENT, frame->argument)) {
+		return (sonde_symbol){0};
+	}
+	if (is_twig) {
+		read_twig(&into, function);
+	}
+	sonde_symbol symbol = {into.end - (char *) to, SONDE_LASTS_FOR_GOOD};
+	if (is_twig || sonde_blade_may_be_view(part_of(to, SONDE_PART_FILE))) {
+		symbol.lifetime = function->op_array.refcount ? SONDE_LASTS_THE_REQUEST : SONDE_LASTS_A_WHILE;
+	}
+	return symbol;
 }

@@ -1,4 +1,4 @@
-/* Tells a copy of a live function or string from one of freed memory. For names.c and symbolize.c. */
+/* Tells a copy of a live function or string from one of freed memory. Private to this directory. */
 #ifndef SONDE_VALIDATE_H
 #define SONDE_VALIDATE_H
 
@@ -6,7 +6,7 @@
 #include "peek.h"
 
 #define STRING_HEADER offsetof(zend_string, val)
-#define FUNCTION_HEADER offsetof(zend_op_array, line_end)
+#define FUNCTION_HEADER (offsetof(zend_op_array, line_end) + sizeof(uint32_t))
 #define NAME_LENGTH_MAX (1 << 26)
 
 static inline bool is_user_code(const zend_function *function)

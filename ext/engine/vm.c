@@ -8,6 +8,22 @@
 
 static bool has_opcache, can_jit;
 
+/* No code has been compiled yet, so all that the request has interned is input. */
+static void note_input_keys(sonde_vm *vm)
+{
+	const zend_string *key;
+
+	for (size_t i = 0; i < SONDE_COUNT(vm->input_keys); i++) {
+		SONDE_STORE(vm->input_keys[i], 0);
+	}
+	ZEND_HASH_FOREACH_STR_KEY(&CG(interned_strings), key)
+	{
+		uint64_t mixed = sonde_mix(0, ZSTR_H(key));
+		SONDE_STORE(SONDE_INPUT_WORD(vm, mixed), SONDE_LOAD(SONDE_INPUT_WORD(vm, mixed)) | SONDE_INPUT_BITS(mixed));
+	}
+	ZEND_HASH_FOREACH_END();
+}
+
 void sonde_vm_prepare(sonde_vm *vm)
 {
 	zend_mm_heap *heap = zend_mm_get_heap();
@@ -24,6 +40,7 @@ void sonde_vm_prepare(sonde_vm *vm)
 	SONDE_STORE(vm->first_chunk, is_zend_mm() && !SONDE_FREES_HEAP_UNANNOUNCED ? chunk : 0);
 	SONDE_STORE(vm->generation, SONDE_LOAD(vm->generation) + 1);
 	SONDE_STORE(vm->collecting, false);
+	note_input_keys(vm);
 }
 
 sonde_marker sonde_vm_activity(sonde_vm *vm, const zend_execute_data *top)

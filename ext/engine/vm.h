@@ -21,6 +21,8 @@ typedef struct {
 	_Atomic uintptr_t first_chunk;
 	_Atomic uint32_t generation; /* addresses from before it changed may have been reused */
 
+	_Atomic uint64_t input_keys[64]; /* a Bloom filter: see sonde_vm_may_be_input() */
+
 	_Atomic bool collecting;
 	const zend_execute_data *_Atomic collector_caller;
 	/* While an allocation is being sampled, the guess at the live opline from before the registers were reused. */
@@ -35,6 +37,17 @@ sonde_marker sonde_vm_activity(sonde_vm *vm, const zend_execute_data *top);
 static inline const zend_execute_data *sonde_vm_top(sonde_vm *vm)
 {
 	return SONDE_RACY(SONDE_LOAD(vm->executor)->current_execute_data);
+}
+
+#define SONDE_INPUT_WORD(vm, mixed) ((vm)->input_keys[(mixed) % SONDE_COUNT((vm)->input_keys)])
+#define SONDE_INPUT_BITS(mixed) ((uint64_t) 1 << ((mixed) >> 58) | (uint64_t) 1 << ((mixed) >> 52 & 63))
+
+/* Without opcache, PHP interns the keys of a request's query, form and cookies, as if code had spelled them. True for
+ * each of those, by its hash, and seldom for another string. Any context. */
+static inline bool sonde_vm_may_be_input(sonde_vm *vm, uint64_t hash)
+{
+	uint64_t mixed = sonde_mix(0, hash);
+	return (SONDE_LOAD(SONDE_INPUT_WORD(vm, mixed)) & SONDE_INPUT_BITS(mixed)) == SONDE_INPUT_BITS(mixed);
 }
 
 /* The interpreter's live opline, or some other value, from a signal's context. */

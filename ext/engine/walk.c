@@ -9,7 +9,6 @@
 /* After a jump nothing is proven, and checked reads of the root end cost as much as walking this many proven frames. */
 #define PROVEN_WORTH_A_JUMP 16384
 #define ANCHOR_USES 32
-#define FINGERPRINT_DEPTH 512
 #define STEPS_MAX (1 << 22)
 #define STEP_EFFORT 4
 /* A frame that is kept is then named, sent, and read by the writer. */
@@ -252,7 +251,7 @@ uint64_t sonde_walk_fingerprint(sonde_walker *walker)
 		return fingerprint_with_checks(walker, top);
 	}
 #pragma GCC unroll 4
-	for (int left = FINGERPRINT_DEPTH; frame && left; left--, frame = frame->prev_execute_data) {
+	for (int left = SONDE_FINGERPRINT_DEPTH; frame && left; left--, frame = frame->prev_execute_data) {
 		if (UNEXPECTED(!frame->func || (ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR))) {
 			return fingerprint_with_checks(walker, top);
 		}

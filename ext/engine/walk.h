@@ -8,12 +8,19 @@
 /* How many frames a note can add on top of a walk. */
 #define SONDE_NOTE_DEPTH 6
 #define SONDE_DELEGATION_MAX 128
+#define SONDE_FINGERPRINT_DEPTH 512
 
 typedef enum {
 	SONDE_FRAMELESS_UNKNOWN, /* look at the frame */
 	SONDE_FRAMELESS_RUNNING,
 	SONDE_FRAMELESS_NOT_RUNNING,
 } sonde_frameless_state;
+
+typedef enum {
+	SONDE_FRAME_LIVE,
+	SONDE_FRAME_RETURNED, /* since a note, which puts it back */
+	SONDE_FRAME_GUESSED, /* likewise, but it is not known which of its caller's calls it was */
+} sonde_frame_standing;
 
 /* One of the engine's frames, or a marker if `function` is NULL. */
 typedef struct {
@@ -23,6 +30,7 @@ typedef struct {
 	bool proven; /* the frame is executing, so it and its function may be read with plain loads */
 	uint8_t marker;
 	uint8_t frameless;
+	uint8_t standing;
 } sonde_link;
 
 typedef struct {
@@ -32,6 +40,7 @@ typedef struct {
 	sonde_link *links; /* leaf first; room for max_depth + SONDE_NOTE_DEPTH */
 	sonde_marker activity; /* above the leaf */
 	bool doubtful;
+	zval noted_operand; /* the first, of a call that is SONDE_FRAMELESS_RUNNING */
 
 	/* Where the root end began in the last very deep stack. */
 	struct {

@@ -2,6 +2,7 @@
 #include "engine/symbolize.h"
 
 #define UNKNOWN_LABELS 1
+#define TEMPLATE_LIFE_IN_EPOCHS 20
 
 static bool has_room(sonde_channel *channel, uint32_t words)
 {
@@ -37,8 +38,38 @@ void sonde_channel_put_reserved(
 	}
 }
 
+static void note_template(sonde_channel *channel, uint32_t slot, sonde_lifetime lifetime)
+{
+	if (lifetime == SONDE_LASTS_THE_REQUEST) {
+		channel->templates.until = 0;
+	} else if (!channel->templates.any) {
+		channel->templates.until = SONDE_LOAD(channel->writer->epoch) + TEMPLATE_LIFE_IN_EPOCHS;
+	}
+	channel->templates.any = true;
+	channel->templates.generation = SONDE_LOAD(channel->walker.peeker.vm->generation);
+	channel->templates.slots[slot / 64] |= (uint64_t) 1 << slot % 64;
+}
+
+static void expire_templates(sonde_channel *channel)
+{
+	if (channel->templates.generation == SONDE_LOAD(channel->walker.peeker.vm->generation) ||
+		SONDE_LOAD(channel->writer->epoch) < channel->templates.until) {
+		return;
+	}
+	for (size_t word = 0; word < SONDE_COUNT(channel->templates.slots); word++) {
+		for (uint64_t *bits = &channel->templates.slots[word]; *bits; *bits &= *bits - 1) {
+			channel->slots[word * 64 + __builtin_ctzll(*bits)] = 0;
+		}
+	}
+	channel->templates.any = false;
+	channel->depth = 0;
+}
+
 bool sonde_channel_put_stack(sonde_channel *channel)
 {
+	if (channel->templates.any) {
+		expire_templates(channel);
+	}
 	const sonde_frame *leaf = channel->names.frames, *frame = leaf + channel->names.count;
 	sonde_sent_frame *sent = channel->stack, *sent_end = sent + SONDE_MIN(channel->depth, channel->names.count);
 
@@ -56,17 +87,20 @@ bool sonde_channel_put_stack(sonde_channel *channel)
 		frame--;
 		uint32_t slot = sonde_mix(0, frame->key) % SONDE_FUNCTION_SLOTS;
 		if (UNEXPECTED(channel->slots[slot] != frame->key)) {
-			size_t size = sonde_symbolize(&channel->names, &channel->walker, frame, &channel->definition);
-			if (size == 0) {
+			sonde_symbol symbol = sonde_symbolize(&channel->names, &channel->walker, frame, &channel->definition);
+			if (symbol.size == 0) {
 				channel->walker.doubtful = true;
 				continue;
 			}
-			if (!has_room(channel, 1 + sonde_ring_words(size) + (frame - leaf + 1))) {
+			if (!has_room(channel, 1 + sonde_ring_words(symbol.size) + (frame - leaf + 1))) {
 				return false;
 			}
-			sonde_channel_put(channel, SONDE_OP_DEFINE, slot, &channel->definition, size, SONDE_NO_TEXT);
+			sonde_channel_put(channel, SONDE_OP_DEFINE, slot, &channel->definition, symbol.size, SONDE_NO_TEXT);
 			channel->slots[slot] = frame->key;
 			channel->defined = true;
+			if (symbol.lifetime != SONDE_LASTS_FOR_GOOD) {
+				note_template(channel, slot, symbol.lifetime);
+			}
 		}
 		sonde_ring_put(channel->ring, sonde_message_word(SONDE_OP_PUSH, slot, frame->line));
 		channel->stack[channel->depth++] = (sonde_sent_frame){frame->key, frame->line};

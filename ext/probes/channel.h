@@ -32,6 +32,12 @@ typedef struct {
 	sonde_sent_frame *stack; /* root first; room for sonde_names_capacity() */
 	uint64_t labels_hash;
 	uint64_t slots[SONDE_FUNCTION_SLOTS];
+	/* The slots that hold templates. They are emptied in the first new request from the epoch `until` on. */
+	struct {
+		bool any;
+		uint32_t generation, until;
+		uint64_t slots[SONDE_FUNCTION_SLOTS / 64];
+	} templates;
 
 	sonde_walker walker;
 	sonde_names names;

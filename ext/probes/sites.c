@@ -1,4 +1,5 @@
 #include "sites.h"
+#include "engine/arguments.h"
 #include "rate.h"
 
 #include <errno.h>
@@ -131,21 +132,46 @@ static void put_first(uint16_t *bucket, int way, uint32_t slot)
 	bucket[0] = slot;
 }
 
+static uint16_t *bucket_of(sonde_sites_state *state, uint64_t key)
+{
+	return state->buckets[(key >> 32) % SONDE_COUNT(state->buckets)];
+}
+
+/* Gives the site its slot, if it has one. */
+static zend_always_inline bool recall(sonde_thread *thread, const sonde_shape *shape, sonde_site *site)
+{
+	sonde_sites_state *state = thread->sites;
+	uint16_t *bucket = bucket_of(state, site->key);
+
+	for (int way = 0; way < SONDE_SITE_WAYS; way++) {
+		site->slot = bucket[way];
+		if (sonde_site_holds(thread, *site)) {
+			if (UNEXPECTED(sonde_thread_epoch(thread) - state->slots[site->slot].epoch > LIFE_IN_EPOCHS) &&
+				can_afford(thread, false)) {
+				define(thread, shape, *site);
+			}
+			state->slots[site->slot].recurred = true;
+			put_first(bucket, way, site->slot);
+			return true;
+		}
+	}
+	return false;
+}
+
 sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent)
 {
 	sonde_sites_state *state = thread->sites;
 	sonde_site site = {sonde_mix(shape->message.hash, sonde_walk_fingerprint(&sonde_own_channel(thread)->walker)) | 1};
-	uint16_t *bucket = state->buckets[(site.key >> 32) % SONDE_COUNT(state->buckets)];
 
-	for (int way = 0; way < SONDE_SITE_WAYS; way++) {
-		site.slot = bucket[way];
-		if (sonde_site_holds(thread, site)) {
-			if (UNEXPECTED(sonde_thread_epoch(thread) - state->slots[site.slot].epoch > LIFE_IN_EPOCHS) &&
-				can_afford(thread, false)) {
-				define(thread, shape, site);
-			}
-			state->slots[site.slot].recurred = true;
-			put_first(bucket, way, site.slot);
+	if (recall(thread, shape, &site)) {
+		return site;
+	}
+	/* Addresses do not tell hooks or templates apart. A stack with one is never kept under its addresses alone, so only
+	 * such stacks, and new ones, come here. */
+	uint64_t names = sonde_arguments_fingerprint(&thread->vm);
+	if (names) {
+		site.key = sonde_mix(site.key, names) | 1;
+		if (recall(thread, shape, &site)) {
 			return site;
 		}
 	}
@@ -153,7 +179,7 @@ sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde
 	if (can_afford(thread, urgent || !has_other)) {
 		site.slot = spare_slot(state);
 		if (define(thread, shape, site)) {
-			put_first(bucket, SONDE_SITE_WAYS - 1, site.slot);
+			put_first(bucket_of(state, site.key), SONDE_SITE_WAYS - 1, site.slot);
 			return site;
 		}
 	}

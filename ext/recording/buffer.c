@@ -63,8 +63,9 @@ void sonde_buffer_record(sonde_buffer *buffer, sonde_record_kind kind, sonde_buf
 	sonde_buffer_clear(body);
 }
 
-static uint32_t crc32(const uint8_t *bytes, size_t length)
+uint32_t sonde_crc32(const void *text, size_t length)
 {
+	const uint8_t *bytes = text;
 	uint32_t table[256], crc = UINT32_MAX;
 
 	/* The CRC is linear, so each entry is the XOR of two earlier ones: cheap enough to need no static state. */
@@ -87,7 +88,7 @@ void sonde_buffer_seal_chunk(sonde_buffer *buffer, size_t start)
 
 	buffer->failed |= length > SONDE_CHUNK_MAX;
 	if (!buffer->failed) {
-		uint32_t header[] = {htole32(length), htole32(crc32(buffer->bytes + payload, length))};
+		uint32_t header[] = {htole32(length), htole32(sonde_crc32(buffer->bytes + payload, length))};
 		memcpy(buffer->bytes + start, header, sizeof(header));
 	}
 }

@@ -23,6 +23,8 @@ void sonde_buffer_seal_chunk(sonde_buffer *buffer, size_t start);
 void sonde_buffer_clear(sonde_buffer *buffer);
 void sonde_buffer_replace(sonde_buffer *buffer, const void *bytes, size_t length);
 void sonde_buffer_free(sonde_buffer *buffer);
+/* As in zlib. */
+uint32_t sonde_crc32(const void *text, size_t length);
 
 #define SONDE_NUMBERS(buffer, ...) \
 	sonde_buffer_numbers(buffer, (const uint64_t[]){__VA_ARGS__}, SONDE_COUNT(((const uint64_t[]){__VA_ARGS__})))

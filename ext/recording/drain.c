@@ -198,6 +198,15 @@ static void edit_stack(sonde_stacks *stacks, sonde_ring_state *state, const rece
 	}
 }
 
+/* In this order, a template that is defined again is still known. */
+static void define_function(sonde_stacks *stacks, sonde_function **slot, const sonde_function_message *message)
+{
+	sonde_function *old = *slot;
+
+	*slot = sonde_function_define(stacks, message);
+	sonde_function_release(stacks, old);
+}
+
 static void handle(sonde_stream *stream, sonde_ring_state *state, const received *message)
 {
 	sonde_stacks *stacks = &stream->output->stacks;
@@ -209,8 +218,7 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			edit_stack(stacks, state, message);
 			break;
 		case SONDE_OP_DEFINE:
-			sonde_function_release(stacks, state->functions[message->argument]);
-			state->functions[message->argument] = sonde_function_define(stacks, &message->payload.function);
+			define_function(stacks, &state->functions[message->argument], &message->payload.function);
 			break;
 		case SONDE_OP_LABELS:
 			sonde_buffer_replace(&state->labels, message->payload.words, message->value);

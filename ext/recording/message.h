@@ -16,7 +16,8 @@
 #define SONDE_SITE_SLOTS 2048 /* the first are the overflows of the kinds of operation, and are never defined */
 #define SONDE_IO_SLOTS 256
 #define SONDE_LABEL_TEXT_MAX 255
-#define SONDE_PAYLOAD_MAX (9 << 10)
+#define SONDE_PAYLOAD_MAX (12 << 10)
+#define SONDE_LINE_PAIRS_MAX 1024
 
 typedef enum {
 	SONDE_OP_KEEP, /* value: how many frames of the current stack stay */
@@ -50,15 +51,24 @@ enum {
 	SONDE_PART_NAME,
 	SONDE_PART_FILE,
 	SONDE_PART_EXTENSION,
+	SONDE_PART_ARGUMENT,
+	SONDE_PART_TEMPLATE,
+	SONDE_PART_TEMPLATE_FILE,
+	SONDE_PART_LINES, /* no text, but sonde_line_pair after sonde_line_pair, from the last line to the first */
 	SONDE_PARTS,
 };
+
+/* From this line of a compiled template on, the code is that of this line of its source, or 0 if unknown. */
+typedef struct {
+	uint16_t compiled, source;
+} sonde_line_pair;
 
 /* Names as the engine has them; only the used part of `text` is sent. */
 typedef struct {
 	uint32_t kind;
-	uint32_t line;
+	uint32_t line, last_line;
 	uint16_t lengths[SONDE_PARTS];
-	char text[SONDE_PARTS * SONDE_STRING_MAX];
+	char text[SONDE_PART_LINES * SONDE_STRING_MAX + SONDE_LINE_PAIRS_MAX * sizeof(sonde_line_pair)];
 } sonde_function_message;
 
 typedef struct {
@@ -191,5 +201,6 @@ typedef struct {
 } sonde_heap_message;
 
 _Static_assert(sizeof(sonde_labels_message) <= SONDE_PAYLOAD_MAX, "labels fit a message");
+_Static_assert(sizeof(sonde_function_message) <= SONDE_PAYLOAD_MAX, "a function fits a message");
 
 #endif

@@ -1,11 +1,13 @@
 #include "segment.h"
 #include "arena.h"
+#include "template.h"
 
 #define WAYS 4
 #define ID_BITS 24 /* a segment is too small to hold more entries */
 #define ID_MASK ((1U << ID_BITS) - 1)
 #define VALUE_SLOTS 8192
 #define OPERATIONS_MAX 5000
+#define ARGUMENTS_MAX 2000
 
 /* Ids by the hash of their content. It forgets the least used, which only costs a second definition. */
 typedef struct {
@@ -21,6 +23,7 @@ struct sonde_dictionaries {
 		uint32_t count;
 	} values[VALUE_SLOTS];
 	uint32_t value_slots_used;
+	uint32_t arguments; /* the functions that were defined with one */
 	const sonde_node *path[SONDE_DEPTH_MAX];
 };
 
@@ -76,17 +79,28 @@ uint32_t sonde_segment_string(sonde_segment *segment, sonde_text text)
 	return define(segment, SONDE_RECORD_STRING, hash);
 }
 
+static uint32_t template_line(const sonde_function *function, uint32_t line)
+{
+	return sonde_template_line(sonde_function_part(function, SONDE_PART_LINES), line);
+}
+
 static uint32_t function_id(sonde_segment *segment, const sonde_function *function)
 {
 	uint32_t id = recall(&segment->dictionaries->entries, function->shared.hash), parts[SONDE_PARTS];
 	if (id) {
 		return id;
 	}
-	for (int i = 0; i < SONDE_PARTS; i++) {
-		parts[i] = sonde_segment_string(segment, sonde_function_part(function, i));
+	for (int i = 0; i < SONDE_PART_LINES; i++) {
+		bool fits = i != SONDE_PART_ARGUMENT || segment->dictionaries->arguments < ARGUMENTS_MAX;
+		parts[i] = fits ? sonde_segment_string(segment, sonde_function_part(function, i)) : 0;
 	}
 	SONDE_NUMBERS(&segment->definition, function->kind, parts[SONDE_PART_CLASS], parts[SONDE_PART_NAME],
 		parts[SONDE_PART_FILE], function->shared.line, parts[SONDE_PART_EXTENSION]);
+	if (parts[SONDE_PART_ARGUMENT] || parts[SONDE_PART_TEMPLATE]) {
+		segment->dictionaries->arguments += parts[SONDE_PART_ARGUMENT] != 0;
+		SONDE_NUMBERS(&segment->definition, parts[SONDE_PART_ARGUMENT], parts[SONDE_PART_TEMPLATE],
+			parts[SONDE_PART_TEMPLATE_FILE], template_line(function, function->shared.line), function->checksum);
+	}
 	return define(segment, SONDE_RECORD_FUNCTION, function->shared.hash);
 }
 
@@ -99,6 +113,9 @@ static uint32_t location_id(sonde_segment *segment, const sonde_node *node)
 	}
 	id = function_id(segment, node->function);
 	SONDE_NUMBERS(&segment->definition, id, node->shared.line);
+	if (node->function->lengths[SONDE_PART_TEMPLATE]) {
+		SONDE_NUMBERS(&segment->definition, template_line(node->function, node->shared.line));
+	}
 	return define(segment, SONDE_RECORD_LOCATION, hash);
 }
 

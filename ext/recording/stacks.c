@@ -1,6 +1,7 @@
 #include "stacks.h"
 #include "arena.h"
 #include "file_name.h"
+#include "template.h"
 
 #include <stdio.h>
 
@@ -60,12 +61,20 @@ sonde_text sonde_class_name(sonde_text name, char *buffer)
 			(int) ((serial ? serial : end) - line), line));
 }
 
-static sonde_function *intern(sonde_stacks *stacks, uint32_t kind, uint32_t line, const sonde_text *parts)
+static uint64_t hash_of(uint32_t kind, uint32_t line, const sonde_text *parts)
 {
 	uint64_t hash = sonde_mix(kind, (uint64_t) line << 8);
-	size_t size = offsetof(sonde_function, text);
 	for (int i = 0; i < SONDE_PARTS; i++) {
 		hash = sonde_hash(hash, parts[i]);
+	}
+	return hash;
+}
+
+static sonde_function *intern(
+	sonde_stacks *stacks, uint64_t hash, uint32_t kind, uint32_t line, const sonde_text *parts)
+{
+	size_t size = offsetof(sonde_function, text);
+	for (int i = 0; i < SONDE_PARTS; i++) {
 		size += parts[i].length;
 	}
 
@@ -81,9 +90,27 @@ static sonde_function *intern(sonde_stacks *stacks, uint32_t kind, uint32_t line
 	return function;
 }
 
+/* The hash stands for what the disk will tell, so the files are not read again while the function is known. */
+static sonde_function *intern_template(
+	sonde_stacks *stacks, uint64_t hash, const sonde_function_message *message, sonde_text *parts)
+{
+	if (*find(stacks, hash)) {
+		return acquire(stacks, hash, message->line, 0);
+	}
+	char path[SONDE_STRING_MAX];
+	sonde_template found = sonde_template_read(parts, message->kind == SONDE_FUNCTION_FILE ? message->last_line : 0);
+	parts[SONDE_PART_TEMPLATE_FILE] = sonde_file_name(parts[SONDE_PART_TEMPLATE_FILE], path);
+	sonde_function *function = intern(stacks, hash, message->kind, message->line, parts);
+	if (function) {
+		function->checksum = found.checksum;
+	}
+	sonde_arena_free(found.memory);
+	return function;
+}
+
 sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function_message *message)
 {
-	char buffer[SONDE_STRING_MAX], path[SONDE_STRING_MAX];
+	char buffer[SONDE_STRING_MAX], path[SONDE_STRING_MAX], argument[SONDE_STRING_MAX], template[SONDE_STRING_MAX];
 	sonde_text parts[SONDE_PARTS];
 	const char *text = message->text;
 
@@ -99,7 +126,16 @@ sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function
 	} else {
 		parts[SONDE_PART_CLASS] = sonde_class_name(parts[SONDE_PART_CLASS], buffer);
 	}
-	return intern(stacks, message->kind, message->line, parts);
+	/* An event may be named by an anonymous class. */
+	if (memmem(
+			parts[SONDE_PART_ARGUMENT].bytes, parts[SONDE_PART_ARGUMENT].length, "@anonymous", sizeof("@anonymous"))) {
+		parts[SONDE_PART_ARGUMENT] = sonde_class_name(parts[SONDE_PART_ARGUMENT], argument);
+	}
+	parts[SONDE_PART_TEMPLATE] = sonde_file_name(parts[SONDE_PART_TEMPLATE], template);
+
+	uint64_t hash = hash_of(message->kind, message->line, parts), stamp = sonde_template_stamp(parts);
+	return stamp ? intern_template(stacks, sonde_mix(sonde_mix(hash, stamp), message->last_line), message, parts)
+				 : intern(stacks, hash, message->kind, message->line, parts);
 }
 
 void sonde_function_release(sonde_stacks *stacks, sonde_function *function)
@@ -141,8 +177,12 @@ sonde_node *sonde_node_push(sonde_stacks *stacks, sonde_node *parent, sonde_func
 
 sonde_node *sonde_node_marker(sonde_stacks *stacks, const char *name)
 {
-	sonde_text none = sonde_text_of(NULL), parts[SONDE_PARTS] = {none, sonde_text_of(name), none, none};
-	sonde_function *function = intern(stacks, SONDE_FUNCTION_MARKER, 0, parts);
+	sonde_text parts[SONDE_PARTS];
+	for (int i = 0; i < SONDE_PARTS; i++) {
+		parts[i] = sonde_text_of(i == SONDE_PART_NAME ? name : NULL);
+	}
+	sonde_function *function =
+		intern(stacks, hash_of(SONDE_FUNCTION_MARKER, 0, parts), SONDE_FUNCTION_MARKER, 0, parts);
 	sonde_node *node = sonde_node_push(stacks, NULL, function, 0);
 	sonde_function_release(stacks, function);
 	return node;

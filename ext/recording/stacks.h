@@ -14,6 +14,7 @@ typedef struct sonde_shared {
 
 typedef struct {
 	sonde_shared shared;
+	uint32_t checksum; /* of a template's source, or 0 */
 	uint16_t kind;
 	uint16_t lengths[SONDE_PARTS];
 	char text[];

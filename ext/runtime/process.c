@@ -2,6 +2,7 @@
 #include "builtins.h"
 #include "clients/clients.h"
 #include "describe.h"
+#include "engine/arguments.h"
 #include "engine/fatal_signals.h"
 #include "engine/hooks.h"
 #include "engine/small_blocks.h"
@@ -73,6 +74,7 @@ static void install_hooks(void)
 		sonde_clients_install();
 	}
 	if (!process.hooked) {
+		sonde_arguments_prepare();
 		sonde_small_blocks_check();
 		sonde_recorder_prepare(process.many_users);
 	}
