@@ -12,11 +12,12 @@ typedef struct {
 	double expected; /* BEFORE's, at the speed that the machine had AFTER */
 	double variance; /* of its change, by chance */
 	bool real;
+	double cpu; /* of `before` */
 } difference;
 
 static inline difference difference_of(estimate of)
 {
-	return (difference){of.before, of.after, of.expected, of.variance, false};
+	return (difference){of.before, of.after, of.expected, of.variance, false, of.cpu};
 }
 
 static inline bool difference_shows(difference of)

@@ -2,12 +2,20 @@
 
 #include <math.h>
 
+/* A side's requests are also taken in spells of time: at most so many, of at least so many requests. */
+#define SPELLS_MAX 20
+#define SPELL_REQUESTS_MIN 5
+/* Spells of independent requests seldom vary this many times as much as the requests' own spread predicts. */
+#define SPELL_EXCESS 2.5
+
 typedef struct {
-	double value, scaled; /* the latter at the machine's later speed */
+	double value, cpu;
 } amount;
 
 typedef struct {
-	double raw, sum, squares;
+	amount raw;
+	double sum, squares; /* at the machine's later speed */
+	double earlier, spell_squares; /* `sum` before the current spell; over the spells, sum^2 / requests */
 } moments;
 
 typedef ARRAY(uint32_t) part_list;
@@ -75,15 +83,30 @@ static noise_model choose_model(const strata *in, const stratum *of, measure wha
 	return fewest == 1 && of->role != ROLE_JOB && in_all >= STRATA_REQUESTS_MIN ? NOISE_SHUFFLE : NOISE_SPREAD;
 }
 
+static size_t spells_of(double count)
+{
+	return MAX(1, MIN(SPELLS_MAX, (size_t) count / SPELL_REQUESTS_MIN));
+}
+
+/* When a database is slow for a minute, its requests are no more independent than the samples of one request. Gives
+ * the variance of a side's mean by batch means if that shows, and else 0. `own` is the variance by requests. */
+static double variance_by_spells(const moments *of, double count, double own)
+{
+	size_t spells = spells_of(count);
+	double between = spells > 1 ? (of->spell_squares - of->sum * of->sum / count) / (double) (spells - 1) / count : 0;
+	return own > 0 && between > SPELL_EXCESS * own ? between : 0;
+}
+
 /* Adds the variance of the difference between a stratum's two means, of which the scope takes `weight`. */
 static void add_noise(estimate *to, noise_model model, const moments of[SIDES], const double n[SIDES], double weight)
 {
 	double deviations[SIDES], own[SIDES], all = n[BEFORE] + n[AFTER], both = 1 / n[BEFORE] + 1 / n[AFTER];
-	double shakiness = 0, squared = weight * weight;
+	double shakiness = 0, by_spells = 0, squared = weight * weight;
 	for (int which = BEFORE; which < SIDES; which++) {
 		deviations[which] = fmax(0, of[which].squares - of[which].sum * of[which].sum / n[which]);
 		own[which] = n[which] > 1 ? deviations[which] / (n[which] - 1) / n[which] : 0;
 		shakiness += n[which] > 1 ? own[which] * own[which] / (n[which] - 1) : 0;
+		by_spells += variance_by_spells(&of[which], n[which], own[which]);
 	}
 	double variance = own[BEFORE] + own[AFTER], within = deviations[BEFORE] + deviations[AFTER];
 	if (model == NOISE_SHUFFLE) {
@@ -95,6 +118,7 @@ static void add_noise(estimate *to, noise_model model, const moments of[SIDES], 
 		variance = within / (all - 2) * both;
 		shakiness = variance * variance / (all - 2);
 	}
+	to->in_spells += weight * sqrt(by_spells);
 	to->variance += squared * variance;
 	to->shakiness += squared * squared * shakiness;
 }
@@ -109,7 +133,7 @@ static void add_request(estimates *to, int which, const spread_request *request,
 		if (!spread_item_is_of(item, by->what) || (by->ignored[which] && by->ignored[which][item->operation])) {
 			continue;
 		}
-		double value = (double) item->value, scaled = item->kind == SONDE_SAMPLE_CPU ? factor * value : value;
+		double value = (double) item->value, cpu = item->kind == SONDE_SAMPLE_CPU ? value : 0;
 		uint32_t at = by->links ? by->starts[which][by->by_operation ? item->operation : item->stack] : 1;
 		for (; at; at = links[at].next) {
 			amount *sum = &sums->request[links[at].part];
@@ -117,21 +141,42 @@ static void add_request(estimates *to, int which, const spread_request *request,
 				ARRAY_PUSH(sums->in_request, links[at].part);
 			}
 			sum->value += value;
-			sum->scaled += scaled;
+			sum->cpu += cpu;
 		}
 	}
 	ARRAY_EACH (part, sums->in_request) {
 		amount sum = sums->request[*part];
 		moments *known = sums->stratum[*part];
-		if (known[BEFORE].raw == 0 && known[AFTER].raw == 0) {
+		if (known[BEFORE].raw.value == 0 && known[AFTER].raw.value == 0) {
 			ARRAY_PUSH(sums->in_stratum, *part);
 		}
-		known[which].raw += sum.value;
-		known[which].sum += sum.scaled;
-		known[which].squares += sum.scaled * sum.scaled;
+		double scaled = sum.value + (factor - 1) * sum.cpu;
+		known[which].raw.value += sum.value;
+		known[which].raw.cpu += sum.cpu;
+		known[which].sum += scaled;
+		known[which].squares += scaled * scaled;
 		sums->request[*part] = (amount){0};
 	}
 	sums->in_request.count = 0;
+}
+
+static void add_side(estimates *to, const stratum *group, int which, bool counted, double factor)
+{
+	size_t count = (size_t) size_of(group, which, counted), spells = spells_of((double) count);
+	size_t done = 0, spell = 0, spell_start = 0;
+	ARRAY_EACH (request, group->requests[which]) {
+		add_request(to, which, *request, factor);
+		done += !counted || (*request)->counted;
+		if (done > spell_start && done == count * (spell + 1) / spells) {
+			ARRAY_EACH (part, to->sums->in_stratum) {
+				moments *known = &to->sums->stratum[*part][which];
+				known->spell_squares += pow(known->sum - known->earlier, 2) / (double) (done - spell_start);
+				known->earlier = known->sum;
+			}
+			spell++;
+			spell_start = done;
+		}
+	}
 }
 
 static void add_stratum(estimates *to, scope over, const stratum *group, double total, double factor)
@@ -141,8 +186,8 @@ static void add_stratum(estimates *to, scope over, const stratum *group, double 
 	for (int which = BEFORE; which < SIDES; which++) {
 		sizes[which] = size_of(group, which, counted);
 		shares[which] = scope_share(over, group, which, total, counted);
-		for (size_t i = 0; shares[which] > 0 && i < group->requests[which].count; i++) {
-			add_request(to, which, group->requests[which].items[i], which == BEFORE ? factor : 1);
+		if (shares[which] > 0) {
+			add_side(to, group, which, counted, which == BEFORE ? factor : 1);
 		}
 	}
 	noise_model model = choose_model(over.in, group, to->by.what, sizes);
@@ -152,7 +197,8 @@ static void add_stratum(estimates *to, scope over, const stratum *group, double 
 		if (*part && sum->before == 0 && sum->after == 0) {
 			ARRAY_PUSH(to->met, *part);
 		}
-		sum->before += shares[BEFORE] * known[BEFORE].raw;
+		sum->before += shares[BEFORE] * known[BEFORE].raw.value;
+		sum->cpu += shares[BEFORE] * known[BEFORE].raw.cpu;
 		sum->expected += shares[BEFORE] * known[BEFORE].sum;
 		sum->after += shares[AFTER] * known[AFTER].sum;
 		if (model == NOISE_OUTSIDE) {
@@ -184,6 +230,12 @@ void estimates_fill(estimates *to, scope over, double factor)
 	double total = scope_weight(over, to->by.what.kinds & CALL_KINDS);
 	ARRAY_EACH (each, over) {
 		add_stratum(to, over, each, total, factor);
+	}
+	/* A bad spell strikes all endpoints at once, so their deviations add up, and not their variances. */
+	ARRAY_EACH (part, to->met) {
+		estimate *of = &to->parts[*part];
+		of->variance += pow(of->in_spells, 2);
+		of->shakiness += pow(of->in_spells, 4) / (SPELLS_MAX - 1);
 	}
 }
 

@@ -33,8 +33,10 @@ typedef struct {
 typedef struct {
 	double before, after;
 	double expected; /* BEFORE's, at the speed that the machine had AFTER */
+	double cpu; /* the part of BEFORE's that is time on the CPU */
 	double variance; /* of `after - expected` */
 	double shakiness; /* Satterthwaite's sum of variance^2 / degrees of freedom */
+	double in_spells; /* private: the deviation that comes from spells of time */
 } estimate;
 
 typedef struct estimate_sums estimate_sums;

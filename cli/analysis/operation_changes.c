@@ -12,10 +12,18 @@ static difference judge(estimate of, double risk)
 	return found;
 }
 
+/* The time of a call includes waiting for a CPU, which the side's total does not. */
+static double stretch_of(const side *of)
+{
+	return 1 + (double) of->cpu_queue / (double) MAX(of->total, 1);
+}
+
 /* An operation may run on this machine or on another, so either speed excuses it. */
 static bool outruns_clocks(const comparison *c, difference time, double wall)
 {
-	double low = time.before * fmin(1, c->machine.factor), high = time.before * fmax(1, c->machine.factor);
+	double factor = c->machine.factor, stretch = stretch_of(&c->sides[AFTER]) / stretch_of(&c->sides[BEFORE]);
+	double low = time.before * fmin(1, factor) * fmin(1, stretch),
+		   high = time.before * fmax(1, factor) * fmax(1, stretch);
 	return (time.after > high * (1 + c->time_noise) || time.after * (1 + c->time_noise) < low) &&
 		fabs(time.after - time.before) >= WALL_SHARE_MIN * wall;
 }
@@ -42,7 +50,8 @@ operation_changes operation_changes_new(
 				&c->operations.items[*part], judge(counted, risk), .time = judge(time->parts[*part], risk)};
 			change.time.real &= outruns_clocks(c, change.time, wall);
 			change.size = fabs(difference_excess(c->sides->type == TYPE_OPERATIONS ? change.calls : change.time));
-			if (change.calls.real || change.time.real) {
+			/* A comparison of counts knows nothing of the machine's speed, so time alone makes no row in it. */
+			if (change.calls.real || (change.time.real && c->sides->type != TYPE_OPERATIONS)) {
 				ARRAY_PUSH(found, change);
 			}
 		}
@@ -57,13 +66,16 @@ difference operation_change_effect(const comparison *c, const operation_change *
 		return of->calls.real ? of->calls : (difference){0};
 	}
 	if (of->time.real) {
-		return of->time;
+		/* For all that is known, it ran on this machine, as SQLite does. */
+		difference time = of->time;
+		time.cpu = of->calls.real ? 0 : time.before;
+		return time;
 	}
 	/* Stalls hide its time, but not its calls. They are priced as on the side where they were cheaper. */
 	double price = fmin(of->calls.before > 0 ? of->time.before / of->calls.before : INFINITY,
 		of->calls.after > 0 ? of->time.after / of->calls.after : INFINITY);
 	return (difference){price * of->calls.before, price * of->calls.after, price * of->calls.before,
-		price * price * of->calls.variance, true};
+		price * price * of->calls.variance, .real = true};
 }
 
 /* Adds the operation's calls on one side, by the frame that asks. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "store/folding.h"
+
 /* A suite is still the same work when a few of its tests have gained or lost a case. */
 #define SUITE_SHARE 0.75
 
@@ -44,10 +46,44 @@ static bool choose_divisors(strata *s, const side sides[SIDES])
 	return alike;
 }
 
+typedef ARRAY(const char *) name_list;
+
+static name_list list_folded(const side sides[SIDES])
+{
+	name_list folded = {0};
+	for (int which = BEFORE; which < SIDES; which++) {
+		ARRAY_EACH (each, sides[which].data->requests.endpoints) {
+			const char *name = profile_string(sides[which].p, each->name);
+			if (strstr(name, FOLDING_WILDCARD)) {
+				ARRAY_PUSH(folded, name);
+			}
+		}
+	}
+	return folded;
+}
+
+/* A side that saw fewer paths may not have folded those that the other has. */
+static const char *folded_name(const name_list *folded, const char *name)
+{
+	ARRAY_EACH (each, *folded) {
+		if (folding_matches(*each, name)) {
+			return *each;
+		}
+	}
+	return name;
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+	const spread_request *a = *(const spread_request *const *) left, *b = *(const spread_request *const *) right;
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a, b);
+}
+
 static stratum_list sort_by_endpoint(const side sides[SIDES], profile *names, bool alike, stratum *outside)
 {
 	stratum_list all = {0};
 	map places = {0};
+	name_list folded = list_folded(sides);
 	for (int which = BEFORE; which < SIDES; which++) {
 		const profile *p = sides[which].p;
 		string_id *ids = memory_alloc(p->strings.entries.count, sizeof(*ids));
@@ -60,7 +96,8 @@ static stratum_list sort_by_endpoint(const side sides[SIDES], profile *names, bo
 				continue;
 			}
 			string_id *name = &ids[request->endpoint];
-			*name = *name ? *name : profile_add_string(names, profile_string(p, request->endpoint));
+			*name =
+				*name ? *name : profile_add_string(names, folded_name(&folded, profile_string(p, request->endpoint)));
 			uint64_t *place = map_at(&places, MAP_KEY(*name, is_served(request->role)));
 			*place = *place ? *place : all.count + 1;
 			stratum *group = ARRAY_AT(all, *place - 1);
@@ -71,6 +108,7 @@ static stratum_list sort_by_endpoint(const side sides[SIDES], profile *names, bo
 		}
 		free(ids);
 	}
+	ARRAY_FREE(folded);
 	map_free(&places);
 	return all;
 }
@@ -149,6 +187,10 @@ strata strata_new(const side sides[SIDES], profile *names)
 	s.same_mix &= !s.unmatched.count;
 	pool_unmatched(&s);
 	ARRAY_PUSH(s.compared, outside);
+	ARRAY_EACH (each, s.compared) {
+		ARRAY_SORT(each->requests[BEFORE], earliest_first);
+		ARRAY_SORT(each->requests[AFTER], earliest_first);
+	}
 	return s;
 }
 

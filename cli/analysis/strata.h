@@ -10,7 +10,7 @@
 typedef struct {
 	string_id name; /* of the endpoint, in the names of the comparison */
 	spread_role role;
-	ARRAY(const spread_request *) requests[SIDES];
+	ARRAY(const spread_request *) requests[SIDES]; /* of a compared one, in the order of time */
 	size_t counted[SIDES]; /* those that had the probe `operations` */
 	bool overflow; /* it stands for the endpoints past the limit on a label's values */
 	bool pooled; /* it is unmatched, and compared in a group of such */

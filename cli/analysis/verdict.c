@@ -18,6 +18,8 @@
 /* Smaller changes of time, as shares, come and go with caches and timers: for all, and for one endpoint. */
 #define TIME_CHANGE_MIN 0.01
 #define ENDPOINT_CHANGE_MIN 0.05
+/* A machine is busy if the wait for a CPU is this share of the total. */
+#define BUSY_SHARE 0.1
 /* A culprit accounts for this much of what the function that grew most does, and an operation for this much of the
  * culprit's growth. */
 #define CULPRIT_SHARE 0.6
@@ -139,15 +141,23 @@ typedef struct {
 	double size, variance;
 } movement;
 
-static movement moved(difference of, double direction)
+static bool was_busy(const side *of)
 {
-	double size = direction * excused(of.after - of.before, difference_excess(of));
-	return size > 0 ? (movement){size, of.variance} : (movement){0};
+	return (double) of->cpu_queue > BUSY_SHARE * (double) of->total;
 }
 
-static void add_real(movement *to, difference of, double direction)
+/* A busy machine slows unlike code unequally, so there a rise that the total does not bear out must more than double
+ * the time on the CPU. */
+static movement moved(const verdict *v, difference of, double direction)
 {
-	movement more = of.real ? moved(of, direction) : (movement){0};
+	double size = direction * excused(of.after - of.before, difference_excess(of));
+	bool doubted = direction > 0 && (was_busy(&v->c->sides[BEFORE]) || was_busy(&v->c->sides[AFTER]));
+	return size > (doubted ? of.cpu : 0) ? (movement){size, of.variance} : (movement){0};
+}
+
+static void add_real(movement *to, const verdict *v, difference of, double direction)
+{
+	movement more = of.real ? moved(v, of, direction) : (movement){0};
 	to->size += more.size;
 	to->variance += more.variance;
 }
@@ -163,13 +173,13 @@ static movement find_movement(const verdict *v, double direction)
 {
 	movement selves = {0}, calls = {0}, total = {0};
 	ARRAY_EACH (each, v->functions) {
-		add_real(&selves, each->self, direction);
+		add_real(&selves, v, each->self, direction);
 		if (each->total.real || (direction < 0 && each->steady)) {
-			total = larger(total, moved(each->total, direction));
+			total = larger(total, moved(v, each->total, direction));
 		}
 	}
 	ARRAY_EACH (each, v->operations) {
-		add_real(&calls, operation_change_effect(v->c, each), direction);
+		add_real(&calls, v, operation_change_effect(v->c, each), direction);
 	}
 	return larger(larger(selves, calls), total);
 }

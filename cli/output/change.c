@@ -45,7 +45,10 @@ char *change_operation(const verdict *v)
 	buffer text = {0};
 	add_both(&text, (scale){of->calls.real ? TYPE_OPERATIONS : TYPE_WALL, .divisor = v->c->strata.per_request},
 		of->calls.real ? of->calls : of->time);
-	buffer_printf(&text, " %s %s, asked for at %s", of->calls.real ? "calls of" : "in",
+	buffer_printf(&text, " %s %s, asked for at %s",
+		!of->calls.real            ? "in"
+			: of->calls.after == 1 ? "call of"
+								   : "calls of",
 		profile_string(p, of->operation->costs[latest]->name), site_describe(p, v->asker).text);
 	return text.data;
 }
@@ -71,19 +74,21 @@ char *change_blame(const verdict *v)
 /* Names the kinds whose calls changed. */
 static void add_kinds(buffer *to, const endpoint_change *of)
 {
-	static const char *const nouns[SONDE_OPERATION_KINDS] = {[SONDE_OPERATION_SQL] = "queries",
-		[SONDE_OPERATION_HTTP] = "HTTP calls",
-		[SONDE_OPERATION_CACHE] = "cache commands",
-		[SONDE_OPERATION_FILE] = "file operations",
-		[SONDE_OPERATION_LOCK] = "locks",
-		[SONDE_OPERATION_PROCESS] = "processes",
-		[SONDE_OPERATION_NETWORK] = "network operations"};
+	static const char *const nouns[SONDE_OPERATION_KINDS][2] = {
+		[SONDE_OPERATION_SQL] = {"queries", "query"},
+		[SONDE_OPERATION_HTTP] = {"HTTP calls", "HTTP call"},
+		[SONDE_OPERATION_CACHE] = {"cache commands", "cache command"},
+		[SONDE_OPERATION_FILE] = {"file operations", "file operation"},
+		[SONDE_OPERATION_LOCK] = {"locks", "lock"},
+		[SONDE_OPERATION_PROCESS] = {"processes", "process"},
+		[SONDE_OPERATION_NETWORK] = {"network operations", "network operation"},
+	};
 	const char *comma = "";
 	for (sonde_operation_kind kind = 0; kind < SONDE_OPERATION_KINDS; kind++) {
 		if (difference_shows(of->kinds[kind])) {
 			buffer_add_text(to, comma);
 			add_both(to, change_scale(of->verdict.c), of->kinds[kind]);
-			buffer_printf(to, " %s", nouns[kind]);
+			buffer_printf(to, " %s", nouns[kind][of->kinds[kind].after == 1]);
 			comma = ", ";
 		}
 	}

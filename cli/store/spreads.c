@@ -57,6 +57,7 @@ void spreads_add_request(spreads *to, const profile_request *request)
 	spread_request *known = &to->pending.items[place].request;
 	bool job = request->kind == SONDE_REQUEST_JOB;
 	known->endpoint = request->endpoint;
+	known->start = request->start;
 	known->role = job ? ROLE_JOB : request->kind == SONDE_REQUEST_SCRIPT ? ROLE_SCRIPT : ROLE_WEB;
 	to->had_job |= job;
 }
@@ -71,7 +72,9 @@ void spreads_end_process(spreads *to)
 	ARRAY_PUSH(to->blocks, room);
 	size_t first = to->requests.count;
 	ARRAY_EACH (each, to->pending) {
-		spread_request request = {each->request.endpoint, each->request.role, each->request.counted, 0, room};
+		spread_request request = each->request;
+		request.items = room;
+		request.count = 0;
 		request.role = request.role == ROLE_SCRIPT && to->had_job ? ROLE_HOST : request.role;
 		ARRAY_PUSH(to->requests, request);
 		room += each->request.count;

@@ -25,6 +25,7 @@ typedef struct {
 	uint8_t role;
 	bool counted; /* by the probe `operations` */
 	uint32_t count;
+	int64_t start;
 	spread_item *items; /* without a stack, one has all that the request allocated */
 } spread_request;
 

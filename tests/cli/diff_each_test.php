@@ -62,8 +62,8 @@ test('one test that asks more fails, with its statement and line', function () u
 });
 
 test('a test that had no operation fails on its first', function () use ($suite, $gate) {
-    $files = [$suite('before', ['testA' => []]), $suite('after', ['testA' => ['cache GET' => 2]])];
-    contains('testA: 0 → 2 cache commands', $gate(...$files)->exits(3)->stdout);
+    $files = [$suite('before', ['testA' => []]), $suite('after', ['testA' => ['cache GET' => 1]])];
+    contains("testA: 0 → 1 cache command\n    0 → 1 call of GET", $gate(...$files)->exits(3)->stdout);
     $json = json_decode($gate('--json', ...$files)->exits(3)->stdout, true)['endpoints'][0];
     same([null, 'more', 'failed'], [$json['change'], $json['total']['verdict'], $json['gate']]);
 });
