@@ -2,6 +2,7 @@
 #include "arena.h"
 #include "blade.h"
 #include "buffer.h"
+#include "file_name.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -16,7 +17,7 @@ typedef struct {
 } content;
 
 typedef struct {
-	char path[SONDE_STRING_MAX];
+	char path[SONDE_STRING_MAX], cleaned[SONDE_STRING_MAX];
 	sonde_blade_match match;
 } view;
 
@@ -97,7 +98,7 @@ static sonde_template read_view(sonde_text *parts, sonde_text compiled, uint32_t
 		return result;
 	}
 	path.bytes = memcpy(found->path, path.bytes, path.length);
-	parts[SONDE_PART_TEMPLATE] = sonde_blade_name(path);
+	parts[SONDE_PART_TEMPLATE] = sonde_blade_name(sonde_file_name(path, found->cleaned));
 	parts[SONDE_PART_TEMPLATE_FILE] = path;
 	/* Opcache may still run an earlier form of the file. */
 	content source = !last_line || last_line == count_lines(compiled) ? read_file(path) : (content){0};

@@ -220,6 +220,7 @@ void sonde_request_inherit(sonde_thread *thread, sonde_thread *parent)
 	SONDE_STORE(thread->vm.executor, SONDE_LOAD(parent->vm.executor));
 	SONDE_STORE(thread->vm.compiler, SONDE_LOAD(parent->vm.compiler));
 	SONDE_STORE(thread->vm.first_chunk, SONDE_LOAD(parent->vm.first_chunk));
+	memcpy(thread->vm.input_keys, parent->vm.input_keys, sizeof(thread->vm.input_keys));
 	sonde_labels_restore(thread, SONDE_LOAD(parent->labels));
 	if (is_running(parent)) {
 		begin(thread, parent->request->record.kind, sonde_alloc_is_hooked(parent));

@@ -107,7 +107,7 @@ foreach ([null, 'off'] as $jit) {
 
 test("the keys of a request's query and cookies are no hooks, though PHP interns them", function () {
     $worker = new CgiWorker(HOOKS . 'foreach ($_GET + $_COOKIE as $key => $value) { do_action($key, "ask"); }
-        do_action("spelled", "ask");');
+        do_action("spelled", "ask");', ini: ['opcache.enable' => 0]);
     $worker->get('/?hunter2=1', ['HTTP_COOKIE' => 'swordfish=1']);
     $worker->spool->await(1);
     same(['do_action' => 2, 'do_action(spelled)' => 1], by_frames(known_stacks($worker->spool, 'operations'), HOOK));

@@ -8,7 +8,7 @@ use Sonde\Tests\CgiWorker;
 
 require_once __DIR__ . '/support/names.php';
 
-const TWIG_EXTENSIONS = ['ctype', 'mbstring'];
+const TWIG_EXTENSIONS = ['ctype'];
 
 /** Code that makes $twig, whose templates can call ask() and work(). $loader is PHP code too. */
 function twig(bool $cached, ?string $loader = null): string
@@ -85,7 +85,7 @@ foreach ([[false, null], [false, 'off'], [true, null], [true, 'off'], [true, 'tr
 }
 
 test('like templates that take turns at one address in a worker are not confused', function () {
-    scratch('views/a.twig', '{{ ask(1) }}');
+    scratch('views/a.twig', '{# #}{{ ask(1) }}');
     scratch('views/b.twig', "{#\n#}{{ ask(2) }}");
     $worker = new CgiWorker(twig(false) . '$twig->render("$_GET[t].twig");', extensions: TWIG_EXTENSIONS);
     for ($round = 0; $round < 10; $round++) {
