@@ -34,9 +34,10 @@ function round_with_and_without(Setup $platform, string $name, int $rounds, int 
 }
 
 /** Up to 1,024 in a request, each is traced to its stack. */
-function added_to_an_execution(Setup $platform, int $executions, int $depth): float
+function added_to_an_execution(Setup $platform, int $executions, int $depth, bool $inHook = false): float
 {
-    [$with, $without] = round_with_and_without($platform, 'statements', $executions, $depth);
+    $arguments = $inHook ? [$depth, 1] : [$depth];
+    [$with, $without] = round_with_and_without($platform, 'statements', $executions, ...$arguments);
     return $with - $without;
 }
 

@@ -8,13 +8,15 @@ require_once __DIR__ . '/operations.php';
 require_once __DIR__ . '/pages.php';
 
 test('instructions that operations add to loops', function (): void {
-    heading('PHP', 'An execution, of 20,000', 'Of 1,000', 'Of 1,000, 30 frames deep', 'fgets', 'Other built-ins');
+    $executions = ['An execution, of 20,000', 'Of 1,000', 'Of 1,000, 30 frames deep', 'The same in a hook'];
+    heading('PHP', ...$executions, ...['fgets', 'Other built-ins']);
     foreach (platforms() as $plain) {
         row(
             "$plain->version, JIT " . ($plain->jit ? 'on' : 'off'),
             round(added_to_an_execution($plain, 20000, 1)),
             round(added_to_an_execution($plain, 1000, 1)),
             round(added_to_an_execution($plain, 1000, 30)),
+            round(added_to_an_execution($plain, 1000, 30, inHook: true)),
             sprintf('%+.2f%%', percent_added($plain, 'lines', 300000)),
             sprintf('%+.3f%%', percent_added($plain, 'builtins', ROUNDS['builtins'])),
         );
