@@ -23,6 +23,9 @@ static void add_doubts(search *s)
 		buffer_printf(
 			&text, served ? " and %s request%s." : "%.0s%.0s.", units_count(served).text, units_plural(served));
 	}
+	if (s->found.enough_data && !samples) {
+		buffer_add_text(&text, "Time was not sampled.");
+	}
 	if (!s->a->operations.seen.some) {
 		buffer_printf(&text, "%sQueries, HTTP calls and locks were not measured.", text.length ? " " : "");
 	}

@@ -32,6 +32,8 @@ test('a healthy program has no findings, and too little data is called that', fu
 
     same(false, report_of(shop(2))['enough_data']);
     matches('/\AFindings  There is too little data to judge: 22 samples and 2 requests\.\n/', text_of(shop(2)));
+    $untimed = array_reduce(range(1, 30), fn (Recording $all, int $id) => $all->request($id, '/'), new Recording());
+    same('Time was not sampled.', report_of($untimed)['findings_doubt']);
     contains('Nothing stands out. Queries, HTTP calls and locks were not', text_of(shop(30)->meta('probes', 'time')));
 });
 
