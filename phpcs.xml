@@ -13,4 +13,6 @@
   </rule>
   <!-- PHP's stub generator has a style of its own: an empty body on the signature's line. -->
   <exclude-pattern>ext/*.stub.php</exclude-pattern>
+  <!-- Templates, not PHP. -->
+  <exclude-pattern>*.blade.php</exclude-pattern>
 </ruleset>

@@ -17,6 +17,7 @@ add_action('template_redirect', function () {
 });
 
 add_action('wp_ajax_nopriv_shop_count', fn () => wp_send_json(3));
+add_action('wp_ajax_nopriv_shop_pack', fn () => usleep(150000));
 add_action('admin_post_nopriv_shop_order', fn () => print('Ordered.'));
 add_action('admin_menu', fn () => add_menu_page('Shop', 'Shop', 'read', 'shop', fn () => print('The shop.')));
 

@@ -1,0 +1,3 @@
+<?php
+
+return ['default' => 'db', 'connections' => ['db' => ['driver' => 'database', 'table' => 'jobs', 'queue' => 'mail']]];
