@@ -1,25 +1,9 @@
 // The page against the terminal, figure by figure.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { parse, reads } from "./figures.mjs";
 import { queries, threads, workers } from "./real.mjs";
 import { html, open, shows, sonde } from "./support.mjs";
-
-const sizes = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9, min: 60e9, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
-
-/** The first figure of a text, and half of its last digit. */
-function parse(text) {
-  const [, digits, fraction = "", unit] = text
-    .replace(/^No /, "0 ")
-    .match(/([\d,]+)(?:\.(\d+))?(?: (ns|µs|ms|s|min|[KMG]iB|B)(?![a-z]))?/);
-  const size = sizes[unit] ?? 1;
-  const value = size * Number(`${digits.replaceAll(",", "")}.${fraction}`);
-  return { value, slack: 0.501 * size * 10 ** -fraction.length };
-}
-
-function reads(text, expected, what, rounding = 0) {
-  const { value, slack } = parse(text);
-  assert.ok(Math.abs(value - expected) <= slack + rounding, `${what}: ${text} is not ${expected}`);
-}
 
 function squeezed(text) {
   return text.replace(/\s+/g, " ").trim();
@@ -93,6 +77,7 @@ const recordings = {
   "several packages": () => "names.sonde",
   operations: () => "blog.sonde",
   "real queries": queries,
+  plugins: () => "site.sonde",
   jobs: () => "jobs.sonde",
   deaths: () => "deaths",
   "real workers": () => workers().path,

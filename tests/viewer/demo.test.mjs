@@ -15,7 +15,13 @@ test("make demo ends with a page that leads to the shop's two faults", async () 
   );
   const path = join(build, "demo/shop.html");
   assert.ok(printed.endsWith(`file://${path}\n`));
-  const page = await open(path);
+  const page = await open(path, "");
+  await shows(
+    page,
+    "[data-code=repeated_operation]",
+    /Catalogue::find Catalogue.php:\d+ application SELECT details FROM/,
+  );
+  await press(page, "Flame graph");
   await press(page, "Wait");
   await choose(page, "Endpoint", "GET /cart");
   await page.getByLabel("Search functions").fill("Storefront::cart");

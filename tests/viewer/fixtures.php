@@ -183,14 +183,14 @@ function names(): Recording
     return $recording->exception(['md5'], 'ValueError')->end();
 }
 
-/** 450 requests, each to its own endpoint and in its own function. The first is the slowest. */
+/** 450 requests, each to its own endpoint, which is no path to fold, and in its own function. The first is the slowest. */
 function routes(): Recording
 {
     $recording = new Recording();
     for ($id = 1, $start = 0; $id <= 450; $id++, $start += $duration) {
         $duration = 100_000 - 100 * $id;
         $recording->cpu([INDEX, "action$id /app/actions.php:$id"], $duration, request: $id)
-            ->request($id, "/route/$id", $start, $duration, cpu: $duration);
+            ->request($id, "route$id", $start, $duration, cpu: $duration);
     }
     return $recording->end();
 }
@@ -233,7 +233,7 @@ function deaths(string $directory): void
             ->heap([[[INDEX, TOTAL], 7 * MIB]], 100_000, limit: 8 * MIB)
             ->event(Recording::FATAL, 899_000, 0, 1, 'memory limit', MIB, stack: [INDEX, FIND])
             ->heap([[[INDEX, "hoard$pid /app/a.php:9"], 7 * MIB]], 899_000, Recording::HEAP_LIMIT, null, 1, $limit)
-            ->request(1, "/export/$pid", 0, 900_000)->end()->save("$directory/deaths/$pid.sonde");
+            ->request(1, "export$pid", 0, 900_000)->end()->save("$directory/deaths/$pid.sonde");
     }
 }
 
@@ -324,6 +324,137 @@ function statements(int $count, int $requests): Recording
     return $recording->end();
 }
 
+/**
+ * A hundred requests to "single", of 200 ms, on a WordPress. The plugin rates asks a service for 10 ms and, in five
+ * requests, sleeps for 2 s. The plugin seo throws, and works for 40 ms, of which 30 ms are in a function of WordPress.
+ * That function also runs for 20 ms by itself. The theme sets off collections, and the core takes the rest.
+ */
+function site(): Recording
+{
+    $site = new Recording();
+    $core = fn(string $name): string => "$name /wp/wp-includes/plugin.php:5";
+    $root = '/wp/wp-blog-header.php';
+    $rates = [$root, $core('do_action'), 'cr_fetch /wp/wp-content/plugins/rates/rates.php:8'];
+    $seo = [$root, $core('do_action'), 'seo_scan /wp/wp-content/plugins/seo/seo.php:4'];
+    $theme = [$root, 'menu /wp/wp-content/themes/plain/functions.php:6', '[gc]'];
+    $call = ['http', 'GET rates.example/', 'rates.example:443'];
+    for ($id = 1, $start = 0; $id <= 100; $id++, $start += $duration) {
+        $duration = $id % 20 ? 200_000 : 2_200_000;
+        $site->cpu([$root, $core('render')], 70_000, request: $id)
+            ->cpu([$root, $core('render'), $core('wp_kses')], 20_000, request: $id)
+            ->cpu([...$seo, $core('wp_kses')], 30_000, request: $id)
+            ->cpu($seo, 10_000, request: $id)
+            ->cpu($theme, 60_000, request: $id)
+            ->cpu([...$rates, 'curl_exec'], 2000, request: $id, operation: $call)
+            ->sleep([...$rates, 'curl_exec'], 8000, request: $id, operation: $call)
+            ->calls([...$rates, 'curl_exec'], $call, 1, 10_000, request: $id)
+            ->exception($seo, 'LogicException', 80, request: $id);
+        for ($left = $duration - 200_000; $left > 0; $left -= 100_000) {
+            $site->sleep([...$rates, 'usleep'], 100_000, request: $id);
+        }
+        $site->request($id, 'single', $start, $duration, cpu: 192_000);
+    }
+    return $site->end();
+}
+
+/** Forty requests that each spend a quarter of their time compiling, a quarter autoloading, and half without a CPU. */
+function coldSite(): Recording
+{
+    $site = (new Recording())->meta('opcache', '0');
+    $loader = 'Composer\Autoload\ClassLoader::loadClass /app/vendor/composer/ClassLoader.php:9';
+    for ($id = 1, $start = 0; $id <= 40; $id++, $start += 200_000) {
+        $site->cpu([INDEX, '[compile]'], 50_000, request: $id)->cpu([INDEX, FIND, $loader], 50_000, request: $id)
+            ->queue([INDEX, TOTAL], 100_000, request: $id)
+            ->event(Recording::COMPILE, $start, 50_000, $id, '/app/Cart.php')
+            ->request($id, '/', $start, 200_000, cpu: 100_000);
+    }
+    return $site->end();
+}
+
+/** 5,000 kinds of job, which no rule can fold. Job n runs twice, for n µs and for 10 ms more. */
+function manyEndpoints(): Recording
+{
+    $recording = new Recording();
+    for ($id = 1, $start = 0; $id <= 10_000; $id++, $start += $duration) {
+        $n = intdiv($id + 1, 2);
+        $duration = $n + $id % 2 * 10_000;
+        $recording->cpu([INDEX], $duration, request: $id)
+            ->request($id, "job$n", $start, $duration, cpu: $duration, kind: Recording::JOB);
+        $id % 400 || $recording->chunk();
+    }
+    return $recording->end();
+}
+
+function leakingJobs(): Recording
+{
+    $recording = new Recording();
+    for ($id = 1, $start = 0; $id <= 60; $id++, $start += 100_000) {
+        $recording->cpu([INDEX, TOTAL], 100_000, request: $id)
+            ->heap([[[INDEX, TOTAL], $id * MIB]], $start + 100_000, request: $id, requestsFinished: $id)
+            ->request($id, 'job', $start, 100_000, cpu: 100_000, kind: Recording::JOB);
+    }
+    return $recording->end();
+}
+
+/** Hooks, patterns and templates, each a stack of its own. */
+function knownNames(): Recording
+{
+    $template = fn(string $method): array => [
+        'class' => '__TwigTemplate_1', 'name' => $method, 'file' => '/app/cache/1.php', 'line' => 40,
+        'template' => 'shop/product.html.twig', 'template_file' => '/app/views/shop/product.html.twig',
+        'template_line' => 3,
+    ];
+    $hook = fn(string $name): array => ['name' => 'do_action', 'file' => '/wp/plugin.php', 'argument' => $name];
+    $frames = [
+        $hook('init'),
+        $hook('acf/save_post'),
+        ['class' => 'Events\Dispatcher', 'name' => 'dispatch', 'file' => '/app/D.php', 'argument' => 'App\Login'],
+        ['name' => 'preg_match', 'argument' => '/a\/b::(\d+/'],
+        $template('doDisplay'),
+        $template('block_body'),
+    ];
+    $recording = new Recording();
+    foreach ($frames as $i => $frame) {
+        $recording->cpu([$frame], 10_000 * (20 - $i));
+    }
+    return $recording->end();
+}
+
+function articles(): Recording
+{
+    $recording = new Recording();
+    for ($id = 1; $id <= 30; $id++) {
+        $recording->cpu([INDEX], 10_000, request: $id)->request($id, "GET /blog/post$id", ($id - 1) * 10_000, 10_000);
+    }
+    return $recording->end();
+}
+
+/** Twelve packages. The last has the least time, and an endpoint to itself. */
+function packages(): Recording
+{
+    $recording = new Recording();
+    for ($id = 1, $start = 0; $id <= 12; $id++, $start += $duration) {
+        $duration = 10_000 * (20 - $id);
+        $recording->cpu(["run$id /app/vendor/acme/p$id/run.php:3"], $duration, request: $id)
+            ->request($id, $id === 12 || $id === 2 ? '/rare' : '/', $start, $duration, cpu: $duration);
+    }
+    return $recording->end();
+}
+
+/** Everything that the Overview shows is named by the markup. */
+function hostileSite(): Recording
+{
+    $markup = '<img src=x onerror=window.injected=1>';
+    $stack = [INDEX, ['name' => $markup, 'file' => "/wp/wp-content/plugins/$markup/$markup.php", 'line' => 3]];
+    $recording = new Recording();
+    for ($id = 1; $id <= 2; $id++) {
+        $recording->sleep($stack, 500_000, request: $id, operation: ['sql', $markup])
+            ->calls($stack, ['sql', $markup], 1, 500_000, request: $id)
+            ->request($id, $markup, ($id - 1) * 500_000, 500_000);
+    }
+    return $recording->end();
+}
+
 $directory = $argv[1];
 deaths($directory);
 deployments($directory);
@@ -333,6 +464,14 @@ fleet($directory);
 $recordings = [
     'shop' => shop(),
     'blog' => blog(),
+    'site' => site(),
+    'cold-site' => coldSite(),
+    'hostile-site' => hostileSite(),
+    'many-endpoints' => manyEndpoints(),
+    'leaking-jobs' => leakingJobs(),
+    'known-names' => knownNames(),
+    'articles' => articles(),
+    'packages' => packages(),
     'mended-blog' => blog(mended: true),
     'few-statements' => statements(100, 1),
     'statements' => statements(5000, 32),
@@ -362,6 +501,8 @@ $recordings = [
         ->event(Recording::THREAD_STOP, 2_000_000, thread: 1)->heap([[[INDEX, FIND], 4 * MIB]], 3_000_000, thread: 2)
         ->cpu([INDEX], 10_000, time: 4_000_000, thread: 2)->end(),
     'timeless' => (new Recording())->meta('probes', 'timeline')->request(1, '/', 0, 10_000, finished: false)->end(),
+    'running' => (new Recording())->cpu([INDEX], 10_000, request: 1)
+        ->request(1, '/', 0, 10_000, finished: false)->end(),
     'markers' => (new Recording())->cpu([INDEX, '[truncated]', FIND], 10_000)->cpu(['[unsampled]'], 10_000)->end(),
     'mutual' => mutual(),
     'names' => names(),

@@ -91,7 +91,7 @@ test("callers and callees lead from function to function", async () => {
 
 test("colours tell application, vendor and built-in code apart, as the legend says", async () => {
   for (const systemTheme of ["light", "dark"]) {
-    const page = await open(shop, "", { systemTheme });
+    const page = await open(shop, "#view=flame", { systemTheme });
     const legend = await page
       .locator("main .legend li")
       .evaluateAll((items) =>
@@ -110,7 +110,7 @@ test("colours tell application, vendor and built-in code apart, as the legend sa
 });
 
 test("the theme follows the system until it is switched", async () => {
-  const page = await open(shop, "", { systemTheme: "dark" });
+  const page = await open(shop, "#view=flame", { systemTheme: "dark" });
   const isDark = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128);
   assert.equal(await isDark(), true);
   await press(page, "Switch theme");
@@ -126,7 +126,7 @@ test("the keyboard alone explores the page", async () => {
   await type(page, "Enter ArrowDown");
   await shows(page, ".tooltip:visible", /^md5 2.50 s/);
   await shows(page, "aside h2", "Cart::total");
-  await type(page, "Escape Escape t 2 g ArrowDown Enter");
+  await type(page, "Escape Escape t 3 g ArrowDown Enter");
   assert.equal(await fragmentOf(page), "#view=functions&type=cpu&fn=Twig%5CTemplate%3A%3Arender");
   await shows(page, "aside h2", "Template::render");
   await type(page, "T s ArrowRight Shift+ArrowRight ArrowRight");

@@ -34,18 +34,18 @@ function inWindow(locator) {
 test("the menu of endpoints can be searched, and leaves the keys to the page", async () => {
   const page = await open(routes);
   await type(page, "e 4 4");
-  await shows(page, "[role=option]:nth-child(-n+2):visible", "/route/44 /route/144");
+  await shows(page, "[role=option]:nth-child(-n+2):visible", "route44 route144");
   await type(page, "ArrowDown Enter c");
-  await shows(page, ".chip", "endpoint = /route/144 ×");
+  await shows(page, ".chip", "endpoint = route144 ×");
   await shows(page, "main h2", "Pick a function");
-  await choose(page, "Endpoint", "/route/449");
+  await choose(page, "Endpoint", "route449");
   await type(page, "c g ArrowDown ArrowDown ArrowDown");
   await shows(page, ".tooltip:visible", /^action449/);
   await type(page, "e x");
   await shows(page, ".popup:visible", "No match");
   await type(page, "Escape");
   await shows(page, ".popup:visible", "");
-  await shows(page, ".chip", "endpoint = /route/449 ×");
+  await shows(page, ".chip", "endpoint = route449 ×");
 });
 
 test("inverting keeps the zoomed frame", async () => {
@@ -66,11 +66,11 @@ test("in a narrow window, what a click or a search opens is in view", async () =
     [683, 650],
     [420, 740],
   ]) {
-    const page = await open(shop, "", { width, height });
+    const page = await open(shop, "#view=flame", { width, height });
     await graph(page).click(2, 0.6);
     await eventually(() => inWindow(page.locator("aside .figures")), true);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), true);
-    await open(shop, "", { width, height });
+    await open(shop, "#view=flame", { width, height });
     await search(page, "md5");
     await eventually(() => inWindow(page.locator("aside li").first()), true);
     await type(page, "Enter");
@@ -93,7 +93,7 @@ test("the list of requests keeps its place while one is open", async () => {
   await row.click();
   await press(page, "← Requests");
   assert.equal(await scrolled(page), position);
-  assert.match(await focused(page), /^\/route\/81 /);
+  assert.match(await focused(page), /^route81 /);
 });
 
 test("a drag, the wheel and keys zoom the flame chart", async () => {

@@ -24,7 +24,7 @@ test("the theme is no step, and going back keeps it", async () => {
   await back(page);
   await graph(page).has(2, 0.02, /^App\\Search::find/);
   assert.equal(await page.locator("html").getAttribute("data-theme"), "dark");
-  assert.equal(await fragmentOf(page), "#theme=dark");
+  assert.equal(await fragmentOf(page), "#view=flame&theme=dark");
 });
 
 test("a link names the same function in a report with other filters, or says that it is absent", async () => {

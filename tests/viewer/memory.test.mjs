@@ -50,7 +50,7 @@ test("the newest deaths are listed, and each opens to what held its heap", async
   await shows(
     page,
     ".death",
-    /^Endpoint \/export\/54 Line \/app\/Search.php:7 In use 7.00 MiB of 8.00 MiB .* hoard54 a.php:9 7.00 MiB/,
+    /^Endpoint export54 Line \/app\/Search.php:7 In use 7.00 MiB of 8.00 MiB .* hoard54 a.php:9 7.00 MiB/,
   );
 });
 

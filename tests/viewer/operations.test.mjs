@@ -113,7 +113,7 @@ test("one command at two hosts is two rows and one leaf", async () => {
 
 test("the tab works by keyboard", async () => {
   const page = await open(blog);
-  await type(page, "3");
+  await type(page, "4");
   await page.locator("main tbody").waitFor();
   await type(page, "g ArrowDown ArrowDown Enter");
   await shows(page, "aside .full-text", meta);

@@ -33,7 +33,7 @@ test("an empty view gives its real reason", async () => {
     [shop, "#type=heap&label.endpoint=/search", /No snapshot in this report has the label endpoint = \/search/],
     [
       html("report", "routes.sonde"),
-      "#view=requests&label.endpoint=/route/450",
+      "#view=requests&label.endpoint=route450",
       /It has 1 request, but a report lists only/,
     ],
   ]) {

@@ -70,7 +70,9 @@ test("a search finds what --focus keeps", async () => {
 
 test("stepping reaches every matching function, however thin or far from the zoom", async () => {
   for (const view of ["zoomed", "inverted", "chart"]) {
-    const page = await (view === "chart" ? openRequest(lexer) : open(lexer, view === "zoomed" ? "" : "#graph=up"));
+    const page = await (view === "chart"
+      ? openRequest(lexer)
+      : open(lexer, view === "zoomed" ? "#view=flame" : "#graph=up"));
     if (view === "zoomed") {
       await graph(page).click(2, 0.1);
     }

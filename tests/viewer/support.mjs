@@ -58,8 +58,11 @@ export function html(verb, ...args) {
 
 let visits = 0;
 
-/** Replaces the page that was open. The query makes it a new document even if the path is the same. */
-export async function open(path, fragment = "", { systemTheme = "light", width = 1400, height = 900 } = {}) {
+/**
+ * Replaces the page that was open. The query makes it a new document even if the path is the same.
+ * It starts at the flame graph unless a fragment is given. "" opens it as a reader does.
+ */
+export async function open(path, fragment = "#view=flame", { systemTheme = "light", width = 1400, height = 900 } = {}) {
   const page = await windowFor(systemTheme);
   await page.setViewportSize({ width, height });
   await page.mouse.move(0, 0);

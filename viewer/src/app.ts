@@ -2,14 +2,14 @@ import type { Source } from "./data/source";
 import { DiffPage } from "./diff-page";
 import { Comparison } from "./model/comparison";
 import { ReportPage } from "./report-page";
-import { Store } from "./state";
+import { linkedTheme, Store } from "./state";
 import { applyTheme } from "./ui/theme";
 import { emptyState } from "./ui/widgets";
 
 async function show(opening: Promise<Source>): Promise<void> {
-  const store = new Store();
-  applyTheme(store.state.theme);
+  applyTheme(linkedTheme());
   const source = await opening;
+  const store = new Store(source.mode === "diff" ? "flame" : "overview");
   const page =
     source.mode === "diff"
       ? new DiffPage(store, new Comparison(await source.sides()))

@@ -1,20 +1,21 @@
 import type { OperationCost, Overview, ReportSource, RequestInfo } from "./data/source";
 import type { Store } from "./state";
 import { button, el, refill } from "./ui/dom";
-import { amount, counted, percent } from "./ui/format";
+import { amount, counted } from "./ui/format";
 import type { Stops } from "./ui/stops";
 import { TableView } from "./ui/table";
-import { functionColour } from "./ui/theme";
-import { emptyState, originLegend } from "./ui/widgets";
+import { emptyState } from "./ui/widgets";
 import { about, startTime } from "./views/about";
 import { nothingToShow } from "./views/empty";
 import { LabelMenus, selectionSummary, typeChoices } from "./views/filters";
 import { FlameChart } from "./views/flame-chart";
-import { FlameGraph, type Lens } from "./views/flame-graph";
+import { FlameGraph } from "./views/flame-graph";
 import { costColumns, functionTable, noFunctionMatches, selectionStops } from "./views/functions";
+import { colouringOf, lensOf } from "./views/lens";
 import { MemoryView } from "./views/memory";
 import { caveats, notices } from "./views/notices";
 import { noOperationMatches, noOperations, ofChosenKind, operationTable } from "./views/operations";
+import { OverviewView } from "./views/overview";
 import { absentRequest, noRequests, requestTable } from "./views/requests";
 import { type Scene, sceneLoader, type Setting, settingOf, typeOf } from "./views/scene";
 import { Shell } from "./views/shell";
@@ -22,6 +23,7 @@ import { sidePanel } from "./views/side";
 import { TimeStrip } from "./views/strip";
 
 const tabs = [
+  { id: "overview", label: "Overview" },
   { id: "flame", label: "Flame graph" },
   { id: "functions", label: "Functions" },
   { id: "operations", label: "Operations" },
@@ -29,17 +31,6 @@ const tabs = [
   { id: "memory", label: "Memory" },
   { id: "about", label: "About" },
 ];
-
-function lensOf({ overview, type, weights }: Scene, matches?: Uint8Array): Lens {
-  const { functions } = weights.tree;
-  return {
-    weights,
-    matches,
-    legend: originLegend(typeOf(overview, "operations").present),
-    colour: ({ fn }) => functionColour(functions[fn]),
-    describe: ({ value }) => [`${amount(value, type.unit)} · ${percent(value, weights.sum)}`],
-  };
-}
 
 function subtitleOf(overview: Overview): string {
   const { bucketCount, bucketWidth, processes, requestCount, scriptCount } = overview;
@@ -59,6 +50,7 @@ export class ReportPage {
   private readonly caveats = el("div", "caveats");
   private readonly menus: LabelMenus;
   private readonly strip: TimeStrip;
+  private readonly opening: OverviewView;
   private readonly graph: FlameGraph;
   private readonly chart: FlameChart;
   private readonly functions: TableView<number>;
@@ -78,8 +70,9 @@ export class ReportPage {
     this.load = sceneLoader(source);
     this.menus = new LabelMenus(store, overview);
     this.strip = new TimeStrip(store, overview);
+    this.opening = new OverviewView(store, overview);
     this.graph = new FlameGraph(store);
-    this.chart = new FlameChart(store, overview.filters);
+    this.chart = new FlameChart(store, overview);
     this.functions = new TableView(store);
     this.operations = new TableView(store);
     this.operations.element.classList.add("operations");
@@ -105,6 +98,7 @@ export class ReportPage {
           does: "Go to the time strip; then arrows move the selection, and Shift resizes it",
           run: () => this.strip.element.focus(),
         },
+        { keys: ["o"], does: "Colour the flame graph by owner or by origin", run: () => this.switchColouring() },
         { keys: ["w"], does: "Go to the open request's waterfall", run: () => this.chart.focusWaterfall() },
       ],
     });
@@ -137,6 +131,12 @@ export class ReportPage {
     const { types } = this.overview;
     const at = types.indexOf(settingOf(this.store, this.overview).type);
     this.store.go({ type: types[(at + step + types.length) % types.length].id });
+  }
+
+  private switchColouring(): void {
+    const { store, overview } = this;
+    const byOwner = this.shell.view === "flame" && colouringOf({ store, overview }) === "owner";
+    store.go({ view: "flame", colour: byOwner ? "origin" : "owner", owner: "" });
   }
 
   private showFailure(error: unknown): void {
@@ -183,7 +183,10 @@ export class ReportPage {
     const { weights, memory, timeline, requests } = scene;
     const selectMatches = (): Stops => selectionStops(store, weights, matches);
 
-    if (shell.view === "about") {
+    if (shell.view === "overview") {
+      shell.show(this.opening.element, selectMatches);
+      this.opening.update();
+    } else if (shell.view === "about") {
       shell.showContent(about(this.overview, scene.type));
     } else if (memory) {
       shell.show(this.memory.element, selectMatches);

@@ -4,12 +4,15 @@ import type { Label } from "./data/source";
 export type Range = [from: number, to: number];
 
 const defaults = {
-  view: "flame",
+  view: "",
   type: "",
   graph: "down",
   search: "",
   sort: "",
   width: "both",
+  /** What the flame graph's colours tell apart, and the only owner to colour. */
+  colour: "",
+  owner: "",
   theme: "",
   /** The selected function's name. */
   fn: "",
@@ -37,12 +40,13 @@ const defaults = {
 export type State = typeof defaults;
 
 const texts = [
-  "view",
   "type",
   "graph",
   "search",
   "sort",
   "width",
+  "colour",
+  "owner",
   "theme",
   "fn",
   "target",
@@ -60,9 +64,19 @@ const writeInterval = 150;
 
 export const noRequest: Partial<State> = { request: "", span: [] };
 
-function parse(fragment: string): State {
-  const query = new URLSearchParams(fragment.slice(1));
-  const state = { ...defaults };
+/** The tab of a link that names none. Links from before there was an Overview never named the flame graph. */
+function impliedView(query: URLSearchParams, home: string): string {
+  return [...query.keys()].every((key) => key === "theme") ? home : "flame";
+}
+
+/** Chooses nothing, for a link that starts afresh. The reader's tastes stay. */
+export function afresh({ theme, colour, chart }: State): State {
+  return { ...defaults, theme, colour, chart };
+}
+
+function parse(home: string): State {
+  const query = new URLSearchParams(location.hash.slice(1));
+  const state = { ...defaults, view: query.get("view") ?? impliedView(query, home) };
   texts.forEach((key) => (state[key] = query.get(key) ?? defaults[key]));
   ranges.forEach((key) => (state[key] = query.get(key)?.match(/\d+/g)?.map(Number) ?? []));
   paths.forEach((key) => (state[key] = query.getAll(key)));
@@ -72,14 +86,19 @@ function parse(fragment: string): State {
   return state;
 }
 
-function serialise(state: State): string {
+function serialise(state: State, home: string): string {
   const query = new URLSearchParams([
     ...texts.filter((key) => state[key] !== defaults[key]).map((key) => [key, state[key]]),
     ...ranges.filter((key) => state[key].length > 0).map((key) => [key, state[key].join("-")]),
     ...paths.flatMap((key) => state[key].map((name) => [key, name])),
     ...state.labels.map(([key, value]) => [labelPrefix + key, value]),
   ]);
-  return `#${query.toString()}`;
+  const view = state.view === impliedView(query, home) ? [] : [["view", state.view]];
+  return `#${new URLSearchParams([...view, ...query]).toString()}`;
+}
+
+export function linkedTheme(): string {
+  return parse("").theme;
 }
 
 /** The list as a range inside [0, limit], or all of that if it is none. */
@@ -89,20 +108,22 @@ export function rangeWithin(list: number[], limit: number): Range {
 }
 
 export class Store {
-  state = parse(location.hash);
+  state: State;
   private readonly listeners: (() => void)[] = [];
   /** The gesture that made the newest step of the history, while it may go on. */
   private gesture?: string;
   private unwritten?: { state: State; timer: number };
 
-  constructor() {
+  /** `home` is the tab that the page opens with. */
+  constructor(private readonly home: string) {
+    this.state = parse(home);
     addEventListener("popstate", () => {
       clearTimeout(this.unwritten?.timer);
       this.gesture = this.unwritten = undefined;
-      const state = parse(location.hash);
+      const state = parse(home);
       const { theme } = this.state;
       if (state.theme !== theme) {
-        history.replaceState(null, "", serialise({ ...state, theme }));
+        history.replaceState(null, "", serialise({ ...state, theme }, home));
       }
       this.adopt({ ...state, theme });
     });
@@ -121,8 +142,8 @@ export class Store {
       this.unwritten = { state, timer: this.unwritten?.timer ?? setTimeout(() => this.write(), writeInterval) };
     } else {
       this.endGesture();
-      if (serialise(state) !== serialise(parse(location.hash))) {
-        history.pushState(null, "", serialise(state));
+      if (serialise(state, this.home) !== serialise(parse(this.home), this.home)) {
+        history.pushState(null, "", serialise(state, this.home));
         this.gesture = gesture;
       }
     }
@@ -138,7 +159,7 @@ export class Store {
   setTheme(theme: string): void {
     this.write();
     this.preview({ theme });
-    history.replaceState(null, "", serialise(this.state));
+    history.replaceState(null, "", serialise(this.state, this.home));
   }
 
   /** Shows a change without noting it, while a drag goes on. */
@@ -149,7 +170,7 @@ export class Store {
   private write(): void {
     if (this.unwritten) {
       clearTimeout(this.unwritten.timer);
-      history.replaceState(null, "", serialise(this.unwritten.state));
+      history.replaceState(null, "", serialise(this.unwritten.state, this.home));
       this.unwritten = undefined;
     }
   }

@@ -1,6 +1,7 @@
 #include "output/page/charts.h"
 
 #include "output/page/waterfall.h"
+#include "store/request_id.h"
 
 /* The very slowest requests are the ones that get opened, so they keep more detail. */
 #define DETAILED 10
@@ -202,13 +203,13 @@ void charts_write(const page_charts *charts, const page_operations *calls, page_
 	ARRAY_EACH (each, *charts) {
 		const profile_request *request = &each->of->request;
 		json_array_append_new(list,
-			json_pack("{si ss sI sI sI sI sI sI sI sI sI sI sb sb sb sb sI sI so}", "context",
-				contexts_id(contexts, each->labels), "endpoint", profile_string(p, request->endpoint), "start",
-				INT(request->start - data->shape.axis.start), "duration", INT(request->duration), "cpu",
-				INT(request->cpu), "gc", INT(each->gc_time), "compile", INT(each->compile_time), "memory",
-				INT(request->peak_memory), "status", INT(request->status), "pid", INT(request->segment->pid), "thread",
-				INT(request->thread), "number", INT(request->id), "finished", request->finished, "hasSamples",
-				profile_has_probe(p, request->segment, "time"), "hasEvents",
+			json_pack("{si ss ss sI sI sI sI sI sI sI sI sI sI sb sb sb sb sI sI so}", "context",
+				contexts_id(contexts, each->labels), "name", request_name(request).text, "endpoint",
+				profile_string(p, request->endpoint), "start", INT(request->start - data->shape.axis.start), "duration",
+				INT(request->duration), "cpu", INT(request->cpu), "gc", INT(each->gc_time), "compile",
+				INT(each->compile_time), "memory", INT(request->peak_memory), "status", INT(request->status), "pid",
+				INT(request->segment->pid), "thread", INT(request->thread), "number", INT(request->id), "finished",
+				request->finished, "hasSamples", profile_has_probe(p, request->segment, "time"), "hasEvents",
 				profile_has_probe(p, request->segment, "timeline"), "coarsened", each->coarsened, "firstSlice",
 				INT(slices), "sliceCount", INT(each->slices.count), "events", events_json(p, each->of)));
 		write_slices(each, to);

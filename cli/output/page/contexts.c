@@ -93,19 +93,28 @@ void contexts_choose(page_contexts *contexts)
 	}
 }
 
+static bool is_kept(const page_contexts *contexts, profile_label label)
+{
+	uint64_t place = map_get(&contexts->places, MAP_KEY(label.key, label.value));
+	return place != 0 && KEY_LOW(place) <= contexts->keys.items[KEY_HIGH(place)].kept;
+}
+
+bool contexts_keep(const page_contexts *contexts, const char *key, const char *value)
+{
+	return is_kept(contexts,
+		(profile_label){profile_add_string(contexts->names, key), profile_add_string(contexts->names, value)});
+}
+
 uint32_t contexts_id(page_contexts *contexts, labels_id labels)
 {
 	uint32_t *id = ARRAY_AT(contexts->ids, labels);
 	if (*id == 0) {
-		string_id other = profile_add_string(contexts->names, "[other]");
+		string_id other = profile_add_string(contexts->names, CONTEXTS_OTHER);
 		profile_labels all = profile_labels_at(contexts->names, labels);
 		buffer set = {0};
 		for (size_t i = 0; i < all.count; i++) {
 			profile_label label = all.items[i];
-			uint64_t place = map_get(&contexts->places, MAP_KEY(label.key, label.value));
-			if (place == 0 || KEY_LOW(place) > contexts->keys.items[KEY_HIGH(place)].kept) {
-				label.value = other;
-			}
+			label.value = is_kept(contexts, label) ? label.value : other;
 			buffer_add(&set, &label, sizeof(label));
 		}
 		*id = intern_add(&contexts->sets, buffer_text(&set), set.length) + 1;

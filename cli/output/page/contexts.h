@@ -6,6 +6,8 @@
 #include "output/page/page.h"
 #include "store/profile.h"
 
+#define CONTEXTS_OTHER "[other]"
+
 typedef struct {
 	string_id key;
 	size_t values, kept;
@@ -25,6 +27,8 @@ typedef struct {
 void contexts_weigh(page_contexts *contexts, labels_id labels, double weight);
 void contexts_choose(page_contexts *contexts);
 uint32_t contexts_id(page_contexts *contexts, labels_id labels);
+/* Whether the value stays itself. */
+bool contexts_keep(const page_contexts *contexts, const char *key, const char *value);
 
 void contexts_write(const page_contexts *contexts, page *to);
 void contexts_free(page_contexts *contexts);

@@ -37,9 +37,8 @@ static json_t *function_json(profile *p, function_id id)
 		: function->kind == SONDE_FUNCTION_MARKER || !id          ? "engine"
 		: owner_is_package(p, function->file)                     ? "vendor"
 																  : "application";
-	return json_pack("{ss ss sI ss ss*}", "name", id ? profile_string(p, function->name) : "All", "file",
-		profile_string(p, function->file), "line", INT(function->line), "origin", origin, "owner",
-		function->file ? profile_string(p, owner_of(p, function->file)) : NULL);
+	return json_pack("{ss ss sI ss}", "name", id ? profile_string(p, function->name) : "All", "file",
+		profile_string(p, function->file), "line", INT(function->line), "origin", origin);
 }
 
 page page_new(call_tree calls, profile_type type, const filter *only)

@@ -3,7 +3,10 @@
 
 #include "analysis/categories.h"
 #include "output/page/charts.h"
+#include "output/page/endpoints.h"
+#include "output/page/findings.h"
 #include "output/page/memory.h"
+#include "output/page/owners.h"
 #include "output/page/series.h"
 #include "output/report_json.h"
 
@@ -25,6 +28,8 @@ typedef struct {
 typedef struct {
 	const analysis *a;
 	aggregate *data;
+	json_t *opening; /* what the Overview says of the whole report. No coarsening changes it. */
+	time_splits owners;
 	page_contexts contexts;
 	page_charts charts;
 	page_operations operations;
@@ -245,6 +250,15 @@ static json_t *facts_json(const analysis *a)
 	return page_overview_json(lines);
 }
 
+/* For the page to add options to. */
+static json_t *command_json(const query *what)
+{
+	char *line = query_command(what, "report");
+	json_t *text = json_string_nocheck(line);
+	free(line);
+	return text;
+}
+
 static void write_report(report *r, const query *what, page *to)
 {
 	const analysis *a = r->a;
@@ -258,7 +272,10 @@ static void write_report(report *r, const query *what, page *to)
 			"requestCount", INT(a->requests->served), "jobCount", INT(a->requests->jobs), "scriptCount",
 			INT(a->requests->scripts), "types", types_json(a), "facts", facts_json(a), "growth",
 			growth_json(a->p, &a->growth), "hasEvents", analysis_had_probe(a, "timeline")));
+	json_object_update(to->payload, r->opening);
+	page_set(to, "command", command_json(what));
 	write_series(r, to);
+	page_owners_write(&r->owners, a->p, to);
 	write_categories(r, to);
 	memory_write(r->data, &r->contexts, to);
 	page_set(to, "hasAllOperations", json_boolean(a->operations.seen.all));
@@ -270,8 +287,10 @@ static void write_report(report *r, const query *what, page *to)
 bool page_write_report(
 	const char *path, const analysis *a, aggregate *detail, const query *what, const page_options *options)
 {
-	report r = {a, detail, .contexts.names = detail->p};
+	report r = {a, detail, .owners = splits_by_owner(a), .contexts.names = detail->p};
 	settle(&r);
+	r.opening = page_endpoints_json(a, &r.contexts);
+	json_object_set_new(r.opening, "diagnosis", page_findings_json(a, what));
 	page result;
 	size_t room = PAGE_SIZE_MAX - (options->source ? SOURCE_ROOM_MIN : 0), size = SIZE_MAX;
 	for (size_t limit = CELLS_MAX;; limit = limit * 3 / 4) {
@@ -303,6 +322,8 @@ bool page_write_report(
 	cells_free(&r.timeless_cells);
 	page_operations_free(&r.operations);
 	free(r.categories);
+	json_decref(r.opening);
+	ARRAY_FREE(r.owners);
 	charts_free(&r.charts);
 	contexts_free(&r.contexts);
 	return written;

@@ -35,6 +35,7 @@ interface Common {
   filters: string;
   coarsened: string[];
   categories?: string[];
+  owners?: string[];
   columns: [name: string, length: number][];
 }
 
@@ -117,7 +118,7 @@ export function readUnit({ unit }: Written<SampleType>): Unit {
   return unit === "nanoseconds" ? "time" : unit;
 }
 
-export function readStacks({ functions, categories = [] }: Payload, columns: Columns): Stacks {
+export function readStacks({ functions, categories = [], owners = [] }: Payload, columns: Columns): Stacks {
   return {
     functions,
     parent: columns.ids("stack.up").map((up, stack) => stack - up),
@@ -126,6 +127,8 @@ export function readStacks({ functions, categories = [] }: Payload, columns: Col
     categories,
     category: columns.ids("stack.category"),
     asker: columns.ids("stack.callerUp").map((up, stack) => stack - up),
+    owners,
+    owner: columns.ids("stack.owner"),
   };
 }
 

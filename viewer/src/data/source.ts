@@ -7,11 +7,10 @@ export type Origin = "application" | "vendor" | "built-in" | "engine" | "operati
 export interface FunctionInfo {
   /** Identifies the function, in links and between answers. */
   name: string;
+  /** Built-in functions and markers have none. */
   file: string;
   line: number;
   origin: Origin;
-  /** Built-in functions and markers have none, and count for the code that called them. */
-  owner?: string;
 }
 
 export type Unit = "time" | "bytes" | "count";
@@ -103,12 +102,77 @@ export interface Stacks {
   category: Int32Array;
   /** For a stack in a category, the stack that asked for that work. */
   asker: Int32Array;
+  /** Plugins, packages and the like, starting with the few that have the most time, and the one that each stack is charged to. */
+  owners: string[];
+  owner: Int32Array;
 }
 
 /** One quantity, by the stack that it belongs to. */
 export interface Profile {
   stacks: Stacks;
   values: Float64Array;
+}
+
+/** As in `findings` of `report --json`. Its site is the line to change. */
+export interface Finding extends Site {
+  code: string;
+  title: string;
+  text: string;
+  /** At stake, in all. The share is of all time. */
+  time: number | null;
+  share: number | null;
+  bytes: number | null;
+  /** Of exceptions, whose time is not measured. */
+  count: number | null;
+  owner: string | null;
+  /** That it is worst in. */
+  endpoint: string | null;
+  command: string;
+  subject?: Pick<Operation, "leaf" | "target">;
+}
+
+/** As in `report --json`. */
+export interface Diagnosis {
+  /** The weightiest first. */
+  findings: Finding[];
+  /** Sentences on what could not be judged. */
+  findings_doubt: string | null;
+  /** For an empty list to mean that nothing is wrong. */
+  enough_data: boolean;
+}
+
+/** Wall time, in parts that add up to it. Where operations were not measured, their time is in the other two. */
+export interface Split {
+  cpu: number;
+  sql: number | null;
+  http: number | null;
+  rest: number;
+}
+
+/** The durations of finished requests. The percentiles are exact. */
+export interface Latency {
+  /** The bucket of the first count. */
+  first: number;
+  counts: number[];
+  p50: number;
+  p95: number;
+  p99: number;
+}
+
+export interface Endpoint {
+  name: string;
+  /** For "[other]", how many endpoints it stands for. Else 0. */
+  merged: number;
+  count: number;
+  finished: number;
+  failures: number;
+  /** It has only command-line runs. */
+  script: boolean;
+  time: number;
+  /** Unknown until a request finishes. */
+  latency: Latency | null;
+  /** The same, unless samples tell. */
+  split: Split | null;
 }
 
 export interface Overview {
@@ -118,6 +182,8 @@ export interface Overview {
   types: ReportType[];
   /** The command's options that chose the samples, or "". */
   filters: string;
+  /** "sonde report", with those and the inputs. */
+  command: string;
   /** Unix milliseconds. */
   start: number;
   /** Nanoseconds. */
@@ -144,6 +210,12 @@ export interface Overview {
   /** The operations probe was on in every process. */
   hasAllOperations: boolean;
   hasCode: boolean;
+  /** Some code is in a plugin, a theme or the like. */
+  hasPlugins: boolean;
+  diagnosis: Diagnosis;
+  endpoints: Endpoint[];
+  /** Where each bucket of a latency histogram starts, and where the last ends. */
+  latencyBounds: number[];
 }
 
 export interface Sums extends Profile {
@@ -215,8 +287,10 @@ export interface RequestEvent {
 }
 
 export interface RequestInfo {
-  /** The same in every report of the recording. */
+  /** For links. It is the same in every report of the recording. */
   id: string;
+  /** For people, and for --request. */
+  name: string;
   endpoint: string;
   /** Nanoseconds from the report's start. */
   start: number;

@@ -16,6 +16,8 @@ export class CallTree {
   /** 1 where no ancestor is the same function. Totals add up only these, so that recursion counts once. */
   readonly outermost: Uint8Array;
   readonly nodeOfStack: Int32Array;
+  /** By node. */
+  readonly owner: Int32Array;
 
   constructor(readonly stacks: Stacks) {
     this.functions = withShortNames(stacks.functions);
@@ -36,6 +38,8 @@ export class CallTree {
     }
     this.parent = new Int32Array(parent);
     this.fn = new Int32Array(fn);
+    this.owner = new Int32Array(parent.length);
+    stacks.owner.forEach((owner, stack) => (this.owner[this.nodeOfStack[stack]] = owner));
     this.firstChild = new Int32Array(parent.length);
     this.nextSibling = new Int32Array(parent.length);
     for (let node = parent.length - 1; node > 0; node--) {

@@ -45,6 +45,18 @@ export class FlameNode {
     return this.growth.weights.tree.functions[this.fn].name;
   }
 
+  /** The owner that the most of it is charged to. Only merged nodes can have several. */
+  get owner(): number {
+    const { weights, towards } = this.growth;
+    const values = towards === "callees" ? weights.total : weights.self;
+    const sums = new Map<number, number>();
+    this.cursors.forEach((cursor, i) => {
+      const owner = weights.tree.owner[cursor];
+      sums.set(owner, (sums.get(owner) ?? 0) + values[this.sources[i]]);
+    });
+    return [...sums].reduce((most, next) => (next[1] > most[1] ? next : most), [0, -1])[0];
+  }
+
   /** Heaviest first. */
   get children(): FlameNode[] {
     return (this.expanded ??= this.expand());

@@ -1,5 +1,7 @@
 // Sums by the owners and categories that the command has given to functions and stacks.
+import type { Profile, Split } from "../data/source";
 import type { Weights } from "./calls";
+import { partsOfLeaf } from "./names";
 
 export interface Part {
   fn: number;
@@ -41,10 +43,10 @@ function group(
     .sort(heaviestFirst);
 }
 
-/** The innermost frame that has an owner, or else the outermost. */
+/** The innermost frame that has a file, or else the outermost. */
 function siteOf({ tree: { stacks } }: Weights, leaf: number): number {
   let stack = leaf;
-  while (stacks.functions[stacks.fn[stack]].owner === undefined && stacks.parent[stack] !== 0) {
+  while (stacks.functions[stacks.fn[stack]].file === "" && stacks.parent[stack] !== 0) {
     stack = stacks.parent[stack];
   }
   return stack;
@@ -55,13 +57,41 @@ export function byCategory(weights: Weights): Group[] {
   return group(weights, (stack) => (category[stack] > 0 ? [categories[category[stack]], asker[stack]] : undefined));
 }
 
-export function byOwner(weights: Weights): Group[] {
-  const { functions, fn } = weights.tree.stacks;
-  return group(weights, (stack) => {
-    const site = siteOf(weights, stack);
-    const { owner, name } = functions[fn[site]];
-    return site > 0 ? [owner ?? name, site] : undefined;
+export interface Charge {
+  /** Its place among the owners of the stacks. */
+  id: number;
+  name: string;
+  value: number;
+}
+
+/** The owners that are charged with anything, the heaviest first. */
+export function byOwner({ tree, byStack }: Weights): Charge[] {
+  const { owners, owner } = tree.stacks;
+  const charges = owners.map((name, id) => ({ id, name, value: 0 }));
+  byStack.forEach((value, stack) => (charges[owner[stack]].value += value));
+  return charges.filter(({ value }) => value > 0).sort((a, b) => b.value - a.value);
+}
+
+function splitOf({ stacks, values }: Profile): Map<string, Split> {
+  const splits = stacks.owners.map(() => ({ cpu: 0, sql: 0, http: 0, rest: 0 }));
+  const parts = stacks.functions.map(({ name, origin }) => {
+    const kind = origin === "operation" ? partsOfLeaf(name)[0] : "";
+    return kind === "sql" || kind === "http" ? kind : "rest";
   });
+  values.forEach((value, stack) => (splits[stacks.owner[stack]][parts[stacks.fn[stack]]] += value));
+  return new Map(stacks.owners.map((name, id) => [name, splits[id]]));
+}
+
+/** Each owner's wall time, by its name. CPU time inside a query or an HTTP call counts for that. */
+export function splitsByOwner(wall: Profile, cpu: Profile, measured: boolean): Map<string, Split> {
+  const running = splitOf(cpu);
+  return new Map(
+    Array.from(splitOf(wall), ([name, { sql, http, rest }]) => {
+      const own = running.get(name)?.rest ?? 0;
+      const others = Math.max(0, Math.round(rest - own));
+      return [name, { cpu: own, sql: measured ? sql : null, http: measured ? http : null, rest: others }];
+    }),
+  );
 }
 
 /** Built-in functions and markers are charged to the line that called them. */

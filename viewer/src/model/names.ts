@@ -5,10 +5,14 @@ export interface NamedFunction extends FunctionInfo {
   short: string;
 }
 
-/** The name's last `parts` directories or namespaces. The path inside a closure's name is never cut. */
+/**
+ * The name's last `parts` directories or namespaces. What stands inside a closure's name or in parentheses, as a hook
+ * or a pattern does, is never cut. Nor is a template's name, which is a relative path.
+ */
 function ending(name: string, parts: number): string {
-  const head = name.split(/\{closure|@anonymous/, 1)[0];
-  const pieces = head.split(head.includes("/") ? "/" : "\\");
+  const isPath = /^(\/|\w+:\/\/)/.test(name);
+  const head = name.split(isPath ? /\{closure|@anonymous/ : /\{closure|@anonymous|\(/, 1)[0];
+  const pieces = head.split(isPath ? "/" : "\\");
   const dropped = pieces.slice(0, -parts).reduce((length, piece) => length + piece.length + 1, 0);
   return name.slice(dropped) || name;
 }
@@ -16,6 +20,18 @@ function ending(name: string, parts: number): string {
 /** A name without its namespace or directory. */
 export function shortName(name: string): string {
   return ending(name, 1);
+}
+
+/** As "do_action" and "(init)". Most names have no second part. */
+export function splitAtArgument(name: string): [callee: string, argument: string] {
+  const at = name.search(/(?<=\w)\(.*\)$/);
+  return at < 0 ? [name, ""] : [name.slice(0, at), name.slice(at)];
+}
+
+/** What follows a function's name to say where a line is. A file or a template has said that already. */
+export function placeAfter(name: string, file: string, line: number): string {
+  const at = line > 0 ? `:${line}` : "";
+  return file === "" ? "" : file === name || file.endsWith(`/${name}`) ? at : ` ${shortName(file)}${at}`;
 }
 
 /** The shortest ending of each name that no different name has. */

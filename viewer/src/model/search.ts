@@ -2,16 +2,16 @@
 import type { FunctionInfo, OperationCost } from "../data/source";
 import { kinds } from "./kinds";
 import { markers } from "./markers";
-import { partsOfLeaf } from "./names";
+import { partsOfLeaf, splitAtArgument } from "./names";
 
-/** The parts between bars, if all are plain names or markers. Else they mean nothing alone, as in ^(get|put|set)$. */
+/** The parts between bars, if all are plain names, hooks or markers. Else they mean nothing alone, as in ^(get|put|set)$. */
 function plainNames(text: string): string[] {
   // PHP source writes \App\Cart::total(), and its name is App\Cart::total.
   const names = text
     .replace(/\|$/, "")
     .split("|")
     .map((part) => part.replace(/^\\(?=.+\\)/, "").replace(/\(\)$/, ""));
-  return names.every((name) => markers.has(name) || /^[^()[\]*+?^$]+$/.test(name)) ? names : [];
+  return names.every((name) => markers.has(name) || /^[^()[\]*+?^$]+(\(.*\))?$/.test(name)) ? names : [];
 }
 
 function namesMarker(text: string): boolean {
@@ -79,7 +79,7 @@ export function search(functions: FunctionInfo[], text: string): Matches | undef
     : mark(functions, text, ({ name, file, origin }, test, fn) =>
         origin === "operation"
           ? test(subjectOfLeaf(name, text))
-          : fn !== 0 && (test(name) || (triesFile && file !== "" && test(file))),
+          : fn !== 0 && (test(name) || test(splitAtArgument(name)[0]) || (triesFile && file !== "" && test(file))),
       );
 }
 

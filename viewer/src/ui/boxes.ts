@@ -1,4 +1,5 @@
 // Draws rows of boxes, for flame graphs and flame charts, and lets the mouse and the keyboard explore them.
+import { splitAtArgument } from "../model/names";
 import { beginPainting, repainter } from "./canvas";
 import { el } from "./dom";
 import { inkOn, token } from "./theme";
@@ -31,7 +32,7 @@ export const narrowestBox = 0.6;
 /** Narrower boxes are not worth pointing at. */
 const noticeableBox = 4;
 
-/** Gives up the namespace, then the end of the class, then the class, then the end of the name. */
+/** Gives up the namespace, then the end of the class, then the class, then the end of the name. A hook outlasts the rest. */
 function fitted(pen: CanvasRenderingContext2D, { label, short, round }: Box, room: number): string {
   if (pen.measureText(label).width <= room) {
     return label;
@@ -40,9 +41,11 @@ function fitted(pen: CanvasRenderingContext2D, { label, short, round }: Box, roo
   if (letters >= short.length) {
     return short;
   }
-  const method = round ? short : (short.split("::").at(-1) ?? short);
+  const [callee, argument] = splitAtArgument(short);
+  const whole = round ? short : (callee.split("::").at(-1) ?? callee) + argument;
+  const method = round || argument === "" || letters >= whole.length || letters < 8 ? whole : `…${argument}`;
   const spare = letters - method.length - 3;
-  if (spare > 2) {
+  if (spare > 2 && method === whole) {
     return `${short.slice(0, spare)}…::${method}`;
   }
   return letters >= method.length ? method : letters < 4 ? "" : `${method.slice(0, letters - 2)}…`;

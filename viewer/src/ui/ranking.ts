@@ -10,14 +10,22 @@ export interface Ranked {
   choose: () => void;
   /** It is a part of the entry before it. */
   minor?: boolean;
+  /** Stands under the label and the figure, in place of the bar behind them. */
+  detail?: HTMLElement;
 }
 
 export function ranking(title: string, entries: Ranked[]): Child {
-  const items = entries.map(({ key, label, figure, share, choose, minor }) =>
+  const items = entries.map(({ key, label, figure, share, choose, minor, detail }) =>
     el(
       "li",
       { class: minor ? "minor" : undefined },
-      button({ style: shareStyle(share), "data-key": `${title}:${key}` }, choose, label, el("span", "figure", figure)),
+      button(
+        { class: detail && "detailed", style: shareStyle(share), "data-key": `${title}:${key}` },
+        choose,
+        label,
+        el("span", "figure", figure),
+        detail,
+      ),
     ),
   );
   return (

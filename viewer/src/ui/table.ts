@@ -9,6 +9,8 @@ export interface Column<Row> {
   hint?: string;
   /** The class of its cells. Columns of figures need none. */
   look?: string;
+  /** Stands under the title: an axis or a legend for the cells. */
+  scale?: HTMLElement;
   key: (row: Row) => number | string;
   cell: (row: Row) => Child;
 }
@@ -119,13 +121,14 @@ export class TableView<Row> {
   }
 
   private headings(table: Table<Row>, column: Column<Row>, reversed: boolean): HTMLElement {
-    const cells = table.columns.map(({ id, title, hint, look }) => {
-      const direction = (look === undefined) === reversed ? "ascending" : "descending";
+    const cells = table.columns.map(({ id, title, hint, look, scale }) => {
+      const direction = (typeof column.key(this.rows[0]) === "number") === reversed ? "ascending" : "descending";
       const resort = (): void => this.store.go({ sort: id === column.id && !reversed ? `-${id}` : id });
       return el(
         "th",
         { class: look ?? "figure", "aria-sort": id === column.id ? direction : undefined },
         button({ "data-key": `sort:${id}`, title: hint }, resort, title),
+        scale,
       );
     });
     return el("tr", {}, ...cells);

@@ -40,19 +40,20 @@ export function blend(name: string, other: string, share: number): string {
     .join()})`;
 }
 
-/** The colour of the function's origin, shaded by its name so that neighbours differ. */
-export function functionColour({ name, origin }: FunctionInfo): string {
-  if (origin === "operation") {
-    return token(origin);
-  }
+/** A token's colour, shaded by a name so that neighbours differ. */
+export function shaded(base: string, name: string): string {
   let hash = 0;
   for (let i = 0; i < name.length; i++) {
     hash = (hash * 31 + name.charCodeAt(i)) % 1009;
   }
-  const key = `${origin}/${hash % 5}`;
-  const colour = resolved.get(key) ?? blend(origin, "surface", 1 - (hash % 5) * 0.07);
+  const key = `${base}/${hash % 5}`;
+  const colour = resolved.get(key) ?? blend(base, "surface", 1 - (hash % 5) * 0.07);
   resolved.set(key, colour);
   return colour;
+}
+
+export function functionColour({ name, origin }: FunctionInfo): string {
+  return origin === "operation" ? token(origin) : shaded(origin, name);
 }
 
 /** For text on a box of that colour. Operations are as dark as functions are light, or the reverse. */

@@ -100,3 +100,13 @@ export function figures(entries: [label: string, value: string][]): HTMLElement 
     ...entries.map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))),
   );
 }
+
+/** A heading that says what its figures are of. */
+export function scopedHeading(title: string, scope: string): HTMLElement {
+  return el("div", "heading", el("h2", {}, title), el("span", { class: "scope text", title: scope }, scope));
+}
+
+/** A line for the terminal. One click selects all of it. */
+export function command(line: string): HTMLElement {
+  return el("code", { class: "command text", title: line }, line);
+}

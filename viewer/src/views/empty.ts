@@ -35,16 +35,21 @@ function whyNotSelected({ overview, type, selection, sums: { foreignLabel } }: S
   return `No ${what} ${selection.labels.length > 0 ? "has both this time and these labels" : "is from this time"}. Select a longer time.`;
 }
 
-export function nothingToShow(scene: Scene): HTMLElement {
-  const { store, overview, type, sums } = scene;
+/** Why the selection has no stack of the type. */
+export function whyEmpty(scene: Scene): string {
+  const { overview, type, sums } = scene;
   if (sums.total > 0) {
-    return emptyState(
-      "This selection is too small for this report",
-      "Its stacks were lost in resampling. Make a report of it alone, with --since, --until or --label.",
-      clearFilters(store),
-    );
+    return "Its stacks were lost in resampling. Make a report of it alone, with --since, --until or --label.";
+  }
+  return type.present ? whyNotSelected(scene) : whyAbsent(overview, type);
+}
+
+export function nothingToShow(scene: Scene): HTMLElement {
+  const { store, type, sums } = scene;
+  if (sums.total > 0) {
+    return emptyState("This selection is too small for this report", whyEmpty(scene), clearFilters(store));
   }
   return type.present
-    ? emptyState(`No ${type.meaning} in this selection`, whyNotSelected(scene), clearFilters(store))
-    : emptyState(type.recorded ? `No ${type.meaning} in this report` : "Not recorded", whyAbsent(overview, type));
+    ? emptyState(`No ${type.meaning} in this selection`, whyEmpty(scene), clearFilters(store))
+    : emptyState(type.recorded ? `No ${type.meaning} in this report` : "Not recorded", whyEmpty(scene));
 }

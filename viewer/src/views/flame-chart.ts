@@ -1,4 +1,4 @@
-import type { RequestEvent, RequestInfo, Run, Timeline } from "../data/source";
+import type { Overview, RequestEvent, RequestInfo, Run, Timeline } from "../data/source";
 import { weigh } from "../model/calls";
 import { noRequest, type Range, rangeWithin, type Store } from "../state";
 import { type Box, BoxCanvas, narrowestBox } from "../ui/boxes";
@@ -8,7 +8,7 @@ import { amount, counted, percent, processName } from "../ui/format";
 import type { Stops } from "../ui/stops";
 import { functionColour, token } from "../ui/theme";
 import { elapsedTicks } from "../ui/ticks";
-import { choices, figures, legend, originLegend, place } from "../ui/widgets";
+import { choices, command, figures, legend, originLegend, place } from "../ui/widgets";
 import { makeZoomable } from "../ui/zoom";
 import { probeWasOff } from "./empty";
 import { endpointOf, figureOf, noEvents, outcomeOf } from "./requests";
@@ -136,7 +136,7 @@ export class FlameChart {
 
   constructor(
     private readonly store: Store,
-    private readonly filters: string,
+    private readonly overview: Overview,
   ) {
     this.lanes.element.classList.add("lanes");
     this.waterfall.element.classList.add("waterfall");
@@ -216,9 +216,11 @@ export class FlameChart {
         ["Compile", figureOf(request, "compile")],
         ["Peak memory", figureOf(request, "memory")],
         ["Outcome", outcomeOf(request)],
+        ["ID", request.name],
         ["Process", processName(request)],
       ]),
-      calls.length === 0 && el("p", "hint", whyNoCalls(request, this.filters)),
+      el("p", "leads", command(this.overview.command.replace("report", `report --request ${request.name}`))),
+      calls.length === 0 && el("p", "hint", whyNoCalls(request, this.overview.filters)),
       !request.hasEvents && el("p", "hint", noEvents),
       waterfallNotes(request),
       request.coarsened &&

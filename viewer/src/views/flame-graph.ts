@@ -13,6 +13,8 @@ export interface Lens {
   weights: Weights;
   matches?: Uint8Array;
   legend: [colour: string, label: string][];
+  /** Chooses what the colours stand for. */
+  colouring?: HTMLElement;
   colour: (node: FlameNode) => string;
   /** The lines of a tooltip between the name and the place. */
   describe: (node: FlameNode) => string[];
@@ -112,6 +114,7 @@ export class FlameGraph {
     refill(
       this.controls,
       choices("segments", "Graph", graphs, this.graph, (graph) => store.go({ graph, climb: [] })),
+      lens.colouring,
       zoomed && button({ class: "plain", title: "Esc" }, () => store.go({ zoom: [], climb: [] }), "Reset zoom"),
       lost !== undefined && el("span", "warning", `The zoom stops short: ${lost} has no frame here.`),
       legend(lens.matches ? [...lens.legend, ["match", "Match"]] : lens.legend),

@@ -1,15 +1,14 @@
-// Lists of categories, owners and lines of code.
+// Lists of categories and lines of code.
 import type { Site } from "../data/source";
 import type { Weights } from "../model/calls";
-import { byCategory, byOwner, type Group, type Part } from "../model/groups";
-import { shortName } from "../model/names";
+import { byCategory, type Group, type Part } from "../model/groups";
+import { placeAfter, shortName } from "../model/names";
 import { type Child, el } from "../ui/dom";
 import { amount, percent } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
 import type { Scene } from "./scene";
 
 const mostCallers = 3;
-const mostOwners = 10;
 
 export function siteOfPart({ tree }: Weights, { fn, line }: Part): Site {
   const { name, file } = tree.functions[fn];
@@ -23,7 +22,7 @@ export function siteKey(site: Site): string {
 /** As "Cart::total Cart.php:12". A note follows it faintly. */
 export function siteLabel({ function: name, file, line }: Site, note = ""): HTMLElement {
   const at = line > 0 ? `:${line}` : "";
-  const place = file === null ? "" : name === file ? at : ` ${shortName(file)}${at}`;
+  const place = placeAfter(name ?? "", file ?? "", line);
   return el(
     "span",
     { class: "text", title: name === null ? undefined : `${name}\n${file ?? ""}${at}` },
@@ -56,12 +55,4 @@ export function categoryList(scene: Scene): Child {
     }),
   ]);
   return ranking("Categories, and the code that asks for each", entries);
-}
-
-export function ownerList(scene: Scene): Child {
-  const owners = byOwner(scene.weights).slice(0, mostOwners);
-  return ranking(
-    "Owners, by self",
-    owners.map((group) => groupEntry(scene, group)),
-  );
 }

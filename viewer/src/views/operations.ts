@@ -9,12 +9,12 @@ import { bar, choices, emptyState, operationText } from "../ui/widgets";
 import { whyAbsent } from "./empty";
 import { clearFilters } from "./filters";
 import { siteLabel } from "./groups";
-import { type Scene, typeOf } from "./scene";
+import { isFiltered, type Scene, typeOf } from "./scene";
 
 /** Stands for the lack of a target, since no target in a link means all. */
 const noTarget = "none";
 
-export function selecting({ leaf, target }: Operation): Partial<State> {
+export function selecting({ leaf, target }: Pick<Operation, "leaf" | "target">): Partial<State> {
   return { fn: leaf, target: target || noTarget };
 }
 
@@ -67,8 +67,7 @@ function kindChoices({ store, operations }: Scene): HTMLElement {
 }
 
 function caption(scene: Scene): string {
-  const { overview, selection, operations } = scene;
-  const filtered = selection.labels.length > 0 || selection.to - selection.from < overview.bucketCount;
+  const { overview, operations } = scene;
   const requests = requestsInMean(scene);
   return [
     operations.estimated
@@ -76,7 +75,7 @@ function caption(scene: Scene): string {
       : "Calls are counted, not sampled.",
     requests > 0 && `Figures per request are means of ${counted(Math.round(requests), "request")}.`,
     !overview.hasAllOperations && "Some processes did not record operations, and their requests are left out.",
-    filtered && "The most in one request is of the whole report; all else follows the filters.",
+    isFiltered(scene) && "The most in one request is of the whole report; all else follows the filters.",
   ]
     .filter((sentence) => sentence !== false)
     .join(" ");

@@ -8,7 +8,7 @@ import { probeWasOff } from "./empty";
 import { clearFilters } from "./filters";
 import { type Scene, type Setting, typeOf } from "./scene";
 
-export function endpointOf({ endpoint }: RequestInfo): string {
+export function endpointOf({ endpoint }: Pick<RequestInfo, "endpoint">): string {
   return endpoint || "(no endpoint)";
 }
 
@@ -94,6 +94,14 @@ export function requestTable({ store, overview, selection }: Setting, rows: Requ
       title: "Started",
       key: (row) => row.start,
       cell: (row) => clock(overview.start + row.start / 1e6, overview.bucketCount * overview.bucketWidth),
+    },
+    {
+      id: "id",
+      title: "ID",
+      hint: "For sonde report --request",
+      look: "host",
+      key: (row) => row.name,
+      cell: (row) => row.name,
     },
   ];
   const which =

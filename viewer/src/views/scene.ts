@@ -26,6 +26,8 @@ export interface Setting {
 /** The source's answers for one state. Views draw this, and ask nothing themselves. */
 export interface Scene extends Setting {
   sums: Sums;
+  /** On the Overview, the part of the selection's wall time that was on the CPU. */
+  cpu?: Sums;
   layers: Layer[];
   operations: Operations;
   /** Of the open request if there is one, else of the selection. */
@@ -48,10 +50,16 @@ export function settingOf(store: Store, overview: Overview): Setting {
   return { store, overview, type: typeOf(overview, type || overview.type), selection: { from, to, labels } };
 }
 
+/** Whether less than the whole report is selected. */
+export function isFiltered({ overview, selection }: Setting): boolean {
+  return selection.labels.length > 0 || selection.to - selection.from < overview.bucketCount;
+}
+
 /** Returns a function that asks, all at once, for what a view needs and has not been given yet. */
 export function sceneLoader(source: ReportSource): (setting: Setting, view: string) => Promise<Scene> {
   const ask = {
     sums: remembering(source.sums.bind(source)),
+    cpu: remembering(source.sums.bind(source)),
     overTime: remembering(source.overTime.bind(source)),
     operations: remembering(source.operations.bind(source)),
     code: remembering(source.code.bind(source)),
@@ -62,8 +70,9 @@ export function sceneLoader(source: ReportSource): (setting: Setting, view: stri
   return async (setting, view) => {
     const { store, overview, type, selection } = setting;
     const { fn, request, heap } = store.state;
-    const [sums, layers, operations, code, requests, timeline, memory] = await Promise.all([
+    const [sums, cpu, layers, operations, code, requests, timeline, memory] = await Promise.all([
       ask.sums(type.id, selection),
+      view === "overview" && type.id === "wall" ? ask.cpu("cpu", selection) : undefined,
       ask.overTime(type.id, selection.labels),
       ask.operations(selection),
       fn !== "" && overview.hasCode ? ask.code(fn) : ("absent" as const),
@@ -75,6 +84,7 @@ export function sceneLoader(source: ReportSource): (setting: Setting, view: stri
     return {
       ...setting,
       sums,
+      cpu,
       layers,
       operations,
       weights,

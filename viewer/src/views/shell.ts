@@ -20,7 +20,8 @@ export interface Page {
   keys: Key[];
 }
 
-const keyboardTargets = '.boxes:last-of-type:not([hidden]), .waterfall.only, tr[tabindex="0"], canvas[tabindex]';
+const keyboardTargets =
+  '.findings button, .boxes:last-of-type:not([hidden]), .waterfall.only, tr[tabindex="0"], canvas[tabindex]';
 
 export class Shell {
   readonly search: SearchBox;
@@ -128,7 +129,12 @@ export class Shell {
     const place = this.places.get(pane);
     pane.scrollTop = place?.scrollTop ?? 0;
     if (hadFocus) {
-      (byKey(pane, place?.focused) ?? pane.querySelector<HTMLElement>(keyboardTargets))?.focus({ preventScroll: true });
+      // The caller fills the pane next.
+      queueMicrotask(() =>
+        (byKey(pane, place?.focused) ?? pane.querySelector<HTMLElement>(keyboardTargets))?.focus({
+          preventScroll: true,
+        }),
+      );
     }
   }
 
@@ -168,8 +174,10 @@ export class Shell {
       [this.view === "flame" && state.graph !== "around" && state.zoom.length > 0, { zoom: [] }],
       [state.fn !== "", { fn: "" }],
       [state.search !== "", { search: "" }],
+      [this.view === "flame" && state.owner !== "", { owner: "" }],
       [this.view === "operations" && state.kind !== "", { kind: "" }],
       [state.time.length > 0, { time: [] }],
+      [this.view === "overview", { labels: [] }],
     ];
     this.store.go(steps.find(([applies]) => applies)?.[1] ?? {});
   }
@@ -192,7 +200,7 @@ export class Shell {
       { keys: ["c"], does: "Callers and callees of the selected function", run: () => this.toggleGraph("around") },
       {
         keys: ["g"],
-        does: "Go to the graph or table; then arrows move, and Enter opens",
+        does: "Go to the findings, graph or table; then arrows move, and Enter opens",
         run: () => this.main.querySelector<HTMLElement>(keyboardTargets)?.focus(),
       },
       { keys: ["Escape"], does: "Undo the zoom, selection or search", run: () => this.stepOut() },

@@ -1,16 +1,18 @@
 // The panel at the side: the selected function, or else where to start looking.
 import type { OperationCost } from "../data/source";
-import { type NamedFunction, shortName } from "../model/names";
+import { type NamedFunction, placeAfter } from "../model/names";
 import { callerCosts } from "../model/stacks";
 import type { Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, mean, percent } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
-import { figures, functionName, place, swatch } from "../ui/widgets";
+import { figures, functionName, place, scopedHeading, swatch } from "../ui/widgets";
+import { whyEmpty } from "./empty";
 import { filterByLabel } from "./filters";
-import { categoryList, ownerList } from "./groups";
+import { categoryList } from "./groups";
 import { isOperationSelected, operationDetails, operationList, operationsSummary } from "./operation-side";
-import type { Scene } from "./scene";
+import { ownerList } from "./owners";
+import { isFiltered, type Scene } from "./scene";
 import { annotatedSource } from "./source";
 
 function closeButton(store: Store): HTMLElement {
@@ -53,7 +55,7 @@ function callerList({ store, type, weights, fn }: Scene): Child {
         "span",
         { class: "text", title: `${name}\n${file}${at}` },
         short,
-        at !== "" && el("small", {}, name === file ? at : ` ${shortName(file)}${at}`),
+        at !== "" && el("small", {}, placeAfter(name, file, line)),
       ),
       figure: amount(total, type.unit),
       share: total / weights.functionTotal[fn],
@@ -105,24 +107,55 @@ function endpointList(scene: Scene): Child {
     : ranking("Endpoints", labelled(scene, "endpoint"));
 }
 
-function overview(scene: Scene, matches?: Uint8Array): Child[] {
+function functionList(scene: Scene, limit: number, matches?: Uint8Array): Child {
   const { store, weights, timeline } = scene;
   const values = matches ? weights.functionTotal : weights.functionSelf;
   const functions = (matches ? weights.present(matches) : weights.functions())
     .filter((fn) => values[fn] > 0)
     .sort((a, b) => values[b] - values[a])
-    .slice(0, 12)
+    .slice(0, limit)
     .map((fn) => {
       const info = weights.tree.functions[fn];
       return ranked(scene, info.name, functionName(info), values[fn], () => store.go({ fn: info.name }));
     });
+  return ranking(
+    matches ? "Matches, with what they call" : `Heaviest ${timeline ? "in this request" : "functions"}, by self`,
+    functions,
+  );
+}
+
+/** The Overview's other half, which follows the selection. */
+function besideOverview(scene: Scene): Child[] {
+  const { store, type, selection, weights } = scene;
+  const endpoint = selection.labels.find(([key]) => key === "endpoint")?.[1];
+  const to = (view: string, label: string): Child =>
+    button({ class: "plain", "data-key": view }, () => store.go({ view, sort: "" }), label);
+  const scope = isFiltered(scene) ? "In the selection" : "Follows the selection";
+  return [
+    scopedHeading(endpoint ?? (type.id === "wall" ? "Where the time goes" : type.label), scope),
+    weights.sum === 0 && el("p", "hint", whyEmpty(scene)),
+    isFiltered(scene) &&
+      el(
+        "div",
+        "menus",
+        to("flame", "Its flame graph"),
+        to("operations", "Its operations"),
+        to("requests", "Its slowest requests"),
+      ),
+    ownerList(scene),
+    functionList(scene, 6),
+  ];
+}
+
+function overview(scene: Scene, matches?: Uint8Array): Child[] {
+  const { store, weights, timeline } = scene;
+  if (store.state.view === "overview" && !matches) {
+    return besideOverview(scene);
+  }
   const aboutOperations = ["wall", "wait", "operations"].includes(scene.type.id);
   return [
     aboutOperations && !matches && operationList(scene),
-    ranking(
-      matches ? "Matches, with what they call" : `Heaviest ${timeline ? "in this request" : "functions"}, by self`,
-      functions,
-    ),
+    functionList(scene, 12, matches),
     ranking("Exception classes", labelled(scene, "exception")),
     !timeline && categoryList(scene),
     endpointList(scene),
