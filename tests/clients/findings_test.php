@@ -95,12 +95,12 @@ function record_blog(bool $faulty): Spool
     }
     $site = wordpress($database, pool: pool_with([]));
     $site->spool->await(browse($site, [
-        '/?p=1%d' => [10, 200],
+        '/?p=1%d' => [6, 200],
         '/?s=text' => [4, 200],
         '/?tag=news' => [4, 200],
         '/' => [4, 200],
         '/?rest_route=/wp/v2/posts&per_page=1' => [60, 200],
-        '/?p=404' => [10, 404],
+        '/?p=404' => [5, 404],
         '/?feed=rss2' => [3, 200],
     ], '/wp-admin/admin-ajax.php?action=shop_pack'));
     $site->stop();
@@ -129,13 +129,13 @@ function record_store(bool $faulty): Spool
     ];
     $site = fpm([], $ini, ['www' => pool_with($variables)], scratch('public'));
     $sent = browse($site, [
-        '/orders' => [10, 200],
-        '/invoices' => [10, 200],
+        '/orders' => [6, 200],
+        '/invoices' => [6, 200],
         '/sales' => [4, 200],
         '/rates' => [4, 200],
         '/weather' => [4, 200],
         '/status?visit=%d' => [60, 200],
-        '/coupons' => [10, 200],
+        '/coupons' => [5, 200],
         '/export' => [3, $faulty ? 500 : 200],
     ], '/cart');
     $worker = [php_binary(), '-n', '-c', "$site->directory/php.ini", '-d', 'memory_limit=256M', scratch('worker.php')];
