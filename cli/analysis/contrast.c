@@ -198,7 +198,8 @@ static void add_request(builder *b, int which, const timeline *of)
 	account own = {.which = which, .start = of->request.start};
 	ARRAY_EACH (run, of->runs) {
 		frame_id asker = (frame_id) map_get(&b->in->operations.askers, run->stack);
-		charge(b, &own, cause_of(b, CAUSE_OPERATION, run->operation, asker), run->start, run->duration, run->count);
+		int64_t waited = MIN(run->duration, run->end - run->start); /* less, where calls overlap */
+		charge(b, &own, cause_of(b, CAUSE_OPERATION, run->operation, asker), run->start, waited, run->count);
 	}
 	ARRAY_EACH (sample, of->samples) {
 		add_sample(b, &own, sample);
@@ -260,7 +261,12 @@ contrast contrast_new(const cohorts *in, const cohort_pair *pair, contrast_subje
 			b.result.durations[which] += per_request(&b, which, (*member)->request.duration);
 		}
 	}
-	double least = fmax(grain * size_of(&b, b.result.durations[SLOW], b.result.durations[ORDINARY]), 1);
+	b.result.usual_extra = b.result.durations[SLOW] - b.result.durations[ORDINARY];
+	if (pair->members[SLOW].count > 1) {
+		const timeline *const *slow = pair->members[SLOW].items;
+		b.result.usual_extra -= per_request(&b, SLOW, slow[0]->request.duration - slow[1]->request.duration);
+	}
+	double least = fmax(grain * (subject == CONTRAST_STORY ? b.result.durations[SLOW] : b.result.usual_extra), 1);
 	divide_code(&b, least);
 	for (int which = ORDINARY; which < COHORTS; which++) {
 		ARRAY_EACH (member, pair->members[which]) {

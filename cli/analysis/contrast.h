@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
 	const cohort_pair *pair;
 	double durations[COHORTS]; /* means */
+	double usual_extra; /* their difference, were the slowest as slow as the next: one outlier cannot swell it */
 	bool distinct; /* the slow ones took longer by more than a sample could hide; else there are no extras */
 	ARRAY(cause) causes;
 } contrast;

@@ -14,9 +14,3 @@ const char *finding_title(finding_kind kind)
 {
 	return kinds[kind].title;
 }
-
-void finding_free(finding *of)
-{
-	free(of->text);
-	free(of->command);
-}

@@ -45,6 +45,5 @@ typedef struct {
 
 const char *finding_code(finding_kind kind);
 const char *finding_title(finding_kind kind);
-void finding_free(finding *of);
 
 #endif

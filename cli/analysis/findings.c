@@ -4,6 +4,9 @@
 #include "analysis/cohorts.h"
 #include "analysis/finders/finders.h"
 
+/* Of CPU time. Less is only a worker's start. */
+#define BETWEEN_JOBS_MIN (100 * NS_PER_MS)
+
 static int weightiest_first(const void *left, const void *right)
 {
 	const finding *a = left, *b = right;
@@ -25,6 +28,10 @@ static void add_doubts(search *s)
 	}
 	if (s->found.enough_data && !samples) {
 		buffer_add_text(&text, "Time was not sampled.");
+	}
+	int64_t between = measure_sum(types[TYPE_CPU].measure, s->a->data->in_scripts);
+	if (s->requests < served + s->a->requests->scripts && between > MAX(s->duration, BETWEEN_JOBS_MIN)) {
+		buffer_printf(&text, "%sWhat workers did outside their jobs was not judged.", text.length ? " " : "");
 	}
 	if (!s->a->operations.seen.some) {
 		buffer_printf(&text, "%sQueries, HTTP calls and locks were not measured.", text.length ? " " : "");
@@ -48,7 +55,8 @@ findings findings_new(const analysis *a, const catalog *from, const filter *only
 void findings_free(findings *of)
 {
 	ARRAY_EACH (each, of->all) {
-		finding_free(each);
+		free(each->text);
+		free(each->command);
 	}
 	ARRAY_FREE(of->all);
 	free(of->doubt);

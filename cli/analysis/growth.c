@@ -48,6 +48,7 @@ growth_trend growth_trend_of(profile *p, const heap_rise *rises, size_t count, b
 			continue;
 		}
 		trend.heaps++;
+		trend.level += rise->level;
 		sum_add(&trend.bytes, rise->bytes);
 		sum_add(&trend.requests, rise->requests);
 		sum_add(&trend.duration, rise->duration);

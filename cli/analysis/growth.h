@@ -11,6 +11,7 @@ typedef struct {
 	int64_t used, limit; /* of the largest, at its last snapshot */
 	double units, rate; /* the requests or else the seconds that it spans; bytes in each */
 	int64_t units_left; /* until the largest reaches its limit, or 0 */
+	int64_t level; /* the heaps that have lately stood still */
 	bool has_container;
 	ARRAY(growth_site) sites; /* largest first */
 } growth_trend;

@@ -2,6 +2,7 @@
 
 #include "store/owner.h"
 #include "store/site.h"
+#include "util/text.h"
 
 enum {
 	LIBRARY = 1,
@@ -21,15 +22,23 @@ static bool is_script(const profile *p, frame_id frame)
 	return site_function(p, frame)->kind == SONDE_FUNCTION_FILE;
 }
 
+static bool is_front_controller(const profile *p, stack_id stack)
+{
+	const char *path = profile_string(p, site_function(p, p->stacks.items[stack].frame)->file);
+	return !profile_stack_parent(p, stack) &&
+		(text_ends_with(path, "/index.php") || text_ends_with(path, "/artisan") ||
+			text_ends_with(path, "/bin/console"));
+}
+
 frame_id own_code_line(own_code *own, stack_id stack)
 {
 	const profile *p = own->p;
-	bool starts_library = false;
+	frame_id library = 0; /* the outermost so far */
 	for (; stack; stack = profile_stack_parent(p, stack)) {
 		frame_id frame = p->stacks.items[stack].frame;
 		if (!own_code_has(own, frame)) {
-			starts_library = is_script(p, frame);
-		} else if (!starts_library || !is_script(p, frame)) {
+			library = site_has_source(p, frame) ? frame : library;
+		} else if (!library || !is_script(p, frame) || !(is_script(p, library) || is_front_controller(p, stack))) {
 			return frame;
 		}
 	}

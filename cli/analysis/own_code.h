@@ -11,8 +11,8 @@ typedef struct {
 } own_code;
 
 bool own_code_has(own_code *own, frame_id frame);
-/* The innermost frame of it, or 0. A line that only includes a library's script, as WordPress's index.php does, does
- * not count. */
+/* The innermost frame of it, or 0. A script that only starts a library does not count: a front controller, or one
+ * that includes a library's script. */
 frame_id own_code_line(own_code *own, stack_id stack);
 /* The same, or else the innermost line of any code. */
 frame_id own_code_site(own_code *own, stack_id stack);

@@ -173,7 +173,7 @@ static void on_event(void *context, const profile_event *event)
 	aggregate *a = context;
 	add_event_sums(&a->events[event->kind], (event_sums){event->count, event->duration, event->value});
 	timelines_add_event(&a->timelines, event);
-	recompilations_add(&a->recompilations, event);
+	recompilations_add(&a->recompilations, a->p, event);
 	if (event->kind == SONDE_EVENT_THREAD_STOP) {
 		heaps_stop_thread(&a->heaps, event->thread, event->start);
 	} else if (event->kind == SONDE_EVENT_FATAL) {

@@ -5,6 +5,7 @@
 #include "util/text.h"
 
 #define RARE_VALUES_MIN 20
+#define RARE_VALUES_AT_ROOT_MIN 40 /* where an application has the most routes */
 #define ALWAYS_RARE 3 /* requests */
 #define RARE_OVER_MEDIAN 4
 /* No application has this many routes at one position. With fewer values, each must be seen the less often. */
@@ -23,6 +24,7 @@ typedef ARRAY(path) paths;
 
 typedef struct {
 	ARRAY(int64_t) counts; /* of its values */
+	bool at_root;
 	int64_t rare; /* the most requests that a value may have to be folded; 0 if none is */
 } position;
 
@@ -53,15 +55,15 @@ static int ascending(const void *left, const void *right)
 
 static void judge(position *of)
 {
-	size_t values = of->counts.count;
-	if (values < RARE_VALUES_MIN) {
+	size_t values = of->counts.count, least = of->at_root ? RARE_VALUES_AT_ROOT_MIN : RARE_VALUES_MIN;
+	if (values < least) {
 		return;
 	}
 	ARRAY_SORT(of->counts, ascending);
 	int64_t bar = RARE_OVER_MEDIAN * of->counts.items[values / 2];
 	bar = values < VALUES_BEYOND_ROUTES ? MIN(bar, (int64_t) values / VALUES_PER_SIGHTING) : bar;
 	bar = MAX(bar, ALWAYS_RARE);
-	of->rare = of->counts.items[RARE_VALUES_MIN - 1] <= bar ? bar : 0;
+	of->rare = of->counts.items[least - 1] <= bar ? bar : 0;
 }
 
 /* A position is what stands before it, and the number of components after it. */
@@ -90,6 +92,7 @@ static void advance(path *first, const path *end)
 	for (path *each = first; each < end; each++) {
 		locate(each, &position_ids, &value_ids);
 		sightings[each->value] += each->count;
+		positions[each->position].at_root = !strchr(each->done.data, '/')[1];
 	}
 	for (const path *each = first; each < end; each++) {
 		if (may_be_data(each->rest) && !(*map_at(&listed, each->value))++) {

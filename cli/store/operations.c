@@ -19,6 +19,11 @@ void operations_add(operations *to, cell_key key, const profile_sample *sample)
 	key.detail = detail_of(&to->calls, &to->call_details, sample->operation);
 	key.kind = SONDE_SAMPLE_OPERATION;
 	cells_queue(&to->calls, key, sample->values[0], sample->values[1]);
+	if (sample->length < sample->values[1]) {
+		cell_key same = key;
+		same.detail = detail_of(&to->overlaps, &to->overlap_details, sample->operation);
+		cells_queue(&to->overlaps, same, sample->values[1] - sample->length, 0);
+	}
 	if (sample->errors) {
 		key.kind = KIND_OPERATION_ERRORS;
 		cells_queue(&to->calls, key, sample->errors, 0);
@@ -48,6 +53,7 @@ void operations_end_process(operations *to)
 void operations_settle(operations *of)
 {
 	cells_finish(&of->calls);
+	cells_finish(&of->overlaps);
 	cells_finish(&of->sampled);
 }
 
@@ -58,6 +64,7 @@ void operations_merge(operations *into, operations *from, const profile_ids *ids
 		int64_t *most = ARRAY_AT(into->most, ids->operations[id]);
 		*most = MAX(*most, from->most.items[id]);
 	}
+	cells_merge(&into->overlaps, &from->overlaps, ids);
 	cells_merge(&into->sampled, &from->sampled, ids);
 	operations_free(from);
 }
@@ -66,7 +73,9 @@ void operations_free(operations *of)
 {
 	cells_free(&of->calls);
 	ARRAY_FREE(of->most);
+	cells_free(&of->overlaps);
 	cells_free(&of->sampled);
+	ARRAY_FREE(of->overlap_details);
 	ARRAY_FREE(of->call_details);
 	ARRAY_FREE(of->sampled_details);
 	map_free(&of->by_request);

@@ -11,11 +11,12 @@ typedef ARRAY(uint32_t) operation_details; /* by operation */
 typedef struct {
 	/* Of SONDE_SAMPLE_OPERATION and KIND_OPERATION_ERRORS. The detail is the operation, and no stack has its leaf. */
 	cells calls;
+	cells overlaps; /* keyed like `calls`: by how much the time of a run's calls exceeds its length */
 	ARRAY(int64_t) most; /* by operation: the most calls in one request */
 	cells sampled; /* the time samples that were taken in an operation, which is the detail; by stack and labels */
 
 	/* Private. */
-	operation_details call_details, sampled_details;
+	operation_details call_details, overlap_details, sampled_details;
 	map by_request; /* of the current process, by MAP_KEY(request, operation): calls */
 } operations;
 

@@ -6,10 +6,11 @@
 
 typedef struct {
 	int64_t count, duration;
+	int64_t without_opcache; /* of the duration */
 	map files; /* private: those that the current process has compiled */
 } recompilations;
 
-void recompilations_add(recompilations *to, const profile_event *event);
+void recompilations_add(recompilations *to, const profile *p, const profile_event *event);
 void recompilations_end_process(recompilations *to);
 void recompilations_merge(recompilations *into, const recompilations *from);
 

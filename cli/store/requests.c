@@ -14,6 +14,7 @@ static endpoint *add_sums(requests *to, endpoint added)
 	sum_add(&sums->cpu, added.cpu);
 	sums->peak_memory = MAX(sums->peak_memory, added.peak_memory);
 	sums->served += added.served;
+	sums->hosts += added.hosts;
 	return sums;
 }
 
@@ -24,9 +25,11 @@ void requests_add(requests *to, const profile_request *request)
 	to->scripts += !served;
 	to->jobs += request->kind == SONDE_REQUEST_JOB;
 	to->unfinished += !request->finished;
+	uint32_t process = request->segment->process + 1;
+	to->job_process = request->kind == SONDE_REQUEST_JOB ? process : to->job_process;
 	endpoint *sums = add_sums(to,
 		(endpoint){request->endpoint, 1, request->status >= 500, request->duration, request->cpu, request->peak_memory,
-			.served = served});
+			.served = served, .hosts = !served && to->job_process == process});
 	if (request->finished) {
 		ARRAY_PUSH(sums->durations, request->duration);
 	}

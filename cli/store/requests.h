@@ -11,6 +11,7 @@ typedef struct {
 	int64_t peak_memory; /* the largest */
 	ARRAY(int64_t) durations; /* of the finished ones */
 	int64_t served; /* web requests and jobs */
+	int64_t hosts; /* command-line runs that had served jobs */
 } endpoint;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
 
 	/* Private. */
 	map places; /* by name: the endpoint's index + 1 */
+	uint32_t job_process; /* of the last job, + 1 */
 } requests;
 
 void requests_add(requests *to, const profile_request *request);

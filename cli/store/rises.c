@@ -127,6 +127,9 @@ static void add_heap(heap_rises *to, const profile *p, const snapshot *oldest, c
 	heap_rise rise = {last->segment, last->thread, high->heap.used - low->heap.used,
 		high->heap.requests_finished - low->heap.requests_finished, high->heap.time - low->heap.time, last->used,
 		last->limit, .sites = {0}};
+	const profile_heap *earlier = &end[-1 - (end - first) / WARM_UP_PARTS].heap;
+	bool worked = rise.requests > 0 ? last->requests_finished > earlier->requests_finished : earlier != last;
+	rise.level = worked && llabs(last->used - earlier->used) < rise.bytes / 50;
 	if (rise.bytes >= (rise.requests > 0 ? WORKER_BYTES_MIN : SCRIPT_BYTES_MIN) && rise.duration > 0) {
 		add_sites(&rise, p, started, low, high);
 		ARRAY_PUSH(to->all, rise);

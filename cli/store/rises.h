@@ -25,6 +25,7 @@ typedef struct {
 	uint64_t thread;
 	int64_t bytes, requests, duration; /* between the two */
 	int64_t used, limit; /* at its last snapshot */
+	bool level; /* it has worked without growing for the last fifth of its snapshots, as a full cache does */
 	ARRAY(growth_site) sites; /* a site may be there twice */
 } heap_rise;
 

@@ -103,6 +103,28 @@ test('a slow statement or host is named, and all paths of a host are one', funct
     );
 });
 
+test('calls that run side by side are no repeat, and cost what they took together', function () {
+    $parallel = fn (int $time) => shop(30, function (Visit $visit) use ($time) {
+        $visit->spend([own('all', 3), 'curl_multi_select'], $time, 'sleep', RATES);
+        $more = ['length' => $time * 1000, 'time' => $visit->clock, 'request' => $visit->id];
+        $visit->recording->calls([...FRONT, own('all', 2), 'curl_multi_exec'], RATES, 12, $time * 12_000, ...$more);
+    });
+    same([], found($parallel(30)));
+    [$finding] = report_of($parallel(50))['findings'];
+    same(RATES[1] . ' takes 50.0 ms a call, and 50.0 ms per request to GET /cart.', $finding['text']);
+    same(1_500_000_000, $finding['time']);
+    $story = report_of($one = $parallel(50), '--request', report_of($one)['slowest'][0]['id'])['story'];
+    same(50_000_000, array_column($story['causes'], 'slow', 'name')[RATES[1]]['time']);
+});
+
+test("a helper's caller is named, and a front controller is not", function () {
+    $helper = calling(PRICE, 60, 6, stack: [own('orders', 4), own('query', 2), 'PDO::query']);
+    matches('~GET /cart. It is called from orders +src/orders.php:4.$~', report_of($helper)['findings'][0]['text']);
+    $loop = ['Loader::all ' . SHOP . '/vendor/acme/http/Loader.php:7', 'PDO::query'];
+    same([], found(calling(PRICE, 12, 20, stack: $loop)));
+    same(['repeated_operation Loader::all:7'], found(calling(PRICE, 50, 20, stack: $loop)));
+});
+
 test('waiting for a lock is told from taking a free one', function () {
     $start = [own('start', 2), 'session_start'];
     same(['lock start:2'], found(calling(['lock', 'session lock'], 1, 30, stack: $start)));
@@ -115,8 +137,19 @@ test('what a worker does between its jobs is no finding, but the same in a scrip
     $poll = fn (Recording $recording) => $recording
         ->calls([own('poll', 4), 'PDO::query'], PRICE, 5000, 9_000_000, request: 99)
         ->request(99, 'worker.php', duration: 10_000_000, kind: Recording::SCRIPT);
-    same([], found($poll(shop(30, kind: Recording::JOB))));
-    contains('runs 5,000 times and takes 9.00 s in worker.php.', text_of($poll(new Recording())));
+    $worker = $poll(shop(30, kind: Recording::JOB));
+    same([[], null], [found($worker), report_of($worker)['findings_doubt']]);
+    $worker->cpu([own('poll', 4)], 9_000_000, request: 99);
+    contains('What workers did outside their jobs was not judged.', text_of($worker));
+    $cron = saved($poll(new Recording(2)));
+    contains('runs 5,000 times and takes 9.00 s in worker.php.', text_of(shop(30), $cron));
+
+    $script = fn (int $count, int $time) => (new Recording())->calls([own('poll', 4)], PRICE, $count, $time, request: 1)
+        ->request(1, 'a.php', duration: 10_000_000, kind: Recording::SCRIPT);
+    same([[], [], ['repeated_operation poll:4']], array_map(
+        fn (array $calls) => found($script(...$calls)),
+        [[999, 1000], [49, 900_000], [1000, 1000]],
+    ));
 });
 
 test('a tail is a finding only if it has a cause that recurs', function () {
@@ -135,6 +168,10 @@ test('a tail is a finding only if it has a cause that recurs', function () {
     same([], found($stalling(50, 100, [own('render', 5)], 'queue')));
     $scattered = fn (Visit $visit) => $visit->id % 20 ? null : $visit->spend([own("f$visit->id", 1)], 100);
     same([], found(shop(100, $scattered)));
+
+    $beside = shop(200, fn (Visit $visit) => $visit->id === 7 ? $visit->spend([own('once', 1), 'sleep'], 1500, 'sleep')
+        : ($visit->id % 22 ? null : $visit->spend($stall, 80, 'sleep')));
+    same(['tail remote:9'], found($beside), 'beside one outlier');
 });
 
 test('a cause that makes the tails of several endpoints is one finding', function () {
@@ -143,6 +180,12 @@ test('a cause that makes the tails of several endpoints is one finding', functio
         return $visit->id % 2 ? 'GET /a' : 'GET /b';
     }));
     same([['tail', 1_000_000_000]], array_map(fn ($each) => [$each['code'], $each['time']], $report['findings']));
+    matches('~to GET /[ab] take.* Likewise for GET /[ab].$~', $report['findings'][0]['text']);
+
+    same(['tail remote:9', 'tail remote:9'], found(shop(200, function (Visit $visit) {
+        $visit->id % 40 < 2 && $visit->spend([own('remote', 9), $visit->id % 2 ? 'usleep' : 'sleep'], 100, 'sleep');
+        return $visit->id % 2 ? 'GET /a' : 'GET /b';
+    })));
 });
 
 test('a leak names the line of own code, and a script that loads its data is none', function () {
@@ -160,6 +203,12 @@ test('a leak names the line of own code, and a script that loads its data is non
     contains('grows by 102 KiB per job, and would reach its limit of 128 MiB in 1,180', $text);
     same([], found($growing(20 << 10, 10, 1_000_000)));
     same([], found($growing(1 << 20, 0, 1_000_000)));
+    $filled = array_reduce(range(1, 20), fn (Recording $all, int $i) => $all
+        ->heap([[[own('keep', 8)], min($i, 16) << 20, $i]], $i * 1000, requestsFinished: $i * 10), new Recording());
+    same([[], 1], [found($filled), report_of($filled)['heap_growth']['per_request']['heaps']], 'a full cache');
+    $idle = array_reduce(range(1, 20), fn (Recording $all, int $i) => $all
+        ->heap([[[own('keep', 8)], min($i, 16) << 20, $i]], $i * 1000, requestsFinished: min($i, 16)), new Recording());
+    same(['leak keep:8'], found($idle), 'a worker that has run out of jobs');
     same(['leak keep:8'], found($growing(1 << 20, 0, 10_000_000)));
 });
 
@@ -206,9 +255,12 @@ test('collecting, compiling again, autoloading and a full machine are findings',
         });
     same(['gc work:6'], found($engine(['[gc]'], 5, Recording::GC)));
     same([], found($engine(['[gc]'], 1, Recording::GC)));
+    same([], found($engine(['[gc]'], 5, Recording::GC), '--focus', 'render'));
     $again = fn () => $engine(['[compile]'], 5, Recording::COMPILE, fn () => '/a.php');
     same(['compilation work:6'], found($again()));
-    contains('29 more times, in 145 ms. Opcache is off', text_of($again()->meta('opcache', '0')));
+    $mixed = text_of($again()->meta('opcache', '0'), saved(shop(1, pid: 2)), saved(shop(1, pid: 3)));
+    contains('29 more times, in 145 ms. Opcache is off', $mixed);
+    same([], found($again(), '--ignore', '[compile]'));
     same([], found($engine(['[compile]'], 50, Recording::COMPILE, fn (int $id) => "/$id.php")), 'a cold start');
     same(['compilation work:6'], found($engine(['[compile]'], 5, Recording::EVAL)));
     $loader = ['Composer\Autoload\ClassLoader::loadClass ' . SHOP . '/vendor/composer/ClassLoader.php:9', 'is_file'];

@@ -48,14 +48,15 @@ test('a position with many rarely seen values is folded, and its busy values are
 });
 
 test('several positions fold, and a query stays', function () {
-    $repositories = array_fill_keys(array_map(fn (int $i) => "/user$i/repo$i?tab=" . ($i % 2), range(1, 30)), 1);
-    same(['/{*}/{*}?tab=1' => 15, '/{*}/{*}?tab=0' => 15], folded_counts($repositories));
+    $repositories = array_fill_keys(array_map(fn (int $i) => "/user$i/repo$i?tab=" . ($i % 2), range(1, 40)), 1);
+    same(['/{*}/{*}?tab=1' => 20, '/{*}/{*}?tab=0' => 20], folded_counts($repositories));
     same(['GET /p/{*}' => 6000], folded_counts(numbered('GET /p/%s', 200, 30)));
 });
 
 test('routes, scripts and names that are no paths stay apart', function () {
     $kept = [
-        numbered('GET /%s', 19, 1), numbered('GET /%s', 40, 11), numbered('GET /admin/%s.php', 40, 1),
+        numbered('GET /%s', 39, 1), numbered('GET /a/%s', 19, 1), numbered('GET /%s', 40, 11),
+        numbered('GET /admin/%s.php', 40, 1),
         numbered('App\Test::%s', 40, 1), numbered('import a/%s', 40, 1),
     ];
     foreach ($kept as $counts) {

@@ -1,6 +1,5 @@
 /* Work of the engine that need not be: exceptions, collections, compiling, autoloading, and waiting for a CPU. */
 #include <math.h>
-#include <string.h>
 
 #include "analysis/categories.h"
 #include "analysis/caveats.h"
@@ -100,6 +99,12 @@ static double share_of(const search *s, int64_t time)
 	return fmin((double) time / (double) (wall ? wall : MAX(s->duration, 1)), 1);
 }
 
+/* Events have no stacks, so a filter on frames leaves only the samples to go by. */
+static int64_t time_of(const search *s, int64_t by_events, int64_t by_samples)
+{
+	return s->only && (s->only->focus.count || s->only->ignore.count) ? MIN(by_events, by_samples) : by_events;
+}
+
 static bool is_notable(const search *s, int64_t time)
 {
 	return time >= TIME_MIN && share_of(s, time) >= NOTABLE_SHARE;
@@ -115,13 +120,13 @@ static void add(search *s, finding_kind kind, char *text, category_cost cost, co
 static void find_collections(search *s, category_cost sampled)
 {
 	event_sums runs = s->a->data->events[SONDE_EVENT_GC];
-	category_cost cost = {runs.count ? runs.duration : sampled.time, sampled.site};
+	category_cost cost = {runs.count ? time_of(s, runs.duration, sampled.time) : sampled.time, sampled.site};
 	if (!is_notable(s, cost.time)) {
 		return;
 	}
 	buffer text = {0};
 	buffer_printf(&text, "The cycle collector took %s", units_duration(cost.time).text);
-	if (runs.count) {
+	if (cost.time == runs.duration) {
 		buffer_printf(&text, " in %s run%s, and freed %s values", units_count(runs.count).text,
 			units_plural(runs.count), units_count(runs.value).text);
 	}
@@ -133,14 +138,15 @@ static void find_compilation(search *s, category_cost sampled, int64_t web)
 {
 	const recompilations *again = &s->a->data->recompilations;
 	event_sums evals = s->a->data->events[SONDE_EVENT_EVAL];
-	if (is_notable(s, again->duration)) {
-		bool off = strcmp(analysis_meta(s->a, "opcache", NULL), "0") == 0;
+	if (is_notable(s, time_of(s, again->duration, sampled.time))) {
+		bool off = again->without_opcache > again->duration / 2;
 		char *text =
 			memory_printf("Files that their process had compiled before were compiled %s more times, in %s. %s",
 				units_count(again->count).text, units_duration(again->duration).text,
 				off ? "Opcache is off: turn it on." : "Opcache is full, or the files keep changing.");
 		add(s, FINDING_COMPILATION, text, (category_cost){again->duration, sampled.site}, SONDE_MARKER_COMPILE);
-	} else if (web >= WEB_REQUESTS_MIN && evals.count >= web && is_notable(s, evals.duration)) {
+	} else if (web >= WEB_REQUESTS_MIN && evals.count >= web &&
+		is_notable(s, time_of(s, evals.duration, sampled.time))) {
 		char *text = memory_printf("eval() compiles for %s per request, which opcache cannot save. A template engine "
 								   "does that when its cache is off.",
 			units_duration(evals.duration / web).text);

@@ -50,7 +50,7 @@ static frame_id blame(search *s, const growth_trend *trend, buffer *text)
 
 static void find_leak(search *s, const growth_trend *trend, bool per_request)
 {
-	if (!trend->heaps || trend->bytes / trend->heaps < LEAK_BYTES_MIN ||
+	if (trend->heaps == trend->level || trend->bytes / trend->heaps < LEAK_BYTES_MIN ||
 		(per_request ? trend->requests < LEAK_REQUESTS_MIN : trend->duration / trend->heaps < LEAK_DURATION_MIN)) {
 		return;
 	}

@@ -10,10 +10,10 @@
 
 search search_new(const analysis *a, const catalog *from, const filter *only)
 {
-	search s = {a, a->p, from, only, {.p = a->p}, .has_requests = a->requests->served};
+	search s = {a, a->p, from, only, .own.p = a->p};
 	for (size_t i = 0; i < a->requests->endpoints.count; i++) {
 		const endpoint *each = &a->requests->endpoints.items[i];
-		if (each->served || !s.has_requests) {
+		if (each->served || !each->hosts) {
 			*map_at(&s.endpoints, each->name) = i + 1;
 			s.requests += each->count;
 			sum_add(&s.duration, each->duration);
@@ -39,11 +39,16 @@ string_id search_endpoint_name(const search *s, labels_id labels)
 	return profile_label_value(s->p, labels, "endpoint");
 }
 
+double search_share(const search *s, int64_t time)
+{
+	return MIN((double) time / (double) MAX(s->duration, 1), 1);
+}
+
 void search_add(search *s, finding added)
 {
 	string_id file = site_function(s->p, added.site)->file;
 	added.owner = file ? owner_of(s->p, file) : 0;
-	added.weight = added.weight > 0 ? added.weight : MIN((double) added.time / (double) MAX(s->duration, 1), 1);
+	added.weight = added.weight > 0 ? added.weight : search_share(s, added.time);
 	ARRAY_PUSH(s->found.all, added);
 }
 

@@ -12,11 +12,10 @@ typedef struct {
 	const catalog *from;
 	const filter *only;
 	own_code own;
-	/* The endpoints whose time is judged, by name. Where there are web requests or jobs, command-line runs are not
-	 * among them: what a worker does between its jobs keeps nobody waiting. */
+	/* The endpoints whose time is judged, by name. A worker's own run is not among them: what it does between its jobs
+	 * keeps nobody waiting. */
 	map endpoints;
 	int64_t requests, duration; /* of those */
-	bool has_requests; /* else they are command-line runs */
 	findings found;
 } search;
 
@@ -26,6 +25,8 @@ void search_free(search *s);
 /* NULL if its time is not judged. */
 const endpoint *search_endpoint(const search *s, string_id name);
 string_id search_endpoint_name(const search *s, labels_id labels);
+/* Of all time that is judged. */
+double search_share(const search *s, int64_t time);
 /* Takes over its texts, and fills in its owner. One with a time and no weight gets its share of all time. */
 void search_add(search *s, finding added);
 

@@ -42,7 +42,7 @@ static bool is_to_blame(const profile *names, const contrast *in, const cause *o
 {
 	return of->kind != CAUSE_COMPILATION && of->kind != CAUSE_QUEUE && is_specific(names, of) &&
 		of->leads >= LEADS_MIN && of->lead_time / of->leads >= delay_min(in->pair->endpoint) &&
-		cause_extra(of) >= CAUSE_SHARE_MIN * (in->durations[SLOW] - in->durations[ORDINARY]);
+		cause_extra(of) >= CAUSE_SHARE_MIN * in->usual_extra;
 }
 
 static char *describe(const search *s, const profile *names, const contrast *in, const cause *of)
@@ -59,29 +59,28 @@ static char *describe(const search *s, const profile *names, const contrast *in,
 	return text.data;
 }
 
-static void add_tail(search *s, const profile *names, const contrast *in, const cause *of)
+/* A cause that many endpoints share is one finding. `known` gives the index + 1 of each cause's. */
+static void add_tail(search *s, const profile *names, const contrast *in, const cause *of, map *known)
 {
 	const endpoint *subject = in->pair->endpoint;
+	int64_t time = llround(cause_extra(of) * (double) cohorts_tail_size(subject));
+	uint64_t *place = map_at(known, MAP_KEY(of->name, of->site));
+	if (*place) {
+		finding *first = &s->found.all.items[*place - 1];
+		char *other = search_name(s, subject->name), *text = memory_printf("%s Likewise for %s.", first->text, other);
+		free(other);
+		free(first->text);
+		first->text = text;
+		first->time += time;
+		first->weight = search_share(s, first->time);
+		return;
+	}
 	const profile_frame *site = profile_frame_at(names, of->site);
 	search_add(s,
 		(finding){FINDING_TAIL, describe(s, names, in, of),
-			profile_add_frame(s->p, profile_copy_function(s->p, names, site->function), site->line),
-			.time = llround(cause_extra(of) * (double) cohorts_tail_size(subject)), .endpoint = subject->name,
-			.command = search_endpoint_command(s, "diff --tail", subject->name)});
-}
-
-/* A cause that many endpoints share is one finding. */
-static bool is_known(const search *s, size_t first)
-{
-	finding *last = &s->found.all.items[s->found.all.count - 1];
-	for (finding *each = s->found.all.items + first; each < last; each++) {
-		if (each->site == last->site) {
-			each->time += last->time;
-			each->weight += last->weight;
-			return true;
-		}
-	}
-	return false;
+			profile_add_frame(s->p, profile_copy_function(s->p, names, site->function), site->line), .time = time,
+			.endpoint = subject->name, .command = search_endpoint_command(s, "diff --tail", subject->name)});
+	*place = s->found.all.count;
 }
 
 void find_in_tails(search *s)
@@ -97,20 +96,17 @@ void find_in_tails(search *s)
 		return;
 	}
 	cohorts all = cohorts_read(s->a->data, heavy, NULL, s->from, s->only);
-	size_t first = s->found.all.count;
+	map known = {0};
 	ARRAY_EACH (pair, all.pairs) {
 		contrast found = contrast_new(&all, pair, CONTRAST_EXTRA, CAUSE_SHARE_MIN);
 		ARRAY_EACH (each, found.causes) {
-			if (!is_to_blame(all.data->p, &found, each)) {
-				continue;
-			}
-			add_tail(s, all.data->p, &found, each);
-			if (is_known(s, first)) {
-				finding_free(&s->found.all.items[--s->found.all.count]);
+			if (is_to_blame(all.data->p, &found, each)) {
+				add_tail(s, all.data->p, &found, each, &known);
 			}
 		}
 		ARRAY_FREE(found.causes);
 	}
+	map_free(&known);
 	cohorts_free(&all);
 	ARRAY_FREE(heavy);
 }
