@@ -69,7 +69,7 @@ static void weigh_values(comparison *c, int which)
 	free((void *) sums);
 }
 
-/* Node n of the call tree has the link 2n for its self, which leads to 2n + 1 for its total, which leads to its
+/* Node n of the call tree has the link 2n + 1 for its self, which leads to 2n for its total, which leads to its
  * parent's total. A function that is already on the stack adds to no total. */
 static void link_functions(comparison *c)
 {
@@ -90,8 +90,8 @@ static void link_functions(comparison *c)
 		uint32_t parent = calls.items[node].parent;
 		bool outermost = node >= open_until[function];
 		open_until[function] = outermost ? calls.items[node].end : open_until[function];
-		links[(size_t) 2 * node] = (part_link){FUNCTION_PART(function, false), 2 * node + 1};
-		links[2 * node + 1] = (part_link){outermost ? FUNCTION_PART(function, true) : 0, parent ? 2 * parent + 1 : 0};
+		links[2 * node + 1] = (part_link){FUNCTION_PART(function, false), 2 * node};
+		links[(size_t) 2 * node] = (part_link){outermost ? FUNCTION_PART(function, true) : 0, 2 * parent};
 		depth = call_tree_depth(&calls, node, depth);
 		c->depths[function] = MAX(c->depths[function], depth);
 	}
@@ -99,7 +99,8 @@ static void link_functions(comparison *c)
 	for (int which = BEFORE; which < SIDES; which++) {
 		uint32_t *starts = memory_alloc(c->sides[which].p->stacks.count, sizeof(*starts));
 		for (stack_id stack = 1; stack < c->sides[which].p->stacks.count; stack++) {
-			starts[stack] = 2 * calls.nodes[c->stacks[which][stack]];
+			uint32_t node = calls.nodes[c->stacks[which][stack]];
+			starts[stack] = node ? 2 * node + 1 : 0;
 		}
 		c->by_function.starts[which] = starts;
 	}

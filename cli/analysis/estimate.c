@@ -7,6 +7,7 @@
 #define SPELL_REQUESTS_MIN 5
 /* Spells of independent requests seldom vary this many times as much as the requests' own spread predicts. */
 #define SPELL_EXCESS 2.5
+#define LANES 32
 
 typedef struct {
 	double value, cpu;
@@ -18,12 +19,18 @@ typedef struct {
 	double earlier, spell_squares; /* `sum` before the current spell; over the spells, sum^2 / requests */
 } moments;
 
+/* A value on its way along a chain. */
+typedef struct {
+	amount carried;
+	uint32_t at;
+} lane;
+
 typedef ARRAY(uint32_t) part_list;
 
 struct estimate_sums {
 	amount *request; /* by part */
 	moments (*stratum)[SIDES];
-	part_list in_request, in_stratum;
+	part_list in_request, in_stratum; /* the parts that are not zero; the first always has room for one more */
 };
 
 typedef enum {
@@ -123,26 +130,62 @@ static void add_noise(estimate *to, noise_model model, const moments of[SIDES], 
 	to->shakiness += squared * squared * shakiness;
 }
 
+/* Keeps the lanes in the order of their links. Two that have reached the same link go on as one. */
+static size_t add_lane(lane *lanes, size_t count, lane added)
+{
+	size_t place = count;
+	while (place && lanes[place - 1].at > added.at) {
+		place--;
+	}
+	if (place && lanes[place - 1].at == added.at) {
+		lanes[place - 1].carried.value += added.carried.value;
+		lanes[place - 1].carried.cpu += added.carried.cpu;
+		return count;
+	}
+	for (size_t i = count; i > place; i--) {
+		lanes[i] = lanes[i - 1];
+	}
+	lanes[place] = added;
+	return count + 1;
+}
+
+/* The stacks of a request share most of their frames, which are thus visited once. */
+static void follow(estimate_sums *sums, const part_link *links, lane *lanes, size_t count)
+{
+	uint32_t *met = sums->in_request.items + sums->in_request.count;
+	while (count) {
+		lane last = lanes[--count];
+		for (uint32_t next_lane = count ? lanes[count - 1].at : 0; last.at > next_lane; last.at = links[last.at].next) {
+			amount *sum = &sums->request[links[last.at].part];
+			*met = links[last.at].part;
+			met += sum->value <= 0;
+			sum->value += last.carried.value;
+			sum->cpu += last.carried.cpu;
+		}
+		count = last.at ? add_lane(lanes, count, last) : count;
+	}
+	sums->in_request.count = (size_t) (met - sums->in_request.items);
+}
+
 static void add_request(estimates *to, int which, const spread_request *request, double factor)
 {
 	static const part_link to_all[] = {{0, 0}, {1, 0}};
 	const partition *by = &to->by;
-	const part_link *links = by->links ? by->links : to_all;
 	estimate_sums *sums = to->sums;
-	ARRAY_EACH (item, *request) {
-		if (!spread_item_is_of(item, by->what) || (by->ignored[which] && by->ignored[which][item->operation])) {
-			continue;
-		}
-		double value = (double) item->value, cpu = item->kind == SONDE_SAMPLE_CPU ? value : 0;
-		uint32_t at = by->links ? by->starts[which][by->by_operation ? item->operation : item->stack] : 1;
-		for (; at; at = links[at].next) {
-			amount *sum = &sums->request[links[at].part];
-			if (sum->value == 0) {
-				ARRAY_PUSH(sums->in_request, links[at].part);
+	const part_link *links = by->links ? by->links : to_all;
+	lane lanes[LANES];
+	for (uint32_t i = 0; i < request->count;) {
+		size_t count = 0;
+		for (; i < request->count && count < LANES; i++) {
+			const spread_item *item = &request->items[i];
+			if (spread_item_is_of(item, by->what) && !(by->ignored[which] && by->ignored[which][item->operation])) {
+				double value = (double) item->value;
+				uint32_t at = by->links ? by->starts[which][by->by_operation ? item->operation : item->stack] : 1;
+				__builtin_prefetch(&links[at]);
+				count = add_lane(lanes, count, (lane){{value, item->kind == SONDE_SAMPLE_CPU ? value : 0}, at});
 			}
-			sum->value += value;
-			sum->cpu += cpu;
 		}
+		follow(sums, links, lanes, count);
 	}
 	ARRAY_EACH (part, sums->in_request) {
 		amount sum = sums->request[*part];
@@ -165,6 +208,10 @@ static void add_side(estimates *to, const stratum *group, int which, bool counte
 	size_t count = (size_t) size_of(group, which, counted), spells = spells_of((double) count);
 	size_t done = 0, spell = 0, spell_start = 0;
 	ARRAY_EACH (request, group->requests[which]) {
+		if (request + 2 < group->requests[which].items + group->requests[which].count) {
+			__builtin_prefetch(request[2]);
+			__builtin_prefetch(request[1]->items);
+		}
 		add_request(to, which, *request, factor);
 		done += !counted || (*request)->counted;
 		if (done > spell_start && done == count * (spell + 1) / spells) {
@@ -218,6 +265,7 @@ estimates estimates_new(partition by)
 	estimates made = {by, memory_alloc(by.parts, sizeof(estimate)), .sums = memory_alloc(1, sizeof(estimate_sums))};
 	made.sums->request = memory_alloc(by.parts, sizeof(*made.sums->request));
 	made.sums->stratum = memory_alloc(by.parts, sizeof(*made.sums->stratum));
+	ARRAY_RESERVE(made.sums->in_request, by.parts + 1);
 	return made;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 } scope;
 
 typedef struct {
-	uint32_t part, next; /* part 0 is nothing, and link 0 ends a chain */
+	uint32_t part, next; /* part 0 is nothing; `next` is a lower link, and link 0 ends a chain */
 } part_link;
 
 /* Which parts a value belongs to: all on the chain of links that starts at its stack or operation. */
