@@ -81,7 +81,7 @@ function misses(array $befores, array $afters, string $function, string $stateme
 }
 
 $count = max((int) ($argv[1] ?? 100), 4 * PARTNERS);
-$seed = (int) ($argv[2] ?? 1);
+$seed = (int) ($argv[2] ?? 1000);
 $directory = sys_get_temp_dir() . '/sonde-diff-rates-' . getmypid();
 mkdir($directory);
 $simulate = fn (int $count, mixed ...$shop) => recordings($count, (new Traffic(...$shop))->save(...));
@@ -106,7 +106,7 @@ try {
         row($title, false_alarms($same[$title], $same[$title]));
     }
     row('30 against 300, rough', false_alarms($same['30, rough'], $same['300, rough']));
-    $real = $run($fewer, '1');
+    $real = $run(2 * $fewer, '1');
     row('Real runs', false_alarms($real, $real));
 
     echo "\n| Misses | A slower function | A tripled N+1 | The same, by counts | In one endpoint, by counts |\n";

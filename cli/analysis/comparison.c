@@ -7,6 +7,10 @@
 
 /* Smaller changes of a part's time, as shares, come and go with caches and timers. */
 #define PART_CHANGE_MIN 0.15
+/* A machine is busy if the wait for a CPU is this share of a side's total. It has then been seen to slow one function
+ * by 90% and another not at all. */
+#define BUSY_SHARE 0.1
+#define BUSY_UNEVENNESS 1.0
 /* Weighing makes fractions of small counts, which `values` holds in units of one over this. */
 #define COUNT_UNITS 1024
 
@@ -139,6 +143,12 @@ static void link_operations(comparison *c)
 			pair->costs[which] = cost;
 			pair->kind = shared.kind;
 		}
+		const cells *sampled = &c->sides[which].data->operations.sampled;
+		ARRAY_EACH (each, *sampled) {
+			operation_id id = starts[cells_detail(sampled, each->key.detail)->operation];
+			ARRAY_AT(c->operations, id)->awake +=
+				(each->key.kind == SONDE_SAMPLE_SLEEP ? -1 : 1) * (double) each->values[0];
+		}
 		c->by_operation.starts[which] = starts;
 	}
 	part_link *links = memory_alloc(c->operations.count, sizeof(*links));
@@ -164,6 +174,9 @@ void comparison_make(comparison *c, const side sides[SIDES], machine_bounds boun
 	c->strata = strata_new(sides, c->names);
 	call_tree cpu[SIDES];
 	for (int which = BEFORE; which < SIDES; which++) {
+		if ((double) sides[which].cpu_queue > BUSY_SHARE * (double) sides[which].total) {
+			c->unevenness = fmin(BUSY_UNEVENNESS, bounds.witnessed);
+		}
 		weigh_values(c, which);
 		cpu[which] = call_tree_new(c->names, &c->values[which], types[TYPE_CPU].measure, CALLS_BY_LINE);
 	}

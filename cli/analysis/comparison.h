@@ -9,6 +9,7 @@
 typedef struct {
 	const operation_cost *costs[SIDES]; /* NULL on a side that lacks it */
 	sonde_operation_kind kind;
+	double awake; /* its sampled time on or waiting for a CPU, less that asleep: above 0 for one such as SQLite's */
 } operation_pair;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
 	double units[SIDES]; /* what gives those per request */
 	machine_speed machine;
 	double time_noise; /* the share by which the time of a part must change, to count */
+	double unevenness; /* see difference_is_borne_out; 0 unless the machine was busy */
 
 	uint32_t *depths; /* by function: of its deepest call */
 	partition by_function; /* see FUNCTION_PART */

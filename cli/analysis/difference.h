@@ -12,12 +12,11 @@ typedef struct {
 	double expected; /* BEFORE's, at the speed that the machine had AFTER */
 	double variance; /* of its change, by chance */
 	bool real;
-	double cpu; /* of `before` */
 } difference;
 
 static inline difference difference_of(estimate of)
 {
-	return (difference){of.before, of.after, of.expected, of.variance, false, of.cpu};
+	return (difference){of.before, of.after, of.expected, of.variance, false};
 }
 
 static inline bool difference_shows(difference of)
@@ -29,6 +28,20 @@ static inline bool difference_shows(difference of)
 static inline double difference_excess(difference of)
 {
 	return of.after - of.expected;
+}
+
+static inline bool difference_is_shared(difference of, difference by)
+{
+	return by.real && difference_excess(of) * difference_excess(by) > 0;
+}
+
+/* A part's change that the whole does not share must be more than a busy machine does to unlike code: that may stretch
+ * `cpu`, the part's expected time on the CPU, by the share `unevenness`, or shrink it by the same factor. */
+static inline bool difference_is_borne_out(difference of, double cpu, difference whole, double unevenness)
+{
+	double excess = difference_excess(of);
+	return difference_is_shared(of, whole) || excess > cpu * unevenness ||
+		-excess > cpu * unevenness / (1 + unevenness);
 }
 
 #endif

@@ -36,7 +36,7 @@ static int largest_first(const void *left, const void *right)
 }
 
 operation_changes operation_changes_new(
-	const comparison *c, const estimates *calls, const estimates *time, double risk, double wall)
+	const comparison *c, const estimates *calls, const estimates *time, double risk, difference whole, double wall)
 {
 	operation_changes found = {0};
 	risk /= (double) MAX(calls->met.count + time->met.count, 1);
@@ -49,6 +49,9 @@ operation_changes operation_changes_new(
 			operation_change change = {
 				&c->operations.items[*part], judge(counted, risk), .time = judge(time->parts[*part], risk)};
 			change.time.real &= outruns_clocks(c, change.time, wall);
+			/* A busy machine makes one that runs on its CPU wait for that, for any length of time. */
+			change.time.real &= c->unevenness <= 0 || change.operation->awake <= 0 || change.calls.real ||
+				difference_is_shared(change.time, whole);
 			change.size = fabs(difference_excess(c->sides->type == TYPE_OPERATIONS ? change.calls : change.time));
 			/* A comparison of counts knows nothing of the machine's speed, so time alone makes no row in it. */
 			if (change.calls.real || (change.time.real && c->sides->type != TYPE_OPERATIONS)) {
@@ -66,10 +69,7 @@ difference operation_change_effect(const comparison *c, const operation_change *
 		return of->calls.real ? of->calls : (difference){0};
 	}
 	if (of->time.real) {
-		/* For all that is known, it ran on this machine, as SQLite does. */
-		difference time = of->time;
-		time.cpu = of->calls.real ? 0 : time.before;
-		return time;
+		return of->time;
 	}
 	/* Stalls hide its time, but not its calls. They are priced as on the side where they were cheaper. */
 	double price = fmin(of->calls.before > 0 ? of->time.before / of->calls.before : INFINITY,

@@ -17,7 +17,7 @@ typedef ARRAY(operation_change) operation_changes;
 /* `calls` and `time` are by the comparison's operations. `risk` is the chance of any false row, and `wall` is BEFORE's
  * time per request. */
 operation_changes operation_changes_new(
-	const comparison *c, const estimates *calls, const estimates *time, double risk, double wall);
+	const comparison *c, const estimates *calls, const estimates *time, double risk, difference whole, double wall);
 
 /* What it surely adds to the comparison's type, or takes from it. */
 difference operation_change_effect(const comparison *c, const operation_change *of);

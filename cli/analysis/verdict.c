@@ -18,8 +18,6 @@
 /* Smaller changes of time, as shares, come and go with caches and timers: for all, and for one endpoint. */
 #define TIME_CHANGE_MIN 0.01
 #define ENDPOINT_CHANGE_MIN 0.05
-/* A machine is busy if the wait for a CPU is this share of the total. */
-#define BUSY_SHARE 0.1
 /* A culprit accounts for this much of what the function that grew most does, and an operation for this much of the
  * culprit's growth. */
 #define CULPRIT_SHARE 0.6
@@ -61,6 +59,23 @@ static difference judge_part(const verdict *v, estimate of)
 	difference found = beyond_both(of, sampled, v->row_risk);
 	double least = is_timed(v) ? v->c->time_noise + ESTIMATE_ROUNDING : 0;
 	found.real &= fabs(difference_excess(found)) > least * fmin(of.expected, of.after);
+	found.real &= difference_is_borne_out(found, of.cpu * v->c->machine.factor, v->whole, v->c->unevenness);
+	return found;
+}
+
+/* On a busy machine the sampler is late, which moves time between a function and its callees, and to markers. */
+static difference judge_total(const verdict *v, function_id function, estimate of)
+{
+	difference found = judge_part(v, of);
+	bool is_marker = profile_function_at(v->c->names, function)->kind == SONDE_FUNCTION_MARKER;
+	found.real &= v->c->unevenness <= 0 || !is_marker || difference_is_shared(found, v->whole);
+	return found;
+}
+
+static difference judge_self(const verdict *v, estimate of, difference total)
+{
+	difference found = judge_part(v, of);
+	found.real &= v->c->unevenness <= 0 || difference_is_shared(found, total) || difference_is_shared(found, v->whole);
 	return found;
 }
 
@@ -129,9 +144,10 @@ static void list_functions(verdict *v, const estimates *all, double peers)
 	ARRAY_EACH (part, all->met) {
 		function_id function = *part / 2;
 		if (*part == FUNCTION_PART(function, true)) {
+			difference total = judge_total(v, function, all->parts[*part]);
 			ARRAY_PUSH(v->functions,
-				(function_change){function, v->c->depths[function], judge_part(v, all->parts[*part - 1]),
-					judge_part(v, all->parts[*part]), estimate_chance(all->parts[*part]) < WHOLE_RISK});
+				(function_change){function, v->c->depths[function], judge_self(v, all->parts[*part - 1], total), total,
+					estimate_chance(all->parts[*part]) < WHOLE_RISK});
 		}
 	}
 }
@@ -141,23 +157,15 @@ typedef struct {
 	double size, variance;
 } movement;
 
-static bool was_busy(const side *of)
-{
-	return (double) of->cpu_queue > BUSY_SHARE * (double) of->total;
-}
-
-/* A busy machine slows unlike code unequally, so there a rise that the total does not bear out must more than double
- * the time on the CPU. */
-static movement moved(const verdict *v, difference of, double direction)
+static movement moved(difference of, double direction)
 {
 	double size = direction * excused(of.after - of.before, difference_excess(of));
-	bool doubted = direction > 0 && (was_busy(&v->c->sides[BEFORE]) || was_busy(&v->c->sides[AFTER]));
-	return size > (doubted ? of.cpu : 0) ? (movement){size, of.variance} : (movement){0};
+	return size > 0 ? (movement){size, of.variance} : (movement){0};
 }
 
-static void add_real(movement *to, const verdict *v, difference of, double direction)
+static void add_real(movement *to, difference of, double direction)
 {
-	movement more = of.real ? moved(v, of, direction) : (movement){0};
+	movement more = of.real ? moved(of, direction) : (movement){0};
 	to->size += more.size;
 	to->variance += more.variance;
 }
@@ -173,13 +181,13 @@ static movement find_movement(const verdict *v, double direction)
 {
 	movement selves = {0}, calls = {0}, total = {0};
 	ARRAY_EACH (each, v->functions) {
-		add_real(&selves, v, each->self, direction);
+		add_real(&selves, each->self, direction);
 		if (each->total.real || (direction < 0 && each->steady)) {
-			total = larger(total, moved(v, each->total, direction));
+			total = larger(total, moved(each->total, direction));
 		}
 	}
 	ARRAY_EACH (each, v->operations) {
-		add_real(&calls, v, operation_change_effect(v->c, each), direction);
+		add_real(&calls, operation_change_effect(v->c, each), direction);
 	}
 	return larger(larger(selves, calls), total);
 }
@@ -248,7 +256,7 @@ verdict verdict_new(judge *by, scope over, size_t peers)
 		estimates_fill(&by->time, over, 1);
 		double wall = is_timed(&v) ? v.whole.before
 								   : (double) profile_total(c->sides[BEFORE].p, TYPE_WALL) / c->strata.divisors[BEFORE];
-		v.operations = operation_changes_new(c, &by->calls, &by->time, OPERATIONS_RISK / (double) peers, wall);
+		v.operations = operation_changes_new(c, &by->calls, &by->time, OPERATIONS_RISK / (double) peers, v.whole, wall);
 	}
 	if (!v.whole.real) {
 		find_hidden_growth(&v);
@@ -319,7 +327,7 @@ difference *verdict_judge_tree(const verdict *v, const call_tree *calls)
 	estimates_fill(&boxes, v->over, c->machine.factor);
 	difference *found = memory_alloc(calls->count, sizeof(*found));
 	for (uint32_t node = 0; node < calls->count; node++) {
-		found[node] = node ? judge_part(v, boxes.parts[node]) : v->whole;
+		found[node] = node ? judge_total(v, call_tree_function(calls, node), boxes.parts[node]) : v->whole;
 	}
 	estimates_free(&boxes);
 	free(starts[BEFORE]);

@@ -150,7 +150,8 @@ test('on a busy machine, CPU time must double to count beneath the noise', funct
     };
     $gate = fn (string $after) => sonde('diff', '--fail-above=2', $site('before', 10, false), $after);
     $gate($site('quiet', 16, false))->exits(3);
-    $gate($site('busy', 16, true))->ok();
+    matches('/~ \+60.0 ms .* query$/m', $gate($site('busy', 16, true))->ok()->stdout);
+    sonde('diff', '--fail-above=2', '--noise=10', 'before-all.sonde', 'busy-all.sonde')->exits(3);
     $gate($site('tripled', 30, true))->exits(3);
 });
 
@@ -203,4 +204,22 @@ test('every form is the same with any number of threads', function () {
         contains('FROM prices', $one = $output(1));
         same([$one, $one], [$output(2), $output(5)]);
     }
+});
+
+test('a busy machine excuses the time of a query that runs on its CPU, and not of one that waits', function () {
+    $site = function (string $name, int $stretch): string {
+        $recording = new Recording();
+        [$local, $remote] = [['sql', 'SELECT local'], ['sql', 'SELECT remote']];
+        for ($id = 1; $id <= 100; $id++) {
+            $recording->calls(['/a.php'], $local, 1, 10_000 * $stretch, request: $id)
+                ->cpu(['/a.php'], 10_000, request: $id, operation: $local)
+                ->queue(['/a.php'], 10_000 * ($stretch - 1), request: $id, operation: $local)
+                ->calls(['/a.php'], $remote, 1, 10_000 * $stretch, request: $id)
+                ->sleep(['/a.php'], 10_000 * $stretch, request: $id, operation: $remote)
+                ->sleep(['/a.php'], $id % 50 ? 0 : 4_000_000, request: $id)->request($id, '/');
+        }
+        return $recording->save(scratch("$name.sonde"));
+    };
+    $operations = sonde('diff', '--json', $site('before', 1), $site('after', 4))->ok()->json()['operations'];
+    same(['SELECT remote'], array_column($operations, 'text'));
 });
