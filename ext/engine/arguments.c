@@ -81,13 +81,14 @@ static bool has_place(const zend_function *function, const zend_execute_data *fr
 	return place < function->common.num_args && (is_user_code(function) || place < ZEND_CALL_NUM_ARGS(frame));
 }
 
-/* The engine interns every string of one byte, wherever it came from. */
+/* A slot may still point to a string that included code has freed, so only one that is marked as interned is followed.
+ * The engine interns every string of one byte, wherever it came from. */
 static zend_always_inline sonde_argument spelled(sonde_peeker *peeker, sonde_vm *vm, const zval *value)
 {
 	zend_string header;
 
-	if (Z_TYPE_P(value) == IS_STRING && copy(peeker, &header, Z_STR_P(value), STRING_HEADER) && is_string(&header) &&
-		ZSTR_IS_INTERNED(&header) && ZSTR_LEN(&header) > 1 && ZSTR_H(&header) &&
+	if (Z_TYPE_INFO_P(value) == IS_INTERNED_STRING_EX && copy(peeker, &header, Z_STR_P(value), STRING_HEADER) &&
+		is_string(&header) && ZSTR_IS_INTERNED(&header) && ZSTR_LEN(&header) > 1 && ZSTR_H(&header) &&
 		!sonde_vm_may_be_input(vm, ZSTR_H(&header))) {
 		return (sonde_argument){Z_STR_P(value), ZSTR_H(&header)};
 	}
@@ -104,7 +105,9 @@ sonde_argument sonde_argument_of(
 	sonde_walker *walker, const sonde_link *link, const zend_function *function, uint64_t name_hash)
 {
 	sonde_peeker *peeker = link->proven ? NULL : &walker->peeker;
-	const row *found = keeps_arguments(link, function) ? row_of(peeker, function->common.scope, name_hash) : NULL;
+	const row *found = !walker->without_arguments && keeps_arguments(link, function)
+		? row_of(peeker, function->common.scope, name_hash)
+		: NULL;
 	const sonde_link *caller = link + 1 < walker->links + walker->count ? link + 1 : NULL;
 	zend_execute_data frame;
 	zval value;
@@ -116,6 +119,8 @@ sonde_argument sonde_argument_of(
 	if (frame.func != link->function || (caller && caller->frame && frame.prev_execute_data != caller->frame)) {
 		return (sonde_argument){0};
 	}
+	/* A callee such as extract() may be halfway through writing to the slot. */
+	peeker = ZEND_CALL_INFO(&frame) & ZEND_CALL_HAS_SYMBOL_TABLE ? &walker->peeker : peeker;
 	return copy(peeker, &value, ZEND_CALL_VAR_NUM(link->frame, found->place), sizeof(value))
 		? spelled(peeker, walker->peeker.vm, &value)
 		: (sonde_argument){0};
@@ -147,6 +152,10 @@ uint64_t sonde_arguments_fingerprint(sonde_vm *vm)
 		const zend_function *function = frame->func;
 		const zend_string *name = function ? function->common.function_name : NULL;
 		if (!name) {
+			/* Without opcache, included files such as views are freed, and take turns at one address. */
+			bool is_passing =
+				function && is_user_code(function) && function->op_array.refcount && frame->prev_execute_data;
+			hash = is_passing ? sonde_mix(hash, ZSTR_H(function->op_array.filename)) | 1 : hash;
 			continue;
 		}
 		const zend_class_entry *scope = function->common.scope;

@@ -31,7 +31,7 @@ sonde_argument sonde_argument_of(
 sonde_argument sonde_argument_of_frameless(sonde_peeker *peeker, const zend_function *builtin, const zval *operand);
 
 /* PHP thread, in a built-in or a stream's operation. A hash of what names the running stack besides its addresses:
- * such arguments, and the classes of templates. 0 if it has no frame that could have either. */
+ * such arguments, the classes of templates, and included files. 0 if it has no frame that could have any. */
 uint64_t sonde_arguments_fingerprint(sonde_vm *vm);
 
 #endif

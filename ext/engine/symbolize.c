@@ -1,4 +1,5 @@
 #include "symbolize.h"
+#include "recording/escapes.h"
 #include "recording/blade.h"
 #include "validate.h"
 
@@ -137,11 +138,14 @@ static bool is_of_twig(reading *from, const zend_function *function)
 		sonde_twig_is_template((sonde_text){start, sizeof(start)});
 }
 
-/* Some loaders take a template's text for its name. */
-static bool is_template_name(sonde_text name)
+/* Some loaders take a template's text for its name, and one that is made of a string may be given any title. So
+ * without a file, only what looks like a path will do. */
+static bool is_template_name(sonde_text name, bool has_file)
 {
 	for (size_t i = 0; i < name.length; i++) {
-		if ((unsigned char) name.bytes[i] < ' ' || name.bytes[i] == '{' || name.bytes[i] == '<') {
+		char c = name.bytes[i];
+		bool is_plain = sonde_is_letter(c) || sonde_is_digit(c) || (c && strchr("_./:-", c)) || (c == '@' && i == 0);
+		if (!is_plain && (!has_file || (unsigned char) c < ' ' || c == '{' || c == '<')) {
 			return false;
 		}
 	}
@@ -169,10 +173,9 @@ static void read_twig(reading *into, const zend_function *function)
 	char *start = into->end;
 
 	if (!sonde_twig_read(twig, into->peeker, &function->op_array) ||
-		!read_part(into, SONDE_PART_TEMPLATE, twig->name) ||
-		!is_template_name(part_of(into->message, SONDE_PART_TEMPLATE)) ||
-		!read_part(into, SONDE_PART_TEMPLATE_FILE, twig->path)) {
-		lengths[SONDE_PART_TEMPLATE] = 0;
+		!read_part(into, SONDE_PART_TEMPLATE, twig->name) || !read_part(into, SONDE_PART_TEMPLATE_FILE, twig->path) ||
+		!is_template_name(part_of(into->message, SONDE_PART_TEMPLATE), lengths[SONDE_PART_TEMPLATE_FILE])) {
+		lengths[SONDE_PART_TEMPLATE] = lengths[SONDE_PART_TEMPLATE_FILE] = 0;
 		into->end = start;
 	} else if (has_template_lines(into->message)) {
 		lengths[SONDE_PART_LINES] = twig->count * sizeof(sonde_line_pair);

@@ -40,6 +40,7 @@ typedef struct {
 	sonde_link *links; /* leaf first; room for max_depth + SONDE_NOTE_DEPTH */
 	sonde_marker activity; /* above the leaf */
 	bool doubtful;
+	bool without_arguments; /* set by the owner: hooks and patterns are left unnamed */
 	zval noted_operand; /* the first, of a call that is SONDE_FRAMELESS_RUNNING */
 
 	/* Where the root end began in the last very deep stack. */

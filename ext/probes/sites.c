@@ -6,9 +6,14 @@
 
 /* So many new sites in a row get their stacks, and as many more if they are urgent. */
 #define BURST 1024
+/* The rest of the burst is for stacks that differ in their lines, which matters more than a hook's name. */
+#define NAMED_BURST (BURST / 2)
 #define LEAST_RATE 100U
 /* A stack is known by addresses, which other code may come to have. So it is taken again after about a minute. */
 #define LIFE_IN_EPOCHS 120
+/* Bits of a site's key. The first keeps it from being 0. */
+#define IN_USE 1U
+#define WITH_NAMES 2U
 
 const sonde_state_layout sonde_sites_layout = {SONDE_STATE_AT(sites)};
 
@@ -77,18 +82,23 @@ void sonde_site_open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp)
 	SONDE_PUBLISH(run->stamp.request, stamp.request);
 }
 
-static bool can_afford(sonde_thread *thread, bool urgent)
+static int64_t spent(sonde_thread *thread)
 {
 	sonde_sites_state *state = thread->sites;
-	sonde_channel *channel = sonde_own_channel(thread);
 	uint32_t epoch = sonde_thread_epoch(thread);
 	int64_t refund = (int64_t) (epoch - state->epoch) * SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE) / 2;
 
-	state->spent = SONDE_MAX(state->spent - refund, 0);
 	state->epoch = epoch;
+	return state->spent = SONDE_MAX(state->spent - refund, 0);
+}
+
+static bool can_afford(sonde_thread *thread, bool urgent)
+{
+	sonde_channel *channel = sonde_own_channel(thread);
+
 	/* A burst of other probes' stacks fills half of the ring. */
-	return urgent ? state->spent < 2 * BURST && sonde_ring_used(channel->ring) <= channel->room / 4 * 3
-				  : state->spent < BURST && !sonde_channel_is_pressed(channel);
+	return urgent ? spent(thread) < 2 * BURST && sonde_ring_used(channel->ring) <= channel->room / 4 * 3
+				  : spent(thread) < BURST && !sonde_channel_is_pressed(channel);
 }
 
 /* A flood of shapes that come only once does not displace those that recur. */
@@ -109,10 +119,12 @@ static bool define(sonde_thread *thread, const sonde_shape *shape, sonde_site si
 	struct sonde_site_slot *slot = &thread->sites->slots[site.slot];
 	int saved = errno;
 	int64_t cpu = sonde_channel_start_timing(channel);
+	channel->walker.without_arguments = !(site.key & WITH_NAMES);
 	bool defined = put_run(thread, site.slot) && sonde_thread_put_place(thread) &&
 		sonde_channel_put(
 			channel, SONDE_OP_SITE, site.slot, &shape->message, sonde_shape_size(&shape->message), SONDE_NO_TEXT);
 
+	channel->walker.without_arguments = false;
 	commit(thread);
 	thread->sites->spent += sonde_pacer_price(channel->walker.peeker.effort, sonde_channel_stop_timing(cpu),
 		SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE));
@@ -161,16 +173,23 @@ static zend_always_inline bool recall(sonde_thread *thread, const sonde_shape *s
 sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent)
 {
 	sonde_sites_state *state = thread->sites;
-	sonde_site site = {sonde_mix(shape->message.hash, sonde_walk_fingerprint(&sonde_own_channel(thread)->walker)) | 1};
+	uint64_t addresses = sonde_mix(shape->message.hash, sonde_walk_fingerprint(&sonde_own_channel(thread)->walker));
+	sonde_site site = {addresses | IN_USE | WITH_NAMES};
 
 	if (recall(thread, shape, &site)) {
 		return site;
 	}
-	/* Addresses do not tell hooks or templates apart. A stack with one is never kept under its addresses alone, so only
-	 * such stacks, and new ones, come here. */
+	/* Addresses do not tell hooks or templates apart. A stack with one is never kept under that first key, so only such
+	 * stacks, and new ones, come here. */
 	uint64_t names = sonde_arguments_fingerprint(&thread->vm);
 	if (names) {
-		site.key = sonde_mix(site.key, names) | 1;
+		site.key = sonde_mix(addresses, names) | IN_USE | WITH_NAMES;
+		if (recall(thread, shape, &site)) {
+			return site;
+		}
+	}
+	if (names && spent(thread) >= NAMED_BURST) {
+		site.key = (addresses | IN_USE) & ~(uint64_t) WITH_NAMES;
 		if (recall(thread, shape, &site)) {
 			return site;
 		}

@@ -53,7 +53,8 @@ sonde_text sonde_blade_source_path(sonde_text compiled)
 	}
 	end -= strlen(PATH_END);
 	const char *start = after_last(compiled.bytes, end, PATH_START);
-	return start && end - start < SONDE_STRING_MAX ? sonde_text_between(start, end) : sonde_text_of(NULL);
+	bool is_view = start && end - start < SONDE_STRING_MAX && ends_with(start, end, ".blade.php");
+	return is_view ? sonde_text_between(start, end) : sonde_text_of(NULL);
 }
 
 sonde_text sonde_blade_name(sonde_text source_path)

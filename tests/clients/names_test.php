@@ -159,3 +159,11 @@ test('a view whose source is gone, or whose compiled file is not the one that ru
     );
     same(['views/gone.blade.php' => 1, 'views/stale.blade.php' => 2], template_lines($profile));
 });
+
+test('views that take turns at one address keep their own operations', function () {
+    // Blade rewrites a view's compiled file each time, unless that is newer than its source.
+    touch(scratch('resources/views/a.blade.php', '<p>{{ ask(1) }}</p>'), time() - 9);
+    touch(scratch('resources/views/b.blade.php', '<b>{{ ask(2) }}</b>'), time() - 9);
+    $profile = run_blade('for ($i = 0; $i < 50; $i++) foreach (["a", "b"] as $name) $views->make($name)->render();');
+    same(['a.blade.php' => 50, 'b.blade.php' => 100], by_frames(known_stacks($profile, 'operations'), '/blade\.php$/'));
+});

@@ -167,3 +167,24 @@ test("Symfony's events are named by their name, or else their class", function (
         by_frames(known_stacks($profile, 'operations'), '/::dispatch/'),
     );
 });
+
+test('a parameter that other code has overwritten and freed is not followed', function () {
+    $file = var_export(scratch('filter.php', '<?php $hook = strtoupper($hook); ask(); burn(30);'), true);
+    $profile = working(ASK . FILL . "function apply_filters(\$hook) { include $file; }" . '
+        function do_action($hook, $more) { for ($i = 0; $i < 30; $i++) { $hook = fill(3 << 20); extract($more); } }
+        for ($i = 0; $i < 5; $i++) { apply_filters(fill(3 << 20)); do_action("a", ["hook" => $i]); }');
+    same(['apply_filters' => 5], by_frames(known_stacks($profile, 'operations'), '/^apply_filters/'));
+});
+
+test('a flood of hooks loses their names, and leaves other lines their own counts', function () {
+    $hooks = implode(', ', array_map(fn ($i) => "'hook $i'", range(1, 1100)));
+    $profile = profile(php_script(HOOKS . "function one() { ask(1); } function two() { ask(3); }
+        foreach (all($hooks) as \$i => \$hook) {
+            do_action(\$hook, fn () => Sonde\\with_operation('sql', ['r', 's', 't'][\$i % 3], fn () => 0));
+        }
+        one(); two();"));
+    same(
+        ['do_action' => 1100, 'one' => 1, 'two' => 3],
+        by_frames($profile->stacks('operations', ...ONLY_ASKED), '/^(do_action|one|two)$/'),
+    );
+});

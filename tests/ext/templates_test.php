@@ -156,3 +156,22 @@ test('a template of generators is named, and classes that only look like templat
     same(count($classes), array_sum(known_stacks($profile, 'operations')));
     check(folded_total(known_stacks($profile, 'wait'), 'good.twig::block(a)') > 0, 'the sampler names it too');
 });
+
+test("a finding has the template's line in the JSON too, beside the names that scripts rely on", function () {
+    scratch('views/list.twig', "<ul>\n{% for i in 1..200 %}\n{{ query('sql', 'SELECT 1', 'time') }}\n{% endfor %}\n");
+    $profile = working(twig(true) . '$twig->addFunction(new Twig\TwigFunction("query", "Sonde\with_operation"));
+        $twig->render("list.twig");', extensions: TWIG_EXTENSIONS)->ok();
+    $report = sonde('report', '--json', $profile->spool)->json();
+    $finding = array_column($report['findings'], null, 'code')['repeated_operation'];
+    same(['list.twig', scratch('views/list.twig'), 3], [$finding['function'], $finding['file'], $finding['line']]);
+    contains('__TwigTemplate_', array_column($report['operations'], 'sites', 'text')['SELECT 1'][0]['function']);
+});
+
+test('a title or a text that stands for the name of a template without a file is not recorded', function () {
+    $profile = working(twig(false, 'new Twig\Loader\ArrayLoader(["Your code is $argv[1]" => "{{ ask() }}"])') . '
+        $twig->render("Your code is $argv[1]");
+        $twig->createTemplate("{{ ask() }}", "$argv[1]@example.test")->render();
+    ', arguments: ['hunter2'], extensions: TWIG_EXTENSIONS);
+    keeps_secret($profile, 'hunter2');
+    same(2, array_sum(known_stacks($profile, 'operations')));
+});
