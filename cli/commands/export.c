@@ -117,6 +117,7 @@ const command command_export = {
 			"                          callgrind   for KCachegrind and callgrind_annotate\n"
 			"                          otlp        OpenTelemetry profiles (experimental)\n"
 			"  -o, --output FILE       Instead of standard output\n"
-			"  --details               Add statements, hosts and directories as leaf frames\n" QUERY_HELP,
+			"  --details               Add statements, hosts and directories as leaf frames,\n"
+			"                          and name templates, hooks and patterns\n" QUERY_HELP,
 	.run = run,
 };

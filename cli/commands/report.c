@@ -246,7 +246,24 @@ static bool choose_function(const analysis *a, report_options *options)
 	return matches;
 }
 
-/* The lists keep the endpoints as they were recorded, but the findings are those that people get. */
+/* The lists keep the recorded names, but the findings are those that people get. Endpoints can be folded afterwards,
+ * whereas a template's lines take another read. */
+static json_t *peoples_findings(analysis *a, const query *what)
+{
+	analysis_fold(a);
+	findings found = findings_new(a, &what->files, &what->filter);
+	if (found.all.count && a->p->hides_templates) {
+		aggregate_shape shape = {.keeps = a->data->shape.keeps | KEEP_NAMES};
+		findings_free(&found);
+		analysis_free(a);
+		*a = analysis_new(reader_aggregate(&shape, &what->files, &what->filter, READER_PROGRESS), what->type);
+		found = findings_new(a, &what->files, &what->filter);
+	}
+	json_t *object = findings_json(a->p, &found, what);
+	findings_free(&found);
+	return object;
+}
+
 static void write_report(analysis *a, const report_options *options)
 {
 	json_t *root = report_json(a, &options->how);
@@ -255,11 +272,8 @@ static void write_report(analysis *a, const report_options *options)
 		json_object_set_new(root, "story", story_json(&told.usual, &told.explanation));
 		story_free(&told);
 	}
-	analysis_fold(a);
-	findings found = findings_new(a, &options->what.files, &options->what.filter);
-	write_json(joined_json(root, findings_json(a->p, &found, &options->what)), stdout, JSON_INDENT(2));
+	write_json(joined_json(root, peoples_findings(a, &options->what)), stdout, JSON_INDENT(2));
 	putchar('\n');
-	findings_free(&found);
 }
 
 static bool show(analysis *a, report_options *options)

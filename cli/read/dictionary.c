@@ -75,6 +75,7 @@ static known_name read_known_name(dictionary *d, cursor *body)
 		known.template_line = (uint32_t) cursor_at_most(body, UINT32_MAX);
 		known.checksum = (uint32_t) cursor_at_most(body, UINT32_MAX);
 	}
+	d->profile->hides_templates |= known.template && !d->profile->known_names;
 	return d->profile->known_names ? known : (known_name){0};
 }
 

@@ -91,6 +91,7 @@ profile_ids profile_merge(profile *into, profile *from)
 	merge_labels(into, from, &ids);
 	merge_operations(into, from, &ids);
 	merge_summary(&into->summary, &from->summary, &ids);
+	into->hides_templates |= from->hides_templates;
 	uint32_t processes = profile_process_count(into);
 	ARRAY_EACH (segment, from->segments) {
 		(*segment)->process += processes;

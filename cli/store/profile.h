@@ -99,6 +99,7 @@ typedef struct {
 	ARRAY(profile_segment *) segments;
 	profile_summary summary;
 	bool known_names; /* set before a read: functions are named for people, as templates and hooks */
+	bool hides_templates; /* without that, some were read under the names of their compiled code */
 } profile;
 
 /* What another profile's ids have become. */

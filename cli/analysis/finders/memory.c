@@ -40,7 +40,7 @@ static frame_id blame(search *s, const growth_trend *trend, buffer *text)
 		buffer_add_text(text, " This line adds to an array or string that keeps growing.");
 		return site;
 	}
-	buffer_add_text(text, " This line allocates the most of what stays.");
+	buffer_add_text(text, " This line allocates most of what stays.");
 	if (keeper) {
 		buffer_printf(
 			text, " The array that grows at %s may keep it.", site_describe(s->p, site_of_growth(s, keeper)).text);
