@@ -59,6 +59,16 @@ test("the colours can be switched, and without plugins they start as origins", a
   await shows(page, "main .legend", /^application twig$/);
 });
 
+test("a zoom does not move the graph, wherever the legend would wrap", async () => {
+  for (const width of [1300, 1400, 1500]) {
+    const page = await open(site, "#colour=origin", { width });
+    const { y } = await graph(page).element.boundingBox();
+    await graph(page).click(2, 0.1);
+    await page.getByRole("button", { name: "Reset zoom" }).waitFor();
+    assert.equal((await graph(page).element.boundingBox()).y, y);
+  }
+});
+
 test("choosing an owner colours it alone", async () => {
   const page = await open(site, "");
   await page.locator("aside").getByRole("button", { name: "plugin seo" }).click();
