@@ -19,7 +19,8 @@ explanation explanation_of_tails(const analysis *a, size_t limit, const catalog 
 	return found;
 }
 
-explanation explanation_of_request(
+/* `subject` is of the profile `names`. */
+static explanation explanation_of_request(
 	const analysis *a, const profile *names, const profile_request *subject, const catalog *from, const filter *only)
 {
 	string_id name = profile_add_string(a->p, profile_string(names, subject->endpoint));
@@ -46,4 +47,24 @@ void explanation_free(explanation *of)
 	}
 	ARRAY_FREE(of->all);
 	cohorts_free(&of->cohorts);
+}
+
+story story_new(const analysis *a, const catalog *from, const filter *only)
+{
+	story found = {0};
+	if (!only->request_text || !a->slowest.count) {
+		return found;
+	}
+	filter others = *only;
+	others.request_text = NULL;
+	aggregate_shape shape = {.keeps = KEEP_OVERVIEW | KEEP_NAMES};
+	found.usual = analysis_new(reader_aggregate(&shape, from, &others, READER_PROGRESS), TYPE_WALL);
+	found.explanation = explanation_of_request(&found.usual, a->p, a->slowest.items->request, from, &others);
+	return found;
+}
+
+void story_free(story *of)
+{
+	explanation_free(&of->explanation);
+	analysis_free(&of->usual);
 }

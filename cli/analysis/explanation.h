@@ -13,9 +13,16 @@ typedef struct {
 
 /* `a` was read from `from` with `only`, and must outlive the result. */
 explanation explanation_of_tails(const analysis *a, size_t limit, const catalog *from, const filter *only);
-/* It has one contrast, or none if `a` lacks that request's endpoint. `subject` is of any profile. */
-explanation explanation_of_request(
-	const analysis *a, const profile *names, const profile_request *subject, const catalog *from, const filter *only);
 void explanation_free(explanation *of);
+
+/* One request, beside the others of its endpoint. */
+typedef struct {
+	analysis usual; /* of all requests */
+	explanation explanation; /* has one contrast, or none if no request is named or found */
+} story;
+
+/* Of the slowest request that the filter names. `a` is what it left. */
+story story_new(const analysis *a, const catalog *from, const filter *only);
+void story_free(story *of);
 
 #endif

@@ -162,36 +162,10 @@ static void print_absence(screen *out, const analysis *a, profile_type type)
 	}
 }
 
-/* The request that --request names, beside the others of its endpoint. */
-typedef struct {
-	analysis usual;
-	explanation explanation;
-} story;
-
-static story story_new(const analysis *a, const query *what)
-{
-	story found = {0};
-	if (!what->filter.request_text || !a->slowest.count) {
-		return found;
-	}
-	filter others = what->filter;
-	others.request_text = NULL;
-	aggregate_shape shape = {.keeps = KEEP_OVERVIEW | KEEP_NAMES};
-	found.usual = analysis_new(reader_aggregate(&shape, &what->files, &others, READER_PROGRESS), TYPE_WALL);
-	found.explanation = explanation_of_request(&found.usual, a->p, a->slowest.items->request, &what->files, &others);
-	return found;
-}
-
-static void story_free(story *of)
-{
-	explanation_free(&of->explanation);
-	analysis_free(&of->usual);
-}
-
 static void print_causes(screen *out, const analysis *a, const report_options *options)
 {
-	story told = story_new(a, &options->what);
-	print_story(out, &told.usual, &told.explanation, a->requests->served);
+	story told = story_new(a, &options->what.files, &options->what.filter);
+	print_story(out, &told, a->requests->served);
 	findings found = findings_new(a, &options->what.files, &options->what.filter);
 	if (found.all.count || !told.explanation.all.count) {
 		print_findings(out, a->p, &found, &options->what, options->how.rows);
@@ -268,8 +242,8 @@ static void write_report(analysis *a, const report_options *options)
 {
 	json_t *root = report_json(a, &options->how);
 	if (options->what.filter.request_text) {
-		story told = story_new(a, &options->what);
-		json_object_set_new(root, "story", story_json(&told.usual, &told.explanation));
+		story told = story_new(a, &options->what.files, &options->what.filter);
+		json_object_set_new(root, "story", story_json(&told));
 		story_free(&told);
 	}
 	write_json(joined_json(root, peoples_findings(a, &options->what)), stdout, JSON_INDENT(2));

@@ -53,7 +53,8 @@ json_t *tails_json(const analysis *a, const explanation *of)
 		INT(of->too_few));
 }
 
-json_t *story_json(const analysis *a, const explanation *of)
+json_t *story_json(const story *of)
 {
-	return of->all.count ? contrast_json(a, of, of->all.items) : json_null();
+	const explanation *told = &of->explanation;
+	return told->all.count ? contrast_json(&of->usual, told, told->all.items) : json_null();
 }

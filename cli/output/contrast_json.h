@@ -7,6 +7,6 @@
 
 json_t *tails_json(const analysis *a, const explanation *of);
 /* Null if there is none. */
-json_t *story_json(const analysis *a, const explanation *of);
+json_t *story_json(const story *of);
 
 #endif

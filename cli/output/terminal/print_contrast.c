@@ -143,23 +143,23 @@ static void print_verdict(screen *out, const analysis *a, const profile *names, 
 	}
 }
 
-void print_story(screen *out, const analysis *a, const explanation *of, int64_t matches)
+void print_story(screen *out, const story *of, int64_t matches)
 {
-	ARRAY_EACH (story, of->all) {
-		const profile *names = of->cohorts.data->p;
-		print_subject(out, names, contrast_slowest(story), matches);
-		print_verdict(out, a, names, story);
+	ARRAY_EACH (told, of->explanation.all) {
+		const profile *names = of->explanation.cohorts.data->p;
+		print_subject(out, names, contrast_slowest(told), matches);
+		print_verdict(out, &of->usual, names, told);
 		table t = {0};
 		table_column(&t, "from", COLUMN_NUMBER);
 		table_column(&t, "took", COLUMN_NUMBER);
 		add_cause_columns(&t, "step");
-		ARRAY_EACH (each, story->causes) {
+		ARRAY_EACH (each, told->causes) {
 			table_text(&t, mean_time((double) each->start).text);
 			table_text(&t, mean_time(each->time[SLOW]).text);
-			table_style(&t, story->distinct && each->leads ? STYLE_BAD : STYLE_PLAIN);
-			add_cause(&t, names, story, each);
+			table_style(&t, told->distinct && each->leads ? STYLE_BAD : STYLE_PLAIN);
+			add_cause(&t, names, told, each);
 		}
-		if (story->causes.count) {
+		if (told->causes.count) {
 			screen_heading(out, "Its story: all that took a fiftieth of it, by when each began");
 		}
 		table_print(&t, out);

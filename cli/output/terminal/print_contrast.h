@@ -7,6 +7,6 @@
 
 void print_tails(screen *out, const analysis *a, const explanation *of);
 /* `matches` is how many requests the id named, of which this is the slowest. */
-void print_story(screen *out, const analysis *a, const explanation *of, int64_t matches);
+void print_story(screen *out, const story *of, int64_t matches);
 
 #endif
