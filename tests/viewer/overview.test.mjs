@@ -167,7 +167,7 @@ test("each finding leads to its evidence, whatever was selected", async () => {
       "repeated_operation",
       { "main [aria-current=true]": /wp_postmeta.* 302 \/req/, "aside .full-text": /postmeta/ },
     ],
-    [blog, "slow_operation", { "main [aria-current=true]": /stock.example/, ".chip": "endpoint = /post ×" }],
+    [blog, "slow_operation", { "main [aria-current=true]": /FROM orders o/, ".chip": "endpoint = /cart ×" }],
     [blog, "lock", { "aside .full-text": "session lock", ".chip": "endpoint = /cart ×" }],
     [site, "tail", { "main tbody tr:first-child": /^single 2.20 s/, ".chip": "endpoint = single ×" }],
     [site, "exceptions", { ".total": /^8,000 exceptions/, aside: /seo_scan 100.0%/ }],
