@@ -78,6 +78,8 @@ async function opensAndFollows(t, page) {
 
 test("it opens in 2 s, and follows a drag", async (t) => opensAndFollows(t, await open(hour)));
 
+test("so does its Overview", async (t) => opensAndFollows(t, await open(hour, "")));
+
 const statements = html("report", "statements.sonde");
 
 test("so does the table of 5,000 statements", async (t) =>
