@@ -44,7 +44,8 @@ static void find_floods(search *s)
 		}
 	}
 	ranking_sort_by_self(&counts);
-	ARRAY_EACH (row, counts.rows) {
+	for (size_t i = 0; i < keys.entries.count; i++) {
+		const ranking_row *row = &counts.rows.items[i];
 		const throw_key *key = keys.entries.items[row->key].bytes;
 		const endpoint *in = search_endpoint(s, key->endpoint);
 		ranking_row *whole = ranking_at(&in_all, MAP_KEY(key->class, key->site));
