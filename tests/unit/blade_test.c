@@ -44,8 +44,10 @@ static void a_view_is_known_by_its_name_and_its_end(void **state)
 	assert_false(sonde_blade_may_be_view(sonde_text_of("/0123456789abcdef0123456789abcdef.php/a")));
 	assert_false(sonde_blade_may_be_view(sonde_text_of("")));
 
-	assert_text(sonde_blade_source_path(sonde_text_of("<?php /**PATH a <?php /**PATH /b c ENDPATH**/ ?>")), "/b c");
-	assert_text(sonde_blade_source_path(sonde_text_of("<?php /**PATH /a ENDPATH**/ ?>more")), "");
+	assert_text(sonde_blade_source_path(sonde_text_of("<?php /**PATH a <?php /**PATH /b c.blade.php ENDPATH**/ ?>")),
+		"/b c.blade.php");
+	assert_text(sonde_blade_source_path(sonde_text_of("<?php /**PATH /etc/passwd ENDPATH**/ ?>")), "");
+	assert_text(sonde_blade_source_path(sonde_text_of("<?php /**PATH /a.blade.php ENDPATH**/ ?>more")), "");
 	assert_text(sonde_blade_source_path(sonde_text_of("<?php /**PATH ENDPATH**/ ?>")), "");
 	assert_text(sonde_blade_source_path(sonde_text_of("")), "");
 
