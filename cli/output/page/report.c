@@ -272,7 +272,7 @@ static void write_report(report *r, const query *what, page *to)
 			"requestCount", INT(a->requests->served), "jobCount", INT(a->requests->jobs), "scriptCount",
 			INT(a->requests->scripts), "types", types_json(a), "facts", facts_json(a), "growth",
 			growth_json(a->p, &a->growth), "hasEvents", analysis_had_probe(a, "timeline")));
-	json_object_update(to->payload, r->opening);
+	joined_json(to->payload, json_incref(r->opening));
 	page_set(to, "command", command_json(what));
 	write_series(r, to);
 	page_owners_write(&r->owners, a->p, to);
