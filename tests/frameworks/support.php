@@ -11,7 +11,7 @@ function installIntegrations(): string
         'require' => ['sonde/integrations' => '@dev'],
         'repositories' => [
             ['type' => 'path', 'url' => root('packaging/composer'), 'options' => ['symlink' => false]],
-            ['packagist.org' => false],
+            ['packagist' => false],
         ],
     ]));
     $env = ['COMPOSER_HOME' => scratch('home'), 'COMPOSER_ALLOW_SUPERUSER' => 1, 'COMPOSER_DISABLE_NETWORK' => 1];
