@@ -19,8 +19,8 @@ test-sanitizer-thread: SANITIZED_PHP = $$(scripts/get-php 8.4-zts)
 test-sanitizer-%: $(BUILD)/sonde
 	@install -D $< $(BUILD)/$*/sonde
 	@config=$(SANITIZED_PHP) && $(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/$* PHP_CONFIG="$$config" SANITIZE=$(CHECKS) \
-		CFLAGS='$(SANITIZED_CFLAGS)' $(addprefix $(BUILD)/$*/,sonde.so hostile.so refuse shallow_bind.so) && \
+		CFLAGS='$(SANITIZED_CFLAGS)' $(addprefix $(BUILD)/$*/,sonde.so hostile.so refuse sanitizer_shim.so) && \
 		scripts/test-sanitizer $* $(BUILD)/$* "$$config" $(SANITIZED_TESTS)
 
-$(BUILD)/shallow_bind.so: tests/ext/hostile/shallow_bind.c
+$(BUILD)/sanitizer_shim.so: tests/ext/hostile/sanitizer_shim.c
 	$(CC) -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) -fPIC -shared -o $@ $< -ldl

@@ -5,7 +5,10 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+/* A child inherits what ASan has poisoned, so nothing else may be mapped there. */
+#define FORK_ADVICE MADV_DOFORK
 #else
+#define FORK_ADVICE MADV_DONTFORK
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void) 0)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void) 0)
 #endif
@@ -37,7 +40,7 @@ static header *map(size_t size)
 	if (memory == MAP_FAILED) {
 		return NULL;
 	}
-	madvise(memory, size, MADV_DONTFORK);
+	madvise(memory, size, FORK_ADVICE);
 	return memory;
 }
 
