@@ -48,6 +48,17 @@ uint32_t sonde_fine_answered(sonde_thread *thread)
 	return SONDE_LOAD(thread->fine->next_to_answer);
 }
 
+/* Only a tick's first read of the top frame is a fair sample. It takes the cache line from the PHP thread, whose next
+ * call or return then stalls, so a second read would find the thread at a fixed distance from that. */
+static const zend_execute_data *sample_top(sonde_vm *vm)
+{
+#if defined(__x86_64__)
+	/* The processor would read ahead of an earlier load that misses the cache, and read again if the line changed. */
+	__asm__ volatile("lfence" ::: "memory");
+#endif
+	return sonde_vm_top(vm);
+}
+
 sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64_t cpu)
 {
 	sonde_fine_state *fine = thread->fine;
@@ -60,9 +71,7 @@ sonde_fine_result sonde_fine_tick(sonde_thread *thread, sonde_stamp stamp, int64
 	}
 	bool overdue = atomic_load(&entry->state) != FREE ||
 		(oldest != fine->next_to_write && stamp.time - fine->notes[oldest % NOTES].sample.stamp.time > PATIENCE);
-	/* Only a tick's first read of this is a fair sample. It takes the cache line from the PHP thread, whose next call
-	 * or return then stalls, so a second read would find the thread at a fixed distance from that. */
-	const zend_execute_data *top = sonde_vm_top(&thread->vm);
+	const zend_execute_data *top = sample_top(&thread->vm);
 	uint64_t operation = SONDE_LOAD(thread->operation);
 	if (!top) {
 		return SONDE_FINE_UNANSWERED;

@@ -122,7 +122,7 @@ test('the interrupt finds a built-in that takes a tenth of a microsecond', funct
     $stacks = profile(php_script($code), [workload('clock')], TRIGGERS['interrupt'])->ok()->stacks('cpu');
     $share = percent(folded_self($stacks, 'md5'), folded_total($stacks, 'loop'));
     figure('md5 of 8 bytes: %.1f%% of its loop', $share);
-    check($share > 60, "md5 is the leaf in most samples, with $share%");
+    check($share > 75, "md5 is the leaf in most samples, with $share%");
 });
 
 foreach (CONFIGURATIONS as $how => [$trigger, $jit]) {
