@@ -28,7 +28,7 @@ test('bytes go to the function that reads or writes them, exactly', function () 
 
 test('distant callers get their share, whatever the size of their reads', function () {
     scratch('data', str_repeat('x', 4000000));
-    $profile = in_scratch(FAR_AWAY . '$file = fopen("data", "r"); stream_set_read_buffer($file, 0);
+    $code = FAR_AWAY . '$file = fopen("data", "r"); stream_set_read_buffer($file, 0);
         function small($file) { return far($file, 5000); }
         function middle($file) { return far($file, 60000); }
         function large($file) { return far($file, 400000); }
@@ -36,12 +36,17 @@ test('distant callers get their share, whatever the size of their reads', functi
             foreach ($i % 10 ? ["small", "small", "middle", "small", "small"] : ["large"] as $f)
                 $bytes[$f] += $f($file);
         }
-        echo json_encode($bytes);', settings: ['hz' => 1000]);
-    $truth = $profile->json();
-    $bytes = bytes_by_function($profile, 'io-read');
-    same(array_sum($truth), array_sum($bytes), 'the total');
+        echo json_encode($bytes);';
+    // A share has a standard deviation of 3.7 points in one run, and so of 0.8 in twenty.
+    for ($runs = []; count($runs) < 20; $runs[] = $bytes) {
+        $profile = in_scratch($code, settings: ['hz' => 1000]);
+        $truth = $profile->json();
+        $bytes = bytes_by_function($profile, 'io-read');
+        same(array_sum($truth), array_sum($bytes), 'the total');
+    }
     foreach ($truth as $function => $expected) {
-        within($expected, $bytes[$function], 0.06 * array_sum($truth), $function);
+        $mean = array_sum(array_column($runs, $function)) / count($runs);
+        within($expected, $mean, 0.04 * array_sum($truth), $function);
     }
 });
 
