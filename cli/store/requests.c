@@ -2,19 +2,24 @@
 
 #include "util/parallel.h"
 
+void endpoint_add_sums(endpoint *to, const endpoint *added)
+{
+	to->count += added->count;
+	to->failures += added->failures;
+	sum_add(&to->duration, added->duration);
+	sum_add(&to->cpu, added->cpu);
+	to->peak_memory = MAX(to->peak_memory, added->peak_memory);
+	to->served += added->served;
+	to->hosts += added->hosts;
+}
+
 static endpoint *add_sums(requests *to, endpoint added)
 {
 	uint64_t *place = map_at(&to->places, added.name);
 	*place = *place ? *place : to->endpoints.count + 1;
 	endpoint *sums = ARRAY_AT(to->endpoints, *place - 1);
 	sums->name = added.name;
-	sums->count += added.count;
-	sums->failures += added.failures;
-	sum_add(&sums->duration, added.duration);
-	sum_add(&sums->cpu, added.cpu);
-	sums->peak_memory = MAX(sums->peak_memory, added.peak_memory);
-	sums->served += added.served;
-	sums->hosts += added.hosts;
+	endpoint_add_sums(sums, &added);
 	return sums;
 }
 

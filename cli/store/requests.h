@@ -30,6 +30,8 @@ void requests_merge(requests *into, requests *from, const profile_ids *ids);
 void requests_finish(requests *to);
 void requests_free(requests *of);
 
+/* All but the name and the list of durations. */
+void endpoint_add_sums(endpoint *to, const endpoint *added);
 /* By nearest rank; 0 if none has finished. */
 int64_t endpoint_percentile(const endpoint *of, size_t percent);
 

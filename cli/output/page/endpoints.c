@@ -35,11 +35,7 @@ static json_t *endpoint_json(const char *name, const endpoint *of, const time_sp
 
 static void merge(endpoint *into, time_split *into_split, const endpoint *from, const time_split *split)
 {
-	into->count += from->count;
-	into->served += from->served;
-	into->failures += from->failures;
-	sum_add(&into->duration, from->duration);
-	sum_add(&into->cpu, from->cpu);
+	endpoint_add_sums(into, from);
 	ARRAY_EACH (duration, from->durations) {
 		ARRAY_PUSH(into->durations, *duration);
 	}
