@@ -4,9 +4,8 @@ import type { Weights } from "../model/calls";
 import { byCategory, type Group, type Part } from "../model/groups";
 import { placeAfter, shortName } from "../model/names";
 import { type Child, el } from "../ui/dom";
-import { amount, percent } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
-import type { Scene } from "./scene";
+import { costText, type Scene } from "./scene";
 
 const mostCallers = 3;
 
@@ -32,11 +31,12 @@ export function siteLabel({ function: name, file, line }: Site, note = ""): HTML
 }
 
 /** Choosing it selects the function of `part`. */
-function entry({ store, type, weights }: Scene, key: string, label: Child, value: number, part: Part): Ranked {
+function entry(scene: Scene, key: string, label: Child, value: number, part: Part): Ranked {
+  const { store, weights } = scene;
   return {
     key,
     label,
-    figure: `${amount(value, type.unit)} · ${percent(value, weights.sum)}`,
+    figure: costText(scene, value),
     share: value / weights.sum,
     choose: () => store.go({ fn: siteOfPart(weights, part).function ?? "" }),
   };

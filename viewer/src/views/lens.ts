@@ -1,11 +1,10 @@
 // What the colours of a report's flame graph stand for: the origin of the code, or the owner that is charged.
 import { byOwner, type Charge } from "../model/groups";
 import { el } from "../ui/dom";
-import { amount, percent } from "../ui/format";
 import { functionColour, shaded } from "../ui/theme";
 import { choices, originLegend } from "../ui/widgets";
 import type { Lens } from "./flame-graph";
-import { type Scene, typeOf } from "./scene";
+import { costText, type Scene, typeOf } from "./scene";
 
 const colourings = [
   { id: "origin", label: "Origin", hint: "Colour application, vendor and built-in code apart" },
@@ -42,7 +41,7 @@ function byOwners({ store, weights }: Scene): Pick<Lens, "legend" | "colour"> {
 }
 
 export function lensOf(scene: Scene, matches?: Uint8Array): Lens {
-  const { store, overview, type, weights } = scene;
+  const { store, overview, weights } = scene;
   const { functions, stacks } = weights.tree;
   const colouring = colouringOf(scene);
   const byOrigins: Pick<Lens, "legend" | "colour"> = {
@@ -60,7 +59,7 @@ export function lensOf(scene: Scene, matches?: Uint8Array): Lens {
       choices("segments", "Colour", colourings, colouring, (colour) => store.go({ colour, owner: "" })),
     ),
     describe: (node) => [
-      `${amount(node.value, type.unit)} · ${percent(node.value, weights.sum)}`,
+      costText(scene, node.value),
       ...(colouring === "owner" && node.fn > 0 ? [`Charged to ${stacks.owners[node.owner]}`] : []),
     ],
   };

@@ -2,10 +2,10 @@
 import type { Split } from "../data/source";
 import { byOwner, type Charge, splitsByOwner } from "../model/groups";
 import { type Child, el } from "../ui/dom";
-import { amount, counted, percent } from "../ui/format";
+import { counted } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
 import { splitBar, splitFigures } from "../ui/split";
-import { type Scene, typeOf } from "./scene";
+import { costText, type Scene, typeOf } from "./scene";
 
 const mostListed = 10;
 /** A smaller share has too few samples to split. */
@@ -17,16 +17,15 @@ function splitsOf({ overview, sums, cpu, operations }: Scene): Map<string, Split
 }
 
 export function ownerList(scene: Scene): Child {
-  const { store, type, weights } = scene;
+  const { store, weights } = scene;
   const owners = byOwner(weights);
   const splits = splitsOf(scene);
-  const cost = (value: number): string => `${amount(value, type.unit)} · ${percent(value, weights.sum)}`;
   const entry = ({ name, value }: Charge): Ranked => {
     const split = value >= leastSplit * weights.sum ? splits?.get(name) : undefined;
     return {
       key: name,
       label: el("span", { class: "text", title: name }, name),
-      figure: cost(value),
+      figure: costText(scene, value),
       share: value / weights.sum,
       detail: split && el("span", "detail", splitBar(split), splitFigures(split)),
       choose: () => store.go({ view: "flame", graph: "down", colour: "owner", owner: name }),
@@ -36,7 +35,7 @@ export function ownerList(scene: Scene): Child {
   const list = ranking("Owners, with what they cause", owners.slice(0, mostListed).map(entry));
   if (list instanceof HTMLElement && others.length > 0) {
     const sum = others.reduce((sum, { value }) => sum + value, 0);
-    list.append(el("p", "hint", `${counted(others.length, "lighter owner")}: ${cost(sum)}`));
+    list.append(el("p", "hint", `${counted(others.length, "lighter owner")}: ${costText(scene, sum)}`));
   }
   return list;
 }

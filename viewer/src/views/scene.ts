@@ -14,6 +14,7 @@ import type {
 } from "../data/source";
 import { weigh, type Weights } from "../model/calls";
 import { rangeWithin, type Store } from "../state";
+import { amount, percent } from "../ui/format";
 
 /** What the reader has chosen. It is known before any answer. */
 export interface Setting {
@@ -48,6 +49,11 @@ export function settingOf(store: Store, overview: Overview): Setting {
   const { type, time, labels } = store.state;
   const [from, to] = rangeWithin(time, overview.bucketCount);
   return { store, overview, type: typeOf(overview, type || overview.type), selection: { from, to, labels } };
+}
+
+/** An amount, and its share of the selection. */
+export function costText({ type, weights }: Scene, value: number): string {
+  return `${amount(value, type.unit)} · ${percent(value, weights.sum)}`;
 }
 
 /** Whether less than the whole report is selected. */

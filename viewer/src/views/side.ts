@@ -12,7 +12,7 @@ import { filterByLabel } from "./filters";
 import { categoryList } from "./groups";
 import { isOperationSelected, operationDetails, operationList, operationsSummary } from "./operation-side";
 import { ownerList } from "./owners";
-import { isFiltered, type Scene } from "./scene";
+import { costText, isFiltered, type Scene } from "./scene";
 import { annotatedSource } from "./source";
 
 function closeButton(store: Store): HTMLElement {
@@ -66,13 +66,12 @@ function callerList({ store, type, weights, fn }: Scene): Child {
 }
 
 function functionDetails(scene: Scene): Child[] {
-  const { store, type, weights, fn, timeline } = scene;
-  const cost = (value: number): string => `${amount(value, type.unit)} · ${percent(value, weights.sum)}`;
+  const { store, weights, fn, timeline } = scene;
   return [
     ...functionHeading(store, weights.tree.functions[fn]),
     figures([
-      ["Self", cost(weights.functionSelf[fn])],
-      [timeline ? "Total in this request" : "Total", cost(weights.functionTotal[fn])],
+      ["Self", costText(scene, weights.functionSelf[fn])],
+      [timeline ? "Total in this request" : "Total", costText(scene, weights.functionTotal[fn])],
     ]),
     neighboursButton(store),
     el("h3", {}, "Lines"),
