@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parse, reads } from "./figures.mjs";
 import { queries, threads, workers } from "./real.mjs";
-import { html, open, shows, sonde } from "./support.mjs";
+import { html, open, reportJson, shows, sonde } from "./support.mjs";
 
 function squeezed(text) {
   return text.replace(/\s+/g, " ").trim();
@@ -86,7 +86,7 @@ const recordings = {
 
 for (const [name, record] of Object.entries(recordings)) {
   test(`page and terminal agree on ${name}`, async () => {
-    const json = (type) => JSON.parse(sonde("report", "--json", "--by", "owner", "-t", type, record()).stdout);
+    const json = (type) => reportJson("--by", "owner", "-t", type, record());
     const { totals, heap_growth: growth } = json("heap");
     const page = await open(html("report", record()));
     for (const type of Object.keys(totals)) {
@@ -123,7 +123,7 @@ for (const [name, record, fragment = "", ...filters] of [
   ["real operations", queries],
 ]) {
   test(`the Operations tab and the JSON agree on ${name}`, async () => {
-    const { operations, endpoints, requests } = JSON.parse(sonde("report", "--json", ...filters, record()).stdout);
+    const { operations, endpoints, requests } = reportJson(...filters, record());
     const served = requests.web + requests.jobs;
     const page = await open(html("report", record()), `#view=operations${fragment}`);
     const list = (title) =>

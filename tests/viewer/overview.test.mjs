@@ -13,19 +13,15 @@ import {
   html,
   open,
   press,
+  reportJson,
   rows,
   shows,
-  sonde,
   type,
 } from "./support.mjs";
 
 const blog = html("report", "blog.sonde");
 const site = html("report", "site.sonde");
 const tab = "[aria-label=View] [aria-pressed=true]";
-
-function json(...args) {
-  return JSON.parse(sonde("report", "--json", ...args).stdout);
-}
 
 /** Runs in the page. */
 function read() {
@@ -90,7 +86,7 @@ for (const [name, record] of Object.entries({
   "real queries": () => [queries()],
 })) {
   test(`the Overview and the JSON agree on ${name}`, async () => {
-    const { findings, endpoints, owners } = json(...record());
+    const { findings, endpoints, owners } = reportJson(...record());
     const shown = await (await open(html("report", ...record()), "")).evaluate(read);
     assert.ok(findings.length > 0 || name === "real queries");
     assert.equal(shown.findings.length, findings.length);
@@ -147,7 +143,7 @@ test("an endpoint is selected by a click: the owners follow, and the findings an
   await shows(page, ".chip", "endpoint = /post ×");
   await shows(page, "aside .heading", "/post In the selection");
   await shows(page, "tr[aria-current=true] .split-figures", /^SQL 155 ms HTTP 245 ms$/);
-  compareOwners((await page.evaluate(read)).owners, json("--label", "endpoint=/post", "blog.sonde").owners);
+  compareOwners((await page.evaluate(read)).owners, reportJson("--label", "endpoint=/post", "blog.sonde").owners);
   await drag(page, 0.1, 0.5);
   await shows(page, ".total", /in 4 requests|^\S+ s of wall time$/);
   const { findings, endpoints } = await page.evaluate(read);
@@ -214,7 +210,7 @@ test("the keyboard goes through findings and endpoints", async () => {
 
 test("findings beyond the sixth wait behind a button", async () => {
   const inputs = ["blog.sonde", "site.sonde"];
-  const texts = json(...inputs).findings.map(({ text }) => text);
+  const texts = reportJson(...inputs).findings.map(({ text }) => text);
   const page = await open(html("report", ...inputs), "");
   await shows(page, ".evidence", texts.slice(0, 6).join(" "));
   await page.getByRole("button", { name: /^Show \d more finding/ }).press("Enter");
@@ -227,7 +223,7 @@ test("without findings, it says whether that means anything", async () => {
   for (const name of ["time-only.sonde", "empty.sonde"]) {
     const page = await open(html("report", name), "");
     await shows(page, ".verdict h3", "Too little data");
-    assert.ok((await page.locator(".verdict").textContent()).includes(json(name).findings_doubt));
+    assert.ok((await page.locator(".verdict").textContent()).includes(reportJson(name).findings_doubt));
   }
 });
 
@@ -320,6 +316,6 @@ test("a request has the id that --request takes", async () => {
   const id = (await rows(page))[0].at(-1);
   await page.locator("main tbody tr").first().click();
   await shows(page, "main .command", `sonde report --request ${id} site.sonde`);
-  const { requests, slowest } = json("--request", id, "site.sonde");
+  const { requests, slowest } = reportJson("--request", id, "site.sonde");
   assert.deepEqual([requests.count, slowest[0].duration], [1, 2.2e9]);
 });

@@ -1,10 +1,10 @@
 import { test } from "node:test";
-import { graph, html, open, openRequest, shows, sonde } from "./support.mjs";
+import { graph, html, open, openRequest, reportJson, shows } from "./support.mjs";
 
 test("every caller in a mutual recursion shows, with the line of its call, as in the terminal", async () => {
   const page = await open(html("report", "mutual.sonde"), "#graph=around");
   await page.locator("aside").getByRole("button", { name: "parse" }).click();
-  const { callers } = JSON.parse(sonde("report", "--json", "--function", "parse", "mutual.sonde").stdout).function;
+  const { callers } = reportJson("--function", "parse", "mutual.sonde").function;
   const time = (total) => (total < 1e9 ? `${total / 1e6} ms` : `${(total / 1e9).toFixed(2)} s`);
   const terminal = callers.map((at) => `${at.function} ${at.file.slice("/app/".length)}:${at.line} ${time(at.total)}`);
   const list = 'aside [aria-label="Called from"]';

@@ -14,11 +14,11 @@ import {
   open,
   openRequest,
   press,
+  reportJson,
   rows,
   scratch,
   search,
   shows,
-  sonde,
 } from "./support.mjs";
 
 const workers = Number(process.env.VIEWER_WORKERS ?? 10);
@@ -40,7 +40,7 @@ test("an hour gives a page under 10 MB that says what was coarsened", async (t) 
 });
 
 test("resampling keeps the shares of functions, and the total of a selection", async () => {
-  const { functions } = JSON.parse(sonde("report", "--json", "-n", "1000", "hour").stdout);
+  const { functions } = reportJson("-n", "1000", "hour");
   const truth = new Map(functions.map(({ name, self }) => [name, (100 * self) / (workers * 3600e9)]));
   const page = await open(hour, "#view=functions");
   const heaviest = (await rows(page)).slice(0, 50);

@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { choose, drag, eventually, graph, html, open, openRequest, press, rows, shows, sonde } from "./support.mjs";
+import {
+  choose,
+  drag,
+  eventually,
+  graph,
+  html,
+  open,
+  openRequest,
+  press,
+  reportJson,
+  rows,
+  shows,
+} from "./support.mjs";
 
 const shop = html("report", "shop.sonde");
 
@@ -54,7 +66,7 @@ test("a slow request opens as a flame chart with its waits, collections and comp
     "15.0 MiB",
     "memory limit",
     "03:04:10.000",
-    JSON.parse(sonde("report", "--json", "shop.sonde").stdout).slowest[0].id,
+    reportJson("shop.sonde").slowest[0].id,
   ]);
   await page.getByRole("row", { name: "/search" }).click();
   const lanes = graph(page, "States and events");

@@ -46,6 +46,10 @@ export function sonde(...args) {
   return spawnSync(join(build, "sonde"), args, { cwd: scratch, encoding: "utf8", maxBuffer: 1 << 30 });
 }
 
+export function reportJson(...args) {
+  return JSON.parse(sonde("report", "--json", ...args).stdout);
+}
+
 let pages = 0;
 
 /** Runs a verb with --html, and returns the page's path. */
