@@ -1,6 +1,6 @@
 #include "symbolize.h"
-#include "recording/escapes.h"
 #include "recording/blade.h"
+#include "recording/escapes.h"
 #include "validate.h"
 
 static const char *const marker_names[] = {
