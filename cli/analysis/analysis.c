@@ -116,6 +116,7 @@ analysis analysis_new(aggregate *data, profile_type type)
 	}
 	a.death = data->heaps.deaths.count ? &data->heaps.deaths.items[data->heaps.deaths.count - 1].heap : NULL;
 	a.growth = growth_new(a.p, &data->heaps.rises);
+	a.retainers = retainers_new(a.p, data->retentions.all.items, data->retentions.all.count);
 	a.operations = operation_costs_new(data);
 	return a;
 }
@@ -129,6 +130,7 @@ static void free_answers(analysis *a)
 	ARRAY_FREE(a->fatal_errors);
 	ARRAY_FREE(a->slowest);
 	growth_free(&a->growth);
+	retainers_free(&a->retainers);
 	operation_costs_free(&a->operations);
 }
 

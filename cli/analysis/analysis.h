@@ -5,6 +5,7 @@
 #include "analysis/costs.h"
 #include "analysis/growth.h"
 #include "analysis/operation_costs.h"
+#include "analysis/retainers.h"
 #include "store/aggregate.h"
 
 /* How time was sampled, in the segments that share these settings. */
@@ -43,6 +44,7 @@ typedef struct {
 	ARRAY(slow_request) slowest;
 	const profile_heap *death; /* the latest heap that reached memory_limit, or NULL */
 	growth growth;
+	retainers retainers;
 	operation_costs operations;
 } analysis;
 

@@ -66,7 +66,7 @@ static function_class *classify_functions(const profile *p)
 	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
 		pattern *library = pattern_new(definitions[kind].name, definitions[kind].functions);
 		for (function_id function = 1; function < profile_function_count(p); function++) {
-			bool is_code = profile_function_at(p, function)->kind != SONDE_FUNCTION_OPERATION;
+			bool is_code = profile_function_at(p, function)->kind <= SONDE_FUNCTION_MARKER;
 			if (is_code && !classes[function].kind && pattern_matches(library, p, function)) {
 				classes[function].kind = kind;
 			}

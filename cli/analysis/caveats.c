@@ -49,6 +49,11 @@ static void check_losses(caveats *to, const analysis *a)
 		add(to, "problem", *text);
 	}
 	free(problems);
+	ARRAY_EACH (failure, a->data->retentions.failures.rows) {
+		add(to, "snapshot_failed",
+			memory_printf("%s snapshot%s of who keeps the memory failed: %s.", units_count(failure->self).text,
+				units_plural(failure->self), profile_string(a->p, (string_id) failure->key)));
+	}
 }
 
 static void check_samples(caveats *to, const analysis *a, profile_type type)

@@ -30,7 +30,6 @@ static void keep_growing_sites(growth_trend *trend)
 	ARRAY_EACH (site, trend->sites) {
 		/* An array that did not have to move meanwhile is still the best clue to who keeps the rest. */
 		if (site->bytes > 0 || (site->container && site->bytes == 0)) {
-			trend->has_container |= site->container;
 			trend->sites.items[kept++] = *site;
 		}
 	}

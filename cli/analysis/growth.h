@@ -12,7 +12,6 @@ typedef struct {
 	double units, rate; /* the requests or else the seconds that it spans; bytes in each */
 	int64_t units_left; /* until the largest reaches its limit, or 0 */
 	int64_t level; /* the heaps that have lately stood still */
-	bool has_container;
 	ARRAY(growth_site) sites; /* largest first */
 } growth_trend;
 

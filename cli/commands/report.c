@@ -111,6 +111,9 @@ static void print_everything(screen *out, const analysis *a, const report_option
 	bool lists_operations = operation_costs_bear_on(a->type);
 	bool operations_lead =
 		!timed || (double) a->operations.whole.time >= LEADING_SHARE * (double) profile_total(a->p, TYPE_WALL);
+	if (a->type == TYPE_RETAINED) {
+		print_retainers(out, a, how->rows);
+	}
 	if (a->total && a->type == TYPE_WALL) {
 		print_owners(out, a, minor_rows(how), false);
 	}
@@ -128,7 +131,7 @@ static void print_everything(screen *out, const analysis *a, const report_option
 	if (lists_operations && !operations_lead) {
 		print_operations(out, a, minor_rows(how));
 	}
-	if (a->total) {
+	if (a->total && a->type != TYPE_RETAINED) {
 		print_functions(out, a, how);
 	}
 	if (timed || a->type == TYPE_OPERATIONS) {
@@ -144,9 +147,10 @@ static void print_everything(screen *out, const analysis *a, const report_option
 		print_allocations(out, a, general ? minor_rows(how) : how->rows);
 	}
 	print_fatal_errors(out, a, how->rows);
-	if (general || type_is_level(a->type)) {
+	if (general || (type_is_level(a->type) && a->type != TYPE_RETAINED)) {
 		print_death(out, a, minor_rows(how));
 		print_growth(out, a, general ? minor_rows(how) : how->rows);
+		print_retainers(out, a, general ? minor_rows(how) : how->rows);
 	}
 }
 
@@ -157,6 +161,8 @@ static void print_absence(screen *out, const analysis *a, profile_type type)
 			types[type].title, types[type].probe);
 	} else if (type_is_counted(type)) {
 		screen_heading(out, "There were no %s.", types[type].title);
+	} else if (type == TYPE_RETAINED) {
+		screen_heading(out, "No process was copied to see who keeps its memory. 'sonde heap' asks running workers.");
 	} else {
 		screen_heading(out, "There are no samples of the type %s.", types[type].name);
 	}

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "store/site.h"
 #include "util/text.h"
 
 void write_json(json_t *value, FILE *to, size_t flags)
@@ -62,4 +63,11 @@ void list_stream_close(list_stream *stream)
 {
 	fprintf(stream->to, "\n%s\n", stream->rest);
 	free(stream->skeleton);
+}
+
+json_t *site_json(const profile *p, frame_id frame)
+{
+	const profile_function *function = site_function(p, frame);
+	return json_pack("{ss? ss? sI}", "function", profile_text(p, function->name), "file",
+		profile_text(p, function->file), "line", INT(profile_frame_at(p, frame)->line));
 }

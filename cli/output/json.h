@@ -14,6 +14,7 @@
 void write_json(json_t *value, FILE *to, size_t flags);
 /* The object, with the members of another. */
 json_t *joined_json(json_t *object, json_t *more);
+json_t *site_json(const profile *p, frame_id frame);
 json_t *labels_json(const profile *p, labels_id labels);
 /* Hexadecimal, or NULL. */
 json_t *trace_id_json(const profile_span *span);

@@ -3,21 +3,15 @@
 #include "analysis/categories.h"
 #include "analysis/caveats.h"
 #include "analysis/outline.h"
+#include "output/retainers_json.h"
 #include "store/request_id.h"
 #include "store/site.h"
 
 #define SCHEMA_VERSION 1
 
-json_t *site_json(const profile *p, frame_id frame)
-{
-	const profile_function *function = site_function(p, frame);
-	return json_pack("{ss? ss? sI}", "function", profile_text(p, function->name), "file",
-		profile_text(p, function->file), "line", INT(profile_frame_at(p, frame)->line));
-}
-
 static json_t *key_json(const profile *p, view_grouping grouping, uint32_t key)
 {
-	static const char *const kinds[] = {"user", "builtin", "closure", "file", "marker"};
+	static const char *const kinds[] = {"user", "builtin", "closure", "file", "marker", "step", "class"};
 	if (grouping == GROUP_LINE) {
 		return site_json(p, key);
 	}
@@ -351,6 +345,8 @@ json_t *report_json(const analysis *a, const view *how)
 	json_object_set_new(root, "fatal_errors", fatal_errors_json(a));
 	json_object_set_new(root, "heap_at_limit", heap_json(a->p, a->death, SIZE_MAX));
 	json_object_set_new(root, "heap_growth", growth_json(a->p, &a->growth));
+	json_object_set_new(root, "retainers", retainers_json(a->p, &a->retainers));
+	json_object_set_new(root, "retained_snapshots", retentions_json(&a->data->retentions, &a->retainers));
 	if (how->grouping) {
 		json_object_set_new(root, "groups", costs_json(a->p, how->grouping, view_groups(how, a)));
 	}

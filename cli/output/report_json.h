@@ -10,7 +10,6 @@
 json_t *report_json(const analysis *a, const view *how);
 
 /* Parts that the page holds too. */
-json_t *site_json(const profile *p, frame_id frame);
 json_t *split_json(const time_split *of);
 json_t *heap_json(const profile *p, const profile_heap *heap, size_t sites_max);
 json_t *trend_json(const profile *p, const growth_trend *trend);

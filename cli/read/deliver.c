@@ -1,11 +1,6 @@
 /* The second pass over a process: decodes its data, filters it, and calls the visitor. */
 #include "read/admit.h"
 
-static labels_id labels_of(const reading *r, const profile_request *request)
-{
-	return request ? request->labels : r->segment->labels;
-}
-
 static void read_request(reading *r, cursor *body)
 {
 	cursor_number(body);
@@ -41,7 +36,7 @@ static void read_event(reading *r, cursor *body)
 	uint64_t value = kind == SONDE_EVENT_IDLE ? (uint64_t) cursor_duration(body) : cursor_number(body);
 	event.value = value < INT64_MAX ? (int64_t) value : INT64_MAX;
 	event.request = reading_request(r, event.request_id);
-	event.labels = labels_of(r, event.request);
+	event.labels = reading_labels(r, event.request);
 	if (body->bad || !admit_time(r, event.start, event.start + event.duration, event.request) ||
 		!selection_labels(&r->selection, event.labels, r->segment)) {
 		return;
@@ -51,53 +46,6 @@ static void read_event(reading *r, cursor *body)
 		event.stack = stack ? dictionary_stack(d, stack) : 0;
 		event.text = dictionary_string(d, text);
 		r->visitor->event(r->visitor->context, &event);
-	}
-}
-
-static void read_heap(reading *r, cursor *body)
-{
-	uint64_t kind = cursor_number(body);
-	if (kind > SONDE_HEAP_LIMIT) {
-		return;
-	}
-	profile_heap heap = {.segment = r->segment, .kind = (sonde_heap_kind) kind, .thread = cursor_number(body)};
-	heap.request_id = cursor_number(body);
-	heap.time = r->segment->start + cursor_offset(body);
-	heap.used = cursor_amount(body);
-	uint64_t limit = cursor_number(body);
-	heap.limit = limit < CURSOR_AMOUNT_MAX ? (int64_t) limit : 0;
-	heap.requests_finished = cursor_amount(body);
-	uint64_t count = cursor_number(body);
-	heap.request = reading_request(r, heap.request_id);
-	heap.labels = labels_of(r, heap.request);
-	if (body->bad || !admit_time(r, heap.time, heap.time, heap.request) ||
-		!selection_labels(&r->selection, heap.labels, r->segment)) {
-		return;
-	}
-
-	r->heap_entries.count = 0;
-	for (int64_t bytes = 0, blocks = 0; count; count--) {
-		uint32_t stack = DICTIONARY_REFERENCE(body, r->dictionary.stacks);
-		profile_heap_entry entry = {.bytes = cursor_amount(body)};
-		entry.blocks = cursor_amount(body);
-		bytes += entry.bytes;
-		blocks += entry.blocks;
-		/* Visitors add up a snapshot's entries. */
-		if (body->bad || bytes > CURSOR_AMOUNT_MAX || blocks > CURSOR_AMOUNT_MAX) {
-			cursor_fail(body);
-			return;
-		}
-		entry.stack = selection_stack(&r->selection, dictionary_stack(&r->dictionary, stack));
-		if (entry.stack) {
-			ARRAY_PUSH(r->heap_entries, entry);
-		}
-	}
-	heap.items = r->heap_entries.items;
-	heap.count = r->heap_entries.count;
-	admit_span(r, heap.time, heap.time);
-	threads_note_heap(r, &heap);
-	if (r->visitor->heap) {
-		r->visitor->heap(r->visitor->context, &heap);
 	}
 }
 
@@ -132,7 +80,10 @@ void deliver_record(reading *r, uint64_t kind, cursor *body)
 			read_event(r, body);
 			break;
 		case SONDE_RECORD_HEAP:
-			read_heap(r, body);
+			snapshots_deliver_heap(r, body);
+			break;
+		case SONDE_RECORD_RETENTION:
+			snapshots_deliver_retention(r, body);
 			break;
 		case SONDE_RECORD_COUNTER:
 			read_counter(r, body);

@@ -83,7 +83,7 @@ static void define_function(dictionary *d, cursor *body)
 {
 	profile_function fields = {0};
 	uint64_t kind = cursor_number(body);
-	fields.kind = kind <= SONDE_FUNCTION_MARKER ? (sonde_function_kind) kind : SONDE_FUNCTION_USER;
+	fields.kind = kind <= SONDE_FUNCTION_CLASS ? (sonde_function_kind) kind : SONDE_FUNCTION_USER;
 	fields.class_name = DICTIONARY_REFERENCE(body, d->strings);
 	fields.short_name = DICTIONARY_REFERENCE(body, d->strings);
 	fields.file = DICTIONARY_REFERENCE(body, d->strings);

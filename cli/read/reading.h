@@ -20,7 +20,7 @@ typedef struct {
 } kept_heap;
 
 typedef struct {
-	kept_heap last, peak;
+	kept_heap last, peak, retained;
 	profile_event wait; /* the run so far, if its count is not 0 */
 } thread_state;
 
@@ -69,10 +69,17 @@ static inline const profile_request *reading_request(const reading *r, uint64_t 
 	return known ? &known->request : NULL;
 }
 
+static inline labels_id reading_labels(const reading *r, const profile_request *request)
+{
+	return request ? request->labels : r->segment->labels;
+}
+
 /* These mark the body as bad if the record is. */
 void survey_record(reading *r, uint64_t kind, cursor *body);
 void deliver_record(reading *r, uint64_t kind, cursor *body);
 void samples_deliver(reading *r, cursor *body);
+void snapshots_deliver_heap(reading *r, cursor *body);
+void snapshots_deliver_retention(reading *r, cursor *body);
 /* Widens the span, whose times count from the segment's start, by those of a record of samples. */
 void samples_include_times(cursor *body, time_span *span);
 

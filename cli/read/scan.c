@@ -100,14 +100,14 @@ static void include_times(const scanner *s, cursor chunk, time_span *span)
 {
 	uint64_t kind;
 	for (cursor body; s->dated && cursor_record(&chunk, &kind, &body);) {
+		bool is_moment = kind == SONDE_RECORD_HEAP || kind == SONDE_RECORD_RETENTION;
 		if (kind == SONDE_RECORD_SAMPLES) {
 			samples_include_times(&body, span);
-		} else if (kind == SONDE_RECORD_REQUEST || kind == SONDE_RECORD_EVENT || kind == SONDE_RECORD_HEAP) {
+		} else if (kind == SONDE_RECORD_REQUEST || kind == SONDE_RECORD_EVENT || is_moment) {
 			for (int before = kind == SONDE_RECORD_REQUEST ? 4 : 3; before; before--) {
 				cursor_number(&body);
 			}
-			int64_t start = cursor_offset(&body),
-					end = start + (kind == SONDE_RECORD_HEAP ? 0 : cursor_duration(&body));
+			int64_t start = cursor_offset(&body), end = start + (is_moment ? 0 : cursor_duration(&body));
 			*span = (time_span){MIN(span->first, start), MAX(span->last, end)};
 		}
 	}

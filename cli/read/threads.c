@@ -1,4 +1,5 @@
-/* What the reader derives for each thread: waits, and the snapshots that stand for `heap` and `heap-peak`. */
+/* What the reader derives for each thread: waits, and the snapshots that stand for `heap`, `heap-peak` and
+ * `retained`. */
 #include "read/admit.h"
 
 static thread_state *state_of(reading *r, uint64_t thread)
@@ -57,9 +58,10 @@ void threads_note_sleep(reading *r, const profile_sample *sample)
 void threads_note_heap(reading *r, const profile_heap *heap)
 {
 	thread_state *state = state_of(r, heap->thread);
-	bool live = heap->kind == SONDE_HEAP_LIVE;
-	kept_heap *kept = live ? &state->last : &state->peak;
-	if (kept->heap.segment && (live ? heap->time < kept->heap.time : heap->used < kept->heap.used)) {
+	kept_heap *kept = heap->kind == SONDE_HEAP_LIVE ? &state->last
+		: heap->kind == SONDE_HEAP_RETAINED         ? &state->retained
+													: &state->peak;
+	if (kept->heap.segment && (kept == &state->peak ? heap->used < kept->heap.used : heap->time < kept->heap.time)) {
 		return;
 	}
 	kept->heap = *heap;
@@ -79,14 +81,16 @@ static void deliver_heap(reading *r, kept_heap *kept, unsigned kind)
 		.thread = kept->heap.thread,
 		.kind = kind,
 		.time = kept->heap.time,
-		.labels = kept->heap.labels,
 		.span = &no_span,
 	};
 	for (size_t i = 0; i < kept->entries.count && r->process_end >= r->selection.filter.alive_since; i++) {
 		sample.stack = kept->entries.items[i].stack;
+		sample.labels = kept->entries.items[i].labels;
 		sample.values[0] = kept->entries.items[i].bytes;
 		sample.values[1] = kept->entries.items[i].blocks;
-		admit_sample(r, &sample);
+		if (sample.values[0] || kind != SONDE_SAMPLE_RETAINED) {
+			admit_sample(r, &sample);
+		}
 	}
 	ARRAY_FREE(kept->entries);
 }
@@ -98,6 +102,7 @@ void threads_finish(reading *r)
 		end_wait(r, &state->wait);
 		deliver_heap(r, &state->last, SONDE_SAMPLE_HEAP);
 		deliver_heap(r, &state->peak, SONDE_SAMPLE_HEAP_PEAK);
+		deliver_heap(r, &state->retained, SONDE_SAMPLE_RETAINED);
 	}
 	ARRAY_FREE(r->threads);
 	map_free(&r->thread_places);

@@ -151,6 +151,7 @@ static void on_request(void *context, const profile_request *request)
 {
 	aggregate *a = context;
 	requests_add(&a->requests, request);
+	retentions_add_request(&a->retentions, request);
 	if (a->shape.spread.kinds) {
 		spreads_add_request(&a->spreads, request);
 	}
@@ -188,7 +189,15 @@ static void on_heap(void *context, const profile_heap *heap)
 	aggregate *a = context;
 	profile_heap copy = *heap;
 	copy.labels = with_host(a, heap->labels, heap->segment);
-	heaps_add(&a->heaps, &copy);
+	if (heap->kind != SONDE_HEAP_RETAINED) {
+		heaps_add(&a->heaps, &copy);
+	}
+}
+
+static void on_retention(void *context, const profile_retention *retention)
+{
+	aggregate *a = context;
+	retentions_add(&a->retentions, retention);
 }
 
 static void on_process_end(void *context, const profile_segment *last)
@@ -198,6 +207,7 @@ static void on_process_end(void *context, const profile_segment *last)
 	spreads_end_process(&a->spreads);
 	timelines_end_process(&a->timelines);
 	heaps_end_process(&a->heaps, a->p);
+	retentions_end_process(&a->retentions);
 	recompilations_end_process(&a->recompilations);
 }
 
@@ -206,7 +216,8 @@ profile_visitor aggregate_visitor(aggregate *into)
 	if (!(into->shape.keeps & KEEP_OVERVIEW)) {
 		return (profile_visitor){.context = into, .sample = on_sample};
 	}
-	return (profile_visitor){into, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end};
+	return (profile_visitor){into, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end,
+		.retention = on_retention};
 }
 
 void aggregate_settle(aggregate *of)
@@ -240,6 +251,7 @@ void aggregate_merge(aggregate *into, aggregate *from, const profile_ids *ids)
 	spreads_merge(&into->spreads, &from->spreads, ids);
 	timelines_merge(&into->timelines, &from->timelines, ids);
 	heaps_merge(&into->heaps, &from->heaps, ids);
+	retentions_merge(&into->retentions, &from->retentions, ids);
 	aggregate_free(from);
 }
 
@@ -261,6 +273,7 @@ void aggregate_free(aggregate *of)
 		timelines_free(&of->timelines);
 		ARRAY_FREE(of->fatal_errors);
 		heaps_free(&of->heaps);
+		retentions_free(&of->retentions);
 		map_free(&of->folded);
 		profile_free(of->p);
 		free(of);

@@ -9,6 +9,7 @@
 #include "store/recompilations.h"
 #include "store/requests.h"
 #include "store/resampler.h"
+#include "store/retentions.h"
 #include "store/spreads.h"
 #include "store/timelines.h"
 
@@ -52,6 +53,7 @@ typedef struct {
 	recompilations recompilations;
 	ARRAY(profile_event) fatal_errors;
 	heaps heaps;
+	retentions retentions;
 	map folded; /* see store/folding.h: by a recorded endpoint, the one that it has become */
 
 	/* Private: of the segment that is being read. */

@@ -2,14 +2,6 @@
 
 #include <string.h>
 
-static snapshot copy_of(const snapshot *original)
-{
-	snapshot copy = *original;
-	copy.heap.items = memory_resize(NULL, copy.heap.count, sizeof(*copy.heap.items));
-	memory_move(copy.heap.items, 0, original->heap.items, copy.heap.count, sizeof(*copy.heap.items));
-	return copy;
-}
-
 static void free_snapshots(snapshots *all)
 {
 	ARRAY_EACH (each, *all) {
@@ -35,26 +27,16 @@ static void add_death(heaps *to, snapshot death)
 
 void heaps_add(heaps *to, const profile_heap *heap)
 {
-	snapshot added = {*heap, heap->request && heap->request->kind != SONDE_REQUEST_WEB ? 0 : heap->request_id,
-		(uint64_t) to->snapshot_count++};
-	added.heap.request = NULL;
-	ARRAY_PUSH(to->current, copy_of(&added));
+	snapshot added = snapshot_of(heap, (uint64_t) to->snapshot_count++);
+	ARRAY_PUSH(to->current, snapshot_copy(&added));
 	if (heap->kind == SONDE_HEAP_LIMIT) {
-		add_death(to, copy_of(&added));
+		add_death(to, snapshot_copy(&added));
 	}
 }
 
 void heaps_stop_thread(heaps *to, uint64_t thread, int64_t time)
 {
 	*map_at(&to->stops, thread) = (uint64_t) time;
-}
-
-static int by_thread_and_time(const void *left, const void *right)
-{
-	const snapshot *a = left, *b = right;
-	int order = a->heap.thread != b->heap.thread ? COMPARE(a->heap.thread, b->heap.thread)
-												 : COMPARE(a->heap.time, b->heap.time);
-	return order ? order : COMPARE(a->number, b->number);
 }
 
 static heap_curve curve_of(const heaps *in, const snapshot *from, const snapshot *end)
@@ -74,10 +56,10 @@ static heap_curve curve_of(const heaps *in, const snapshot *from, const snapshot
 		}
 		if (at + 1 == end || axis_step(&in->axis, at[1].heap.time) / in->period != step / in->period) {
 			if (live) {
-				ARRAY_PUSH(curve.snapshots, copy_of(live));
+				ARRAY_PUSH(curve.snapshots, snapshot_copy(live));
 			}
 			if (peak) {
-				ARRAY_PUSH(curve.snapshots, copy_of(peak));
+				ARRAY_PUSH(curve.snapshots, snapshot_copy(peak));
 			}
 			live = peak = NULL;
 		}
@@ -87,7 +69,7 @@ static heap_curve curve_of(const heaps *in, const snapshot *from, const snapshot
 
 void heaps_end_process(heaps *to, const profile *p)
 {
-	ARRAY_SORT(to->current, by_thread_and_time);
+	ARRAY_SORT(to->current, snapshot_order);
 	const snapshot *all = to->current.items;
 	for (size_t from = 0, end = 1; end <= to->current.count; end++) {
 		if (end == to->current.count || all[end].heap.thread != all[from].heap.thread) {
@@ -107,10 +89,7 @@ void heaps_end_process(heaps *to, const profile *p)
 static void translate(snapshots *all, const profile_ids *ids)
 {
 	ARRAY_EACH (each, *all) {
-		each->heap.labels = ids->labels[each->heap.labels];
-		ARRAY_EACH (entry, each->heap) {
-			entry->stack = ids->stacks[entry->stack];
-		}
+		snapshot_translate(each, ids);
 	}
 }
 

@@ -2,15 +2,7 @@
 #ifndef SONDE_STORE_RISES_H
 #define SONDE_STORE_RISES_H
 
-#include "store/visitor.h"
-
-typedef struct {
-	profile_heap heap; /* owns its entries, and has no request */
-	uint64_t web_request; /* its heap ends with it, so only its own snapshots compare; else 0 */
-	uint64_t number; /* in the order of reading */
-} snapshot;
-
-typedef ARRAY(snapshot) snapshots;
+#include "store/snapshot.h"
 
 typedef struct {
 	frame_id site;

@@ -12,7 +12,7 @@ static inline const profile_function *site_function(const profile *p, frame_id f
 static inline bool site_has_source(const profile *p, frame_id frame)
 {
 	sonde_function_kind kind = site_function(p, frame)->kind;
-	return kind != SONDE_FUNCTION_BUILTIN && kind != SONDE_FUNCTION_MARKER && kind != SONDE_FUNCTION_OPERATION;
+	return kind == SONDE_FUNCTION_USER || kind == SONDE_FUNCTION_CLOSURE || kind == SONDE_FUNCTION_FILE;
 }
 
 /* The stack without the leaf that KEEP_DETAILS may have given it. */

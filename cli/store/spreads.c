@@ -1,6 +1,6 @@
 #include "store/spreads.h"
 
-_Static_assert(SONDE_SAMPLE_HEAP_PEAK < 16, "an item has four bits for its kind");
+_Static_assert(SONDE_SAMPLE_RETAINED < 16, "an item has four bits for its kind");
 
 /* Until its record comes, a request is outside. */
 static uint32_t place_of(spreads *in, uint64_t request_id)

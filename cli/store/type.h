@@ -20,7 +20,7 @@ typedef enum {
  * time has its duration and its number of observations, memory its bytes and blocks, an operation its calls and their
  * duration, and reading or writing its bytes and their duration. */
 enum {
-	KIND_REQUEST = SONDE_SAMPLE_HEAP_PEAK + 1, /* web requests and jobs; command-line runs */
+	KIND_REQUEST = SONDE_SAMPLE_RETAINED + 1, /* web requests and jobs; command-line runs */
 	KIND_EVENT, /* duration; count */
 	KIND_EVENT_VALUE,
 	KIND_OPERATION_ERRORS,
@@ -35,7 +35,7 @@ enum {
 	PAIRED_KINDS = 0 SONDE_TYPES(KINDS_OF_SECOND), /* their second value is a type too */
 	IO_KINDS = SONDE_KIND(IO_READ) | SONDE_KIND(IO_WRITE),
 	CALL_KINDS = SONDE_KIND(OPERATION) | IO_KINDS, /* what the probe `operations` records */
-	HEAP_KINDS = SONDE_KIND(HEAP) | SONDE_KIND(HEAP_PEAK),
+	HEAP_KINDS = SONDE_KIND(HEAP) | SONDE_KIND(HEAP_PEAK) | SONDE_KIND(RETAINED),
 };
 
 static inline bool kind_is_in(unsigned kind, unsigned kinds)

@@ -90,6 +90,7 @@ static inline void event_translate(profile_event *event, const profile_ids *ids)
 
 typedef struct {
 	stack_id stack; /* never 0; may repeat in a snapshot */
+	labels_id labels; /* the snapshot's, but in a live one with the endpoint that allocated it */
 	int64_t bytes, blocks;
 } profile_heap_entry;
 
@@ -104,6 +105,30 @@ typedef struct {
 	size_t count;
 } profile_heap;
 
+/* Values of a path that a second one leads to as well. They count for the first alone. */
+typedef struct {
+	stack_id path, other; /* the most frequent of the others */
+	int64_t values, references; /* the latter from all others */
+} profile_sharing;
+
+/* One sampled block that a path keeps. */
+typedef struct {
+	stack_id path, stack;
+	string_id endpoint; /* that allocated it, or 0 */
+	int64_t bytes; /* that it stands for */
+} profile_origin;
+
+/* Who keeps a thread's memory. In its heap, of kind SONDE_HEAP_RETAINED, stacks are paths and `blocks` count values. */
+typedef struct {
+	profile_heap heap;
+	sonde_retention_cause cause;
+	string_id failure; /* why there is nothing else, or 0 */
+	int64_t pause, duration; /* of the program, and of the copy's work */
+	int64_t outside; /* what the process has grown by outside PHP's heap, or -1 */
+	ARRAY(profile_sharing) sharings;
+	ARRAY(profile_origin) origins;
+} profile_retention;
+
 /* Any callback may be NULL. All but `segment` and `process_end` get only what passes the filters. */
 typedef struct {
 	void *context;
@@ -111,9 +136,10 @@ typedef struct {
 	void (*sample)(void *context, const profile_sample *sample);
 	void (*request)(void *context, const profile_request *request); /* once, where its last record is */
 	void (*event)(void *context, const profile_event *event);
-	void (*heap)(void *context, const profile_heap *heap); /* every snapshot */
+	void (*heap)(void *context, const profile_heap *heap); /* every snapshot, and that of every retention */
 	void (*counter)(void *context, const profile_segment *segment, string_id name, int64_t increase);
 	void (*process_end)(void *context, const profile_segment *last);
+	void (*retention)(void *context, const profile_retention *retention); /* failed ones too */
 	bool waits; /* `event` gets EVENT_WAIT too */
 } profile_visitor;
 

@@ -33,6 +33,9 @@
 #define SONDE_GAPS_MAX 64
 #define SONDE_BOOST_FILE "boost"
 #define SONDE_BOOST_MAX_SECONDS 3600
+#define SONDE_ASK_FILE "heap"
+#define SONDE_ASK_MAX_SECONDS 600
+#define SONDE_TURN_FILE ".copied"
 
 typedef enum {
 	SONDE_RECORD_HEADER = 1,
@@ -49,6 +52,7 @@ typedef enum {
 	SONDE_RECORD_COUNTER = 12,
 	SONDE_RECORD_END = 13,
 	SONDE_RECORD_OPERATION = 14,
+	SONDE_RECORD_RETENTION = 15,
 } sonde_record_kind;
 
 typedef enum {
@@ -57,6 +61,8 @@ typedef enum {
 	SONDE_FUNCTION_CLOSURE = 2,
 	SONDE_FUNCTION_FILE = 3,
 	SONDE_FUNCTION_MARKER = 4,
+	SONDE_FUNCTION_STEP = 5, /* of a path to a value: its root, a property or a key */
+	SONDE_FUNCTION_CLASS = 6, /* of the objects that a step leads to */
 	SONDE_FUNCTION_OPERATION = 255, /* in no record: a reader makes it of a sample's operation */
 } sonde_function_kind;
 
@@ -69,6 +75,11 @@ typedef enum {
 #define SONDE_MARKER_ENGINE "[php]"
 #define SONDE_MARKER_UNSAMPLED "[unsampled]"
 #define SONDE_MARKER_UNTRACKED "[untracked]"
+#define SONDE_MARKER_CODE "[code]"
+#define SONDE_MARKER_CALL_STACK "[call stack]"
+#define SONDE_MARKER_ENGINE_TABLES "[engine]"
+#define SONDE_MARKER_CYCLES "[cycles]"
+#define SONDE_MARKER_UNEXPLAINED "[unexplained]"
 #define SONDE_LABEL_OVERFLOW "[overflow]"
 
 enum {
@@ -144,7 +155,16 @@ typedef enum {
 	SONDE_HEAP_LIVE = 0,
 	SONDE_HEAP_PEAK = 1,
 	SONDE_HEAP_LIMIT = 2,
+	SONDE_HEAP_RETAINED = 255, /* in no record: a reader makes it of a retention */
 } sonde_heap_kind;
+
+/* Why a process was copied, to see who keeps its memory. */
+typedef enum {
+	SONDE_CAUSE_GROWTH = 0,
+	SONDE_CAUSE_LIMIT = 1,
+	SONDE_CAUSE_COMMAND = 2,
+	SONDE_CAUSE_CALL = 3,
+} sonde_retention_cause;
 
 typedef enum {
 	SONDE_END_ROTATED = 0,

@@ -4,10 +4,12 @@
 
 #include "format/format.h"
 
-/* No record holds these kinds of sample: a reader makes them of each thread's last and largest heap snapshot. */
+/* No record holds these kinds of sample: a reader makes them of each thread's last and largest heap snapshot,
+ * and of its last retention. */
 enum {
 	SONDE_SAMPLE_HEAP = SONDE_SAMPLE_KIND_MASK + 1,
 	SONDE_SAMPLE_HEAP_PEAK,
+	SONDE_SAMPLE_RETAINED,
 };
 
 #define SONDE_KIND(name) (1U << SONDE_SAMPLE_##name)
@@ -40,7 +42,9 @@ enum {
 	ROW(IO_READ, "io-read", BYTES, SONDE_KIND(IO_READ), 0, "operations", "bytes read", "Read", \
 		"io_read", "Read_bytes") \
 	ROW(IO_WRITE, "io-write", BYTES, SONDE_KIND(IO_WRITE), 0, "operations", "bytes written", "Written", \
-		"io_write", "Written_bytes")
+		"io_write", "Written_bytes") \
+	ROW(RETAINED, "retained", BYTES, SONDE_KIND(RETAINED), 0, "retained", "retained memory", "Retained", \
+		"retained_space", "Retained_bytes")
 /* clang-format on */
 
 #endif

@@ -18,7 +18,7 @@ _sonde() {
 		[ "$previous" != = ] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 		[ "$word" != = ] || word=''
 		case $previous,$word in
-		-t,* | --type,*) choices='wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write' ;;
+		-t,* | --type,*) choices='wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write retained' ;;
 		-f,* | --format,*) choices='pprof folded speedscope trace callgrind otlp' ;;
 		--by,*) choices='function line file owner operation endpoint' ;;
 		--to,*) choices='pyroscope datadog otlp' ;;

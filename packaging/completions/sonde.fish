@@ -11,7 +11,7 @@ end
 complete -c sonde -f -n '__fish_use_subcommand; or __fish_seen_subcommand_from help' -a '(__sonde_verbs)'
 complete -c sonde -n 'not __fish_use_subcommand; and string match -q -- "-*" (commandline -ct)' -a '(__sonde_options)'
 complete -c sonde -x -n '__fish_seen_subcommand_from report diff export top' -s t -l type \
-    -a 'wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write'
+    -a 'wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write retained'
 complete -c sonde -x -n '__fish_seen_subcommand_from report' -l by -a 'function line file owner operation endpoint'
 complete -c sonde -x -n '__fish_seen_subcommand_from export' -s f -l format \
     -a 'pprof folded speedscope trace callgrind otlp'

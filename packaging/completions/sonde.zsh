@@ -13,7 +13,7 @@ elif ((CURRENT == 2)) || [[ $words[2] == help ]]; then
 	_describe verb choices
 else
 	case $words[CURRENT-1],$PREFIX in
-	-t,* | --type,*) compadd wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write ;;
+	-t,* | --type,*) compadd wall cpu wait alloc alloc-count heap heap-peak exceptions operations io-read io-write retained ;;
 	-f,* | --format,*) compadd pprof folded speedscope trace callgrind otlp ;;
 	--by,*) compadd function line file owner operation endpoint ;;
 	--to,*) compadd pyroscope datadog otlp ;;

@@ -43,6 +43,11 @@ final class Recording
     public const HEAP_PEAK = 1;
     public const HEAP_LIMIT = 2;
 
+    public const CAUSE_GROWTH = 0;
+    public const CAUSE_LIMIT = 1;
+    public const CAUSE_COMMAND = 2;
+    public const CAUSE_CALL = 3;
+
     public readonly string $id;
     public readonly string $processId;
 
@@ -219,7 +224,7 @@ final class Recording
         );
     }
 
-    /** Each entry is [stack, bytes] or [stack, bytes, blocks]. The bytes in use are their sum unless given. */
+    /** Each entry is [stack, bytes], perhaps with blocks and endpoint. The bytes in use are their sum unless given. */
     public function heap(
         array $entries,
         int $time = 0,
@@ -236,7 +241,46 @@ final class Recording
         foreach ($entries as $entry) {
             $body .= self::numbers($this->stack($entry[0]), $entry[1], $entry[2] ?? 1);
         }
+        foreach (array_column($entries, 3) === [] ? [] : $entries as $entry) {
+            $body .= self::numbers(isset($entry[3]) ? $this->string($entry[3]) + 1 : 0);
+        }
         return $this->record(11, $body);
+    }
+
+    /**
+     * Who keeps the memory. A path is written 'Prices::$seen;[];@Order;->lines', with an @ before each class.
+     *
+     * @param array<string, array{int, int}> $paths the bytes and values of each
+     * @param array<string, array{string, int, int}> $shared the other path, and the shared values and their references
+     * @param list<array{string, array, string, int}> $origins path, allocating stack, endpoint and bytes
+     */
+    public function retention(
+        array $paths,
+        int $time = 0,
+        int $cause = self::CAUSE_GROWTH,
+        array $shared = [],
+        array $origins = [],
+        ?int $outside = null,
+        string $failure = '',
+        int $request = 0,
+        int $requestsFinished = 0,
+        ?int $thread = null,
+    ): self {
+        $used = (int) array_sum(array_column($paths, 0));
+        $body = self::numbers($cause, $thread ?? $this->pid, $request, self::zigzag($time), $used, 0)
+            . self::numbers($requestsFinished, count($paths));
+        foreach ($paths as $path => [$bytes, $values]) {
+            $body .= self::numbers($this->path($path), $bytes, $values);
+        }
+        $body .= self::numbers($this->string($failure), 2_000, 30_000, ($outside ?? -1) + 1, count($shared));
+        foreach ($shared as $path => [$other, $values, $references]) {
+            $body .= self::numbers($this->path($path), $this->path($other), $values, $references);
+        }
+        $body .= self::numbers(count($origins));
+        foreach ($origins as [$path, $stack, $endpoint, $bytes]) {
+            $body .= self::numbers($this->path($path), $this->stack($stack), $this->string($endpoint), $bytes);
+        }
+        return $this->record(15, $body);
     }
 
     public function counter(string $name, int $increase): self
@@ -384,6 +428,16 @@ final class Recording
         );
         $templateLine = isset($frame['template']) ? self::numbers($frame['template_line'] ?? 0) : '';
         return $this->define(5, self::numbers($function, $frame['line'] ?? 0) . $templateLine);
+    }
+
+    private function path(string $path): int
+    {
+        $frames = [];
+        foreach (explode(';', $path) as $depth => $step) {
+            $kind = $step[0] === '@' ? 6 : ($depth === 0 && $step[0] === '[' ? 4 : 5);
+            $frames[] = ['name' => ltrim($step, '@'), 'kind' => $kind];
+        }
+        return $this->stack($frames);
     }
 
     /** The new frames of a stack share one record, in which each defines a stack. */

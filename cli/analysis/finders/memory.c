@@ -10,6 +10,9 @@
 /* A script that fills its memory for less than this may just be loading its data. */
 #define LEAK_DURATION_MIN (30 * NS_PER_SECOND)
 #define DEATHS_SHOWN 3
+#define KEEPERS_SHOWN 5
+#define KEEPER_SHARE_MIN 0.05 /* of all growth */
+#define DEATH_SHARE_MIN 0.2 /* of the heap */
 
 static frame_id site_of_growth(search *s, const growth_site *of)
 {
@@ -48,25 +51,125 @@ static frame_id blame(search *s, const growth_trend *trend, buffer *text)
 	return site;
 }
 
-static void find_leak(search *s, const growth_trend *trend, bool per_request)
+static bool is_leak(const growth_trend *trend, bool per_request)
 {
-	if (trend->heaps == trend->level || trend->bytes / trend->heaps < LEAK_BYTES_MIN ||
-		(per_request ? trend->requests < LEAK_REQUESTS_MIN : trend->duration / trend->heaps < LEAK_DURATION_MIN)) {
-		return;
-	}
+	return trend->heaps > trend->level && trend->bytes / trend->heaps >= LEAK_BYTES_MIN &&
+		(per_request ? trend->requests >= LEAK_REQUESTS_MIN : trend->duration / trend->heaps >= LEAK_DURATION_MIN);
+}
+
+static void add_outlook(search *s, const growth_trend *trend, bool per_request, buffer *text)
+{
 	const char *unit = growth_unit(s->a->requests, per_request);
-	buffer text = {0};
-	buffer_printf(&text, "The heap grows by %s per %s", units_bytes(llround(trend->rate)).text, unit);
+	buffer_printf(text, "The heap grows by %s per %s", units_bytes(llround(trend->rate)).text, unit);
 	if (trend->units_left) {
-		buffer_printf(&text, ", and would reach its limit of %s in %s more %ss", units_bytes(trend->limit).text,
+		buffer_printf(text, ", and would reach its limit of %s in %s more %ss", units_bytes(trend->limit).text,
 			units_count(trend->units_left).text, unit);
 	}
-	buffer_add_byte(&text, '.');
+	buffer_add_byte(text, '.');
+}
+
+static void guess_leak(search *s, const growth_trend *trend, bool per_request)
+{
+	buffer text = {0};
+	add_outlook(s, trend, per_request, &text);
 	frame_id site = blame(s, trend, &text);
 	double share = (double) trend->bytes / (double) trend->heaps / (double) MAX(trend->used, 1);
 	search_add(s,
 		(finding){FINDING_LEAK, text.data, site, .bytes = trend->bytes, .weight = fmin(share, 1),
 			.command = memory_strdup("report -t heap")});
+}
+
+static void add_keeper(search *s, const retainer *row, buffer *text)
+{
+	char *holdings = retainer_holdings(s->p, row);
+	buffer_printf(text, "%s keeps %s", row->path, units_bytes(row->bytes).text);
+	buffer_printf(text, *holdings ? " (%s)" : "%s", holdings);
+	free(holdings);
+}
+
+/* `trend` is NULL if only the retentions show growth. */
+static void add_leak(search *s, const retainer *row, const growth_trend *trend, bool per_request)
+{
+	const retainers *found = &s->a->retainers;
+	string_id job = s->a->requests->jobs ? row->endpoint : 0;
+	buffer text = {0};
+	add_keeper(s, row, &text);
+	if (row->has_growth) {
+		char *name = row->per_endpoint ? search_name(s, row->endpoint) : NULL;
+		buffer_printf(&text, ", and grows by %s per %s%s%s", units_bytes(llround(row->rate)).text,
+			retainers_unit(found), name ? " of " : "", name ? name : "");
+		free(name);
+	}
+	buffer_add_text(&text, row->site ? ". This line allocates most of it." : ".");
+	if (row->shared_with) {
+		buffer_printf(&text, " It is shared with %s.", row->shared_with);
+	}
+	if (trend) {
+		buffer_add_byte(&text, ' ');
+		add_outlook(s, trend, per_request, &text);
+	}
+	search_add(s,
+		(finding){FINDING_LEAK, text.data, row->site, .bytes = row->bytes, .endpoint = job,
+			.weight = (double) row->bytes / (double) MAX(found->bytes, row->bytes),
+			.command = memory_strdup("report -t retained")});
+}
+
+/* With one retention of each heap, a keeper's size has to stand for its growth. Returns how many it has named. */
+static size_t name_keepers(search *s, const growth_trend *trend, bool per_request)
+{
+	const retainers *found = &s->a->retainers;
+	double whole = 0;
+	size_t named = 0;
+	ARRAY_EACH (row, found->all) {
+		whole += (double) MAX(found->paired ? row->growth : row->bytes, 0);
+	}
+	double least = found->paired ? KEEPER_SHARE_MIN * whole : (double) trend->bytes / KEEPERS_SHOWN;
+	ARRAY_EACH (row, found->all) {
+		int64_t gain = found->paired ? row->growth : row->bytes;
+		if (!row->meaning && named < KEEPERS_SHOWN && (double) gain >= least &&
+			gain >= (trend ? 1 : LEAK_BYTES_MIN * found->paired)) {
+			add_leak(s, row, named++ ? NULL : trend, per_request);
+		}
+	}
+	return named;
+}
+
+static void find_leaks(search *s)
+{
+	const growth *trends = &s->a->growth;
+	bool workers = is_leak(&trends->per_request, true), scripts = is_leak(&trends->per_second, false);
+	/* Two retentions can show what a short run has too few snapshots for. */
+	bool unjudged = !trends->watched && s->a->retainers.jobs >= LEAK_REQUESTS_MIN;
+	const growth_trend *first = workers ? &trends->per_request : scripts ? &trends->per_second : NULL;
+	if ((first || unjudged) && !name_keepers(s, first, workers) && first) {
+		guess_leak(s, first, workers);
+	}
+	if (workers && scripts) {
+		guess_leak(s, &trends->per_second, false);
+	}
+}
+
+/* Names what kept the most at an endpoint's last death that was copied, and returns whether it has. */
+static bool add_keeper_at_death(search *s, string_id name, buffer *text)
+{
+	const thread_retentions *last = NULL;
+	ARRAY_EACH (each, s->a->data->retentions.all) {
+		const profile_heap *heap = &each->last.paths.heap;
+		if (each->last.cause == SONDE_CAUSE_LIMIT && search_endpoint_name(s, heap->labels) == name &&
+			(!last || heap->time > last->last.paths.heap.time)) {
+			last = each;
+		}
+	}
+	retainers found = retainers_new(s->p, last, last != NULL);
+	const retainer *row = found.all.items;
+	bool named = found.all.count && !row->meaning && (double) row->bytes >= DEATH_SHARE_MIN * (double) found.bytes;
+	if (named) {
+		buffer_add_byte(text, ' ');
+		add_keeper(s, row, text);
+		buffer_add_byte(text, '.');
+	}
+	retainers_free(&found);
+	return named;
 }
 
 static const profile_heap *last_heap(const search *s, string_id name)
@@ -114,12 +217,13 @@ static void add_deaths(search *s, string_id name, int64_t count, const profile_e
 		buffer_printf(&text, " This line %s %s.", filled ? "had allocated" : "asked for",
 			units_bytes(filled ? largest.self : asked).text);
 	}
+	const char *more = add_keeper_at_death(s, name, &text) ? "report -t retained" : "report -t heap-peak";
 	search_add(s,
 		(finding){FINDING_MEMORY_LIMIT, text.data,
 			filled ? (frame_id) largest.key : own_code_site(&s->own, last->stack),
 			.bytes = heap ? MAX(heap->used, asked) : asked,
 			.weight = 1 + (double) count / (double) MAX(s->requests, count), /* a death comes before any delay */
-			.endpoint = name, .command = search_endpoint_command(s, "report -t heap-peak", name)});
+			.endpoint = name, .command = search_endpoint_command(s, more, name)});
 }
 
 static void find_deaths(search *s)
@@ -144,6 +248,5 @@ static void find_deaths(search *s)
 void find_in_memory(search *s)
 {
 	find_deaths(s);
-	find_leak(s, &s->a->growth.per_request, true);
-	find_leak(s, &s->a->growth.per_second, false);
+	find_leaks(s);
 }

@@ -29,5 +29,6 @@ void print_fatal_errors(screen *out, const analysis *a, size_t rows);
 void print_allocations(screen *out, const analysis *a, size_t rows);
 void print_death(screen *out, const analysis *a, size_t rows);
 void print_growth(screen *out, const analysis *a, size_t rows);
+void print_retainers(screen *out, const analysis *a, size_t rows);
 
 #endif

@@ -4,7 +4,7 @@
 #include "output/terminal/print.h"
 #include "store/site.h"
 
-#define KEEPER_NOTE "A stack says where memory was allocated, not who keeps it."
+#define KEEPER_NOTE "A stack says where memory was allocated, not who keeps it. 'sonde heap' asks a running worker."
 
 static void print_sites(screen *out, const profile *p, scale by, const ranking *sites, size_t rows)
 {
@@ -47,7 +47,8 @@ void print_death(screen *out, const analysis *a, size_t rows)
 	ranking_free(&sites);
 }
 
-static void print_growing_sites(screen *out, const profile *p, const growth_trend *trend, size_t rows)
+/* Where nothing says who keeps the memory, a growing array is the best `guess`. */
+static void print_growing_sites(screen *out, const profile *p, const growth_trend *trend, size_t rows, bool guess)
 {
 	table t = {0};
 	table_column(&t, "growth", COLUMN_NUMBER);
@@ -57,14 +58,14 @@ static void print_growing_sites(screen *out, const profile *p, const growth_tren
 	size_t containers = 0;
 	for (size_t i = 0; i < trend->sites.count; i++) {
 		const growth_site *site = &trend->sites.items[i];
-		/* A container is small beside what it holds, but it is what has to be fixed. */
-		if (i >= rows && (!site->container || containers++ >= rows)) {
+		bool suspect = guess && site->container;
+		if (i >= rows ? !suspect || containers++ >= rows : !suspect && !site->bytes) {
 			continue;
 		}
 		table_text(&t, units_bytes(llround((double) site->bytes / trend->units)).text);
 		table_text(&t, units_bytes(site->bytes).text);
 		amounts_site(&t, p, site->site);
-		if (site->container) {
+		if (suspect) {
 			table_text(&t, "a growing array or string");
 			table_style(&t, STYLE_WARNING);
 		} else {
@@ -96,9 +97,10 @@ static void print_trend(screen *out, const analysis *a, const growth_trend *tren
 	screen_heading(out, "Heap growth: %s per %s", units_bytes(llround(trend->rate)).text, unit);
 	screen_paragraph(out, NULL, STYLE_PLAIN, "%s.", text.data);
 	buffer_free(&text);
-	print_growing_sites(out, a->p, trend, rows);
-	screen_paragraph(out, NULL, STYLE_DIM, "%s%s", KEEPER_NOTE,
-		trend->has_container ? " A growing array is the likely keeper." : "");
+	print_growing_sites(out, a->p, trend, rows, !a->retainers.heaps);
+	if (!a->retainers.heaps) {
+		screen_paragraph(out, NULL, STYLE_DIM, KEEPER_NOTE);
+	}
 }
 
 void print_growth(screen *out, const analysis *a, size_t rows)
@@ -109,6 +111,5 @@ void print_growth(screen *out, const analysis *a, size_t rows)
 	if (a->type == TYPE_HEAP && !found->per_request.heaps && !found->per_second.heaps) {
 		screen_heading(out, "Heap growth: %s",
 			found->watched ? "none after the warm-up" : "no heap lived through enough snapshots to tell");
-		screen_paragraph(out, NULL, STYLE_DIM, KEEPER_NOTE);
 	}
 }

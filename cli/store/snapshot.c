@@ -1,0 +1,33 @@
+#include "store/snapshot.h"
+
+snapshot snapshot_of(const profile_heap *heap, uint64_t number)
+{
+	snapshot made = {*heap, heap->request && heap->request->kind != SONDE_REQUEST_WEB ? 0 : heap->request_id, number};
+	made.heap.request = NULL;
+	return made;
+}
+
+snapshot snapshot_copy(const snapshot *original)
+{
+	snapshot copy = *original;
+	copy.heap.items = memory_resize(NULL, copy.heap.count, sizeof(*copy.heap.items));
+	memory_move(copy.heap.items, 0, original->heap.items, copy.heap.count, sizeof(*copy.heap.items));
+	return copy;
+}
+
+void snapshot_translate(snapshot *of, const profile_ids *ids)
+{
+	of->heap.labels = ids->labels[of->heap.labels];
+	ARRAY_EACH (entry, of->heap) {
+		entry->stack = ids->stacks[entry->stack];
+		entry->labels = ids->labels[entry->labels];
+	}
+}
+
+int snapshot_order(const void *left, const void *right)
+{
+	const snapshot *a = left, *b = right;
+	int order = a->heap.thread != b->heap.thread ? COMPARE(a->heap.thread, b->heap.thread)
+												 : COMPARE(a->heap.time, b->heap.time);
+	return order ? order : COMPARE(a->number, b->number);
+}
