@@ -15,12 +15,13 @@ if test "$PHP_SONDE" != "no"; then
   SONDE_SHARED_LIBADD="-pthread -lrt -ldl -Wl,-z,now"
   PHP_SUBST([SONDE_SHARED_LIBADD])
 
-  sonde_sources=`cd "$abs_srcdir" && echo *.c clients/*.c engine/*.c probes/*.c recording/*.c runtime/*.c settings/*.c`
+  sonde_sources=`cd "$abs_srcdir" && echo *.c clients/*.c engine/*.c probes/*.c recording/*.c retainers/*.c runtime/*.c settings/*.c`
   PHP_NEW_EXTENSION([sonde], [$sonde_sources], [yes], [], [$sonde_flags])
   PHP_ADD_BUILD_DIR([$ext_builddir/clients])
   PHP_ADD_BUILD_DIR([$ext_builddir/engine])
   PHP_ADD_BUILD_DIR([$ext_builddir/probes])
   PHP_ADD_BUILD_DIR([$ext_builddir/recording])
+  PHP_ADD_BUILD_DIR([$ext_builddir/retainers])
   PHP_ADD_BUILD_DIR([$ext_builddir/runtime])
   PHP_ADD_BUILD_DIR([$ext_builddir/settings])
 fi

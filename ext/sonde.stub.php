@@ -44,6 +44,11 @@ function counts(): array
 {
 }
 
+/** Records who keeps the memory now, in a copy of the process. True if the copy has started. */
+function snapshot_heap(): bool
+{
+}
+
 /** Writes what has been recorded, waiting at most 200 ms. True if it is in the spool. */
 function flush(): bool
 {

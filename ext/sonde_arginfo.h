@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: f2488aa82dee37247dc02f9076854e283fac952a */
+ * Stub hash: c46a8a545cbb132790f069b9c058d7e597ef133f */
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_set_endpoint, 0, 1, IS_VOID, 0)
 	ZEND_ARG_TYPE_INFO(0, endpoint, IS_STRING, 0)
@@ -34,8 +34,10 @@ ZEND_END_ARG_INFO()
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_counts, 0, 0, IS_ARRAY, 0)
 ZEND_END_ARG_INFO()
 
-ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_flush, 0, 0, _IS_BOOL, 0)
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_snapshot_heap, 0, 0, _IS_BOOL, 0)
 ZEND_END_ARG_INFO()
+
+#define arginfo_Sonde_flush arginfo_Sonde_snapshot_heap
 
 #define arginfo_Sonde_stats arginfo_Sonde_counts
 
@@ -48,6 +50,7 @@ ZEND_FUNCTION(Sonde_begin_request);
 ZEND_FUNCTION(Sonde_end_request);
 ZEND_FUNCTION(Sonde_with_operation);
 ZEND_FUNCTION(Sonde_counts);
+ZEND_FUNCTION(Sonde_snapshot_heap);
 ZEND_FUNCTION(Sonde_flush);
 ZEND_FUNCTION(Sonde_stats);
 
@@ -61,6 +64,7 @@ static const zend_function_entry ext_functions[] = {
 	ZEND_NS_FALIAS("Sonde", end_request, Sonde_end_request, arginfo_Sonde_end_request)
 	ZEND_NS_FALIAS("Sonde", with_operation, Sonde_with_operation, arginfo_Sonde_with_operation)
 	ZEND_NS_FALIAS("Sonde", counts, Sonde_counts, arginfo_Sonde_counts)
+	ZEND_NS_FALIAS("Sonde", snapshot_heap, Sonde_snapshot_heap, arginfo_Sonde_snapshot_heap)
 	ZEND_NS_FALIAS("Sonde", flush, Sonde_flush, arginfo_Sonde_flush)
 	ZEND_NS_FALIAS("Sonde", stats, Sonde_stats, arginfo_Sonde_stats)
 	ZEND_FE_END

@@ -8,7 +8,6 @@
 #include "store/site.h"
 #include "util/buffer.h"
 
-#define OTHER_PATHS "[other paths]"
 #define OUTSIDE "[outside the heap]"
 
 #define ROW_BYTES_MIN (4 << 10)
@@ -30,7 +29,7 @@ static const struct {
 	{SONDE_MARKER_ENGINE_TABLES, "PHP's own tables"},
 	{SONDE_MARKER_CYCLES, "garbage that awaits the collector"},
 	{SONDE_MARKER_UNEXPLAINED, "no path leads to it"},
-	{OTHER_PATHS, "each too small for a row"},
+	{SONDE_MARKER_OTHER_PATHS, "each too small for a row"},
 	{OUTSIDE, "growth in libraries' own memory"},
 };
 
@@ -98,13 +97,14 @@ static void find_fans(cutting *c)
 static void choose_rows(cutting *c)
 {
 	int64_t least = MAX(ROW_BYTES_MIN, c->found.bytes / ROWS_MAX);
-	add_row(c, 0, OTHER_PATHS);
+	add_row(c, 0, SONDE_MARKER_OTHER_PATHS);
 	for (uint32_t at = (uint32_t) c->tree.nodes.count - 1; at; at--) {
 		const path_node *node = &c->nodes[at];
 		node_role *role = &c->roles[at];
 		sum_add(&role->gathered, node->bytes);
 		if (node->kind == SONDE_FUNCTION_MARKER && !node->parent) {
-			role->row = add_row(c, at, profile_string(c->tree.p, path_tree_name(&c->tree, at)));
+			const char *name = profile_string(c->tree.p, path_tree_name(&c->tree, at));
+			role->row = strcmp(name, SONDE_MARKER_OTHER_PATHS) == 0 ? 0 : add_row(c, at, name);
 		} else if (role->may_keep && role->gathered >= least) {
 			role->row = add_row(c, at, NULL);
 		} else {

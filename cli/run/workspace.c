@@ -160,6 +160,7 @@ bool workspace_create(workspace *place, int hz)
 	setenv("SONDE_DIR", place->spool, true);
 	setenv("SONDE_MAX_SIZE", "0", true);
 	setenv("SONDE_MAX_AGE", "0", true);
+	setenv("SONDE_SCRIPT_SNAPSHOTS", "4M", false);
 	setenv("SONDE_MAX_LABEL_VALUES", "5000", false); /* each test of a suite may be an endpoint */
 	return true;
 }

@@ -194,10 +194,10 @@ static void on_heap(void *context, const profile_heap *heap)
 	}
 }
 
-static void on_retention(void *context, const profile_retention *retention)
+static void on_retention(void *context, const profile_retention *added)
 {
 	aggregate *a = context;
-	retentions_add(&a->retentions, retention);
+	retentions_add(&a->retentions, added);
 }
 
 static void on_process_end(void *context, const profile_segment *last)

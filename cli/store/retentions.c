@@ -43,7 +43,10 @@ static thread_retentions ends_of(retention *from, retention *last)
 {
 	thread_retentions ends = {.last = *last};
 	for (; from < last; from++) {
-		if (!ends.paired && from->paths.web_request == last->paths.web_request) {
+		/* A worker may have been copied as a growing script, before its first job. */
+		bool warming_up = from->cause == SONDE_CAUSE_GROWTH && !from->paths.heap.requests_finished &&
+			last->paths.heap.requests_finished;
+		if (!ends.paired && !warming_up && from->paths.web_request == last->paths.web_request) {
 			ends.first = *from;
 			ends.paired = true;
 		} else {

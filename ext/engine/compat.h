@@ -21,6 +21,12 @@
 #define SONDE_FREES_HEAP_UNANNOUNCED (USING_ZTS && PHP_VERSION_ID < 80206)
 #define SONDE_HAS_COMPILE_POSITION (PHP_VERSION_ID >= 80200)
 #define SONDE_HAS_TAILCALL_VM (PHP_VERSION_ID >= 80500)
+#define SONDE_SHUTDOWN_FUNCTION_HAS_CALL_INFO (PHP_VERSION_ID < 80500)
+#if PHP_VERSION_ID >= 80400
+#define SONDE_OBJECT_IS_LAZY(object) zend_object_is_lazy(object)
+#else
+#define SONDE_OBJECT_IS_LAZY(object) false
+#endif
 
 /* State of one PHP thread. Without ZTS it is a plain global, since other extensions' threads allocate there too. */
 #ifndef ZTS
@@ -33,6 +39,12 @@
 
 /* Reads a word that the PHP thread may be writing, from a signal handler or another thread. */
 #define SONDE_RACY(lvalue) __atomic_load_n(&(lvalue), __ATOMIC_RELAXED)
+
+/* NULL until the function has used them. */
+static inline HashTable *sonde_static_variables(zend_op_array *code)
+{
+	return ZEND_MAP_PTR(code->static_variables_ptr) ? ZEND_MAP_PTR_GET(code->static_variables_ptr) : NULL;
+}
 
 static inline sonde_text sonde_text_from(const zend_string *string)
 {

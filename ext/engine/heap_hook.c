@@ -24,6 +24,7 @@ static SONDE_THREAD_LOCAL struct {
 	sonde_heap_head *heap;
 	const uint8_t *filter;
 	const sonde_heap_watcher *watcher; /* NULL while the handlers only pass calls on */
+	void (*before_next)(void);
 	const handlers *installed;
 	handlers previous;
 #ifdef SONDE_DEBUG_STATS
@@ -69,9 +70,20 @@ static void *count_down(void *block, size_t size, size_t fresh)
 	return block;
 }
 
+static inline void call_if_asked(void)
+{
+	void (*call)(void) = hook.before_next;
+
+	if (UNEXPECTED(call != NULL)) {
+		hook.before_next = NULL;
+		call();
+	}
+}
+
 static zend_never_inline void *allocate_at_zero(size_t size)
 {
 	hook.left += size;
+	call_if_asked();
 	return count_down(real_allocate(size), size, size);
 }
 
@@ -123,6 +135,7 @@ static zend_never_inline void *resized(void *old, void *block, size_t size, size
 
 static void *resize(void *old, size_t size HANDLER_PARAMETERS)
 {
+	call_if_asked();
 	sonde_heap_head *heap = hook.heap;
 	size_t before = heap->used;
 
@@ -151,6 +164,7 @@ static size_t compact(void)
 
 static void *allocate_chained(size_t size HANDLER_PARAMETERS)
 {
+	call_if_asked();
 	return count_down(hook.previous.allocate(size HANDLER_ARGUMENTS), size, size);
 }
 
@@ -162,6 +176,7 @@ static void release_chained(void *block HANDLER_PARAMETERS)
 
 static void *resize_chained(void *old, size_t size HANDLER_PARAMETERS)
 {
+	call_if_asked();
 	return resized(old, hook.previous.resize(old, size HANDLER_ARGUMENTS), size, size);
 }
 
@@ -226,6 +241,7 @@ void sonde_heap_hook_remove(void)
 	hook.left = SSIZE_MAX;
 	hook.filter = empty_filter;
 	hook.watcher = NULL;
+	hook.before_next = NULL;
 	/* A fatal error can drop all handlers, after which the extension above us still puts ours back. */
 	if (on_top() || (hook.heap == (void *) zend_mm_get_heap() && get_handlers(hook.heap).allocate == direct.allocate)) {
 		set_handlers(hook.heap, &hook.previous);
@@ -233,6 +249,11 @@ void sonde_heap_hook_remove(void)
 	} else if (hook.installed && !hook.heap->is_custom) {
 		hook.installed = NULL;
 	}
+}
+
+void sonde_heap_hook_call_before_next(void (*call)(void))
+{
+	hook.before_next = call;
 }
 
 /* What the hook goes back to after its one notice. */

@@ -26,6 +26,8 @@ void sonde_heap_hook_install(const sonde_heap_watcher *watcher, const uint8_t *f
  * heap since, the handlers stay and only pass calls on; calling again later tries again. */
 void sonde_heap_hook_remove(void);
 
+/* For a watcher. Calls `call` once, just before the next resize or the next allocation that ends the countdown. */
+void sonde_heap_hook_call_before_next(void (*call)(void));
 /* Calls `notice` once, at the next allocation, whether a watcher is installed or not. */
 void sonde_heap_hook_notice_next(void (*notice)(void));
 

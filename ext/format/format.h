@@ -80,6 +80,7 @@ typedef enum {
 #define SONDE_MARKER_ENGINE_TABLES "[engine]"
 #define SONDE_MARKER_CYCLES "[cycles]"
 #define SONDE_MARKER_UNEXPLAINED "[unexplained]"
+#define SONDE_MARKER_OTHER_PATHS "[other paths]"
 #define SONDE_LABEL_OVERFLOW "[overflow]"
 
 enum {

@@ -3,6 +3,7 @@
 #include "engine/small_blocks.h"
 #include "heap.h"
 #include "rate.h"
+#include "retained.h"
 #include "settings/settings.h"
 
 #include <errno.h>
@@ -106,12 +107,6 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 	errno = saved;
 }
 
-/* Another extension's own thread may use the heap of a build without ZTS. Its stack is not PHP's. */
-static sonde_thread *own_thread(void)
-{
-	return sonde_current && pthread_equal(sonde_current->owner, pthread_self()) ? sonde_current : NULL;
-}
-
 static zend_never_inline size_t weigh(sonde_thread *thread, void *block, size_t size, size_t fresh, size_t left)
 {
 	sonde_alloc_state *alloc = thread->alloc;
@@ -133,6 +128,7 @@ static zend_never_inline size_t weigh(sonde_thread *thread, void *block, size_t 
 		refill(thread);
 		spent = true;
 	}
+	sonde_retained_allocating(thread);
 	return arm(alloc, spent ? draw_gap(thread) : gap);
 }
 
@@ -140,7 +136,7 @@ static zend_never_inline size_t weigh(sonde_thread *thread, void *block, size_t 
 static size_t reached(void *block, size_t size, size_t fresh, size_t left)
 {
 	const zend_op *opline = sonde_vm_opline_here();
-	sonde_thread *thread = own_thread();
+	sonde_thread *thread = sonde_own_thread();
 	if (!thread) {
 		return LARGE - 1;
 	}
@@ -152,8 +148,9 @@ static size_t reached(void *block, size_t size, size_t fresh, size_t left)
 
 static void freeing(void *block)
 {
-	sonde_thread *thread = own_thread();
+	sonde_thread *thread = sonde_own_thread();
 	if (thread) {
+		sonde_retained_freeing(thread, block);
 		sonde_heap_untrack(thread, block);
 	}
 }

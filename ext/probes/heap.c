@@ -24,10 +24,15 @@ typedef struct sonde_heap_state {
 
 const sonde_state_layout sonde_heap_layout = {SONDE_STATE_AT(heap)};
 
+sonde_heap_message sonde_heap_moment(sonde_thread *thread)
+{
+	return (sonde_heap_message){sonde_thread_stamp(thread), zend_memory_usage(false), SONDE_MAX(PG(memory_limit), 0)};
+}
+
 static bool put_mark(sonde_thread *thread, sonde_heap_mark mark, bool reserved)
 {
 	sonde_channel *channel = sonde_own_channel(thread);
-	sonde_heap_message message = {sonde_thread_stamp(thread), zend_memory_usage(false), SONDE_MAX(PG(memory_limit), 0)};
+	sonde_heap_message message = sonde_heap_moment(thread);
 
 	if (reserved) {
 		sonde_channel_put_reserved(channel, SONDE_OP_HEAP_MARK, mark, sizeof(message), &message);
@@ -138,10 +143,23 @@ uint32_t sonde_heap_admit(sonde_thread *thread, const void *block, double *weigh
 	return heap->free_slot ? heap->free_slot - 1U : heap->slots_used;
 }
 
+void sonde_heap_pass_filter(sonde_thread *thread, const void *block)
+{
+	uint8_t *sharers = &thread->heap->filter[sonde_filter_index(block)];
+
+	*sharers += *sharers < UINT8_MAX;
+}
+
+uint32_t sonde_heap_slot_of(sonde_thread *thread, const void *block)
+{
+	uint16_t link = thread->heap->filter[sonde_filter_index(block)] ? *find(thread->heap, block) : 0;
+
+	return link ? link - 1U : SONDE_NO_HEAP_SLOT;
+}
+
 void sonde_heap_track(sonde_thread *thread, uint32_t slot, const void *block, double weight)
 {
 	sonde_heap_state *heap = thread->heap;
-	uint8_t *sharers = &heap->filter[sonde_filter_index(block)];
 
 	if (slot == heap->slots_used) {
 		heap->slots_used++;
@@ -150,7 +168,7 @@ void sonde_heap_track(sonde_thread *thread, uint32_t slot, const void *block, do
 	}
 	heap->slots[slot] = (struct sonde_live_block){block, (float) weight, 0};
 	*find(heap, block) = slot + 1;
-	*sharers += *sharers < UINT8_MAX;
+	sonde_heap_pass_filter(thread, block);
 	heap->count++;
 }
 

@@ -16,7 +16,12 @@ uint32_t sonde_heap_admit(sonde_thread *thread, const void *block, double *weigh
 /* Once the writer is sure to hear of it. */
 void sonde_heap_track(sonde_thread *thread, uint32_t slot, const void *block, double weight);
 void sonde_heap_untrack(sonde_thread *thread, const void *block);
+/* SONDE_NO_HEAP_SLOT if it is not tracked. */
+uint32_t sonde_heap_slot_of(sonde_thread *thread, const void *block);
+/* Makes the hook tell when this block is freed, though it is not tracked. */
+void sonde_heap_pass_filter(sonde_thread *thread, const void *block);
 
+sonde_heap_message sonde_heap_moment(sonde_thread *thread);
 /* Asks for a snapshot. */
 void sonde_heap_mark_now(sonde_thread *thread, sonde_heap_mark mark);
 /* The request is dying at memory_limit. */

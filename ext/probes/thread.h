@@ -18,6 +18,7 @@ typedef struct sonde_thread {
 	struct sonde_wait_state *wait;
 	struct sonde_alloc_state *alloc;
 	struct sonde_heap_state *heap;
+	struct sonde_retained_state *retained;
 	struct sonde_exceptions_state *exceptions;
 	struct sonde_operations_state *operations;
 	struct sonde_sites_state *sites;
@@ -66,6 +67,12 @@ void sonde_thread_await_sampler(sonde_thread *thread, int64_t deadline);
 	for (sonde_thread *thread = (sonde_thread *) atomic_load(&(writer)->feeds); (thread); \
 		 (thread) = (sonde_thread *) (thread)->feed.next)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Another extension's own thread may use the heap of a build without ZTS. Its stack is not PHP's. */
+static inline sonde_thread *sonde_own_thread(void)
+{
+	return sonde_current && pthread_equal(sonde_current->owner, pthread_self()) ? sonde_current : NULL;
+}
 
 static inline sonde_channel *sonde_own_channel(sonde_thread *thread)
 {

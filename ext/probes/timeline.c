@@ -1,6 +1,7 @@
 #include "timeline.h"
 #include "heap.h"
 #include "recording/file_name.h"
+#include "retained.h"
 #include "settings/settings.h"
 
 #include <errno.h>
@@ -126,6 +127,7 @@ void sonde_timeline_fatal_error(int type, const zend_string *message)
 	}
 	sonde_timeline_event(thread, SONDE_EVENT_FATAL, 0, asked, sonde_text_of(kind));
 	if (at_limit) {
+		sonde_retained_at_limit(thread);
 		sonde_heap_at_limit(thread);
 	}
 	/* The engine jumps out of a collection that was running. */

@@ -50,14 +50,17 @@ bool sonde_pause_before(int64_t deadline)
 	return sonde_now() < deadline;
 }
 
+void sonde_descriptors_leave(void)
+{
+	syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_UNSHARING);
+}
+
 static void *enter(void *argument)
 {
 	sonde_background *thread = argument;
 
 	prctl(PR_SET_NAME, thread->name);
-	/* An empty descriptor table of its own (Linux 5.9): the application's descriptor numbers stay as they would be, it
-	 * cannot close ours, and its children inherit none. Elsewhere the table stays shared. */
-	syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_UNSHARING);
+	sonde_descriptors_leave();
 	/* In the program's locale, looking up the text of an error would allocate. This one is static. */
 	uselocale(newlocale(LC_ALL_MASK, "C", NULL));
 	thread->run(thread->argument);
@@ -118,9 +121,9 @@ int sonde_task_open(pid_t tid, const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-const char *sonde_task_read(pid_t tid, const char *name, char *text, size_t size)
+/* Closes the file. */
+static const char *read_start(int fd, char *text, size_t size)
 {
-	int fd = sonde_task_open(tid, name);
 	if (fd < 0) {
 		return "";
 	}
@@ -128,4 +131,14 @@ const char *sonde_task_read(pid_t tid, const char *name, char *text, size_t size
 	close(fd);
 	text[SONDE_MAX(length, 0)] = 0;
 	return text;
+}
+
+const char *sonde_task_read(pid_t tid, const char *name, char *text, size_t size)
+{
+	return read_start(sonde_task_open(tid, name), text, size);
+}
+
+const char *sonde_file_start(const char *path, char *text, size_t size)
+{
+	return read_start(open(path, O_RDONLY | O_CLOEXEC), text, size);
 }

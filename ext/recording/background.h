@@ -34,6 +34,10 @@ typedef struct {
 	_Atomic bool parked;
 } sonde_background;
 
+/* Gives the caller an empty descriptor table of its own (Linux 5.9): the application's descriptor numbers stay as they
+ * would be, it cannot close ours, and its children inherit none. Elsewhere the table stays shared. */
+void sonde_descriptors_leave(void);
+
 /* Logs a failure. */
 bool sonde_background_start(sonde_background *thread, const char *name, void (*run)(void *), void *argument);
 void sonde_background_ask_to_stop(sonde_background *thread);
@@ -54,5 +58,7 @@ static inline void sonde_background_unpark(sonde_background *thread)
 int sonde_task_open(pid_t tid, const char *name);
 /* The start of such a file, in `text`; empty if it cannot be read. */
 const char *sonde_task_read(pid_t tid, const char *name, char *text, size_t size);
+/* The same, for any of the kernel's files. */
+const char *sonde_file_start(const char *path, char *text, size_t size);
 
 #endif

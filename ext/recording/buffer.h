@@ -29,6 +29,11 @@ uint32_t sonde_crc32(const void *text, size_t length);
 #define SONDE_NUMBERS(buffer, ...) \
 	sonde_buffer_numbers(buffer, (const uint64_t[]){__VA_ARGS__}, SONDE_COUNT(((const uint64_t[]){__VA_ARGS__})))
 
+static inline sonde_text sonde_buffer_text(const sonde_buffer *buffer)
+{
+	return (sonde_text){buffer->length ? (const char *) buffer->bytes : "", buffer->length};
+}
+
 static inline uint64_t sonde_zigzag(int64_t number)
 {
 	return (uint64_t) number << 1 ^ (number < 0 ? UINT64_MAX : 0);

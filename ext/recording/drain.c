@@ -1,6 +1,7 @@
 #include "drain.h"
 #include "arena.h"
 #include "live_heap.h"
+#include "retentions.h"
 #include "runs.h"
 #include "time_account.h"
 
@@ -30,11 +31,6 @@ typedef struct sonde_last_throw {
 	char class_name[];
 } last_throw;
 
-static sonde_text text_in(const sonde_buffer *buffer)
-{
-	return (sonde_text){buffer->length ? (const char *) buffer->bytes : "", buffer->length};
-}
-
 /* The text that follows the fixed part of a payload, in the next whole word. */
 static sonde_text text_after(const received *message, size_t fixed)
 {
@@ -50,7 +46,8 @@ static void forget_place(sonde_stream *stream, sonde_place *place)
 static void write_request(sonde_stream *stream, const sonde_request_message *request)
 {
 	sonde_segment *segment = &stream->output->segment;
-	uint32_t endpoint = sonde_segment_label_value(segment, sonde_text_of("endpoint"), text_in(&stream->endpoint));
+	uint32_t endpoint =
+		sonde_segment_label_value(segment, sonde_text_of("endpoint"), sonde_buffer_text(&stream->endpoint));
 	uint32_t labels = sonde_stream_labels(stream, &stream->request_labels);
 
 	SONDE_NUMBERS(&segment->body, stream->feed->tid, request->stamp.request, request->kind, request->flags,
@@ -83,6 +80,7 @@ static void on_request(sonde_stream *stream, const received *message, const sond
 	sonde_buffer_replace(&stream->request_labels, here->labels.bytes, here->labels.length);
 	if (stream->request.flags & SONDE_REQUEST_FINISHED) {
 		write_request(stream, &stream->request);
+		sonde_live_heap_name_blocks(stream);
 		stream->requests_finished++;
 		stream->output->segment.at_stake[SONDE_DROPPED_REQUESTS]++;
 	}
@@ -265,6 +263,9 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			break;
 		case SONDE_OP_HEAP_END:
 			sonde_live_heap_end(stream);
+			break;
+		case SONDE_OP_COPY:
+			sonde_retentions_expect(stream, message->argument);
 			break;
 	}
 }

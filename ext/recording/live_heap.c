@@ -8,8 +8,8 @@
 #define LONG_REQUEST SONDE_SECOND
 
 typedef struct {
-	sonde_node *stack; /* NULL in an empty slot */
-	double bytes;
+	sonde_origin origin;
+	uint64_t request;
 	uint64_t size;
 	uint64_t serial;
 } block;
@@ -21,6 +21,7 @@ typedef struct sonde_live_heap {
 	sonde_heap_message now;
 	uint64_t untracked;
 	uint64_t serial;
+	uint64_t sampled_request; /* the last that added a block */
 	uint64_t segment; /* the sequence number that the rest is about */
 	int64_t born, snapshot_due, peak_due;
 
@@ -35,23 +36,70 @@ typedef struct sonde_live_heap {
 } live_heap;
 
 typedef struct {
-	uint32_t stack;
+	uint32_t stack, endpoint; /* as the format has them */
 	double bytes, blocks;
 } entry;
 
+void sonde_origin_assign(sonde_stacks *stacks, sonde_origin *holder, const sonde_origin *origin)
+{
+	sonde_node_assign(stacks, &holder->stack, origin->stack);
+	sonde_node_assign(stacks, &holder->endpoint, origin->endpoint);
+	holder->bytes = origin->bytes;
+}
+
+uint32_t sonde_origin_endpoint(sonde_segment *segment, const sonde_origin *origin)
+{
+	return !origin->endpoint ? 0
+							 : sonde_segment_label_value(segment, sonde_text_of("endpoint"),
+								   sonde_function_part(origin->endpoint->function, SONDE_PART_NAME));
+}
+
+void sonde_live_heap_name_blocks(sonde_stream *stream)
+{
+	live_heap *heap = stream->heap;
+	sonde_stacks *stacks = &stream->output->stacks;
+
+	if (!heap || !heap->slots_used || heap->sampled_request != stream->request.stamp.request) {
+		return;
+	}
+	sonde_node *name = sonde_node_named(stacks, NULL, SONDE_FUNCTION_MARKER, sonde_buffer_text(&stream->endpoint));
+	for (block *b = heap->slots; b < heap->slots + heap->slots_used; b++) {
+		if (b->origin.stack && b->request == heap->sampled_request) {
+			sonde_node_assign(stacks, &b->origin.endpoint, name);
+		}
+	}
+	sonde_node_assign(stacks, &name, NULL);
+}
+
+void sonde_live_heap_origins(sonde_stream *stream, sonde_origin *origins)
+{
+	sonde_live_heap_name_blocks(stream);
+	for (uint32_t slot = 0; stream->heap && slot < stream->heap->slots_used; slot++) {
+		sonde_origin_assign(&stream->output->stacks, &origins[slot], &stream->heap->slots[slot].origin);
+	}
+}
+
 static int by_stack(const void *a, const void *b)
 {
-	uint32_t first = ((const entry *) a)->stack, second = ((const entry *) b)->stack;
+	const entry *left = a, *right = b;
+	uint64_t first = (uint64_t) left->stack << 32 | left->endpoint,
+			 second = (uint64_t) right->stack << 32 | right->endpoint;
 	return (first > second) - (first < second);
 }
 
-static size_t collect(sonde_stream *stream, entry *entries, const block *blocks, uint32_t count, uint64_t last_serial)
+/* A peak or a death is its request's, whoever allocated the blocks. */
+static size_t collect(sonde_stream *stream, entry *entries, const block *blocks, uint32_t count, sonde_heap_kind kind)
 {
+	sonde_segment *segment = &stream->output->segment;
+	uint64_t last_serial = kind == SONDE_HEAP_PEAK ? stream->heap->peak_serial : UINT64_MAX;
 	size_t found = 0;
+
 	for (const block *b = blocks; b < blocks + count; b++) {
-		if (b->stack && b->serial <= last_serial) {
-			uint32_t stack = sonde_segment_stack(&stream->output->segment, b->stack);
-			entries[found++] = (entry){stack, b->bytes, b->bytes / (double) b->size};
+		if (b->origin.stack && b->serial <= last_serial) {
+			bool foreign = kind == SONDE_HEAP_LIVE && b->request != stream->heap->now.stamp.request;
+			uint32_t stack = sonde_segment_stack(segment, b->origin.stack);
+			uint32_t endpoint = foreign ? 1 + sonde_origin_endpoint(segment, &b->origin) : 0;
+			entries[found++] = (entry){stack, endpoint, b->origin.bytes, b->origin.bytes / (double) b->size};
 		}
 	}
 	return found;
@@ -66,16 +114,18 @@ static void write_snapshot(sonde_stream *stream, sonde_heap_kind kind)
 	uint64_t untracked = SONDE_MIN(peak ? heap->peak_untracked : heap->untracked, at->used);
 	entry entries[2 * SONDE_HEAP_SLOTS + 1];
 
-	size_t count = collect(stream, entries, heap->slots, heap->slots_used, peak ? heap->peak_serial : UINT64_MAX);
-	count += collect(stream, entries + count, heap->freed, peak ? heap->freed_count : 0, UINT64_MAX);
+	size_t count = collect(stream, entries, heap->slots, heap->slots_used, kind);
+	count += collect(stream, entries + count, heap->freed, peak ? heap->freed_count : 0, kind);
 	if (untracked) {
-		entries[count++] = (entry){sonde_segment_stack(segment, stream->output->untracked), (double) untracked, 0};
+		entries[count++] = (entry){sonde_segment_stack(segment, stream->output->untracked), 0, (double) untracked, 0};
 	}
 	sonde_sort(entries, count, sizeof(*entries), by_stack);
 
 	size_t distinct = 0;
+	bool has_endpoints = false;
 	for (size_t i = 0; i < count; i++) {
-		if (distinct > 0 && entries[distinct - 1].stack == entries[i].stack) {
+		has_endpoints |= entries[i].endpoint != 0;
+		if (distinct > 0 && by_stack(&entries[distinct - 1], &entries[i]) == 0) {
 			entries[distinct - 1].bytes += entries[i].bytes;
 			entries[distinct - 1].blocks += entries[i].blocks;
 		} else {
@@ -87,6 +137,9 @@ static void write_snapshot(sonde_stream *stream, sonde_heap_kind kind)
 	for (size_t i = 0; i < distinct; i++) {
 		uint64_t blocks = sonde_random_round(&stream->output->random, entries[i].blocks);
 		SONDE_NUMBERS(&segment->body, entries[i].stack, entries[i].bytes, blocks);
+	}
+	for (size_t i = 0; has_endpoints && i < distinct; i++) {
+		sonde_buffer_number(&segment->body, entries[i].endpoint);
 	}
 	sonde_segment_record(segment, SONDE_RECORD_HEAP);
 }
@@ -108,7 +161,7 @@ static void drop_peak(sonde_stream *stream)
 {
 	live_heap *heap = stream->heap;
 	while (heap->freed_count > 0) {
-		sonde_node_assign(&stream->output->stacks, &heap->freed[--heap->freed_count].stack, NULL);
+		sonde_origin_assign(&stream->output->stacks, &heap->freed[--heap->freed_count].origin, &(sonde_origin){0});
 	}
 	heap->peak_pending = false;
 }
@@ -167,11 +220,12 @@ void sonde_live_heap_add(sonde_stream *stream, uint32_t slot, const sonde_alloc_
 	}
 	if (slot != SONDE_NO_HEAP_SLOT) {
 		while (heap->slots_used <= slot) {
-			heap->slots[heap->slots_used++].stack = NULL;
+			heap->slots[heap->slots_used++].origin = (sonde_origin){0};
 		}
 		block *b = &heap->slots[slot];
-		sonde_node_assign(&stream->output->stacks, &b->stack, stack);
-		b->bytes = alloc->live_bytes;
+		sonde_origin_assign(&stream->output->stacks, &b->origin, &(sonde_origin){stack, .bytes = alloc->live_bytes});
+		b->request = alloc->stamp.request;
+		heap->sampled_request = b->request ? b->request : heap->sampled_request;
 		b->size = SONDE_MAX(alloc->size, 1);
 		b->serial = ++heap->serial;
 		heap->changed = true;
@@ -182,7 +236,7 @@ void sonde_live_heap_add(sonde_stream *stream, uint32_t slot, const sonde_alloc_
 void sonde_live_heap_forget_block(sonde_stream *stream, uint32_t slot)
 {
 	if (stream->heap && slot < stream->heap->slots_used) {
-		sonde_node_assign(&stream->output->stacks, &stream->heap->slots[slot].stack, NULL);
+		sonde_origin_assign(&stream->output->stacks, &stream->heap->slots[slot].origin, &(sonde_origin){0});
 	}
 }
 
@@ -190,13 +244,13 @@ void sonde_live_heap_free_block(sonde_stream *stream, uint32_t slot, uint64_t us
 {
 	live_heap *heap = stream->heap;
 
-	if (!heap || slot >= heap->slots_used || !heap->slots[slot].stack) {
+	if (!heap || slot >= heap->slots_used || !heap->slots[slot].origin.stack) {
 		return;
 	}
 	block *b = &heap->slots[slot];
 	if (heap->peak_pending && b->serial <= heap->peak_serial) {
 		heap->freed[heap->freed_count++] = *b;
-		b->stack = NULL;
+		b->origin = (sonde_origin){0};
 	}
 	sonde_live_heap_forget_block(stream, slot);
 	heap->now.used = used;
@@ -207,8 +261,8 @@ void sonde_live_heap_thin(sonde_stream *stream, double least_weight)
 {
 	for (uint32_t slot = 0; stream->heap && slot < stream->heap->slots_used; slot++) {
 		block *b = &stream->heap->slots[slot];
-		if (b->stack) {
-			b->bytes = SONDE_MAX(b->bytes, least_weight);
+		if (b->origin.stack) {
+			b->origin.bytes = SONDE_MAX(b->origin.bytes, least_weight);
 		}
 	}
 }

@@ -4,6 +4,21 @@
 
 #include "stream.h"
 
+/* Where a sampled block came from. */
+typedef struct {
+	sonde_node *stack; /* NULL in an empty slot */
+	sonde_node *endpoint; /* a frame with its name; NULL outside requests, and until it is named */
+	double bytes;
+} sonde_origin;
+
+void sonde_origin_assign(sonde_stacks *stacks, sonde_origin *holder, const sonde_origin *origin);
+/* Its string in the segment. */
+uint32_t sonde_origin_endpoint(sonde_segment *segment, const sonde_origin *origin);
+
+/* Fills an empty origin for each slot. */
+void sonde_live_heap_origins(sonde_stream *stream, sonde_origin *origins);
+/* Gives the blocks of the stream's request the endpoint that it has now. */
+void sonde_live_heap_name_blocks(sonde_stream *stream);
 void sonde_live_heap_mark(sonde_stream *stream, sonde_heap_mark mark, const sonde_heap_message *message);
 void sonde_live_heap_add(sonde_stream *stream, uint32_t slot, const sonde_alloc_message *alloc, sonde_node *stack);
 void sonde_live_heap_free_block(sonde_stream *stream, uint32_t slot, uint64_t used);

@@ -25,6 +25,7 @@ typedef enum {
 	SONDE_OP_HEAP_FREE, /* argument: heap slot; value: KiB in use */
 	SONDE_OP_HEAP_FORGET, /* argument: heap slot, lost to thinning */
 	SONDE_OP_HEAP_END,
+	SONDE_OP_COPY, /* argument: the number of a sonde_copy that was made just now */
 	SONDE_OP_DEFINE, /* argument: function slot; sonde_function_message */
 	SONDE_OP_LABELS, /* sonde_labels_message, or nothing for none */
 	SONDE_OP_TIME, /* argument: sonde_sample_kind, perhaps with SONDE_TIME_REPEATS; sonde_time_message */

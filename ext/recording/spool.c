@@ -329,20 +329,3 @@ void sonde_spool_close(sonde_spool *spool)
 	}
 	spool->file = spool->directory = -1;
 }
-
-uint32_t sonde_spool_boost(const sonde_spool *spool)
-{
-	char path[PATH_MAX];
-	struct stat status;
-
-	snprintf(path, sizeof(path), "%s/" SONDE_BOOST_FILE, spool->options.path);
-	if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > SONDE_HZ_MAX ||
-		(status.st_mode & S_IWOTH)) {
-		return 0;
-	}
-	int64_t now = sonde_clock(CLOCK_REALTIME), seconds_left = status.st_mtim.tv_sec - now / SONDE_SECOND;
-	if (seconds_left < 0 || seconds_left > SONDE_BOOST_MAX_SECONDS + 1) {
-		return 0;
-	}
-	return status.st_mtim.tv_sec * SONDE_SECOND + status.st_mtim.tv_nsec > now ? status.st_size : 0;
-}

@@ -54,8 +54,6 @@ bool sonde_spool_is_foreign(const sonde_spool *spool, const char *name);
 /* Closes a locked file. */
 void sonde_spool_release(int fd);
 
-/* The rate that `sonde boost` asks for now, or 0. */
-uint32_t sonde_spool_boost(const sonde_spool *spool);
 /* Makes a directory and its parents, with exactly this mode. Any thread. */
 void sonde_spool_create(const char *path, mode_t mode);
 

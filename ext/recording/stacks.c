@@ -61,6 +61,14 @@ sonde_text sonde_class_name(sonde_text name, char *buffer)
 			(int) ((serial ? serial : end) - line), line));
 }
 
+sonde_text sonde_closure_name(sonde_text path, uint32_t line, char *buffer)
+{
+	sonde_text file = sonde_base_name(path);
+
+	return formatted(
+		buffer, snprintf(buffer, SONDE_STRING_MAX, "{closure:%.*s:%u}", (int) file.length, file.bytes, line));
+}
+
 static uint64_t hash_of(uint32_t kind, uint32_t line, const sonde_text *parts)
 {
 	uint64_t hash = sonde_mix(kind, (uint64_t) line << 8);
@@ -120,9 +128,7 @@ sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function
 	}
 	parts[SONDE_PART_FILE] = sonde_file_name(parts[SONDE_PART_FILE], path);
 	if (message->kind == SONDE_FUNCTION_CLOSURE) {
-		sonde_text file = sonde_base_name(parts[SONDE_PART_FILE]);
-		parts[SONDE_PART_NAME] = formatted(buffer,
-			snprintf(buffer, sizeof(buffer), "{closure:%.*s:%u}", (int) file.length, file.bytes, message->line));
+		parts[SONDE_PART_NAME] = sonde_closure_name(parts[SONDE_PART_FILE], message->line, buffer);
 	} else {
 		parts[SONDE_PART_CLASS] = sonde_class_name(parts[SONDE_PART_CLASS], buffer);
 	}
@@ -175,17 +181,21 @@ sonde_node *sonde_node_push(sonde_stacks *stacks, sonde_node *parent, sonde_func
 	return node;
 }
 
-sonde_node *sonde_node_marker(sonde_stacks *stacks, const char *name)
+sonde_node *sonde_node_named(sonde_stacks *stacks, sonde_node *parent, sonde_function_kind kind, sonde_text name)
 {
 	sonde_text parts[SONDE_PARTS];
 	for (int i = 0; i < SONDE_PARTS; i++) {
-		parts[i] = sonde_text_of(i == SONDE_PART_NAME ? name : NULL);
+		parts[i] = i == SONDE_PART_NAME ? name : sonde_text_of(NULL);
 	}
-	sonde_function *function =
-		intern(stacks, hash_of(SONDE_FUNCTION_MARKER, 0, parts), SONDE_FUNCTION_MARKER, 0, parts);
-	sonde_node *node = sonde_node_push(stacks, NULL, function, 0);
+	sonde_function *function = intern(stacks, hash_of(kind, 0, parts), kind, 0, parts);
+	sonde_node *node = sonde_node_push(stacks, parent, function, 0);
 	sonde_function_release(stacks, function);
 	return node;
+}
+
+sonde_node *sonde_node_marker(sonde_stacks *stacks, const char *name)
+{
+	return sonde_node_named(stacks, NULL, SONDE_FUNCTION_MARKER, sonde_text_of(name));
 }
 
 void sonde_node_assign(sonde_stacks *stacks, sonde_node **holder, sonde_node *node)

@@ -34,6 +34,8 @@ typedef struct {
 /* These return a new reference, or NULL when memory runs out. */
 sonde_function *sonde_function_define(sonde_stacks *stacks, const sonde_function_message *message);
 sonde_node *sonde_node_push(sonde_stacks *stacks, sonde_node *parent, sonde_function *function, uint32_t line);
+/* For a frame that is no code. */
+sonde_node *sonde_node_named(sonde_stacks *stacks, sonde_node *parent, sonde_function_kind kind, sonde_text name);
 sonde_node *sonde_node_marker(sonde_stacks *stacks, const char *name);
 
 void sonde_function_release(sonde_stacks *stacks, sonde_function *function);
@@ -43,5 +45,6 @@ void sonde_node_assign(sonde_stacks *stacks, sonde_node **holder, sonde_node *no
 sonde_text sonde_function_part(const sonde_function *function, int part);
 /* The name to show for a class; `buffer` has SONDE_STRING_MAX bytes. */
 sonde_text sonde_class_name(sonde_text name, char *buffer);
+sonde_text sonde_closure_name(sonde_text path, uint32_t line, char *buffer);
 
 #endif

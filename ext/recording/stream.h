@@ -12,6 +12,7 @@ typedef struct {
 	sonde_random random;
 	sonde_node *unsampled;
 	sonde_node *untracked;
+	struct sonde_awaited_copy *awaited;
 	int64_t period; /* between time samples; 0 when time is not recorded */
 	bool cpu_sampled; /* a trigger is running */
 	_Atomic uint64_t samples; /* written so far; any thread may read it */

@@ -1,7 +1,10 @@
 #include "writer.h"
 #include "arena.h"
+#include "copy.h"
 #include "drain.h"
 #include "log.h"
+#include "retentions.h"
+#include "signs.h"
 #include "sweep.h"
 #include "time_limit.h"
 
@@ -99,6 +102,8 @@ static void drain_feeds(sonde_writer *writer, sonde_drain how)
 		}
 	}
 
+	sonde_retentions_write(&writer->output);
+
 	sonde_segment *segment = &writer->output.segment;
 	for (int i = 0; i < SONDE_COUNTERS; i++) {
 		SONDE_ADD(writer->totals[i], counters[i]);
@@ -180,12 +185,28 @@ static bool has_work(sonde_writer *writer)
 			}
 		}
 	}
-	return false;
+	return sonde_copies_are_at_work();
 }
 
 static sonde_mode review(sonde_writer *writer)
 {
-	return writer->options.review(sonde_spool_boost(&writer->spool));
+	const char *directory = writer->options.spool.path;
+
+	if (writer->options.takes_questions) {
+		SONDE_STORE(writer->question, sonde_signs_question(directory));
+	}
+	return writer->options.review(sonde_signs_boost(directory));
+}
+
+/* Until the deadline, a call, or the end of a copy. */
+static void rest(sonde_writer *writer, int64_t deadline)
+{
+	while (sonde_copies_are_at_work() && sonde_now() + SONDE_COPY_WATCH < deadline) {
+		if (sonde_wakeup_wait(&writer->thread.wakeup, sonde_now() + SONDE_COPY_WATCH) || sonde_copies_tend(false)) {
+			return;
+		}
+	}
+	sonde_wakeup_wait(&writer->thread.wakeup, deadline);
 }
 
 static void free_output(sonde_writer *writer)
@@ -195,6 +216,7 @@ static void free_output(sonde_writer *writer)
 			sonde_stream_free(feed->stream);
 		}
 	}
+	sonde_retentions_free(&writer->output);
 	sonde_node_assign(&writer->output.stacks, &writer->output.unsampled, NULL);
 	sonde_node_assign(&writer->output.stacks, &writer->output.untracked, NULL);
 	sonde_arena_close();
@@ -220,12 +242,13 @@ static void run(void *argument)
 	for (bool stopping = false; !stopping;) {
 		if (!atomic_load(&thread->stopping) &&
 			atomic_load(&writer->flushes_asked) == SONDE_LOAD(writer->flushes_done)) {
-			sonde_wakeup_wait(&thread->wakeup, deadline);
+			rest(writer, deadline);
 		}
 		stopping = atomic_load(&thread->stopping);
 		uint32_t asked = atomic_load(&writer->flushes_asked);
 		bool on_time = sonde_now() >= deadline, idle = on_time && !has_work(writer);
 
+		sonde_copies_tend(stopping);
 		if (on_time) {
 			deadline = sonde_now() + FLUSH_GAP;
 			SONDE_ADD(writer->epoch, 1);

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
 	sonde_spool_options spool;
 	uint32_t max_label_values;
+	bool takes_questions;
 	/* Writer thread. Adds the process's metadata to a new segment. */
 	void (*describe)(sonde_segment *segment);
 	/* Writer thread, before each flush. Applies a boost, or 0 for none. */
@@ -42,6 +43,7 @@ typedef struct {
 	_Atomic uint32_t epoch;
 	_Atomic uint64_t totals[SONDE_COUNTERS];
 	_Atomic uint32_t flushes_asked, flushes_done;
+	_Atomic int64_t question; /* from sonde_signs_question() */
 	_Atomic bool failing; /* the last chunk was lost */
 	_Atomic bool finished; /* the last chunk is written */
 

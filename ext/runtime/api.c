@@ -2,6 +2,7 @@
 #include "clients/clients.h"
 #include "labels.h"
 #include "probes/operations.h"
+#include "probes/retained.h"
 #include "probes/trigger.h"
 #include "process.h"
 #include "recorder.h"
@@ -187,6 +188,16 @@ ZEND_FUNCTION(Sonde_end_request)
 		sonde_request_end_job(recorded());
 		sonde_process_report_problems();
 	}
+}
+
+ZEND_FUNCTION(Sonde_snapshot_heap)
+{
+	ZEND_PARSE_PARAMETERS_NONE();
+
+	if (recorded()) {
+		sonde_recorder_start();
+	}
+	RETURN_BOOL(recorded() && sonde_retained_take(recorded(), SONDE_CAUSE_CALL));
 }
 
 ZEND_FUNCTION(Sonde_flush)

@@ -7,6 +7,7 @@
 #include "probes/timeline.h"
 #include "probes/trigger.h"
 #include "recorder.h"
+#include "recording/copy.h"
 #include "request.h"
 #include "usage.h"
 
@@ -89,6 +90,7 @@ static SONDE_WRAPPER(around_set_mask)
 
 static SONDE_WRAPPER(around_replace_process)
 {
+	sonde_copies_await();
 	sonde_recorder_flush();
 	with_timer_paused(wrapped->original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }

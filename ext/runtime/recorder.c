@@ -12,11 +12,13 @@
 #include "probes/heap.h"
 #include "probes/io.h"
 #include "probes/operations.h"
+#include "probes/retained.h"
 #include "probes/sampler.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
 #include "probes/wait.h"
 #include "recording/arena.h"
+#include "recording/copy.h"
 #include "recording/log.h"
 #include "recording/time_limit.h"
 #include "request.h"
@@ -29,6 +31,7 @@ static const sonde_state_layout *const states[] = {
 	&sonde_cpu_layout,
 	&sonde_trigger_layout,
 	&sonde_alloc_layout,
+	&sonde_retained_layout,
 	&sonde_timeline_layout,
 	&sonde_request_layout,
 	&sonde_operations_layout,
@@ -68,6 +71,7 @@ static sonde_writer *make_writer(void)
 			.spool = {sonde_settings.dir, sonde_settings.max_size, (int64_t) sonde_settings.max_age,
 				recorder.many_users},
 			.max_label_values = sonde_settings.max_label_values,
+			.takes_questions = sonde_settings.probes & SONDE_PROBE_RETAINED,
 			.describe = sonde_describe,
 			.review = sonde_trigger_review,
 		};
@@ -168,6 +172,7 @@ void sonde_recorder_after_fork(void)
 	}
 	sonde_trigger_forget();
 	sonde_arena_forget();
+	sonde_copies_forget();
 	sonde_time_limit_forget();
 	sonde_current = NULL;
 	atomic_store(&recorder.writer, NULL);
@@ -291,6 +296,7 @@ bool sonde_recorder_stop(void)
 	if (recorder.has_key) {
 		pthread_key_delete(recorder.thread_key);
 	}
+	sonde_copies_await();
 	/* FPM sends SIGTERM on the heels of the SIGQUIT that brings a worker here. */
 	sonde_fatal_signals_hold(&mask);
 	bool stopped = !writer || stop_threads(writer);

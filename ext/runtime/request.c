@@ -8,6 +8,7 @@
 #include "probes/heap.h"
 #include "probes/io.h"
 #include "probes/operations.h"
+#include "probes/retained.h"
 #include "probes/timeline.h"
 #include "settings/settings.h"
 #include "share.h"
@@ -128,6 +129,7 @@ void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
 	request->sampler = sampler;
 	request->in_php_request = true;
 	sonde_vm_prepare(&thread->vm);
+	sonde_retained_begin(thread);
 	if (web) {
 		const char *url = server_variable("REQUEST_URI");
 		url = url ? url : info->request_uri;
@@ -225,6 +227,7 @@ void sonde_request_inherit(sonde_thread *thread, sonde_thread *parent)
 	if (is_running(parent)) {
 		begin(thread, parent->request->record.kind, sonde_alloc_is_hooked(parent));
 	}
+	sonde_retained_begin(thread);
 	sonde_alloc_inherit(thread, parent);
 }
 
@@ -240,6 +243,7 @@ void sonde_request_end_job(sonde_thread *thread)
 	if (request->record.kind == SONDE_REQUEST_JOB) {
 		sonde_labels_restore(thread, request->outer_labels);
 		request->outer_labels = NULL;
+		sonde_retained_end_job(thread);
 	}
 }
 
@@ -247,6 +251,7 @@ void sonde_request_begin_job(sonde_thread *thread, sonde_text endpoint)
 {
 	sonde_request_end_job(thread);
 	sonde_alloc_begin_job(thread);
+	sonde_retained_begin_job(thread);
 	thread->request->outer_labels = sonde_labels_save(thread);
 	sonde_endpoint_set(&thread->request->endpoint, endpoint);
 	begin(thread, SONDE_REQUEST_JOB, sonde_alloc_is_hooked(thread));

@@ -1,6 +1,7 @@
 #include "usage.h"
 #include "probes/thread.h"
 #include "recorder.h"
+#include "recording/copy.h"
 
 #include <sys/resource.h>
 
@@ -49,17 +50,40 @@ static void correct(zval *result, const char *key, int64_t value)
 	}
 }
 
+static void correct_times(zval *result, cpu_times times)
+{
+	const int64_t second = SONDE_SECOND / SONDE_US;
+
+	correct(result, "ru_utime.tv_sec", times.user / second);
+	correct(result, "ru_utime.tv_usec", times.user % second);
+	correct(result, "ru_stime.tv_sec", times.system / second);
+	correct(result, "ru_stime.tv_usec", times.system % second);
+}
+
+static void correct_children(zval *result)
+{
+	struct rusage children = sonde_copies_left_out();
+
+	correct_times(result, (cpu_times){microseconds(children.ru_utime), microseconds(children.ru_stime)});
+	correct(result, "ru_maxrss", children.ru_maxrss);
+	correct(result, "ru_minflt", children.ru_minflt);
+	correct(result, "ru_majflt", children.ru_majflt);
+	correct(result, "ru_inblock", children.ru_inblock);
+	correct(result, "ru_oublock", children.ru_oublock);
+	correct(result, "ru_nvcsw", children.ru_nvcsw);
+	correct(result, "ru_nivcsw", children.ru_nivcsw);
+}
+
 void sonde_usage_call_getrusage(zif_handler builtin, INTERNAL_FUNCTION_PARAMETERS)
 {
 	builtin(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-	if (sonde_current && Z_TYPE_P(return_value) == IS_ARRAY &&
-		(ZEND_NUM_ARGS() == 0 || zval_get_long(ZEND_CALL_ARG(execute_data, 1)) != 1)) {
-		const int64_t second = SONDE_SECOND / SONDE_US;
-		cpu_times times = program_times();
-		correct(return_value, "ru_utime.tv_sec", times.user / second);
-		correct(return_value, "ru_utime.tv_usec", times.user % second);
-		correct(return_value, "ru_stime.tv_sec", times.system / second);
-		correct(return_value, "ru_stime.tv_usec", times.system % second);
+	if (!sonde_current || Z_TYPE_P(return_value) != IS_ARRAY) {
+		return;
+	}
+	if (ZEND_NUM_ARGS() > 0 && zval_get_long(ZEND_CALL_ARG(execute_data, 1)) == 1) {
+		correct_children(return_value);
+	} else {
+		correct_times(return_value, program_times());
 	}
 }
 
@@ -71,5 +95,8 @@ void sonde_usage_call_times(zif_handler builtin, INTERNAL_FUNCTION_PARAMETERS)
 		cpu_times times = program_times();
 		correct(return_value, "utime", times.user / tick);
 		correct(return_value, "stime", times.system / tick);
+		struct rusage children = sonde_copies_left_out();
+		correct(return_value, "cutime", microseconds(children.ru_utime) / tick);
+		correct(return_value, "cstime", microseconds(children.ru_stime) / tick);
 	}
 }

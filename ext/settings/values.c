@@ -4,7 +4,8 @@
 #include <limits.h>
 #include <strings.h>
 
-const char *const sonde_probe_names[] = {"time", "alloc", "heap", "exceptions", "timeline", "operations", NULL};
+const char *const sonde_probe_names[] = {
+	"time", "alloc", "heap", "exceptions", "timeline", "operations", "retained", NULL};
 
 typedef struct {
 	const char *names; /* separated by spaces */
@@ -219,6 +220,6 @@ const sonde_setting_type sonde_type_SIZE = {parse_size, "a size such as 512K, 64
 const sonde_setting_type sonde_type_DURATION = {parse_duration, "a duration such as 90s, 15m, 1.5h or 7d"};
 const sonde_setting_type sonde_type_SHARE = {parse_share, "auto, or a share such as 0.1 or 10%"};
 const sonde_setting_type sonde_type_PROBES = {
-	parse_probes, "some of time, alloc, heap, exceptions, timeline and operations"};
+	parse_probes, "some of time, alloc, heap, exceptions, timeline, operations and retained"};
 const sonde_setting_type sonde_type_TRIGGER = {parse_trigger, "auto, signal or interrupt"};
 const sonde_setting_type sonde_type_LEVEL = {parse_level, "off, error, warning or info"};

@@ -69,7 +69,7 @@ test('two web requests that died are two heaps, and give no growth', function ()
 test('the table, the findings and the type retained tell the same', function () use ($worker) {
     $file = $worker()->save(scratch('worker.sonde'));
     $wide = run([built('sonde'), 'report', '-t', 'retained', $file], ['COLUMNS' => '160'])->ok()->stdout;
-    matches('~1.14 MiB +3.91 KiB +Prices::\$seen\[\] +300 Order +load  /app/jobs.php:9 +Resize\n~', $wide);
+    matches('~Prices::\$seen\[\] +1.14 MiB +3.91 KiB +300 Order +load  /app/jobs.php:9 +Resize\n~', $wide);
     $narrow = run([built('sonde'), 'report', '-t', 'heap', $file], ['COLUMNS' => '80'])->ok()->stdout;
     matches('~Prices::\$seen\[\]\n +300 Order from load  /app/jobs.php:9 in Resize\n~', $narrow);
 

@@ -13,6 +13,29 @@ typedef struct {
 	bool wide;
 } layout;
 
+static void add_columns(layout *to)
+{
+	if (to->wide) {
+		table_column(&to->t, "kept by", COLUMN_TEXT);
+	}
+	table_column(&to->t, "size", COLUMN_NUMBER);
+	table_column(&to->t, "growth", COLUMN_NUMBER);
+	if (to->wide) {
+		table_column(&to->t, "holds", COLUMN_TEXT);
+		table_column(&to->t, "allocated at", COLUMN_TEXT);
+		table_column(&to->t, "in job", COLUMN_TEXT);
+	} else {
+		table_column(&to->t, "kept by", COLUMN_TEXT);
+		table_column(&to->t, "holds", COLUMN_TEXT | COLUMN_MOVABLE);
+	}
+}
+
+static void add_path(layout *to, const retainer *row)
+{
+	table_text(&to->t, row->brief_path);
+	table_style(&to->t, row->meaning ? STYLE_DIM : STYLE_PLAIN);
+}
+
 static void add_row(layout *to, const retainer *row)
 {
 	const profile *p = to->a->p;
@@ -21,15 +44,17 @@ static void add_row(layout *to, const retainer *row)
 	const char *job = to->a->requests->jobs ? profile_string(p, row->endpoint) : "";
 	int64_t rate = row->has_growth ? llround(row->rate) : 0;
 
+	if (to->wide) {
+		add_path(to, row);
+	}
 	table_text(&to->t, units_bytes(row->bytes).text);
 	table_text(&to->t, rate ? units_bytes(rate).text : "");
-	table_text(&to->t, row->brief_path);
-	table_style(&to->t, row->meaning ? STYLE_DIM : STYLE_PLAIN);
 	if (to->wide) {
 		table_text(&to->t, holdings);
 		table_text(&to->t, row->site ? site.text : "");
 		table_text(&to->t, job);
 	} else {
+		add_path(to, row);
 		table_cell(&to->t, "%s%s%s%s%s", holdings,
 			!row->site      ? ""
 				: *holdings ? " from "
@@ -66,14 +91,7 @@ void print_retainers(screen *out, const analysis *a, size_t rows)
 	}
 	screen_heading(out, "Who keeps the memory: %s in %s heap%s", units_bytes(found->bytes).text,
 		units_count(found->heaps).text, units_plural(found->heaps));
-	table_column(&to.t, "size", COLUMN_NUMBER);
-	table_column(&to.t, "growth", COLUMN_NUMBER);
-	table_column(&to.t, "kept by", COLUMN_TEXT);
-	table_column(&to.t, "holds", to.wide ? COLUMN_TEXT : COLUMN_TEXT | COLUMN_MOVABLE);
-	if (to.wide) {
-		table_column(&to.t, "allocated at", COLUMN_TEXT);
-		table_column(&to.t, "in job", COLUMN_TEXT);
-	}
+	add_columns(&to);
 	rows = MIN(rows, found->all.count);
 	for (size_t i = 0; i < rows; i++) {
 		add_row(&to, &found->all.items[i]);
