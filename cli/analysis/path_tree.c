@@ -1,5 +1,7 @@
 #include "analysis/path_tree.h"
 
+#include <ctype.h>
+
 #include "store/site.h"
 #include "util/buffer.h"
 #include "util/text.h"
@@ -59,14 +61,9 @@ void path_tree_free(path_tree *of)
 	map_free(&of->places);
 }
 
-static function_id function_of(const path_tree *in, uint32_t node)
-{
-	return profile_stack_leaf(in->p, in->nodes.items[node].stack)->function;
-}
-
 string_id path_tree_name(const path_tree *in, uint32_t node)
 {
-	return profile_function_at(in->p, function_of(in, node))->name;
+	return site_function(in->p, in->p->stacks.items[in->nodes.items[node].stack].frame)->name;
 }
 
 bool path_tree_is_under(const path_tree *in, uint32_t node, uint32_t top)
@@ -90,6 +87,19 @@ static bool is_told(const path_tree *in, const path_node *node, uint32_t next)
 			is_suffix(profile_string(in->p, path_tree_name(in, next))));
 }
 
+/* A step can hold a class's name anywhere, as in ['App\Order']. */
+static void add_without_namespaces(buffer *to, const char *step)
+{
+	for (size_t word = to->length; *step; step++) {
+		if (*step == '\\' && to->length > word) {
+			buffer_truncate(to, word);
+		} else {
+			buffer_add_byte(to, *step);
+			word = isalnum((unsigned char) *step) || *step == '_' || (*step & 0x80) ? word : to->length;
+		}
+	}
+}
+
 char *path_tree_spell(const path_tree *in, uint32_t node, bool brief)
 {
 	uint32_t steps[SONDE_DEPTH_MAX + 1] = {0};
@@ -100,10 +110,10 @@ char *path_tree_spell(const path_tree *in, uint32_t node, bool brief)
 	buffer text = {0};
 	buffer_add_text(&text, "");
 	for (; count; count--) {
-		function_id function = function_of(in, steps[count]);
-		const char *name = brief ? site_short_name(in->p, function) : profile_function_name(in->p, function);
+		const char *name = profile_string(in->p, path_tree_name(in, steps[count]));
 		if (!text.length || is_told(in, &in->nodes.items[steps[count]], steps[count - 1])) {
-			buffer_printf(&text, "%s%s", !text.length || is_suffix(name) ? "" : SEPARATOR, name);
+			buffer_add_text(&text, !text.length || is_suffix(name) ? "" : SEPARATOR);
+			(brief ? add_without_namespaces : buffer_add_text)(&text, name);
 		}
 	}
 	return text.data;

@@ -16,8 +16,6 @@
 #define FAN_MIN 8
 #define DOMINANT 0.75
 #define SHARED_MIN 0.1
-/* An object that more refer to is a service, which says nothing of what one of its properties holds. */
-#define SHARERS_MAX 2
 #define ENDPOINT_SHARE 0.8
 #define ENDPOINT_SAMPLES_MIN 3
 
@@ -152,9 +150,9 @@ static void add_classes(const cutting *c, retainer *to, uint32_t step)
 static uint32_t follow(const cutting *c, retainer *row, uint32_t from)
 {
 	uint32_t end = from;
-	double widest = MAX(factor_of(c, from), FAN_MIN);
+	double widest = MAX(factor_of(c, from), FAN_MIN), least = DOMINANT * (double) row->bytes;
 	for (uint32_t at = c->nodes[from].heaviest_child;
-		 at && c->roles[at].row == c->roles[from].row && (double) c->nodes[at].total >= DOMINANT * (double) row->bytes;
+		 at && c->roles[at].row == c->roles[from].row && (double) c->nodes[at].total >= least;
 		 at = c->nodes[at].heaviest_child) {
 		if (c->nodes[at].kind == SONDE_FUNCTION_STEP && factor_of(c, at) > widest) {
 			widest = factor_of(c, at);
@@ -165,6 +163,7 @@ static uint32_t follow(const cutting *c, retainer *row, uint32_t from)
 			if (strcmp(profile_string(c->tree.p, path_tree_name(&c->tree, at)), "Closure") != 0) {
 				break;
 			}
+			least = (1 - DOMINANT) * (double) row->bytes;
 		}
 	}
 	return end;
@@ -174,7 +173,8 @@ static void name_row(const cutting *c, retainer *row, uint32_t node)
 {
 	if (row->meaning) {
 		for (uint32_t at = node + 1; node && at < c->tree.nodes.count; at++) {
-			sum_add(&row->count, c->nodes[at].parent == node ? c->nodes[at].values : 0);
+			bool holds_objects = c->roles[at].row == c->roles[node].row && c->nodes[at].kind == SONDE_FUNCTION_CLASS;
+			sum_add(&row->count, holds_objects ? c->nodes[at].values : 0);
 		}
 	} else {
 		node = follow(c, row, node);
@@ -188,21 +188,23 @@ static void name_row(const cutting *c, retainer *row, uint32_t node)
 	}
 }
 
-/* A row is shared if its values are, or the one value that holds it and little else. */
+/* A row is shared if its values are. So is one that fills a value with just two holders, though that says less, and
+ * counts for less. A single object with many holders is a service, which says nothing. */
 static void weigh_sharing(cutting *c, const profile_sharing *sharing)
 {
 	uint32_t at = path_tree_find(&c->tree, sharing->path), other = path_tree_find(&c->tree, sharing->other);
-	if (!at) {
+	const path_node *shared = &c->nodes[at];
+	bool has_two_holders = sharing->references <= sharing->values;
+	if (!at || (shared->kind == SONDE_FUNCTION_CLASS && shared->values <= c->found.heaps && !has_two_holders)) {
 		return;
 	}
-	const path_node *shared = &c->nodes[at];
 	double bytes = (double) shared->total * fmin((double) sharing->values / (double) MAX(shared->values, 1), 1);
 	uint32_t row = c->roles[at].row;
-	for (uint32_t below = at; below && (double) c->nodes[below].total >= DOMINANT * (double) shared->total &&
-		 sharing->references / SHARERS_MAX <= sharing->values;
+	for (uint32_t below = at; below && (double) c->nodes[below].total >= DOMINANT * (double) shared->total;
 		 below = c->nodes[below].heaviest_child) {
 		row = c->roles[below].row;
 	}
+	bytes *= row == c->roles[at].row ? 1 : 2 * SHARED_MIN;
 	if (c->roles[other].row != row && !path_tree_is_under(&c->tree, other, at)) {
 		sum_add(&ranking_at(&c->evidence.items[row].sharers, other)->self, (int64_t) fmin(bytes, 1e18));
 	}

@@ -132,7 +132,7 @@ void sonde_retained_freeing(sonde_thread *thread, const void *block)
 {
 	sonde_retained_state *state = thread->retained;
 
-	if (UNEXPECTED(block == state->heap.script_cache)) {
+	if (UNEXPECTED(block && block == state->heap.script_cache)) {
 		if (zend_memory_usage(false) > state->heap.copied + state->heap.copied / FINAL_GROWTH_PARTS) {
 			sonde_retained_take(thread, SONDE_CAUSE_GROWTH);
 		}

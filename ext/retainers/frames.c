@@ -37,12 +37,29 @@ static void trace_locals(sonde_tracer *tracer, uint32_t from, zend_execute_data 
 	}
 }
 
-/* The other slots for temporary values are stale. A built-in builds its result in its caller's. */
+/* A list may be filled before its length is set, so the rest of it is scanned as private memory is. */
+static void trace_result(sonde_tracer *tracer, uint32_t from, const zend_function *builtin, const zval *result)
+{
+	sonde_step step = {SONDE_STEP_OF_CALL, "result", .function = builtin};
+	sonde_block block;
+
+	sonde_tracer_step(tracer, from, step, result);
+	if (Z_TYPE_P(result) == IS_ARRAY && sonde_heap_map_find(&tracer->map, Z_ARR_P(result), &block)) {
+		uint32_t list = sonde_paths_follow(&tracer->paths, from, step);
+		sonde_queue_add(&tracer->containers,
+			(sonde_pending){HT_GET_DATA_ADDR(Z_ARR_P(result)), sonde_paths_follow(&tracer->paths, list, SONDE_ELEMENTS)});
+	}
+}
+
+/* Those that live across this opcode, and its operands; the other slots are stale. A built-in builds its result in its
+ * caller's. A PHP that delays a death at the memory limit until the next opcode has begun to unwind by then. */
 static void trace_temporaries(
 	sonde_tracer *tracer, uint32_t from, zend_execute_data *frame, const zend_execute_data *callee)
 {
 	const zend_op_array *code = &frame->func->op_array;
-	size_t at = ((uintptr_t) frame->opline - (uintptr_t) code->opcodes) / sizeof(zend_op);
+	const zend_op *op = frame->opline == EG(exception_op) ? EG(opline_before_exception) : frame->opline;
+	size_t at = ((uintptr_t) op - (uintptr_t) code->opcodes) / sizeof(zend_op);
+	sonde_step step = {SONDE_STEP_OF_CALL, "temporaries", .function = frame->func};
 
 	if (at >= code->last) {
 		return;
@@ -50,16 +67,19 @@ static void trace_temporaries(
 	for (int i = 0; i < (int) code->last_live_range; i++) {
 		const zend_live_range *range = &code->live_range[i];
 		uint32_t kind = range->var & ZEND_LIVE_MASK;
-		if (range->start <= at && at <= range->end && kind != ZEND_LIVE_ROPE && kind != ZEND_LIVE_SILENCE) {
-			sonde_tracer_step(tracer, from, (sonde_step){SONDE_STEP_OF_CALL, "temporaries", .function = frame->func},
-				ZEND_CALL_VAR(frame, range->var & ~ZEND_LIVE_MASK));
+		if (range->start <= at && at < range->end && kind != ZEND_LIVE_ROPE && kind != ZEND_LIVE_SILENCE) {
+			sonde_tracer_step(tracer, from, step, ZEND_CALL_VAR(frame, range->var & ~ZEND_LIVE_MASK));
 		}
 	}
-	uint8_t opcode = frame->opline->opcode;
-	if (callee && callee->func && !ZEND_USER_CODE(callee->func->type) && frame->opline->result_type != IS_UNUSED &&
-		(opcode == ZEND_DO_ICALL || opcode == ZEND_DO_FCALL || opcode == ZEND_DO_FCALL_BY_NAME)) {
-		sonde_tracer_step(tracer, from, (sonde_step){SONDE_STEP_OF_CALL, "result", .function = callee->func},
-			ZEND_CALL_VAR(frame, frame->opline->result.var));
+	if (op->op1_type & (IS_TMP_VAR | IS_VAR)) {
+		sonde_tracer_step(tracer, from, step, ZEND_CALL_VAR(frame, op->op1.var));
+	}
+	if (op->op2_type & (IS_TMP_VAR | IS_VAR)) {
+		sonde_tracer_step(tracer, from, step, ZEND_CALL_VAR(frame, op->op2.var));
+	}
+	if (callee && callee->func && !ZEND_USER_CODE(callee->func->type) && op->result_type != IS_UNUSED &&
+		(op->opcode == ZEND_DO_ICALL || op->opcode == ZEND_DO_FCALL || op->opcode == ZEND_DO_FCALL_BY_NAME)) {
+		trace_result(tracer, from, callee->func, ZEND_CALL_VAR(frame, op->result.var));
 	}
 }
 

@@ -1,6 +1,6 @@
 /* The strings that the code spells, which are the only keys and names that a path may hold. Being interned is no
  * proof: PHP interns the keys of parse_str() and the names of a query's columns too. A string counts only if it is the
- * very one that the compiler made, so an equal one that came from data does not. */
+ * very one that the compiler made. */
 #ifndef SONDE_LITERALS_H
 #define SONDE_LITERALS_H
 

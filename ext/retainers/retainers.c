@@ -42,8 +42,8 @@ size_t sonde_retainers_find(sonde_retention *to, sonde_samples samples, const ze
 	memset(tracer->keepers, 0xff, sizeof(tracer->keepers));
 	sonde_paths_open(&tracer->paths);
 	sonde_queue_open(&tracer->values, used / VALUE_SIZE_MIN);
-	sonde_queue_open(&tracer->containers, EG(objects_store).top);
-	sonde_queue_open(&tracer->opaque, EG(objects_store).top + zend_hash_num_elements(&EG(regular_list)));
+	sonde_queue_open(&tracer->containers, used / VALUE_SIZE_MIN);
+	sonde_queue_open(&tracer->opaque, used / VALUE_SIZE_MIN);
 	if (script) {
 		sonde_literals_add_code(&tracer->literals, script);
 	}

@@ -57,7 +57,8 @@ void sonde_tracer_reach(sonde_tracer *tracer, uint32_t path, zend_refcounted *va
 {
 	sonde_block block;
 
-	if (!sonde_heap_map_find(&tracer->map, value, &block) || GC_TYPE(value) != type) {
+	if (!sonde_heap_map_find(&tracer->map, value, &block) || (type != IS_OBJECT && block.start != (char *) value) ||
+		GC_TYPE(value) != type) {
 		return;
 	}
 	const zend_object *object = type == IS_OBJECT ? (zend_object *) value : NULL;

@@ -135,3 +135,10 @@ test('live blocks have the endpoint that allocated them, to group and to filter 
     same([['Resize', 7000], ['Ping', 300], [null, 20]], array_map(fn ($row) => [$row['name'], $row['self']], $groups));
     same(7000, sonde('report', '--json', '--label', 'endpoint=Resize', $file)->json()['totals']['heap']);
 });
+
+test('under sonde run, a script that grows is copied unasked', function () {
+    $script = scratch('grow.php', '<?php for ($i = 0; $i < 6000; $i++) { $lines[] = str_repeat("x", 1000); }');
+    sonde('run', '-o', scratch('grow.sonde'), '--', php_binary(), $script)->ok();
+    $row = sonde('report', '--json', scratch('grow.sonde'))->json()['retainers'][0];
+    same(['$lines[]', 6000], [$row['path'], $row['count']]);
+});

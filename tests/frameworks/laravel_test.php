@@ -60,3 +60,13 @@ test("artisan serve's requests are recorded, or the summary says how they can be
     check(!str_contains($serve('--tries=0', '--no-reload'), 'not profiled'), 'every PHP is profiled');
     same([], array_diff(['GET /one', 'GET /two', 'GET /three'], $endpoints()), 'the list of missing requests');
 });
+
+test('what a queue worker leaks is named by its keeper, as large as what that frees', function () {
+    foreach ([false, true] as $opcache) {
+        [$freed, $rows] = leaksOf('laravel', $opcache, 'leak');
+        $listeners = $rows[current(preg_grep("/->listeners\['report.sent'\]\[\]/", array_keys($rows)))];
+        within($freed['listeners'], $listeners['bytes'], 0.1 * $freed['listeners'], 'the listeners');
+        same([1500, 'Subscribe'], [$listeners['count'], $listeners['endpoint']]);
+        within($freed['log'], keptBy($rows, '/->queryLog\[\]$/'), 0.1 * $freed['log'], 'the query log');
+    }
+});

@@ -41,3 +41,27 @@ function workUnder(string ...$labels): array
     sort($names);
     return $names;
 }
+
+/** Runs a worker that leaks. Returns the figures that it printed, and its retainers by path. */
+function leaksOf(string $app, bool $opcache, string ...$arguments): array
+{
+    $autoloader = is_dir(scratch('vendor')) ? scratch('vendor/autoload.php') : installIntegrations();
+    $ini = ['extension' => built('sonde.so'), 'sonde.dir' => $spool = scratch('spool' . (int) $opcache),
+        'opcache.enable_cli' => (int) $opcache, 'auto_prepend_file' => $autoloader,
+        'error_reporting' => E_ALL & ~E_DEPRECATED];
+    $options = array_map(fn ($name, $value) => "-d$name=$value", array_keys($ini), $ini);
+    $figures = run([php_binary(), ...$options, __DIR__ . "/apps/$app.php", ...$arguments], cwd: scratch())->json();
+
+    $report = sonde('report', '--json', $spool)->json();
+    $rows = array_column($report['retainers'], null, 'path');
+    within($figures['used'], $report['totals']['retained'], 1000, 'the heap');
+    check($rows['[unexplained]']['bytes'] < 0.05 * $figures['used'], 'paths and named remainders explain the heap');
+    within(3, $report['retained_snapshots']['count'], 1, 'the snapshots, of which one was asked for');
+    return [$figures, $rows];
+}
+
+/** The rows whose paths match, as one. */
+function keptBy(array $rows, string $pattern): int
+{
+    return array_sum(array_map(fn ($path) => $rows[$path]['bytes'], preg_grep($pattern, array_keys($rows))));
+}

@@ -22,3 +22,18 @@ test('each Messenger message is a request, and its labels end with it even when 
     same(['broken'], workUnder('customer=7'));
     same(['broken', 'mail'], workUnder('queue=async'));
 });
+
+test("what a Messenger worker leaks is named, in a service and in Doctrine's identity map", function () {
+    foreach ([false, true] as $opcache) {
+        [$freed, $rows] = leaksOf('messenger_leaks', $opcache);
+        $cache = $rows['App\main() $translator->translations[]'];
+        within($freed['translations'], $cache['bytes'], 0.1 * $freed['translations'], 'the translations');
+        same([3000, 'App\Translate'], [$cache['count'], $cache['endpoint']]);
+
+        // The unit of work has each entity in several tables, which clear() empties together.
+        within($freed['entities'], keptBy($rows, '/->unitOfWork->/'), 0.1 * $freed['entities'], 'the entities');
+        $map = 'App\main() $entities->unitOfWork->identityMap[\'App\Article\'][]';
+        same([3000, ['App\Article']], [$rows[$map]['count'], $rows[$map]['classes']]);
+        same("{$map}->body", $rows['App\main() $entities->unitOfWork->originalEntityData[]']['shared_with']);
+    }
+});

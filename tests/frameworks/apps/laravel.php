@@ -1,6 +1,6 @@
 <?php
 
-// Usage: laravel.php PATH | work | timeout
+// Usage: laravel.php PATH | work | timeout | leak
 
 declare(strict_types=1);
 
@@ -15,6 +15,7 @@ use Illuminate\Http\Request;
 use Illuminate\Queue\WorkerOptions;
 
 require 'Illuminate/autoload.php';
+require __DIR__ . '/leaks.php';
 require __DIR__ . '/work.php';
 
 final class Inner implements ShouldQueue
@@ -54,6 +55,15 @@ final class Stuck implements ShouldQueue
         work_broken();
         posix_kill(getmypid(), SIGALRM);
         sleep(10);
+    }
+}
+
+final class Subscribe implements ShouldQueue
+{
+    public function handle(): void
+    {
+        $report = collect(range(1, 20))->map(fn (int $line) => str_repeat("line $line ", 20));
+        app('events')->listen('report.sent', fn () => $report->count());
     }
 }
 
@@ -111,6 +121,16 @@ $app['db']->getSchemaBuilder()->create('jobs', function (Blueprint $table) {
         $table->integer($column)->nullable();
     }
 });
+if ($argv[1] === 'leak') {
+    $app['queue']->bulk(array_fill(0, 1500, new Subscribe()));
+    $app['db']->enableQueryLog();
+    $app['queue.worker']->daemon('db', 'mail', new WorkerOptions(sleep: 0, stopWhenEmpty: true));
+    measure([
+        'listeners' => fn () => app('events')->forget('report.sent'),
+        'log' => fn () => app('db')->flushQueryLog(),
+    ]);
+    return;
+}
 $app['queue']->bulk($argv[1] === 'timeout' ? [new Stuck()] : [new Broken(), new SendMail()]);
 $app['queue']->looping(fn () => work_outside());
 $app['queue.worker']->daemon('db', 'mail', new WorkerOptions(sleep: 0, stopWhenEmpty: true));
