@@ -17,8 +17,8 @@ final class Setup
         'exceptions' => 'exceptions',
         'timeline' => 'timeline',
         'operations' => 'operations',
-        'no timeline' => 'time,alloc,heap,exceptions,operations',
-        'defaults' => 'time,alloc,heap,exceptions,timeline,operations',
+        'no timeline' => 'time,alloc,heap,exceptions,operations,retained',
+        'defaults' => 'time,alloc,heap,exceptions,timeline,operations,retained',
     ];
 
     /**

@@ -47,7 +47,8 @@ static void trace_result(sonde_tracer *tracer, uint32_t from, const zend_functio
 	if (Z_TYPE_P(result) == IS_ARRAY && sonde_heap_map_find(&tracer->map, Z_ARR_P(result), &block)) {
 		uint32_t list = sonde_paths_follow(&tracer->paths, from, step);
 		sonde_queue_add(&tracer->containers,
-			(sonde_pending){HT_GET_DATA_ADDR(Z_ARR_P(result)), sonde_paths_follow(&tracer->paths, list, SONDE_ELEMENTS)});
+			(sonde_pending){
+				HT_GET_DATA_ADDR(Z_ARR_P(result)), sonde_paths_follow(&tracer->paths, list, SONDE_ELEMENTS)});
 	}
 }
 

@@ -55,7 +55,7 @@ function leaksOf(string $app, bool $opcache, string ...$arguments): array
     $report = sonde('report', '--json', $spool)->json();
     $rows = array_column($report['retainers'], null, 'path');
     within($figures['used'], $report['totals']['retained'], 1000, 'the heap');
-    check($rows['[unexplained]']['bytes'] < 0.05 * $figures['used'], 'paths and named remainders explain the heap');
+    check(($rows['[unexplained]']['bytes'] ?? 0) < 0.05 * $figures['used'], 'the heap is explained');
     within(3, $report['retained_snapshots']['count'], 1, 'the snapshots, of which one was asked for');
     return [$figures, $rows];
 }

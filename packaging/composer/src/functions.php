@@ -84,6 +84,14 @@ if (!\function_exists('Sonde\counts')) {
     }
 }
 
+if (!\function_exists('Sonde\snapshot_heap')) {
+    /** Records who keeps the memory now, and tells whether that has started. */
+    function snapshot_heap(): bool
+    {
+        return false;
+    }
+}
+
 if (!\function_exists('Sonde\flush')) {
     /** Writes what was recorded so far, and tells whether that succeeded. */
     function flush(): bool
