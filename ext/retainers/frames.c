@@ -2,6 +2,7 @@
 #include "literals.h"
 
 #include "zend_closures.h"
+#include "zend_generators.h"
 
 /* The compiler names the variables of a function's static and bound ones; others can be named by data. */
 void sonde_trace_variables(
@@ -52,6 +53,12 @@ static void trace_result(sonde_tracer *tracer, uint32_t from, const zend_functio
 	}
 }
 
+static bool is_suspended(const zend_execute_data *frame)
+{
+	return (ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR) &&
+		!(((const zend_generator *) frame->return_value)->flags & ZEND_GENERATOR_CURRENTLY_RUNNING);
+}
+
 /* Those that live across this opcode, and its operands; the other slots are stale. A built-in builds its result in its
  * caller's. A PHP that delays a death at the memory limit until the next opcode has begun to unwind by then. */
 static void trace_temporaries(
@@ -59,7 +66,8 @@ static void trace_temporaries(
 {
 	const zend_op_array *code = &frame->func->op_array;
 	const zend_op *op = frame->opline == EG(exception_op) ? EG(opline_before_exception) : frame->opline;
-	size_t at = ((uintptr_t) op - (uintptr_t) code->opcodes) / sizeof(zend_op);
+	bool suspended = is_suspended(frame); /* it points past its yield, whose operands are gone */
+	size_t at = ((uintptr_t) op - (uintptr_t) code->opcodes) / sizeof(zend_op) - suspended;
 	sonde_step step = {SONDE_STEP_OF_CALL, "temporaries", .function = frame->func};
 
 	if (at >= code->last) {
@@ -71,6 +79,9 @@ static void trace_temporaries(
 		if (range->start <= at && at < range->end && kind != ZEND_LIVE_ROPE && kind != ZEND_LIVE_SILENCE) {
 			sonde_tracer_step(tracer, from, step, ZEND_CALL_VAR(frame, range->var & ~ZEND_LIVE_MASK));
 		}
+	}
+	if (suspended) {
+		return;
 	}
 	if (op->op1_type & (IS_TMP_VAR | IS_VAR)) {
 		sonde_tracer_step(tracer, from, step, ZEND_CALL_VAR(frame, op->op1.var));

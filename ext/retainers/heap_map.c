@@ -8,6 +8,8 @@
 #define HEAP_OFFSET 64 /* in its first chunk */
 #define HEAP_WORDS_MAX 128
 #define PROBE_PAGES 37
+/* The allocator counts a small block before it finds that the limit leaves no room for it. */
+#define MISCOUNT_MAX (4 * ZEND_MM_MAX_SMALL_SIZE)
 #define NOTE_GRAIN 32
 #define MARKS_PER_REGION (ZEND_MM_CHUNK_SIZE / ZEND_MM_ALIGNMENT)
 
@@ -181,7 +183,7 @@ bool sonde_heap_map_make(sonde_heap_map *map)
 	map->resident += had > mapped ? had - mapped : 0; /* empty chunks that are kept for later */
 	map->marks_size = map->region_count * MARKS_PER_REGION / 8;
 	map->marks = sonde_confined_memory(map->marks_size);
-	return used - take_free_blocks(map, found.free_lists) == zend_memory_usage(false);
+	return zend_memory_usage(false) - (used - take_free_blocks(map, found.free_lists)) <= MISCOUNT_MAX;
 }
 
 bool sonde_heap_map_find(const sonde_heap_map *map, const void *address, sonde_block *found)

@@ -67,3 +67,13 @@ test('a script without jobs grows per second', function () use ($growth) {
     }
     same((float) (1 << 20), $growth($recording->save(scratch('a.sonde')))['per_second']['rate']);
 });
+
+test('a leak has not stood still between two last snapshots that are a job apart', function () {
+    $recording = new Recording();
+    foreach ([1, 200, 400, 600, 800, 999, 1000] as $jobs) {
+        $recording->request($jobs, 'job', $jobs * 100, 50, kind: Recording::JOB)
+            ->heap([[['leak /a.php:2'], 5000 * $jobs, $jobs]], $jobs * 100, request: $jobs, requestsFinished: $jobs);
+    }
+    $report = sonde('report', '--json', $recording->save(scratch('short.sonde')))->json();
+    same(['leak'], array_column($report['findings'], 'code'));
+});

@@ -14,7 +14,9 @@ function retainers(Profile $profile): array
     $report = $profile->report('retained');
     same([], preg_grep('/snapshot/', array_column($report['warnings'], 'text')), 'failed snapshots');
     $rows = array_column($report['retainers'], null, 'path');
-    check(($rows['[unexplained]']['bytes'] ?? 0) < 0.02 * $report['totals']['retained'], 'the heap is explained');
+    // Extensions' own tables take up to 84 KB when a request starts.
+    $most = 100_000 + 0.01 * $report['totals']['retained'];
+    check(($rows['[unexplained]']['bytes'] ?? 0) < $most, 'the heap is explained');
     return $rows;
 }
 
@@ -94,7 +96,7 @@ test('a shared value counts once, and its row says with what it is shared', func
     $profile = working('class A { static $list; static $other; } class B { static $list; } class C { static $own; }
         for ($i = 0; $i < 2000; $i++) { A::$list[] = B::$list[] = (object) ["text" => str_repeat("x", 1000)]; }
         for ($i = 0; $i < 1000; $i++) { C::$own[] = $last = (object) ["text" => str_repeat("x", 1000)]; }
-        A::$other = $alias = range(1, 50000); Sonde\snapshot_heap(); echo memory_get_usage();');
+        A::$other = $alias = range(1, 20000); Sonde\snapshot_heap(); echo memory_get_usage();');
     $used = (int) $profile->ok()->result()->stdout;
     $rows = retainers($profile);
     same(

@@ -71,7 +71,7 @@ static void print_basis(screen *out, const retainers *found)
 		buffer_add_text(&text, "Growth needs a second snapshot of the same heap.");
 	} else if (found->jobs) {
 		buffer_printf(&text,
-			"Growth is per job, of the kind named if there is one, over the %s between the first and the last "
+			"Growth is per job, of the kind named if there is one, over the %s jobs between the first and the last "
 			"snapshot.",
 			units_count(found->jobs).text);
 	} else {
