@@ -188,7 +188,7 @@ test('the functions match their stub, and do nothing but call back when recordin
         }
     }';
     $stub = run([...php_command(null), '-r', "require \$argv[2]; $signatures", 'user', root('ext/sonde.stub.php')]);
-    same(10, substr_count($stub->ok()->stdout, "\n"));
+    same(11, substr_count($stub->ok()->stdout, "\n"));
     $builtIn = run([...php_command(), '-r', $signatures, 'internal'])->ok();
     same($stub->stdout, strtr($builtIn->stdout, ['Sonde' => 'sonde']));
 

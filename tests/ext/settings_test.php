@@ -64,7 +64,7 @@ test('each bad value gets one message that names it, and the program runs with t
         'hz=-5' => 'it is "-5"',
         'hz=1,000' => 'it is "1,000"',
         'max_depth=99999999999999999999999' => 'from 4 to 2000',
-        'probes=time,memory' => 'some of time, alloc, heap, exceptions, timeline and operations',
+        'probes=time,memory' => 'some of time, alloc, heap, exceptions, timeline, operations and retained',
         'trigger=timer' => 'auto, signal or interrupt',
         'alloc_share=10' => 'a share such as 0.1 or 10%',
         'alloc_interval=0' => 'a size such as 512K',
