@@ -158,6 +158,9 @@ static void scan_code(void *argument)
 	for (const zend_arena *arena = CG(arena); arena; arena = arena->prev) {
 		scan(tracer, arena, arena->ptr - (const char *) arena, code, CODE_DEPTH);
 	}
+	/* What is being compiled. */
+	scan(tracer, &CG(ast_arena), sizeof(void *), code, CODE_DEPTH);
+	scan(tracer, &CG(active_op_array), sizeof(void *), code, CODE_DEPTH);
 	scan_table(tracer, EG(function_table), code);
 	scan_table(tracer, EG(class_table), code);
 	scan_table(tracer, EG(zend_constants), code);
