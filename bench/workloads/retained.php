@@ -1,7 +1,7 @@
 <?php
 
 // Usage: retained.php orders|chain MEBIBYTES
-// Fills the heap, takes a snapshot, and prints the milliseconds that this took, and those of then writing to every order.
+// Fills the heap, takes a snapshot, and prints the milliseconds of that and of then writing to every order.
 
 declare(strict_types=1);
 

@@ -129,7 +129,8 @@ static void add_heap(heap_rises *to, const profile *p, const snapshot *oldest, c
 		last->limit, .sites = {0}};
 	const profile_heap *earlier = &end[-1 - (end - first) / WARM_UP_PARTS].heap;
 	/* In a short run those can be two snapshots a moment apart, between which no heap grows much. */
-	bool worked = rise.requests > 0 ? last->requests_finished - earlier->requests_finished > rise.requests / 20 : earlier != last;
+	bool worked =
+		rise.requests > 0 ? last->requests_finished - earlier->requests_finished > rise.requests / 20 : earlier != last;
 	rise.level = worked && llabs(last->used - earlier->used) < rise.bytes / 50;
 	if (rise.bytes >= (rise.requests > 0 ? WORKER_BYTES_MIN : SCRIPT_BYTES_MIN) && rise.duration > 0) {
 		add_sites(&rise, p, started, low, high);

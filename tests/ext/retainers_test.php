@@ -109,14 +109,16 @@ test('a shared value counts once, and its row says with what it is shared', func
 
 test('paths hold no value, and no key or name that came from data', function () {
     foreach ([null, 'off'] as $jit) {
-        $profile = working('function big() { return str_repeat("value-" . $_SERVER["argv"][1], 9000); }
+        $code = 'function big() { return str_repeat("value-" . $_SERVER["argv"][1], 9000); }
             $secret = $argv[1]; $spelled = ["kept" => big(), "two words" => big(), $secret => big(), 424242 => big()];
             parse_str("$secret=1", $parsed); $parsed[$secret] = big();
             $object = new stdClass(); $object->{$secret} = big(); $object->named = big();
-            $decoded = json_decode(json_encode(["hunter" . strlen($secret) % 5 => big()]), true); $byte = [$secret[0] => big()];
+            $decoded = json_decode(json_encode(["hunter" . strlen($secret) % 5 => big()]), true);
+            $byte = [$secret[0] => big()];
             $revived = unserialize(serialize($object)); $$secret = big(); define($secret, big());
             extract($parsed, EXTR_PREFIX_ALL, "x");
-            (function () use ($secret) { $$secret = big(); Sonde\snapshot_heap(); })();', arguments: ['hunter2'], jit: $jit)->ok();
+            (function () use ($secret) { $$secret = big(); Sonde\snapshot_heap(); })();';
+        $profile = working($code, arguments: ['hunter2'], jit: $jit)->ok();
         $bytes = implode(array_map('file_get_contents', spool_of($profile)->files()));
         foreach (['hunter2', 'value-', '424242', 'two words', "['h']"] as $secret) {
             lacks($secret, $bytes, 'the recording');

@@ -123,7 +123,7 @@ static size_t name_keepers(search *s, const growth_trend *trend, bool per_reques
 	ARRAY_EACH (row, found->all) {
 		whole += (double) MAX(found->paired ? row->growth : row->bytes, 0);
 	}
-	double least = found->paired ? KEEPER_SHARE_MIN * whole : (double) trend->bytes / KEEPERS_SHOWN;
+	double least = trend && !found->paired ? (double) trend->bytes / KEEPERS_SHOWN : KEEPER_SHARE_MIN * whole;
 	ARRAY_EACH (row, found->all) {
 		int64_t gain = found->paired ? row->growth : row->bytes;
 		if (!row->meaning && named < KEEPERS_SHOWN && (double) gain >= least &&
