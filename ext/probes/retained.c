@@ -128,11 +128,12 @@ static void take_for_growth(sonde_thread *thread)
 	}
 }
 
+/* A resize of nothing comes here too, as NULL. */
 void sonde_retained_freeing(sonde_thread *thread, const void *block)
 {
 	sonde_retained_state *state = thread->retained;
 
-	if (UNEXPECTED(block == state->heap.script_cache)) {
+	if (UNEXPECTED(block == state->heap.script_cache) && block) {
 		if (zend_memory_usage(false) > state->heap.copied + state->heap.copied / FINAL_GROWTH_PARTS) {
 			sonde_retained_take(thread, SONDE_CAUSE_GROWTH);
 		}
@@ -140,12 +141,14 @@ void sonde_retained_freeing(sonde_thread *thread, const void *block)
 	}
 }
 
+/* The last question stays in sight while the writer is parked or stuck. */
 static bool is_asked(sonde_thread *thread)
 {
 	const sonde_retained_state *state = thread->retained;
 	int64_t question = SONDE_LOAD(sonde_own_channel(thread)->writer->question);
 
-	return question && question != state->answered && (!state->heap.is_live || (question & SONDE_ASKED_BY_PID));
+	return question && question != state->answered && (!state->heap.is_live || (question & SONDE_ASKED_BY_PID)) &&
+		question > sonde_clock(CLOCK_REALTIME);
 }
 
 static void answer(sonde_thread *thread)
