@@ -13,6 +13,7 @@
 
 #define FAULTS_MAX 16
 #define NICENESS 5
+#define SIGNAL_STACK_SIZE (64 << 10)
 
 /* The kernel's numbers for a seccomp filter, since musl systems often lack its headers. */
 enum {
@@ -71,9 +72,10 @@ bool sonde_confined_try(void (*step)(void *argument), void *argument)
 static void set_signals(int64_t time_limit)
 {
 	static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
-	struct sigaction caught = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+	struct sigaction caught = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
 	sigset_t wanted;
 
+	sigaltstack(&(stack_t){.ss_sp = sonde_confined_memory(SIGNAL_STACK_SIZE), .ss_size = SIGNAL_STACK_SIZE}, NULL);
 	sigemptyset(&wanted);
 	for (size_t i = 0; i < SONDE_COUNT(faults); i++) {
 		sigaction(faults[i], &caught, NULL);

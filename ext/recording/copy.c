@@ -1,7 +1,6 @@
 #include "copy.h"
 #include "background.h"
 #include "confinement.h"
-#include "room.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -18,6 +17,7 @@
 #define KILL_PATIENCE (100 * SONDE_MS)
 /* With less than this to spare, a copy gives way. */
 #define ROOM_MIN (8 << 20)
+#define STACK_SIZE (1 << 20)
 
 enum {
 	FREE,
@@ -54,23 +54,43 @@ void sonde_copy_refuse(sonde_copy *copy, sonde_copy_outcome why)
 	atomic_store(&copy->state, STARTED);
 }
 
-/* The table of descriptors is shared and not copied, so what the program closes is closed at once. */
-static pid_t run_in_copy(sonde_copy *copy, int64_t time_limit, void (*work)(sonde_retention *, void *), void *argument)
+typedef struct {
+	sonde_retention *result;
+	void (*work)(sonde_retention *result, void *argument);
+	void *argument;
+	int64_t time_limit;
+	pid_t parent;
+	void *stack;
+} task;
+
+static int live_as_copy(void *argument)
 {
-	pid_t parent = getpid();
+	const task *given = argument;
+	int64_t start = sonde_now();
+
+	sonde_confinement_enter(given->result, given->parent, given->time_limit);
+	mprotect(given->stack, getpagesize(), PROT_NONE);
+	given->work(given->result, given->argument);
+	given->result->duration = sonde_now() - start;
+	sonde_confinement_leave(SONDE_COPY_DONE);
+}
+
+/* The table of descriptors is shared and not copied, so what the program closes is closed at once. The stack is new,
+ * since the program's may be a fiber's, or nearly used up. */
+static pid_t run_in_copy(task given)
+{
 	sigset_t all, before;
 
+	given.parent = getpid();
+	given.stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	if (given.stack == MAP_FAILED) {
+		return -1;
+	}
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	pid_t pid = (pid_t) syscall(SYS_clone, CLONE_FILES, NULL, NULL, NULL, NULL);
-	if (pid == 0) {
-		int64_t start = sonde_now();
-		sonde_confinement_enter(copy->result, parent, time_limit);
-		work(copy->result, argument);
-		copy->result->duration = sonde_now() - start;
-		sonde_confinement_leave(SONDE_COPY_DONE);
-	}
+	pid_t pid = clone(live_as_copy, (char *) given.stack + STACK_SIZE, CLONE_FILES, &given);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	munmap(given.stack, STACK_SIZE);
 	return pid;
 }
 
@@ -79,13 +99,13 @@ void sonde_copy_start(
 {
 	int64_t start = sonde_now(), time_limit = TIME_LIMIT_MIN + (int64_t) (size >> 20) * TIME_LIMIT_PER_MIB;
 
-	if (!sonde_room_for("", size + ROOM_MIN)) {
+	if (!sonde_room_for("", size + ROOM_MIN, &copy->buffers)) {
 		sonde_copy_refuse(copy, SONDE_COPY_NO_ROOM);
 		return;
 	}
 	void *shared = mmap(NULL, sizeof(*copy->result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	copy->result = shared == MAP_FAILED ? NULL : shared;
-	pid_t pid = copy->result ? run_in_copy(copy, time_limit, work, argument) : -1;
+	pid_t pid = copy->result ? run_in_copy((task){copy->result, work, argument, time_limit}) : -1;
 	int error = errno;
 	if (copy->result) {
 		madvise(copy->result, sizeof(*copy->result), MADV_DONTFORK);
@@ -187,7 +207,7 @@ static sonde_copy_outcome reason_to_kill(sonde_copy *copy, bool last)
 {
 	return last || atomic_load(&copy->abandoned) ? SONDE_COPY_ABANDONED
 		: sonde_now() >= copy->deadline          ? SONDE_COPY_TIMED_OUT
-		: !sonde_room_for("", ROOM_MIN)          ? SONDE_COPY_CROWDED_OUT
+		: !sonde_room_for("", ROOM_MIN, &copy->buffers)          ? SONDE_COPY_CROWDED_OUT
 												 : SONDE_COPY_UNFINISHED;
 }
 
@@ -248,7 +268,9 @@ void sonde_copy_release(sonde_copy *copy)
 
 void sonde_copies_forget(void)
 {
-	memset(copies, 0, sizeof(copies));
+	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
+		memset(copy, 0, offsetof(sonde_copy, buffers));
+	}
 	atomic_store(&reapings, 0);
 	reaped = (struct rusage){0};
 	peak_without_copies = 0;

@@ -5,6 +5,7 @@
 #define SONDE_COPY_H
 
 #include "retention.h"
+#include "room.h"
 
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -26,6 +27,7 @@ typedef struct {
 	sonde_retention *result; /* or NULL */
 	sonde_copy_outcome outcome;
 	int detail; /* an errno or a signal */
+	sonde_room_buffers buffers; /* for whoever starts it, and then for whoever tends it */
 } sonde_copy;
 
 /* PHP thread. NULL if too many are at work. */

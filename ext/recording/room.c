@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PATH_SIZE 1024
 #define NO_LIMIT (1ULL << 60)
 
 typedef struct {
@@ -22,13 +21,18 @@ static const hierarchy hierarchies[] = {
 	{"0::", "/sys/fs/cgroup", {"memory.max", "memory.high"}, "memory.current", {"\ninactive_file ", "\nactive_file "}},
 };
 
-/* The number that follows `field` in a file, or `otherwise`. */
-static uint64_t read_number(const char *directory, const char *name, const char *field, uint64_t otherwise)
+static const char *read_file(sonde_room_buffers *buffers, const char *directory, const char *name)
 {
-	char path[PATH_SIZE + 32], text[4096], *end;
+	snprintf(buffers->path, sizeof(buffers->path), "%s/%s", directory, name);
+	return sonde_file_start(buffers->path, buffers->text, sizeof(buffers->text));
+}
 
-	snprintf(path, sizeof(path), "%s/%s", directory, name);
-	const char *found = strstr(sonde_file_start(path, text, sizeof(text)), field);
+/* The number that follows `field`, or `otherwise`. */
+static uint64_t number_in(const char *text, const char *field, uint64_t otherwise)
+{
+	const char *found = strstr(text, field);
+	char *end;
+
 	if (!found) {
 		return otherwise;
 	}
@@ -36,50 +40,51 @@ static uint64_t read_number(const char *directory, const char *name, const char 
 	return end > found + strlen(field) ? number : otherwise;
 }
 
-static bool group_has_room(const hierarchy *kind, const char *group, uint64_t bytes)
+static bool group_has_room(sonde_room_buffers *buffers, const hierarchy *kind, uint64_t bytes)
 {
+	const char *group = buffers->group;
 	uint64_t limit = NO_LIMIT;
 
 	for (size_t i = 0; i < SONDE_COUNT(kind->limits) && kind->limits[i]; i++) {
-		limit = SONDE_MIN(limit, read_number(group, kind->limits[i], "", NO_LIMIT));
+		uint64_t found = number_in(read_file(buffers, group, kind->limits[i]), "", NO_LIMIT);
+		limit = SONDE_MIN(limit, found);
 	}
-	uint64_t wanted = limit < NO_LIMIT ? read_number(group, kind->usage, "", 0) + bytes : 0;
+	uint64_t wanted = limit < NO_LIMIT ? number_in(read_file(buffers, group, kind->usage), "", 0) + bytes : 0;
 	/* The statistics are slow to make, so they are read only when it matters. */
-	for (size_t i = 0; i < SONDE_COUNT(kind->caches) && wanted > limit; i++) {
-		limit += read_number(group, "memory.stat", kind->caches[i], 0);
+	const char *statistics = wanted > limit ? read_file(buffers, group, "memory.stat") : "";
+	for (size_t i = 0; i < SONDE_COUNT(kind->caches); i++) {
+		limit += number_in(statistics, kind->caches[i], 0);
 	}
 	return wanted <= limit;
 }
 
 /* A container sees its own group as the mount's root, whatever its path says. */
-static bool hierarchy_has_room(const char *root, const hierarchy *kind, const char *path, uint64_t bytes)
+static bool hierarchy_has_room(
+	sonde_room_buffers *buffers, const char *root, const hierarchy *kind, const char *path, uint64_t bytes)
 {
-	char group[PATH_SIZE];
+	char *group = buffers->group;
 	size_t top = strlen(root) + strlen(kind->mount);
 
-	snprintf(group, sizeof(group), "%s%s%.*s", root, kind->mount, (int) strcspn(path, "\n"), path);
+	snprintf(group, sizeof(buffers->group), "%s%s%.*s", root, kind->mount, (int) strcspn(path, "\n"), path);
 	for (char *end = strchr(group, 0); end && end >= group + top; end = strrchr(group, '/')) {
 		*end = 0;
-		if (!group_has_room(kind, group, bytes)) {
+		if (!group_has_room(buffers, kind, bytes)) {
 			return false;
 		}
 	}
 	return true;
 }
 
-bool sonde_room_for(const char *root, uint64_t bytes)
+bool sonde_room_for(const char *root, uint64_t bytes, sonde_room_buffers *buffers)
 {
-	char path[PATH_SIZE], text[4096];
-
-	if (read_number(root, "proc/meminfo", "\nMemAvailable:", NO_LIMIT) < bytes >> 10) {
+	if (number_in(read_file(buffers, root, "proc/meminfo"), "\nMemAvailable:", NO_LIMIT) < bytes >> 10) {
 		return false;
 	}
-	snprintf(path, sizeof(path), "%s/proc/self/cgroup", root);
-	const char *groups = sonde_file_start(path, text, sizeof(text));
+	const char *groups = read_file(buffers, root, "proc/self/cgroup");
 	for (const hierarchy *kind = hierarchies; kind < hierarchies + SONDE_COUNT(hierarchies); kind++) {
 		const char *line = strstr(groups, kind->line);
 		if (line) {
-			return hierarchy_has_room(root, kind, line + strlen(kind->line), bytes);
+			return hierarchy_has_room(buffers, root, kind, line + strlen(kind->line), bytes);
 		}
 	}
 	return true;
