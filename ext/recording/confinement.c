@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -35,6 +36,8 @@ static struct {
 	sonde_retention *result;
 	sigjmp_buf *recovery;
 	int faults;
+	pid_t parent;
+	bool was_filtered;
 } confined;
 
 void sonde_confinement_leave(sonde_copy_outcome outcome)
@@ -68,6 +71,15 @@ bool sonde_confined_try(void (*step)(void *argument), void *argument)
 	return true;
 }
 
+/* The kernel sends its notice of the parent's death also when only the thread that made the copy ends. SIGCONT serves
+ * for it, since that wakes a stopped process, and may be sent by one that has changed its user. */
+static void leave_if_orphaned(int number)
+{
+	if (getppid() != confined.parent) {
+		sonde_confinement_leave(SONDE_COPY_ABANDONED);
+	}
+}
+
 /* The alarm ends it even where the writer is stuck, or has lost the right to kill it. */
 static void set_signals(int64_t time_limit)
 {
@@ -83,6 +95,8 @@ static void set_signals(int64_t time_limit)
 	}
 	sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 	sigaddset(&wanted, SIGALRM);
+	sigaction(SIGCONT, &(struct sigaction){.sa_handler = leave_if_orphaned, .sa_flags = SA_RESTART}, NULL);
+	sigaddset(&wanted, SIGCONT);
 	sigprocmask(SIG_UNBLOCK, &wanted, NULL);
 	alarm(time_limit / SONDE_SECOND + 1);
 }
@@ -90,11 +104,8 @@ static void set_signals(int64_t time_limit)
 void sonde_confinement_enter(sonde_retention *result, pid_t parent, int64_t time_limit)
 {
 	confined.result = result;
+	confined.parent = parent;
 	sonde_descriptors_leave();
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != parent) {
-		sonde_confinement_leave(SONDE_COPY_ABANDONED);
-	}
 	/* The kernel refuses this to a process that has changed its user, and lifting that would open it to ptrace. */
 	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 	if (fd >= 0) {
@@ -103,18 +114,60 @@ void sonde_confinement_enter(sonde_retention *result, pid_t parent, int64_t time
 	}
 	prctl(PR_SET_DUMPABLE, 0);
 	set_signals(time_limit);
+	prctl(PR_SET_PDEATHSIG, SIGCONT);
+	leave_if_orphaned(0);
 	prctl(PR_SET_NAME, "sonde-copy");
-	/* Hardened services are commonly killed for this call. */
-	if (prctl(PR_GET_SECCOMP) == 0) {
+	confined.was_filtered = prctl(PR_GET_SECCOMP) != 0;
+	if (!sonde_confinement_is_strict()) {
 		setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
 	}
+}
+
+bool sonde_confinement_is_strict(void)
+{
+	return confined.was_filtered;
+}
+
+/* A line of the kernel's list starts as in "7f00-7f80 rw-s". */
+static void protect_if_shared(const char *line)
+{
+	char *rest;
+	uintptr_t start = strtoull(line, &rest, 16), end = *rest ? strtoull(rest + 1, &rest, 16) : 0;
+
+	if (strlen(rest) > 4 && rest[2] == 'w' && rest[4] == 's' && start != (uintptr_t) confined.result) {
+		mprotect((void *) start, end - start, PROT_READ); /* NOLINT(performance-no-int-to-ptr) */
+	}
+}
+
+/* A stray write to opcache's memory, or APCu's, would reach every worker of the server. */
+static void protect_shared_memory(void)
+{
+	char text[4096], line[48];
+	size_t length = 0;
+	int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0) {
+		return;
+	}
+	for (ssize_t count; (count = read(fd, text, sizeof(text))) > 0;) {
+		for (const char *at = text; at < text + count; at++) {
+			if (*at == '\n') {
+				line[length] = 0;
+				length = 0;
+				protect_if_shared(line);
+			} else if (length < sizeof(line) - 1) {
+				line[length++] = *at;
+			}
+		}
+	}
+	close(fd);
 }
 
 /* Other extensions' handlers run here, and musl's abort() would signal the thread that this one was copied from. */
 void sonde_confinement_seal(void)
 {
 	static const uint32_t allowed[] = {SYS_mmap, SYS_munmap, SYS_mremap, SYS_madvise, SYS_mincore, SYS_brk, SYS_futex,
-		SYS_clock_gettime, SYS_rt_sigreturn, SYS_exit_group};
+		SYS_clock_gettime, SYS_getppid, SYS_rt_sigreturn, SYS_exit_group};
 	const size_t count = SONDE_COUNT(allowed);
 	instruction filter[SONDE_COUNT(allowed) + 3] = {{.code = LOAD_CALL_NUMBER}};
 	struct {
@@ -127,6 +180,7 @@ void sonde_confinement_seal(void)
 	}
 	filter[1 + count] = (instruction){RETURN, .operand = FAIL_WITH | EPERM};
 	filter[2 + count] = (instruction){RETURN, .operand = ALLOW};
+	protect_shared_memory();
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	prctl(PR_SET_SECCOMP, FILTER_MODE, &program);
 }

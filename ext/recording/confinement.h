@@ -9,7 +9,9 @@
 
 /* First of all, with every signal blocked. */
 void sonde_confinement_enter(sonde_retention *result, pid_t parent, int64_t time_limit);
-/* From here on, the kernel refuses all but memory and clocks: no file, no signal to others. */
+/* Whether the program has a seccomp filter. That of a hardened service kills for setpriority() and mincore(). */
+bool sonde_confinement_is_strict(void);
+/* From here on, the kernel refuses all but clocks and private memory: no file, no signal to others. */
 void sonde_confinement_seal(void);
 _Noreturn void sonde_confinement_leave(sonde_copy_outcome outcome);
 

@@ -1,5 +1,6 @@
 #include "room.h"
 #include "background.h"
+#include "confinement.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,7 +109,7 @@ size_t sonde_resident_memory(const void *start, size_t size)
 
 	for (size_t done = 0, part; done < size; done += part) {
 		part = SONDE_MIN(size - done, sizeof(pages) * page);
-		bool known = mincore((char *) start + done, part, pages) == 0;
+		bool known = !sonde_confinement_is_strict() && mincore((char *) start + done, part, pages) == 0;
 		for (size_t i = 0; i * page < part; i++) {
 			resident += !known || (pages[i] & 1) ? page : 0;
 		}

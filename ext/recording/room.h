@@ -15,7 +15,7 @@ bool sonde_room_for(const char *root, uint64_t bytes, sonde_room_buffers *buffer
 
 /* The process's resident memory that no file backs, or -1. */
 int64_t sonde_anonymous_memory(void);
-/* How much of a mapping is resident. */
+/* In a copy. How much of a mapping is resident; all of it, where the kernel cannot be asked. */
 size_t sonde_resident_memory(const void *start, size_t size);
 
 #endif
