@@ -14,6 +14,8 @@
 #define TIME_LIMIT_MIN (10 * SONDE_SECOND)
 #define TIME_LIMIT_PER_MIB (50 * SONDE_MS)
 #define EXIT_PATIENCE (5 * SONDE_SECOND)
+/* An exit waits for no more than this part of the time limit. */
+#define EXIT_PATIENCE_PARTS 5
 #define KILL_PATIENCE (100 * SONDE_MS)
 /* With less than this to spare, a copy gives way. */
 #define ROOM_MIN (8 << 20)
@@ -27,7 +29,10 @@ enum {
 
 static sonde_copy copies[SONDE_COPIES_MAX];
 
-/* Written by the writer thread. Odd while a copy is being reaped, so that a reader can tell that it must try again. */
+/* Held to kill or reap. Only its holder reaps, so until it has, a pid can be nobody else's. */
+static atomic_flag tending = ATOMIC_FLAG_INIT;
+
+/* Written by that holder. Odd while a copy is being reaped, so that a reader can tell that it must try again. */
 static _Atomic uint32_t reapings;
 static struct rusage reaped;
 static long peak_without_copies;
@@ -117,6 +122,7 @@ void sonde_copy_start(
 	}
 	copy->pause = sonde_now() - start;
 	copy->deadline = start + time_limit;
+	atomic_store(&copy->awaited_until, start + time_limit / EXIT_PATIENCE_PARTS);
 	atomic_store(&copy->pid, pid);
 	atomic_store(&copy->state, STARTED);
 }
@@ -132,9 +138,14 @@ void sonde_copies_await(void)
 	int64_t deadline = sonde_now() + EXIT_PATIENCE;
 
 	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
-		while (is_running(atomic_load(&copy->pid)) && sonde_pause_before(deadline)) {
+		int64_t until = atomic_load(&copy->awaited_until);
+		while (is_running(atomic_load(&copy->pid)) && sonde_pause_before(SONDE_MIN(until, deadline))) {
 		}
 		atomic_store(&copy->abandoned, true);
+	}
+	/* A large heap takes a while to be torn down. */
+	for (deadline = sonde_now() + SONDE_SECOND; sonde_copies_are_at_work() && sonde_pause_before(deadline);) {
+		sonde_copies_tend(false);
 	}
 }
 
@@ -167,16 +178,21 @@ static void add_usage(struct rusage *to, const struct rusage *usage, int sign)
 }
 
 /* Returns its status, or 0 if someone else has reaped it. What wait4() says of its usage can differ from what the
- * kernel adds to the account, so the account itself is read. */
+ * kernel adds to the account, so the account itself is read, unless the program has reaped a child meanwhile. */
 static int reap(pid_t pid)
 {
-	struct rusage before = {0}, after = {0};
+	struct rusage before = {0}, own = {0}, after = {0};
 	int status = 0;
 
 	atomic_fetch_add(&reapings, 1);
 	getrusage(RUSAGE_CHILDREN, &before);
-	waitpid(pid, &status, WNOHANG | __WALL);
+	wait4(pid, &status, WNOHANG | __WALL, &own);
 	getrusage(RUSAGE_CHILDREN, &after);
+	if (after.ru_minflt - before.ru_minflt != own.ru_minflt) {
+		after = before;
+		add_usage(&after, &own, 1);
+		after.ru_maxrss = own.ru_maxrss;
+	}
 	add_usage(&reaped, &after, 1);
 	add_usage(&reaped, &before, -1);
 	if (after.ru_maxrss > before.ru_maxrss) {
@@ -205,25 +221,22 @@ struct rusage sonde_copies_left_out(void)
 
 static sonde_copy_outcome reason_to_kill(sonde_copy *copy, bool last)
 {
-	return last || atomic_load(&copy->abandoned) ? SONDE_COPY_ABANDONED
-		: sonde_now() >= copy->deadline          ? SONDE_COPY_TIMED_OUT
-		: !sonde_room_for("", ROOM_MIN, &copy->buffers)          ? SONDE_COPY_CROWDED_OUT
-												 : SONDE_COPY_UNFINISHED;
+	if (last || atomic_load(&copy->abandoned)) {
+		return SONDE_COPY_ABANDONED;
+	}
+	if (sonde_now() >= copy->deadline) {
+		return SONDE_COPY_TIMED_OUT;
+	}
+	return sonde_room_for("", ROOM_MIN, &copy->buffers) ? SONDE_COPY_UNFINISHED : SONDE_COPY_CROWDED_OUT;
 }
 
-/* Only this thread reaps, so until it has, the pid can be nobody else's. */
-static bool tend(sonde_copy *copy, pid_t pid, bool last)
+static pid_t pid_to_tend(const sonde_copy *copy)
 {
-	if (is_running(pid) && (copy->outcome || (copy->outcome = reason_to_kill(copy, last)))) {
-		kill(pid, SIGKILL);
-		for (int64_t deadline = sonde_now() + KILL_PATIENCE; is_running(pid) && sonde_pause_before(deadline);) {
-		}
-	}
-	bool running = is_running(pid);
-	if (running && !last) {
-		return false;
-	}
-	int status = running ? 0 : reap(pid);
+	return atomic_load(&copy->state) == STARTED ? atomic_load(&copy->pid) : 0;
+}
+
+static void conclude(sonde_copy *copy, int status)
+{
 	uint32_t told = copy->result->outcome;
 	if (told && told < SONDE_COPY_OUTCOMES) {
 		copy->outcome = told;
@@ -234,17 +247,32 @@ static bool tend(sonde_copy *copy, pid_t pid, bool last)
 												: SONDE_COPY_CRASHED;
 	}
 	atomic_store(&copy->pid, 0);
-	return true;
 }
 
 bool sonde_copies_tend(bool last)
 {
+	int64_t deadline = sonde_now() + KILL_PATIENCE;
 	bool ended = false;
 
-	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
-		pid_t pid = atomic_load(&copy->state) == STARTED ? atomic_load(&copy->pid) : 0;
-		ended |= pid && tend(copy, pid, last);
+	if (atomic_flag_test_and_set(&tending)) {
+		return false;
 	}
+	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
+		pid_t pid = pid_to_tend(copy);
+		if (is_running(pid) && !copy->outcome && (copy->outcome = reason_to_kill(copy, last))) {
+			kill(pid, SIGKILL);
+		}
+	}
+	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
+		pid_t pid = pid_to_tend(copy);
+		while (last && is_running(pid) && sonde_pause_before(deadline)) {
+		}
+		if (pid && (last || !is_running(pid))) {
+			conclude(copy, reap(pid));
+			ended = true;
+		}
+	}
+	atomic_flag_clear(&tending);
 	return ended;
 }
 
@@ -263,6 +291,7 @@ void sonde_copy_release(sonde_copy *copy)
 	if (copy->result) {
 		munmap(copy->result, sizeof(*copy->result));
 	}
+	copy->unheard = false;
 	atomic_store(&copy->state, FREE);
 }
 
@@ -271,6 +300,7 @@ void sonde_copies_forget(void)
 	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
 		memset(copy, 0, offsetof(sonde_copy, buffers));
 	}
+	atomic_flag_clear(&tending);
 	atomic_store(&reapings, 0);
 	reaped = (struct rusage){0};
 	peak_without_copies = 0;

@@ -18,6 +18,8 @@ typedef struct {
 	_Atomic int state; /* private; publishes the rest */
 	_Atomic pid_t pid; /* 0 unless it is still to be reaped */
 	_Atomic bool abandoned;
+	_Atomic int64_t awaited_until;
+	bool unheard; /* writer thread: it had no memory to expect this one */
 
 	/* Set by whoever claims it. */
 	sonde_retention_cause cause;
@@ -37,15 +39,15 @@ void sonde_copy_start(
 	sonde_copy *copy, size_t size, void (*work)(sonde_retention *result, void *argument), void *argument);
 /* The same, for one that cannot be made. */
 void sonde_copy_refuse(sonde_copy *copy, sonde_copy_outcome why);
-/* PHP thread, before the process ends or becomes another program. Waits a bounded time, and has the writer's next
- * flush end those that are left. */
+/* PHP thread, before the process ends or becomes another program. Waits a bounded time, and ends those that are left,
+ * since the writer may be stuck on the disk. */
 void sonde_copies_await(void);
 
 uint32_t sonde_copy_number(const sonde_copy *copy);
 sonde_copy *sonde_copy_at(uint32_t number);
 
-/* Writer thread. Reaps those that have ended, and kills those that must, which are all if `last`. True if any has
- * ended since the last call. */
+/* Writer thread. Reaps those that have ended, and kills those that must, which are all if `last`. True if it has
+ * reaped any. */
 bool sonde_copies_tend(bool last);
 bool sonde_copies_are_at_work(void);
 static inline bool sonde_copy_has_ended(const sonde_copy *copy)

@@ -34,6 +34,7 @@ void sonde_retentions_expect(sonde_stream *stream, uint32_t copy)
 	awaited_copy *awaited = sonde_arena_allocate(sizeof(*awaited)), **end = &stream->output->awaited;
 
 	if (!awaited) {
+		sonde_copy_at(copy)->unheard = true;
 		return;
 	}
 	awaited->copy = sonde_copy_at(copy);
@@ -156,6 +157,12 @@ void sonde_retentions_write(sonde_output *output)
 			write_retention(output, *link);
 		}
 		forget(output, link);
+	}
+	for (uint32_t number = 0; number < SONDE_COPIES_MAX; number++) {
+		sonde_copy *copy = sonde_copy_at(number);
+		if (copy->unheard && sonde_copy_has_ended(copy)) {
+			sonde_copy_release(copy);
+		}
 	}
 }
 
