@@ -97,9 +97,10 @@ bool sonde_retained_take(sonde_thread *thread, sonde_retention_cause cause)
 	copy->moment = sonde_heap_moment(thread);
 	thread->retained->heap.copied = copy->moment.used;
 	if (sonde_heap_is_mappable()) {
-		/* At worst the program rewrites every page meanwhile, and the copy's own tables take a part more. */
-		size_t size = zend_memory_usage(true);
-		sonde_copy_start(copy, size + size / 4, look, &(task){thread, cause});
+		/* At worst the program rewrites every page meanwhile, also of other threads' heaps and of libc's. The copy's
+		 * own tables take a part more. */
+		int64_t heap = (int64_t) zend_memory_usage(true), all = sonde_anonymous_memory();
+		sonde_copy_start(copy, SONDE_MAX(all, heap) + heap / 4, look, &(task){thread, cause});
 	} else {
 		sonde_copy_refuse(copy, SONDE_COPY_OTHER_ALLOCATOR);
 	}

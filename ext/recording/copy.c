@@ -17,8 +17,8 @@
 /* An exit waits for no more than this part of the time limit. */
 #define EXIT_PATIENCE_PARTS 5
 #define KILL_PATIENCE (100 * SONDE_MS)
-/* With less than this to spare, a copy gives way. */
-#define ROOM_MIN (8 << 20)
+/* With less than this to spare, a copy gives way. A program can touch about as much between two looks. */
+#define ROOM_MIN (32 << 20)
 #define STACK_SIZE (1 << 20)
 
 enum {
