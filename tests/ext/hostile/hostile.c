@@ -11,6 +11,9 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 static bool is_asked_to(const char *mode)
@@ -187,6 +190,98 @@ static ZEND_FUNCTION(hostile_wrapped_calls)
 	RETURN_LONG(wrapped_calls);
 }
 
+/* Traps: objects that misbehave when a copy of the process asks what they hold. */
+
+typedef struct {
+	char deed[16];
+	pid_t owner;
+	zend_object object;
+} trap;
+
+enum {
+	FUTEX_WAITING,
+	FUTEX_WAKING,
+};
+
+static zend_object_handlers trap_handlers;
+/* Shared with the copies. */
+static struct {
+	volatile int open, scribbled;
+} * gate;
+
+/* NOLINTNEXTLINE(misc-no-recursion): it is meant to overflow */
+static int descend(const volatile char *above)
+{
+	volatile char frame[256] = {*above};
+	return gate->open ? 0 : descend(frame) + frame[1];
+}
+
+static HashTable *spring(zend_object *object, zval **values, int *count)
+{
+	const trap *it = (trap *) ((char *) object - offsetof(trap, object));
+	const char *deed = getpid() == it->owner ? "" : it->deed;
+	zval function, result;
+
+	if (strcmp(deed, "hang") == 0) {
+		while (!gate->open) {
+			syscall(SYS_futex, &gate->open, FUTEX_WAITING, 0, NULL);
+		}
+	} else if (strcmp(deed, "crash") == 0) {
+		__builtin_trap();
+	} else if (strcmp(deed, "overflow") == 0) {
+		*count = descend("");
+	} else if (strcmp(deed, "abort") == 0) {
+		abort();
+	} else if (strcmp(deed, "exit") == 0) {
+		exit(1);
+	} else if (strcmp(deed, "fatal") == 0) {
+		zend_error(E_ERROR, "trapped");
+	} else if (strcmp(deed, "call") == 0) {
+		ZVAL_STRING(&function, "trapped");
+		call_user_function(NULL, NULL, &function, &result, 0, NULL);
+	} else if (strcmp(deed, "renice") == 0) {
+		setpriority(PRIO_PROCESS, 0, 10);
+	} else if (strcmp(deed, "meddle") == 0) {
+		kill(it->owner, SIGUSR1);
+		mkdir("meddled", 0700);
+		gate->scribbled = 1;
+	}
+	return zend_std_get_gc(object, values, count);
+}
+
+static ZEND_FUNCTION(hostile_trap)
+{
+	zend_string *deed;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &deed) != SUCCESS) {
+		RETURN_THROWS();
+	}
+	if (!gate) {
+		gate = mmap(NULL, sizeof(*gate), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+		trap_handlers = std_object_handlers;
+		trap_handlers.offset = offsetof(trap, object);
+		trap_handlers.get_gc = spring;
+	}
+	trap *it = zend_object_alloc(sizeof(*it), zend_standard_class_def);
+	snprintf(it->deed, sizeof(it->deed), "%s", ZSTR_VAL(deed));
+	it->owner = getpid();
+	zend_object_std_init(&it->object, zend_standard_class_def);
+	it->object.handlers = &trap_handlers;
+	RETURN_OBJ(&it->object);
+}
+
+/* Lets the copies that hang go on. */
+static ZEND_FUNCTION(hostile_open_gate)
+{
+	gate->open = 1;
+	syscall(SYS_futex, &gate->open, FUTEX_WAKING, INT_MAX);
+}
+
+static ZEND_FUNCTION(hostile_is_scribbled)
+{
+	RETURN_BOOL(gate->scribbled);
+}
+
 /* The process */
 
 #ifdef ZTS
@@ -287,6 +382,20 @@ static ZEND_FUNCTION(hostile_raise_signal)
 	RETURN_LONG(signals);
 }
 
+static volatile sig_atomic_t child_signals;
+
+static void on_child_signal(int number)
+{
+	child_signals++;
+}
+
+/* How often SIGCHLD has come since the first call. */
+static ZEND_FUNCTION(hostile_child_signals)
+{
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child_signal}, NULL);
+	RETURN_LONG(child_signals);
+}
+
 static PHP_MINIT_FUNCTION(hostile)
 {
 	next_interrupt = zend_interrupt_function;
@@ -339,6 +448,9 @@ static const zend_function_entry functions[] = {
 	ZEND_FE(hostile_heap_calls, anything)
 	ZEND_FE(hostile_allocate_in_thread, anything)
 	ZEND_FE(hostile_wrapped_calls, anything)
+	ZEND_FE(hostile_trap, anything)
+	ZEND_FE(hostile_open_gate, anything)
+	ZEND_FE(hostile_is_scribbled, anything)
 	ZEND_FE(hostile_run_in_threads, anything)
 	ZEND_FE(hostile_fork_and_wait, anything)
 	ZEND_FE(hostile_clear_errno, anything)
@@ -346,6 +458,7 @@ static const zend_function_entry functions[] = {
 	ZEND_FE(hostile_take_signal, anything)
 	ZEND_FE(hostile_has_signal, anything)
 	ZEND_FE(hostile_raise_signal, anything)
+	ZEND_FE(hostile_child_signals, anything)
 	ZEND_FE_END
 };
 /* clang-format on */
