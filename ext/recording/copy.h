@@ -17,8 +17,8 @@
 typedef struct {
 	_Atomic int state; /* private; publishes the rest */
 	_Atomic pid_t pid; /* 0 unless it is still to be reaped */
+	_Atomic int64_t awaited_until; /* by an exit */
 	_Atomic bool abandoned;
-	_Atomic int64_t awaited_until;
 	bool unheard; /* writer thread: it had no memory to expect this one */
 
 	/* Set by whoever claims it. */
