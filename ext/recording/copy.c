@@ -1,7 +1,6 @@
 #include "copy.h"
 #include "background.h"
 #include "confinement.h"
-#include "room.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -15,9 +14,12 @@
 #define TIME_LIMIT_MIN (10 * SONDE_SECOND)
 #define TIME_LIMIT_PER_MIB (50 * SONDE_MS)
 #define EXIT_PATIENCE (5 * SONDE_SECOND)
+/* An exit waits for no more than this part of the time limit. */
+#define EXIT_PATIENCE_PARTS 5
 #define KILL_PATIENCE (100 * SONDE_MS)
-/* With less than this to spare, a copy gives way. */
-#define ROOM_MIN (8 << 20)
+/* With less than this to spare, a copy gives way. A program can touch about as much between two looks. */
+#define ROOM_MIN (32 << 20)
+#define STACK_SIZE (1 << 20)
 
 enum {
 	FREE,
@@ -27,7 +29,10 @@ enum {
 
 static sonde_copy copies[SONDE_COPIES_MAX];
 
-/* Written by the writer thread. Odd while a copy is being reaped, so that a reader can tell that it must try again. */
+/* Held to kill or reap. Only its holder reaps, so until it has, a pid can be nobody else's. */
+static atomic_flag tending = ATOMIC_FLAG_INIT;
+
+/* Written by that holder. Odd while a copy is being reaped, so that a reader can tell that it must try again. */
 static _Atomic uint32_t reapings;
 static struct rusage reaped;
 static long peak_without_copies;
@@ -54,23 +59,43 @@ void sonde_copy_refuse(sonde_copy *copy, sonde_copy_outcome why)
 	atomic_store(&copy->state, STARTED);
 }
 
-/* The table of descriptors is shared and not copied, so what the program closes is closed at once. */
-static pid_t run_in_copy(sonde_copy *copy, int64_t time_limit, void (*work)(sonde_retention *, void *), void *argument)
+typedef struct {
+	sonde_retention *result;
+	void (*work)(sonde_retention *result, void *argument);
+	void *argument;
+	int64_t time_limit;
+	pid_t parent;
+	void *stack;
+} task;
+
+static int live_as_copy(void *argument)
 {
-	pid_t parent = getpid();
+	const task *given = argument;
+	int64_t start = sonde_now();
+
+	sonde_confinement_enter(given->result, given->parent, given->time_limit);
+	mprotect(given->stack, getpagesize(), PROT_NONE);
+	given->work(given->result, given->argument);
+	given->result->duration = sonde_now() - start;
+	sonde_confinement_leave(SONDE_COPY_DONE);
+}
+
+/* The table of descriptors is shared and not copied, so what the program closes is closed at once. The stack is new,
+ * since the program's may be a fiber's, or nearly used up. */
+static pid_t run_in_copy(task given)
+{
 	sigset_t all, before;
 
+	given.parent = getpid();
+	given.stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	if (given.stack == MAP_FAILED) {
+		return -1;
+	}
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	pid_t pid = (pid_t) syscall(SYS_clone, CLONE_FILES, NULL, NULL, NULL, NULL);
-	if (pid == 0) {
-		int64_t start = sonde_now();
-		sonde_confinement_enter(copy->result, parent, time_limit);
-		work(copy->result, argument);
-		copy->result->duration = sonde_now() - start;
-		sonde_confinement_leave(SONDE_COPY_DONE);
-	}
+	pid_t pid = clone(live_as_copy, (char *) given.stack + STACK_SIZE, CLONE_FILES, &given);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	munmap(given.stack, STACK_SIZE);
 	return pid;
 }
 
@@ -79,13 +104,13 @@ void sonde_copy_start(
 {
 	int64_t start = sonde_now(), time_limit = TIME_LIMIT_MIN + (int64_t) (size >> 20) * TIME_LIMIT_PER_MIB;
 
-	if (!sonde_room_for("", size + ROOM_MIN)) {
+	if (!sonde_room_for("", size + ROOM_MIN, &copy->buffers)) {
 		sonde_copy_refuse(copy, SONDE_COPY_NO_ROOM);
 		return;
 	}
 	void *shared = mmap(NULL, sizeof(*copy->result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	copy->result = shared == MAP_FAILED ? NULL : shared;
-	pid_t pid = copy->result ? run_in_copy(copy, time_limit, work, argument) : -1;
+	pid_t pid = copy->result ? run_in_copy((task){copy->result, work, argument, time_limit}) : -1;
 	int error = errno;
 	if (copy->result) {
 		madvise(copy->result, sizeof(*copy->result), MADV_DONTFORK);
@@ -97,6 +122,7 @@ void sonde_copy_start(
 	}
 	copy->pause = sonde_now() - start;
 	copy->deadline = start + time_limit;
+	atomic_store(&copy->awaited_until, start + time_limit / EXIT_PATIENCE_PARTS);
 	atomic_store(&copy->pid, pid);
 	atomic_store(&copy->state, STARTED);
 }
@@ -112,9 +138,14 @@ void sonde_copies_await(void)
 	int64_t deadline = sonde_now() + EXIT_PATIENCE;
 
 	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
-		while (is_running(atomic_load(&copy->pid)) && sonde_pause_before(deadline)) {
+		int64_t until = atomic_load(&copy->awaited_until);
+		while (is_running(atomic_load(&copy->pid)) && sonde_pause_before(SONDE_MIN(until, deadline))) {
 		}
 		atomic_store(&copy->abandoned, true);
+	}
+	/* A large heap takes a while to be torn down. */
+	for (deadline = sonde_now() + SONDE_SECOND; sonde_copies_are_at_work() && sonde_pause_before(deadline);) {
+		sonde_copies_tend(false);
 	}
 }
 
@@ -147,16 +178,21 @@ static void add_usage(struct rusage *to, const struct rusage *usage, int sign)
 }
 
 /* Returns its status, or 0 if someone else has reaped it. What wait4() says of its usage can differ from what the
- * kernel adds to the account, so the account itself is read. */
+ * kernel adds to the account, so the account itself is read, unless the program has reaped a child meanwhile. */
 static int reap(pid_t pid)
 {
-	struct rusage before = {0}, after = {0};
+	struct rusage before = {0}, own = {0}, after = {0};
 	int status = 0;
 
 	atomic_fetch_add(&reapings, 1);
 	getrusage(RUSAGE_CHILDREN, &before);
-	waitpid(pid, &status, WNOHANG | __WALL);
+	wait4(pid, &status, WNOHANG | __WALL, &own);
 	getrusage(RUSAGE_CHILDREN, &after);
+	if (after.ru_minflt - before.ru_minflt != own.ru_minflt) {
+		after = before;
+		add_usage(&after, &own, 1);
+		after.ru_maxrss = own.ru_maxrss;
+	}
 	add_usage(&reaped, &after, 1);
 	add_usage(&reaped, &before, -1);
 	if (after.ru_maxrss > before.ru_maxrss) {
@@ -185,25 +221,22 @@ struct rusage sonde_copies_left_out(void)
 
 static sonde_copy_outcome reason_to_kill(sonde_copy *copy, bool last)
 {
-	return last || atomic_load(&copy->abandoned) ? SONDE_COPY_ABANDONED
-		: sonde_now() >= copy->deadline          ? SONDE_COPY_TIMED_OUT
-		: !sonde_room_for("", ROOM_MIN)          ? SONDE_COPY_CROWDED_OUT
-												 : SONDE_COPY_UNFINISHED;
+	if (last || atomic_load(&copy->abandoned)) {
+		return SONDE_COPY_ABANDONED;
+	}
+	if (sonde_now() >= copy->deadline) {
+		return SONDE_COPY_TIMED_OUT;
+	}
+	return sonde_room_for("", ROOM_MIN, &copy->buffers) ? SONDE_COPY_UNFINISHED : SONDE_COPY_CROWDED_OUT;
 }
 
-/* Only this thread reaps, so until it has, the pid can be nobody else's. */
-static bool tend(sonde_copy *copy, pid_t pid, bool last)
+static pid_t pid_to_tend(const sonde_copy *copy)
 {
-	if (is_running(pid) && (copy->outcome || (copy->outcome = reason_to_kill(copy, last)))) {
-		kill(pid, SIGKILL);
-		for (int64_t deadline = sonde_now() + KILL_PATIENCE; is_running(pid) && sonde_pause_before(deadline);) {
-		}
-	}
-	bool running = is_running(pid);
-	if (running && !last) {
-		return false;
-	}
-	int status = running ? 0 : reap(pid);
+	return atomic_load(&copy->state) == STARTED ? atomic_load(&copy->pid) : 0;
+}
+
+static void conclude(sonde_copy *copy, int status)
+{
 	uint32_t told = copy->result->outcome;
 	if (told && told < SONDE_COPY_OUTCOMES) {
 		copy->outcome = told;
@@ -214,17 +247,32 @@ static bool tend(sonde_copy *copy, pid_t pid, bool last)
 												: SONDE_COPY_CRASHED;
 	}
 	atomic_store(&copy->pid, 0);
-	return true;
 }
 
 bool sonde_copies_tend(bool last)
 {
+	int64_t deadline = sonde_now() + KILL_PATIENCE;
 	bool ended = false;
 
-	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
-		pid_t pid = atomic_load(&copy->state) == STARTED ? atomic_load(&copy->pid) : 0;
-		ended |= pid && tend(copy, pid, last);
+	if (atomic_flag_test_and_set(&tending)) {
+		return false;
 	}
+	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
+		pid_t pid = pid_to_tend(copy);
+		if (is_running(pid) && !copy->outcome && (copy->outcome = reason_to_kill(copy, last))) {
+			kill(pid, SIGKILL);
+		}
+	}
+	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
+		pid_t pid = pid_to_tend(copy);
+		while (last && is_running(pid) && sonde_pause_before(deadline)) {
+		}
+		if (pid && (last || !is_running(pid))) {
+			conclude(copy, reap(pid));
+			ended = true;
+		}
+	}
+	atomic_flag_clear(&tending);
 	return ended;
 }
 
@@ -243,12 +291,16 @@ void sonde_copy_release(sonde_copy *copy)
 	if (copy->result) {
 		munmap(copy->result, sizeof(*copy->result));
 	}
+	copy->unheard = false;
 	atomic_store(&copy->state, FREE);
 }
 
 void sonde_copies_forget(void)
 {
-	memset(copies, 0, sizeof(copies));
+	for (sonde_copy *copy = copies; copy < copies + SONDE_COPIES_MAX; copy++) {
+		memset(copy, 0, offsetof(sonde_copy, buffers));
+	}
+	atomic_flag_clear(&tending);
 	atomic_store(&reapings, 0);
 	reaped = (struct rusage){0};
 	peak_without_copies = 0;

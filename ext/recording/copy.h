@@ -5,6 +5,7 @@
 #define SONDE_COPY_H
 
 #include "retention.h"
+#include "room.h"
 
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -16,7 +17,9 @@
 typedef struct {
 	_Atomic int state; /* private; publishes the rest */
 	_Atomic pid_t pid; /* 0 unless it is still to be reaped */
+	_Atomic int64_t awaited_until; /* by an exit */
 	_Atomic bool abandoned;
+	bool unheard; /* writer thread: it had no memory to expect this one */
 
 	/* Set by whoever claims it. */
 	sonde_retention_cause cause;
@@ -26,6 +29,7 @@ typedef struct {
 	sonde_retention *result; /* or NULL */
 	sonde_copy_outcome outcome;
 	int detail; /* an errno or a signal */
+	sonde_room_buffers buffers; /* for whoever starts it, and then for whoever tends it */
 } sonde_copy;
 
 /* PHP thread. NULL if too many are at work. */
@@ -35,15 +39,15 @@ void sonde_copy_start(
 	sonde_copy *copy, size_t size, void (*work)(sonde_retention *result, void *argument), void *argument);
 /* The same, for one that cannot be made. */
 void sonde_copy_refuse(sonde_copy *copy, sonde_copy_outcome why);
-/* PHP thread, before the process ends or becomes another program. Waits a bounded time, and has the writer's next
- * flush end those that are left. */
+/* PHP thread, before the process ends or becomes another program. Waits a bounded time, and ends those that are left,
+ * since the writer may be stuck on the disk. */
 void sonde_copies_await(void);
 
 uint32_t sonde_copy_number(const sonde_copy *copy);
 sonde_copy *sonde_copy_at(uint32_t number);
 
-/* Writer thread. Reaps those that have ended, and kills those that must, which are all if `last`. True if any has
- * ended since the last call. */
+/* Writer thread. Reaps those that have ended, and kills those that must, which are all if `last`. True if it has
+ * reaped any. */
 bool sonde_copies_tend(bool last);
 bool sonde_copies_are_at_work(void);
 static inline bool sonde_copy_has_ended(const sonde_copy *copy)
