@@ -122,7 +122,8 @@ static void take_for_growth(sonde_thread *thread)
 		bottom = bottom->prev_execute_data;
 	}
 	const zend_function *script = bottom && ZEND_CALL_KIND(bottom) == ZEND_CALL_TOP_CODE ? bottom->func : NULL;
-	if (script && !state->heap.script && (script->common.fn_flags & ZEND_ACC_HEAP_RT_CACHE)) {
+	bool is_hooked = sonde_settings.probes & (SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP);
+	if (is_hooked && script && !state->heap.script && (script->common.fn_flags & ZEND_ACC_HEAP_RT_CACHE)) {
 		state->heap.script = &script->op_array;
 		state->heap.script_cache = ZEND_MAP_PTR(script->op_array.run_time_cache);
 		sonde_heap_pass_filter(thread, state->heap.script_cache);

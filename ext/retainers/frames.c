@@ -1,5 +1,4 @@
 #include "frames.h"
-#include "literals.h"
 
 #include "zend_closures.h"
 #include "zend_generators.h"

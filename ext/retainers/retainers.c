@@ -1,5 +1,4 @@
 #include "retainers.h"
-#include "literals.h"
 #include "recording/confinement.h"
 #include "remainders.h"
 #include "roots.h"
@@ -39,14 +38,12 @@ size_t sonde_retainers_find(sonde_retention *to, sonde_samples samples, const ze
 		sonde_confinement_leave(SONDE_COPY_OTHER_ALLOCATOR);
 	}
 	tracer->samples = samples;
+	tracer->script = script;
 	memset(tracer->keepers, 0xff, sizeof(tracer->keepers));
 	sonde_paths_open(&tracer->paths);
 	sonde_queue_open(&tracer->values, used / VALUE_SIZE_MIN);
 	sonde_queue_open(&tracer->containers, used / VALUE_SIZE_MIN);
 	sonde_queue_open(&tracer->opaque, used / VALUE_SIZE_MIN);
-	if (script) {
-		sonde_literals_add_code(&tracer->literals, script);
-	}
 
 	sonde_trace_roots(tracer);
 	sonde_trace_remainders(tracer, used);

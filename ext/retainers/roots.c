@@ -1,6 +1,5 @@
 #include "roots.h"
 #include "frames.h"
-#include "literals.h"
 #include "recording/confinement.h"
 #include "values.h"
 
@@ -21,6 +20,9 @@ static void find_literals(void *argument)
 	sonde_tracer *tracer = argument;
 
 	sonde_literals_add_declared(&tracer->literals);
+	if (tracer->script) {
+		sonde_literals_add_code(&tracer->literals, tracer->script);
+	}
 	for (const zend_execute_data *frame = EG(current_execute_data); frame; frame = frame->prev_execute_data) {
 		if (frame->func) {
 			sonde_literals_add_code(&tracer->literals, &frame->func->op_array);

@@ -4,6 +4,7 @@
 #define SONDE_TRACER_H
 
 #include "heap_map.h"
+#include "literals.h"
 #include "paths.h"
 
 #define SONDE_NO_KEEPER UINT32_MAX
@@ -29,7 +30,8 @@ typedef struct {
 typedef struct {
 	sonde_heap_map map;
 	sonde_paths paths;
-	sonde_table literals;
+	sonde_literals literals;
+	const zend_op_array *script; /* code that has run and is on no frame any more, or NULL */
 	sonde_samples samples;
 	uint32_t keepers[SONDE_HEAP_SLOTS]; /* the path of each sampled block, or SONDE_NO_KEEPER */
 

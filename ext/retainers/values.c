@@ -1,6 +1,5 @@
 #include "values.h"
 #include "frames.h"
-#include "literals.h"
 #include "recording/confinement.h"
 
 #include "zend_closures.h"

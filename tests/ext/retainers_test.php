@@ -108,6 +108,9 @@ test('a shared value counts once, and its row says with what it is shared', func
 });
 
 test('paths hold no value, and no key or name that came from data', function () {
+    scratch('later.php', '<?php class Later { const KEY = TOKEN; static $kept; static function keep() {
+        self::$kept = [TOKEN => big(), "user:" . TOKEN => big(), "more" => [self::KEY => big()], "all" => TOKENS];
+        self::$kept["all"][TOKEN] = big(); } } Later::keep();');
     foreach ([null, 'off'] as $jit) {
         $code = 'function big() { return str_repeat("value-" . $_SERVER["argv"][1], 9000); }
             $secret = $argv[1]; $spelled = ["kept" => big(), "two words" => big(), $secret => big(), 424242 => big()];
@@ -116,6 +119,8 @@ test('paths hold no value, and no key or name that came from data', function () 
             $decoded = json_decode(json_encode(["hunter" . strlen($secret) % 5 => big()]), true);
             $byte = [$secret[0] => big()];
             $revived = unserialize(serialize($object)); $$secret = big(); define($secret, big());
+            define("TOKEN", $secret); define("TOKENS", [$secret => 1]); require __DIR__ . "/later.php";
+            eval("function made() { \$GLOBALS[\"evaluated\"][\"$secret\"] = big(); } made();");
             extract($parsed, EXTR_PREFIX_ALL, "x");
             (function () use ($secret) { $$secret = big(); Sonde\snapshot_heap(); })();';
         $profile = working($code, arguments: ['hunter2'], jit: $jit)->ok();
@@ -123,7 +128,8 @@ test('paths hold no value, and no key or name that came from data', function () 
         foreach (['hunter2', 'value-', '424242', 'two words', "['h']"] as $secret) {
             lacks($secret, $bytes, 'the recording');
         }
-        $paths = ["\$spelled['kept']", '$spelled[]', '$object->named', '$object->{}', '$decoded[]', '${}', '{}'];
+        $paths = ["\$spelled['kept']", "Later::\$kept['more'][]",
+            '$spelled[]', '$object->named', '$object->{}', '$decoded[]', '${}', '{}'];
         same([], array_diff($paths, array_keys(retainers($profile))), 'the paths that are missing');
     }
 });
