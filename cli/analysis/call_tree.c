@@ -19,7 +19,8 @@ static void merge_stacks(
 		function_id function = profile_stack_leaf(p, stack)->function;
 		uint32_t key = chosen[stack].key = keys ? keys[function] : function;
 		stack_id parent = parents[stack] = likes[profile_stack_parent(p, stack)], *first = &chosen[parent].first_child;
-		if ((merging >= CALLS_FOLDED && parent && chosen[parent].key == key) ||
+		if ((merging >= CALLS_FOLDED && parent && chosen[parent].key == key &&
+				profile_function_at(p, function)->kind != SONDE_FUNCTION_STEP) ||
 			(merging == CALLS_FOLDED_WITHOUT_OPERATIONS && site_without_operation(p, stack) != stack)) {
 			likes[stack] = parent;
 		} else if (!*first || chosen[*first].key == key) {

@@ -22,7 +22,7 @@ typedef enum {
 	CALLS_BY_LINE, /* a node for each stack */
 	CALLS_WITHOUT_OPERATIONS, /* the same, but an operation's leaf counts as the function above it */
 	CALLS_BY_FUNCTION, /* stacks that differ only in their lines are one node */
-	CALLS_FOLDED, /* and so is a function that calls itself */
+	CALLS_FOLDED, /* and so is a function that calls itself, but not a step that repeats, as in $map[][] */
 	CALLS_FOLDED_WITHOUT_OPERATIONS,
 } call_merging;
 

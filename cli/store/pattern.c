@@ -18,16 +18,19 @@ struct pattern {
 	pcre2_match_data *match;
 };
 
+/* Or a step to an array's elements, which is no class of characters either. */
 static bool is_marker(const char *text)
 {
 	static const char *const markers[] = {SONDE_MARKER_TRUNCATED, SONDE_MARKER_GC, SONDE_MARKER_COMPILE,
-		SONDE_MARKER_FIBER, SONDE_MARKER_ENGINE, SONDE_MARKER_UNSAMPLED, SONDE_MARKER_UNTRACKED, PROFILE_MARKER_HIDDEN};
+		SONDE_MARKER_FIBER, SONDE_MARKER_ENGINE, SONDE_MARKER_UNSAMPLED, SONDE_MARKER_UNTRACKED, PROFILE_MARKER_HIDDEN,
+		SONDE_MARKER_CODE, SONDE_MARKER_CALL_STACK, SONDE_MARKER_ENGINE_TABLES, SONDE_MARKER_CYCLES,
+		SONDE_MARKER_UNEXPLAINED};
 	for (size_t i = 0; i < COUNT_OF(markers); i++) {
 		if (strcmp(text, markers[i]) == 0) {
 			return true;
 		}
 	}
-	return false;
+	return strcmp(text, "[]") == 0 || (text_starts_with(text, "['") && text_ends_with(text, "']"));
 }
 
 /* As in do_action(init) or a.twig::block(body). What stands in the parentheses need not be valid in an expression. */

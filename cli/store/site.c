@@ -44,7 +44,8 @@ const char *site_short_name(const profile *p, function_id function)
 	if (fields->kind == SONDE_FUNCTION_FILE) {
 		return path_end(name);
 	}
-	if (fields->kind == SONDE_FUNCTION_OPERATION || fields->compiled_file) {
+	/* An array's key has no namespace to lose, even if it is a class's name. */
+	if (fields->kind == SONDE_FUNCTION_OPERATION || fields->compiled_file || *name == '[') {
 		return name;
 	}
 	/* An argument follows the plain name, and keeps its backslashes. */
