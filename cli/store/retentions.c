@@ -1,10 +1,42 @@
 #include "store/retentions.h"
 
+#include <string.h>
+
+#include "store/heaps.h"
+
 static void free_retention(retention *of)
 {
 	free(of->paths.heap.items);
 	ARRAY_FREE(of->sharings);
 	ARRAY_FREE(of->origins);
+}
+
+static retention retention_of(const profile_retention *read, uint64_t number)
+{
+	snapshot paths = snapshot_of(&read->heap, number);
+	retention copy = {snapshot_copy(&paths), read->cause, .outside = read->outside};
+	ARRAY_EACH (each, read->sharings) {
+		ARRAY_PUSH(copy.sharings, *each);
+	}
+	ARRAY_EACH (each, read->origins) {
+		ARRAY_PUSH(copy.origins, *each);
+	}
+	return copy;
+}
+
+/* Takes it over. Of two at one time, the one that was read later counts as the later. */
+static void add_death(retentions *to, retention death)
+{
+	ARRAY_PUSH(to->deaths, death);
+	retention *all = to->deaths.items;
+	for (size_t at = to->deaths.count - 1; at && all[at - 1].paths.heap.time > death.paths.heap.time; at--) {
+		all[at] = all[at - 1];
+		all[at - 1] = death;
+	}
+	if (to->deaths.count > HEAPS_DEATHS_MAX) {
+		free_retention(all);
+		memmove(all, all + 1, --to->deaths.count * sizeof(*all));
+	}
 }
 
 void retentions_add(retentions *to, const profile_retention *added)
@@ -15,15 +47,11 @@ void retentions_add(retentions *to, const profile_retention *added)
 		return;
 	}
 	to->longest_duration = MAX(to->longest_duration, added->duration);
-	snapshot paths = snapshot_of(&added->heap, (uint64_t) to->count++);
-	retention copy = {snapshot_copy(&paths), added->cause, .outside = added->outside};
-	ARRAY_EACH (each, added->sharings) {
-		ARRAY_PUSH(copy.sharings, *each);
+	uint64_t number = (uint64_t) to->count++;
+	ARRAY_PUSH(to->current, retention_of(added, number));
+	if (added->cause == SONDE_CAUSE_LIMIT) {
+		add_death(to, retention_of(added, number));
 	}
-	ARRAY_EACH (each, added->origins) {
-		ARRAY_PUSH(copy.origins, *each);
-	}
-	ARRAY_PUSH(to->current, copy);
 }
 
 void retentions_add_request(retentions *to, const profile_request *request)
@@ -116,6 +144,11 @@ void retentions_merge(retentions *into, retentions *from, const profile_ids *ids
 		translate(&each->last, ids);
 	}
 	ARRAY_MOVE(into->all, from->all);
+	ARRAY_EACH (death, from->deaths) {
+		translate(death, ids);
+		add_death(into, *death);
+	}
+	ARRAY_FREE(from->deaths);
 }
 
 void retentions_free(retentions *of)
@@ -126,5 +159,9 @@ void retentions_free(retentions *of)
 		ranking_free(&each->jobs);
 	}
 	ARRAY_FREE(of->all);
+	ARRAY_EACH (death, of->deaths) {
+		free_retention(death);
+	}
+	ARRAY_FREE(of->deaths);
 	ranking_free(&of->failures);
 }

@@ -1,4 +1,4 @@
-/* What is kept of retentions: each thread's last, and the first of the same heap. */
+/* What is kept of retentions: each thread's last, the first of the same heap, and those of the latest deaths. */
 #ifndef SONDE_STORE_RETENTIONS_H
 #define SONDE_STORE_RETENTIONS_H
 
@@ -27,6 +27,7 @@ typedef struct {
 /* Zero it. */
 typedef struct {
 	ARRAY(thread_retentions) all;
+	ARRAY(retention) deaths; /* the latest at memory_limit, in the order of time */
 	int64_t count; /* that succeeded */
 	int64_t longest_pause, longest_duration;
 	ranking failures; /* by sentence */
