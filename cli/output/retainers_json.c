@@ -1,6 +1,6 @@
 #include "output/retainers_json.h"
 
-static json_t *retainer_json(const profile *p, const retainer *of)
+json_t *retainer_json(const profile *p, const retainer *of)
 {
 	json_t *classes = json_array();
 	for (size_t i = 0; i < RETAINER_CLASSES_MAX && of->classes[i]; i++) {

@@ -189,9 +189,7 @@ static void on_heap(void *context, const profile_heap *heap)
 	aggregate *a = context;
 	profile_heap copy = *heap;
 	copy.labels = with_host(a, heap->labels, heap->segment);
-	if (heap->kind != SONDE_HEAP_RETAINED) {
-		heaps_add(&a->heaps, &copy);
-	}
+	heaps_add(&a->heaps, &copy);
 }
 
 static void on_retention(void *context, const profile_retention *retention)

@@ -39,11 +39,18 @@ void heaps_stop_thread(heaps *to, uint64_t thread, int64_t time)
 	*map_at(&to->stops, thread) = (uint64_t) time;
 }
 
+static void keep(heap_curve *in, const snapshot *chosen)
+{
+	if (chosen) {
+		ARRAY_PUSH(in->snapshots, snapshot_copy(chosen));
+	}
+}
+
 static heap_curve curve_of(const heaps *in, const snapshot *from, const snapshot *end)
 {
 	heap_curve curve = {.segment = from->heap.segment, .thread = from->heap.thread};
 	curve.stopped = (int64_t) map_get(&in->stops, curve.thread);
-	const snapshot *live = NULL, *peak = NULL;
+	const snapshot *live = NULL, *peak = NULL, *retained = NULL;
 	for (const snapshot *at = from; at < end; at++) {
 		uint16_t step = axis_step(&in->axis, at->heap.time);
 		curve.points.count -= curve.points.count && curve.points.items[curve.points.count - 1].step == step;
@@ -51,17 +58,16 @@ static heap_curve curve_of(const heaps *in, const snapshot *from, const snapshot
 		curve.largest = MAX(curve.largest, at->heap.used);
 		if (at->heap.kind == SONDE_HEAP_LIVE) {
 			live = at;
+		} else if (at->heap.kind == SONDE_HEAP_RETAINED) {
+			retained = at;
 		} else if (!peak || at->heap.used >= peak->heap.used) {
 			peak = at;
 		}
 		if (at + 1 == end || axis_step(&in->axis, at[1].heap.time) / in->period != step / in->period) {
-			if (live) {
-				ARRAY_PUSH(curve.snapshots, snapshot_copy(live));
-			}
-			if (peak) {
-				ARRAY_PUSH(curve.snapshots, snapshot_copy(peak));
-			}
-			live = peak = NULL;
+			keep(&curve, live);
+			keep(&curve, peak);
+			keep(&curve, retained);
+			live = peak = retained = NULL;
 		}
 	}
 	return curve;

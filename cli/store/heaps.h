@@ -21,7 +21,7 @@ typedef struct {
 	int64_t stopped; /* when the thread ended before its process, or 0 */
 	bool rose;
 	ARRAY(heap_point) points;
-	/* In each period: the last live snapshot, and the largest of the other kinds. */
+	/* In each period: the last live snapshot, the last retention, and the largest of the other kinds. */
 	snapshots snapshots;
 } heap_curve;
 

@@ -16,11 +16,7 @@ import { functionTable, noFunctionMatches } from "./views/functions";
 import { operationChanges, verdictLooks } from "./views/operation-changes";
 import { Shell } from "./views/shell";
 import { absentFunction, functionHeading, neighboursButton } from "./views/side";
-
-const tabs = [
-  { id: "flame", label: "Flame graph" },
-  { id: "functions", label: "Functions" },
-];
+import { type Words, wordsOf } from "./views/words";
 
 const widths = [
   { id: "both", label: "Both", hint: "Widths are the mean of the sides, so new and vanished code both show" },
@@ -54,6 +50,7 @@ function caveats({ lines, filters, coarsened }: DiffOverview): HTMLElement {
 
 export class DiffPage {
   private readonly type: SampleType;
+  private readonly words: Words;
   private readonly widthChoices = el("div", "menus");
   private readonly graph: FlameGraph;
   private readonly functions: TableView<number>;
@@ -65,6 +62,7 @@ export class DiffPage {
   ) {
     const data = comparison.sides.overview;
     this.type = data.type;
+    this.words = wordsOf(data.type);
     this.graph = new FlameGraph(store);
     this.functions = new TableView(store);
     const [before, after] = shortNames([data.before, data.after]).map((name) =>
@@ -74,14 +72,17 @@ export class DiffPage {
       title: `${data.before} → ${data.after}`,
       heading: [before, " → ", after],
       subtitle: `Change of ${this.type.meaning}${data.perRequest ? " per request" : ""}`,
-      tabs,
+      tabs: () => [
+        { id: "flame", label: "Flame graph" },
+        { id: "functions", label: this.words.tab },
+      ],
       top: el("div", "top", el("div", "controls", this.figures(data.whole, 0), this.widthChoices), caveats(data)),
       keys: [],
     });
   }
 
   update(): void {
-    const { store, shell, comparison } = this;
+    const { store, shell, comparison, words } = this;
     const width = widths.find(({ id }) => id === store.state.width)?.id ?? "both";
     const weights = comparison[width];
     refill(
@@ -89,7 +90,7 @@ export class DiffPage {
       el("span", "hint", "Widths"),
       choices("segments", "Widths", [...widths], width, (id) => store.go({ width: id })),
     );
-    const matches = shell.search.update(shell.view === "flame" ? weights : comparison.both);
+    const matches = shell.search.update(shell.view === "flame" ? weights : comparison.both, words);
     shell.showSide(this.side());
     if (weights.sum === 0) {
       shell.showContent(emptyState(`No ${this.type.meaning} to show`, "No sample found any."));
@@ -98,10 +99,10 @@ export class DiffPage {
       shell.show(this.graph.element, () => this.graph.stops(lens));
       this.graph.update(lens);
     } else if (comparison.both.functions(matches).length === 0) {
-      shell.showContent(noFunctionMatches());
+      shell.showContent(noFunctionMatches(words));
     } else {
       shell.show(this.functions.element, () => this.functions.stops());
-      this.functions.update(functionTable(store, comparison.both, matches, this.columns()));
+      this.functions.update(functionTable(store, words, comparison.both, matches, this.columns()));
     }
   }
 
@@ -147,6 +148,7 @@ export class DiffPage {
     const { before, after } = this.comparison;
     return {
       weights,
+      words: this.words,
       matches,
       legend: [
         ["more", "More"],
@@ -158,7 +160,7 @@ export class DiffPage {
         const { change, part } = this.judged(node);
         return [
           `${this.amount(node.measure(before))} → ${this.amount(node.measure(after))}`,
-          (part && node.fn > 0 ? `The function's ${part}: ` : "") + this.verdict(change, node.fn),
+          (part && node.fn > 0 ? `The ${this.words.one}'s ${part}: ` : "") + this.verdict(change, node.fn),
         ];
       },
     };
@@ -206,7 +208,7 @@ export class DiffPage {
     const { self, total, overview } = this.comparison.sides;
     const fn = tree.find(store.state.fn);
     if (fn === 0 && store.state.fn !== "") {
-      return absentFunction(store);
+      return absentFunction(store, this.words);
     }
     if (fn > 0) {
       return [
@@ -215,7 +217,7 @@ export class DiffPage {
         this.figures(self[fn], fn),
         el("h3", {}, "Total"),
         this.figures(total[fn], fn),
-        neighboursButton(store),
+        neighboursButton(store, this.words),
       ];
     }
     const functions =
@@ -225,7 +227,7 @@ export class DiffPage {
             this.changeList("total", overview.byTotal),
             el("p", "hint", "~ marks what noise could explain."),
           ]
-        : [el("p", "hint", "No function's cost changed.")];
+        : [el("p", "hint", this.words.unchanged)];
     return [operationChanges(overview), ...functions];
   }
 }

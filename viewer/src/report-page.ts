@@ -4,7 +4,7 @@ import { button, el, refill } from "./ui/dom";
 import { amount, counted } from "./ui/format";
 import type { Stops } from "./ui/stops";
 import { TableView } from "./ui/table";
-import { emptyState } from "./ui/widgets";
+import { type Choice, emptyState } from "./ui/widgets";
 import { about, startTime } from "./views/about";
 import { nothingToShow } from "./views/empty";
 import { LabelMenus, selectionSummary, typeChoices } from "./views/filters";
@@ -21,16 +21,19 @@ import { type Scene, sceneLoader, type Setting, settingOf, typeOf } from "./view
 import { Shell } from "./views/shell";
 import { sidePanel } from "./views/side";
 import { TimeStrip } from "./views/strip";
+import { type Words, wordsOf } from "./views/words";
 
-const tabs = [
-  { id: "overview", label: "Overview" },
-  { id: "flame", label: "Flame graph" },
-  { id: "functions", label: "Functions" },
-  { id: "operations", label: "Operations" },
-  { id: "requests", label: "Requests" },
-  { id: "memory", label: "Memory" },
-  { id: "about", label: "About" },
-];
+function tabsOf(words: Words): Choice[] {
+  return [
+    { id: "overview", label: "Overview" },
+    { id: "flame", label: "Flame graph" },
+    { id: "functions", label: words.tab },
+    { id: "operations", label: "Operations" },
+    { id: "requests", label: "Requests" },
+    { id: "memory", label: "Memory" },
+    { id: "about", label: "About" },
+  ];
+}
 
 function subtitleOf(overview: Overview): string {
   const { bucketCount, bucketWidth, processes, requestCount, scriptCount } = overview;
@@ -81,7 +84,7 @@ export class ReportPage {
     this.shell = new Shell(store, {
       title: overview.title,
       subtitle: subtitleOf(overview),
-      tabs,
+      tabs: () => tabsOf(wordsOf(settingOf(store, overview).type)),
       top: el(
         "div",
         "top",
@@ -135,6 +138,9 @@ export class ReportPage {
 
   private switchColouring(): void {
     const { store, overview } = this;
+    if (settingOf(store, overview).type.paths) {
+      return;
+    }
     const byOwner = this.shell.view === "flame" && colouringOf({ store, overview }) === "owner";
     store.go({ view: "flame", colour: byOwner ? "origin" : "owner", owner: "" });
   }
@@ -156,12 +162,11 @@ export class ReportPage {
     refill(this.notices, ...notices(scene));
     refill(this.caveats, ...caveats(scene));
     this.strip.update(scene.type, scene.layers);
-    const matches = this.shell.search.update(scene.weights);
+    // While a request is open, the search and the side panel are about its wall time.
+    const type = scene.timeline ? typeOf(this.overview, "wall") : scene.type;
+    const matches = this.shell.search.update(scene.weights, wordsOf(type));
     const listed = this.shell.view === "operations" ? this.shell.search.filter(ofChosenKind(scene)) : undefined;
-    // While a request is open, the side panel is about its wall time.
-    this.shell.showSide(
-      sidePanel(scene.timeline ? { ...scene, type: typeOf(this.overview, "wall") } : scene, matches, listed),
-    );
+    this.shell.showSide(sidePanel({ ...scene, type }, matches, listed));
     if (listed) {
       this.showOperations(scene, listed);
     } else {
@@ -206,10 +211,10 @@ export class ReportPage {
       shell.show(this.graph.element, () => this.graph.stops(lens));
       this.graph.update(lens);
     } else if (weights.functions(matches).length === 0) {
-      shell.showContent(noFunctionMatches());
+      shell.showContent(noFunctionMatches(wordsOf(scene.type)));
     } else {
       shell.show(this.functions.element, () => this.functions.stops());
-      this.functions.update(functionTable(store, weights, matches, costColumns(scene)));
+      this.functions.update(functionTable(store, wordsOf(scene.type), weights, matches, costColumns(scene)));
     }
   }
 }

@@ -34,6 +34,8 @@ static json_t *function_json(profile *p, function_id id)
 	const profile_function *function = profile_function_at(p, id);
 	const char *origin = function->kind == SONDE_FUNCTION_BUILTIN ? "built-in"
 		: function->kind == SONDE_FUNCTION_OPERATION              ? "operation"
+		: function->kind == SONDE_FUNCTION_STEP                   ? "step"
+		: function->kind == SONDE_FUNCTION_CLASS                  ? "class"
 		: function->kind == SONDE_FUNCTION_MARKER || !id          ? "engine"
 		: owner_is_package(p, function->file)                     ? "vendor"
 																  : "application";
@@ -77,8 +79,8 @@ void page_note(page *to, const char *format, ...)
 
 json_t *page_type_json(profile_type type)
 {
-	return json_pack("{ss ss ss ss sb}", "id", types[type].name, "label", types[type].button, "meaning",
-		types[type].title, "unit", type_unit_name(type), "level", type_is_level(type));
+	return json_pack("{ss ss ss ss sb sb}", "id", types[type].name, "label", types[type].button, "meaning",
+		types[type].title, "unit", type_unit_name(type), "level", type_is_level(type), "paths", type == TYPE_RETAINED);
 }
 
 json_t *page_overview_json(overview lines)

@@ -14,11 +14,11 @@ export class EmbeddedMemory {
   ) {
     // Processes of different hosts or times can have one pid.
     const seen = new Map<string, number>();
-    this.heaps = data.heaps.map(({ pid, thread, growth }) => {
+    this.heaps = data.heaps.map(({ pid, thread, growth, keepers }) => {
       const name = thread === pid ? String(pid) : `${pid}-${thread}`;
       const count = (seen.get(name) ?? 0) + 1;
       seen.set(name, count);
-      return { id: count > 1 ? `${name}.${count}` : name, pid, thread, growth };
+      return { id: count > 1 ? `${name}.${count}` : name, pid, thread, growth, keepers };
     });
     this.live = new GaugeSeries(columns, "heap", data.quanta.heap);
   }
@@ -54,11 +54,13 @@ export class EmbeddedMemory {
 
   private lines(mask: Mask): HeapLine[] {
     const numbers = this.columns.get("usage.points");
+    // A heap that holds blocks with the labels is selected too, whatever it ran at that moment.
+    const holding = this.live.moments(mask);
     let at = 0;
     const lines = this.data.heaps.map(({ pointCount }, rank): HeapLine => {
       const points = [];
       for (let i = 0; i < pointCount; i++, at += 4) {
-        if (selects(mask, numbers[at], numbers[at + 1])) {
+        if (selects(mask, numbers[at], numbers[at + 1]) || holding.get(rank)?.has(numbers[at])) {
           points.push({ bucket: numbers[at], bytes: numbers[at + 2], limit: numbers[at + 3] });
         }
       }

@@ -74,11 +74,11 @@ export class EmbeddedReport implements ReportSource {
   overview(): Promise<Overview> {
     const { title, type, filters, start, bucketWidth, bucketCount, processes, requestCount, jobCount } = this.data;
     const { scriptCount, facts, coarsened, growth, deathCount, hasEvents, hasAllOperations, sources } = this.data;
-    const { command, hasPlugins, diagnosis, endpoints, latencyBounds } = this.data;
+    const { command, keepers, hasPlugins, diagnosis, endpoints, latencyBounds } = this.data;
     return Promise.resolve({
       ...{ title, type, filters, start, bucketWidth, bucketCount, processes, requestCount, jobCount },
       ...{ scriptCount, facts, coarsened, growth, deathCount, hasEvents, hasAllOperations },
-      ...{ command, hasPlugins, diagnosis, endpoints, latencyBounds },
+      ...{ command, keepers, hasPlugins, diagnosis, endpoints, latencyBounds },
       types: this.types,
       listedRequests: this.listed.length,
       labels: this.byLabel(this.byContext(this.types[0].id, this.always([]))).map(([label]) => label),

@@ -60,7 +60,9 @@ export class Series {
 
 /** A series whose slots are heap snapshots. These never add up: each thread gives its selected one of highest rank. */
 export class GaugeSeries extends Series {
-  private readonly snapshots: Record<"thread" | "bucket" | "context" | "rank", Float64Array>;
+  private readonly snapshots: Record<"thread" | "bucket" | "rank", Float64Array>;
+  /** By snapshot: its own, and those of its entries. */
+  private readonly contexts: Float64Array[] = [];
   /** By thread, when its process was last seen. */
   private readonly lastBucket: Float64Array;
 
@@ -71,17 +73,30 @@ export class GaugeSeries extends Series {
     this.snapshots = {
       thread: column("thread"),
       bucket: column("bucket"),
-      context: column("context"),
       rank: column("rank"),
     };
+    const lists = column("contexts");
+    for (let at = 0; at < lists.length; at += 1 + lists[at]) {
+      this.contexts.push(lists.subarray(at + 1, at + 1 + lists[at]));
+    }
+  }
+
+  /** By thread, the buckets in which it has a selected snapshot. */
+  moments(mask: Mask): Map<number, Set<number>> {
+    const { thread, bucket } = this.snapshots;
+    const moments = new Map<number, Set<number>>();
+    thread.forEach((id, snapshot) => {
+      if (this.passes(mask, snapshot)) {
+        moments.set(id, (moments.get(id) ?? new Set<number>()).add(bucket[snapshot]));
+      }
+    });
+    return moments;
   }
 
   /** Adds up, by stack, the snapshots that held in one bucket: the last of those in which they held most. */
   addFullest(mask: Mask, only: number | undefined, sums: Float64Array): { bucket: number; heapCount: number } {
-    const { thread, bucket, context } = this.snapshots;
-    const selected = Uint8Array.from(thread, (id, i) =>
-      Number(id === (only ?? id) && selects(mask, bucket[i], context[i])),
-    );
+    const { thread, bucket } = this.snapshots;
+    const selected = Uint8Array.from(thread, (id, i) => Number(id === (only ?? id) && this.passes(mask, i)));
     const bytes = new Float64Array(thread.length);
     this.addSlots(selected, mask, "slot", bytes);
 
@@ -105,19 +120,20 @@ export class GaugeSeries extends Series {
   }
 
   protected override selectedSlots(mask: Mask): Uint8Array {
-    const { thread, bucket, context, rank } = this.snapshots;
+    const { thread, rank } = this.snapshots;
     const best = new Map<number, number>();
     thread.forEach((id, snapshot) => {
       const rival = best.get(id);
-      if (
-        selects(mask, bucket[snapshot], context[snapshot]) &&
-        (rival === undefined || rank[snapshot] >= rank[rival])
-      ) {
+      if (this.passes(mask, snapshot) && (rival === undefined || rank[snapshot] >= rank[rival])) {
         best.set(id, snapshot);
       }
     });
     const slots = new Uint8Array(thread.length);
     best.forEach((snapshot) => (slots[snapshot] = 1));
     return slots;
+  }
+
+  private passes(mask: Mask, snapshot: number): boolean {
+    return this.contexts[snapshot].some((context) => selects(mask, this.snapshots.bucket[snapshot], context));
   }
 }

@@ -1,8 +1,11 @@
 // All that a page may ask about a recording. Questions and answers are plain data, so that they can cross a network.
 // Answers may come late and in any order, and pages never change them.
 
-/** An operation is no function, but a leaf under the one that made the call. Its name is "[kind] text". */
-export type Origin = "application" | "vendor" | "built-in" | "engine" | "operation";
+/**
+ * An operation is no function, but a leaf under the one that made the call. Its name is "[kind] text".
+ * Steps and classes are no code at all, but the parts of a path that keeps memory.
+ */
+export type Origin = "application" | "vendor" | "built-in" | "engine" | "operation" | "step" | "class";
 
 export interface FunctionInfo {
   /** Identifies the function, in links and between answers. */
@@ -22,6 +25,8 @@ export interface SampleType {
   unit: Unit;
   /** It is measured by snapshots, which do not add up over time. */
   level: boolean;
+  /** Its stacks are paths to values, and not calls. */
+  paths: boolean;
 }
 
 /** One of the terminal's opening lines. An empty label continues the line before. */
@@ -71,12 +76,51 @@ export interface Growth {
   per_second: Trend | null;
 }
 
+/** As in `retainers` of `report --json`. */
+export interface Keeper {
+  path: string;
+  /** The same without namespaces. */
+  brief: string;
+  /** The names of its frames in the flame graph. A row that is no path has none. */
+  steps: string[];
+  /** It is no keeper, but a part of the rest, such as "[code]". */
+  remainder: boolean;
+  bytes: number;
+  /** As "1,250 Order", or what a remainder is. It may be "". */
+  holds: string;
+  /** Between each heap's first and last snapshot. */
+  growth: number | null;
+  /** Per job, or per second if no job ran. */
+  rate: number | null;
+  /** The rate counts only the jobs of the endpoint. */
+  perEndpoint: boolean;
+  shared_with: string | null;
+  /** That allocated the most, and that allocated nearly all. */
+  site: Site | null;
+  endpoint: string | null;
+}
+
+/** Who keeps the memory of some heaps, at the last snapshot of each. */
+export interface Keepers {
+  /** The largest first. */
+  rows: Keeper[];
+  heaps: number;
+  bytes: number;
+  /** The heaps that have two snapshots, and the jobs and nanoseconds between those. */
+  paired: number;
+  jobs: number;
+  duration: number;
+  /** The smallest keepers, if the page had no room for their rows. */
+  leftOut: { count: number; bytes: number };
+}
+
 /** The heap of a process, or of one of its threads. */
 export interface Heap {
   id: string;
   pid: number;
   thread: number;
   growth: Trend | null;
+  keepers: Keepers | null;
 }
 
 export type Label = [key: string, value: string];
@@ -204,6 +248,7 @@ export interface Overview {
   /** Those that have a curve, the growing ones first. */
   heaps: Heap[];
   growth: Growth;
+  keepers: Keepers | null;
   deathCount: number;
   /** The timeline probe was on in some process. */
   hasEvents: boolean;
@@ -361,6 +406,8 @@ export interface Death {
   site: Site;
   endpoint: string | null;
   heap: { used: number; limit: number; sites: (Site & { value: number })[] } | null;
+  /** With the bucket of their snapshot. */
+  keepers: (Keepers & { bucket: number }) | null;
 }
 
 /** What was live at one time: the step of the selection at which most was. */

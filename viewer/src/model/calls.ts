@@ -4,7 +4,7 @@ import { inclusive } from "./stacks";
 
 /**
  * The tree of stacks without lines: one node for each path of functions. Node 0 is the root.
- * A function that calls itself is one frame.
+ * A function that calls itself is one frame, but a step that repeats, as in $map[][], is not.
  */
 export class CallTree {
   readonly functions: NamedFunction[];
@@ -28,7 +28,8 @@ export class CallTree {
     for (let stack = 1; stack < stacks.parent.length; stack++) {
       const above = this.nodeOfStack[stacks.parent[stack]];
       const key = above * stacks.functions.length + stacks.fn[stack];
-      let node = above !== 0 && fn[above] === stacks.fn[stack] ? above : known.get(key);
+      const recurs = above !== 0 && fn[above] === stacks.fn[stack] && stacks.functions[fn[above]].origin !== "step";
+      let node = recurs ? above : known.get(key);
       if (node === undefined) {
         node = parent.push(above) - 1;
         fn.push(stacks.fn[stack]);

@@ -7,5 +7,10 @@ export const markers = new Map([
   ["[php]", "The engine was working with no PHP code running, as when a request starts or ends."],
   ["[unsampled]", "This was measured, but no sample saw where it went."],
   ["[untracked]", "This memory was allocated before the heap was watched, so it has no stack."],
+  ["[code]", "Compiled code and classes."],
+  ["[call stack]", "The frames of running functions."],
+  ["[engine]", "PHP's own tables."],
+  ["[cycles]", "Garbage that awaits the collector."],
+  ["[unexplained]", "Memory that no path leads to."],
   ["[hidden]", "--hide matched every frame of these stacks."],
 ]);

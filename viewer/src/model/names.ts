@@ -7,11 +7,11 @@ export interface NamedFunction extends FunctionInfo {
 
 /**
  * The name's last `parts` directories or namespaces. What stands inside a closure's name or in parentheses, as a hook
- * or a pattern does, is never cut. Nor is a template's name, which is a relative path.
+ * or a pattern does, is never cut. Nor is a template's name, which is a relative path, or an array's key.
  */
 function ending(name: string, parts: number): string {
   const isPath = /^(\/|\w+:\/\/)/.test(name);
-  const head = name.split(isPath ? /\{closure|@anonymous/ : /\{closure|@anonymous|\(/, 1)[0];
+  const head = name.split(isPath ? /\{closure|@anonymous/ : /\{closure|@anonymous|[([]/, 1)[0];
   const pieces = head.split(isPath ? "/" : "\\");
   const dropped = pieces.slice(0, -parts).reduce((length, piece) => length + piece.length + 1, 0);
   return name.slice(dropped) || name;

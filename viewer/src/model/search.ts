@@ -4,6 +4,11 @@ import { kinds } from "./kinds";
 import { markers } from "./markers";
 import { partsOfLeaf, splitAtArgument } from "./names";
 
+/** Or a step to an array's elements, which is no class of characters either. */
+function isMarker(name: string): boolean {
+  return markers.has(name) || /^\[('.*')?\]$/.test(name);
+}
+
 /** The parts between bars, if all are plain names, hooks or markers. Else they mean nothing alone, as in ^(get|put|set)$. */
 function plainNames(text: string): string[] {
   // PHP source writes \App\Cart::total(), and its name is App\Cart::total.
@@ -11,11 +16,11 @@ function plainNames(text: string): string[] {
     .replace(/\|$/, "")
     .split("|")
     .map((part) => part.replace(/^\\(?=.+\\)/, "").replace(/\(\)$/, ""));
-  return names.every((name) => markers.has(name) || /^[^()[\]*+?^$]+(\(.*\))?$/.test(name)) ? names : [];
+  return names.every((name) => isMarker(name) || /^[^()[\]*+?^$]+(\(.*\))?$/.test(name)) ? names : [];
 }
 
 function namesMarker(text: string): boolean {
-  return plainNames(text).some((name) => markers.has(name));
+  return plainNames(text).some(isMarker);
 }
 
 /** As "[sql]" or "[sql] UPDATE", which is no class of characters. */

@@ -4,9 +4,11 @@ import { amount, clock, counted } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
 import { figures } from "../ui/widgets";
 import { siteKey, siteLabel } from "./groups";
+import { keepersAtDeath } from "./keepers";
 import type { Setting } from "./scene";
 
-function details({ store }: Setting, { endpoint, site, heap }: Death): HTMLElement {
+function details(setting: Setting, { endpoint, site, heap, keepers }: Death): HTMLElement {
+  const { store } = setting;
   const entries = heap?.sites.map((held): Ranked => ({
     key: siteKey(held),
     label: siteLabel(held),
@@ -22,8 +24,9 @@ function details({ store }: Setting, { endpoint, site, heap }: Death): HTMLEleme
       ["Line", site.file === null ? "unknown" : `${site.file}:${site.line}`],
       ["In use", heap ? `${amount(heap.used, "bytes")} of ${amount(heap.limit, "bytes")}` : "unknown"],
     ]),
+    keepers !== null && keepersAtDeath(setting, keepers),
     ranking("What held this heap, by the line that allocated it", entries ?? []) ||
-      el("p", "hint", "This report has no stacks of this heap."),
+      (keepers === null && el("p", "hint", "This report has no stacks of this heap.")),
   );
 }
 
@@ -31,17 +34,19 @@ function details({ store }: Setting, { endpoint, site, heap }: Death): HTMLEleme
 export function deathList(setting: Setting, deaths: Death[]): Child {
   const { store, overview } = setting;
   const items = deaths.map((death) => {
-    const { id, time, pid, bytes, site } = death;
+    const { id, time, pid, bytes, site, keepers } = death;
     const isOpen = id === store.state.death;
     const when = clock(overview.start + time / 1e6, overview.bucketCount * overview.bucketWidth);
     const where = site.function === null ? "" : ` in ${site.function}`;
+    const largest = keepers?.rows.at(0);
+    const kept = largest?.remainder === false ? `, while ${largest.brief} kept ${amount(largest.bytes, "bytes")}` : "";
     return el(
       "li",
       {},
       button(
         { "data-key": `death:${id}`, "aria-expanded": isOpen },
         () => store.go({ death: isOpen ? "" : id }),
-        el("span", "text", `${when}: process ${pid} asked for ${amount(bytes, "bytes")}${where}`),
+        el("span", "text", `${when}: process ${pid} asked for ${amount(bytes, "bytes")}${where}${kept}`),
       ),
       isOpen && details(setting, death),
     );

@@ -9,13 +9,19 @@ export function probeWasOff(probe: string): string {
   return `The ${probe} probe was off${older}: see sonde.probes, or SONDE_PROBES.`;
 }
 
+export const howToSnapshot =
+  "The command sonde heap asks running workers for one, and Sonde\\snapshot_heap() takes one from code.";
+
 /** Why the whole report has nothing of a type. */
-export function whyAbsent({ filters }: Overview, { id, recorded, probe, level }: ReportType): string {
+export function whyAbsent({ filters }: Overview, { id, recorded, probe, level, paths }: ReportType): string {
   if (!recorded) {
     return probeWasOff(probe);
   }
   if (filters !== "") {
     return `Nothing of this type passed ${filters}.`;
+  }
+  if (paths) {
+    return `No snapshot says who keeps the memory. ${howToSnapshot}`;
   }
   if (id === "operations") {
     return "The operations probe was on, but no client that it knows was called. Sonde\\with_operation() marks a call of any other.";
@@ -26,7 +32,8 @@ export function whyAbsent({ filters }: Overview, { id, recorded, probe, level }:
 function whyNotSelected({ overview, type, selection, sums: { foreignLabel } }: Scene): string {
   const what = type.level ? "snapshot in this report" : `sample of ${type.meaning}`;
   if (foreignLabel) {
-    const whole = type.level ? " A snapshot is of a whole process, and has the labels of its moment." : "";
+    const blocks = type.id === "heap" ? " Its blocks have the endpoint that allocated them." : "";
+    const whole = type.level ? ` A snapshot is of a whole process, and has the labels of its moment.${blocks}` : "";
     return `No ${what} has the label ${foreignLabel.join(" = ")}, at any time.${whole}`;
   }
   if (selection.to - selection.from === overview.bucketCount) {

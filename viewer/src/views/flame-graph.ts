@@ -5,12 +5,14 @@ import type { State, Store } from "../state";
 import { type Box, BoxCanvas, narrowestBox } from "../ui/boxes";
 import { button, el, refill } from "../ui/dom";
 import type { Stops } from "../ui/stops";
-import { choices, emptyState, legend, place } from "../ui/widgets";
+import { type Choice, choices, emptyState, legend, place } from "../ui/widgets";
 import { selectionStops } from "./functions";
+import type { Words } from "./words";
 
 /** What a flame graph's widths and colours stand for. */
 export interface Lens {
   weights: Weights;
+  words: Words;
   matches?: Uint8Array;
   legend: [colour: string, label: string][];
   /** Chooses what the colours stand for. */
@@ -27,11 +29,13 @@ interface Trees {
   callers?: FlameNode;
 }
 
-const graphs = [
-  { id: "down", label: "Top down", hint: "From entry points to what they call" },
-  { id: "up", label: "Inverted", hint: "From the functions that do the work to their callers (i)" },
-  { id: "around", label: "Callers and callees", hint: "Of the selected function (c)" },
-];
+function graphsOf(words: Words): Choice[] {
+  return [
+    { id: "down", label: "Top down", hint: words.down },
+    { id: "up", label: "Inverted", hint: `${words.up} (i)` },
+    { id: "around", label: words.around, hint: `Of the selected ${words.one} (c)` },
+  ];
+}
 
 /** Stepping to a match zooms until it has this share of the width. */
 const matchShare = 0.05;
@@ -48,7 +52,7 @@ export class FlameGraph {
   readonly element = el("div", "pane", this.controls, this.stage);
   private readonly main = new BoxCanvas("Flame graph");
   private readonly callers = new BoxCanvas("Callers", true);
-  private readonly captions = [el("h3", {}, "Callers"), el("h3", {}, "Callees")];
+  private readonly captions = [el("h3"), el("h3")];
   /** Kept while only the zoom, search or theme changes, which also keeps the keyboard's place. */
   private trees?: Trees;
   /** The path of the match to point at, once the zoom that shows it is drawn. */
@@ -57,7 +61,7 @@ export class FlameGraph {
   constructor(private readonly store: Store) {}
 
   private get graph(): string {
-    return graphs.find(({ id }) => id === this.store.state.graph)?.id ?? "down";
+    return ["up", "around"].find((id) => id === this.store.state.graph) ?? "down";
   }
 
   /** The heaviest frame of each matching function or, if only one matches, each of its frames. */
@@ -78,13 +82,14 @@ export class FlameGraph {
   update(lens: Lens): void {
     const { store, graph } = this;
     const { zoom, climb } = store.state;
+    const { words } = lens;
     const fn = lens.weights.tree.find(store.state.fn);
     if (graph === "around" && !(lens.weights.functionTotal[fn] > 0)) {
       this.fillControls(lens, false);
       this.setStage(
         emptyState(
-          "Pick a function",
-          "Choose one from the list at the side, the table or the flame graph to see what calls it and what it calls.",
+          `Pick a ${words.one}`,
+          `Choose one from the list at the side, the table or the flame graph to see ${words.aroundInWords}.`,
         ),
       );
       return;
@@ -96,6 +101,9 @@ export class FlameGraph {
     const lostFrame = graph === "up" ? zoom.at(topDown(lens.weights).follow(zoom).trail.length) : undefined;
     this.fillControls(lens, zoomed, lostFrame ?? path.at(focus.trail.length));
     if (callers) {
+      this.captions[0].textContent = words.above;
+      this.captions[1].textContent = words.below;
+      this.callers.element.setAttribute("aria-label", words.above);
       this.setStage(this.captions[0], this.callers.element, this.captions[1], this.main.element);
       this.callers.show((width) => this.layout(lens, callers, width));
     } else {
@@ -113,7 +121,7 @@ export class FlameGraph {
     const { store } = this;
     refill(
       this.controls,
-      choices("segments", "Graph", graphs, this.graph, (graph) => store.go({ graph, climb: [] })),
+      choices("segments", "Graph", graphsOf(lens.words), this.graph, (graph) => store.go({ graph, climb: [] })),
       lens.colouring,
       zoomed && button({ class: "plain", title: "Esc" }, () => store.go({ zoom: [], climb: [] }), "Reset zoom"),
       lost !== undefined && el("span", "warning", `The zoom stops short: ${lost} has no frame here.`),

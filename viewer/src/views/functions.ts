@@ -6,10 +6,12 @@ import type { Stops } from "../ui/stops";
 import type { Column, Table } from "../ui/table";
 import { bar, emptyState, functionName, place } from "../ui/widgets";
 import type { Scene } from "./scene";
+import type { Words } from "./words";
 
 /** The functions that have weight and match the search, with their names and the given columns. */
 export function functionTable(
   store: Store,
+  words: Words,
   weights: Weights,
   matches: Uint8Array | undefined,
   columns: Column<number>[],
@@ -18,13 +20,13 @@ export function functionTable(
   const { fn, search, type, time, labels } = store.state;
   const name: Column<number> = {
     id: "name",
-    title: "Function",
+    title: words.column,
     look: "wide",
     key: (row) => functions[row].name,
     cell: (row) => functionName(functions[row]),
   };
   return {
-    name: "Functions",
+    name: words.tab,
     columns: [name, ...columns],
     order: "self",
     rows: weights.functions(matches),
@@ -35,9 +37,9 @@ export function functionTable(
   };
 }
 
-export function noFunctionMatches(): HTMLElement {
+export function noFunctionMatches(words: Words): HTMLElement {
   return emptyState(
-    "No function matches",
+    `No ${words.one} matches`,
     "A search is plain text or a regular expression, as for --focus, and looks at the names in the selection.",
   );
 }
@@ -73,5 +75,6 @@ export function costColumns({ type, weights }: Scene): Column<number>[] {
     key: (fn) => functions[fn].file,
     cell: (fn) => el("bdi", { title: place(functions[fn]) }, place(functions[fn])),
   };
-  return [cost("self", "Self", weights.functionSelf), cost("total", "Total", weights.functionTotal), file];
+  const costs = [cost("self", "Self", weights.functionSelf), cost("total", "Total", weights.functionTotal)];
+  return type.paths ? costs : [...costs, file];
 }

@@ -4,6 +4,7 @@ import { type Child, el } from "../ui/dom";
 import { amount, counted, processName } from "../ui/format";
 import { type Ranked, ranking } from "../ui/ranking";
 import { siteKey, siteLabel } from "./groups";
+import { keepersOf } from "./keepers";
 import type { Setting } from "./scene";
 
 const mostSites = 10;
@@ -22,12 +23,14 @@ function kindOf({ growing_array, builtin }: GrowthSite): string {
   return growing_array ? "a growing array or string" : builtin === null ? "values" : `values from ${builtin}`;
 }
 
-function trendSection(setting: Setting, trend: Trend, subject: string): Child {
+/** Where nothing says who keeps the memory, it `guesses` at a growing array. */
+function trendSection(setting: Setting, trend: Trend, subject: string, guesses: boolean): Child {
   const [unit, count] = stepsOf(setting, trend);
   const { bytes, duration, used, limit, sites } = trend;
   // A container is small beside what it holds, but it is what has to be fixed.
   const entries = sites
-    .filter((site, i) => i < mostSites || site.growing_array)
+    .map((site) => ({ ...site, growing_array: guesses && site.growing_array }))
+    .filter((site, i) => (i < mostSites && site.bytes > 0) || site.growing_array)
     .map((site): Ranked => ({
       key: `${siteKey(site)}:${kindOf(site)}`,
       label: siteLabel(site, kindOf(site)),
@@ -67,10 +70,11 @@ function growingHeaps(setting: Setting): Child {
 /** Of the chosen heap, or of all. */
 export function growthSections(setting: Setting, chosen?: Heap): Child[] {
   const { growth, heaps } = setting.overview;
+  const guesses = keepersOf(setting, chosen) === null;
   if (chosen) {
     return [
       chosen.growth
-        ? trendSection(setting, chosen.growth, "This heap")
+        ? trendSection(setting, chosen.growth, "This heap", guesses)
         : el("p", "hint", "No lasting growth was found in this heap."),
     ];
   }
@@ -81,7 +85,7 @@ export function growthSections(setting: Setting, chosen?: Heap): Child[] {
   }
   return [
     ...trends.map((trend) =>
-      trendSection(setting, trend, `${amount(trend.heaps, "count")} of ${counted(growth.heaps, "heap")}`),
+      trendSection(setting, trend, `${amount(trend.heaps, "count")} of ${counted(growth.heaps, "heap")}`, guesses),
     ),
     heaps.length > 1 && growingHeaps(setting),
   ];

@@ -5,10 +5,17 @@ import { functionColour, shaded } from "../ui/theme";
 import { choices, originLegend } from "../ui/widgets";
 import type { Lens } from "./flame-graph";
 import { costText, type Scene, typeOf } from "./scene";
+import { wordsOf } from "./words";
 
 const colourings = [
   { id: "origin", label: "Origin", hint: "Colour application, vendor and built-in code apart" },
   { id: "owner", label: "Owner", hint: "Colour each plugin or package, with all that it causes (o)" },
+];
+
+const pathLegend: Lens["legend"] = [
+  ["step", "Variable, property or key"],
+  ["class", "Class"],
+  ["engine", "Remainder"],
 ];
 
 /** The style sheet has this many. */
@@ -41,23 +48,28 @@ function byOwners({ store, weights }: Scene): Pick<Lens, "legend" | "colour"> {
 }
 
 export function lensOf(scene: Scene, matches?: Uint8Array): Lens {
-  const { store, overview, weights } = scene;
+  const { store, overview, type, weights } = scene;
   const { functions, stacks } = weights.tree;
-  const colouring = colouringOf(scene);
+  // A path is no code, and so has no owner.
+  const colouring = type.paths ? undefined : colouringOf(scene);
   const byOrigins: Pick<Lens, "legend" | "colour"> = {
-    legend: originLegend(typeOf(overview, "operations").present),
+    legend: type.paths ? pathLegend : originLegend(typeOf(overview, "operations").present),
     colour: ({ fn }) => functionColour(functions[fn]),
   };
   return {
     weights,
+    words: wordsOf(type),
     matches,
     ...(colouring === "owner" ? byOwners(scene) : byOrigins),
-    colouring: el(
-      "div",
-      "menus",
-      el("span", "hint", "Colour"),
-      choices("segments", "Colour", colourings, colouring, (colour) => store.go({ colour, owner: "" })),
-    ),
+    colouring:
+      colouring === undefined
+        ? undefined
+        : el(
+            "div",
+            "menus",
+            el("span", "hint", "Colour"),
+            choices("segments", "Colour", colourings, colouring, (colour) => store.go({ colour, owner: "" })),
+          ),
     describe: (node) => [
       costText(scene, node.value),
       ...(colouring === "owner" && node.fn > 0 ? [`Charged to ${stacks.owners[node.owner]}`] : []),

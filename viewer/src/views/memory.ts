@@ -14,6 +14,7 @@ import { clearFilters } from "./filters";
 import { siteKey, siteLabel, siteOfPart } from "./groups";
 import { growthSections } from "./growth";
 import { HeapChart, largestHeap, limitsOf } from "./heap-chart";
+import { keepersOf, keepersSection, keepersTitle } from "./keepers";
 import { type Setting, typeOf } from "./scene";
 
 const allHeaps = "All processes";
@@ -80,8 +81,10 @@ function noHeaps({ store, overview, selection }: Setting, chosen?: Heap): HTMLEl
   return emptyState("No heap snapshot is in this selection", advice, clearFilters(store));
 }
 
-/** Each process's heap over time, and what it holds. */
+/** Who keeps the memory, each process's heap over time, and what it holds. */
 export class MemoryView {
+  private readonly title = el("h2");
+  private readonly keepers = el("div", "keeping");
   private readonly heading = el("h3");
   private readonly curves = el("div");
   private readonly lists = el("div", "lists");
@@ -94,8 +97,8 @@ export class MemoryView {
       { text: allHeaps, choose: () => store.go({ heap: "" }) },
       ...heaps.map((heap) => ({ text: heapTitle(heap), choose: () => store.go({ heap: heap.id }) })),
     ]);
-    const controls = el("div", "controls", this.heading, el("div", "menus", heaps.length > 1 && this.picker.element));
-    this.element = el("div", "scroller memory", controls, this.curves, this.lists);
+    const controls = el("div", "controls", this.title, el("div", "menus", heaps.length > 1 && this.picker.element));
+    this.element = el("div", "scroller memory", controls, this.keepers, this.heading, this.curves, this.lists);
   }
 
   update(setting: Setting, memory: Memory): void {
@@ -104,6 +107,10 @@ export class MemoryView {
     const chosen = overview.heaps.find(({ id }) => id === store.state.heap);
     const any = heaps.length > 0;
     this.picker.text = chosen ? heapTitle(chosen) : allHeaps;
+    const isAbsent = store.state.heap !== "" && !chosen;
+    const keepers = isAbsent ? null : keepersOf(setting, chosen);
+    this.title.textContent = keepersTitle(keepers);
+    refill(this.keepers, ...(isAbsent ? [] : keepersSection(setting, chosen)));
     this.heading.textContent = any ? summary(overview, heaps) : "";
     refill(this.curves, any ? this.chart.element : noHeaps(setting, chosen));
     refill(
@@ -115,7 +122,9 @@ export class MemoryView {
         el(
           "p",
           "hint",
-          "The lines are estimated from samples, and growth is of the whole report. A stack says where memory was allocated, not who keeps it. A growing array is the likely keeper.",
+          "The lines are estimated from samples, and growth is of the whole report.",
+          !keepers &&
+            " A stack says where memory was allocated, not who keeps it. A growing array is the likely keeper.",
         ),
     );
     if (any) {

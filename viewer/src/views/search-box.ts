@@ -6,6 +6,7 @@ import type { Store } from "../state";
 import { el } from "../ui/dom";
 import { counted, percent } from "../ui/format";
 import type { Stops } from "../ui/stops";
+import type { Words } from "./words";
 
 /** The search: its box, what it finds, and the reader's place among the matches. */
 export class SearchBox {
@@ -40,7 +41,7 @@ export class SearchBox {
   }
 
   /** Searches the functions of `weights`. Returns those that match, if there is a search. */
-  update(weights: Weights): Uint8Array | undefined {
+  update(weights: Weights, words: Words): Uint8Array | undefined {
     const { search: text, view, graph, sort } = this.store.state;
     const { functions } = weights.tree;
     if (this.last?.text !== text || this.last.functions !== functions) {
@@ -54,10 +55,10 @@ export class SearchBox {
     const found = matches ? weights.present(matches.marked) : [];
     const operations = found.filter((fn) => weights.tree.isOperation(fn)).length;
     const what = [
-      ...(found.length > operations ? [counted(found.length - operations, "function")] : []),
+      ...(found.length > operations ? [counted(found.length - operations, words.one)] : []),
       ...(operations > 0 ? [counted(operations, "operation")] : []),
     ].join(" and ");
-    this.name("functions");
+    this.name(words.many);
     this.report(matches, matches && what && `${percent(weights.matched(matches.marked), weights.sum)} in ${what}`);
     return matches?.marked;
   }

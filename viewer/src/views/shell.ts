@@ -13,7 +13,8 @@ export interface Page {
   /** Stands for the title where that may be cut. */
   heading?: Child[];
   subtitle: string;
-  tabs: Choice[];
+  /** Their labels may follow the state. */
+  tabs: () => Choice[];
   /** Stands between the heading and the tabs. */
   top: HTMLElement;
   /** Keys of its own, and what they do. */
@@ -78,13 +79,14 @@ export class Shell {
       applyTheme(store.state.theme);
       refill(
         this.tabs,
-        choices("tabs", "View", page.tabs, this.view, (id) => this.open(id)),
+        choices("tabs", "View", page.tabs(), this.view, (id) => this.open(id)),
       );
     });
   }
 
   get view(): string {
-    return (this.page.tabs.find(({ id }) => id === this.store.state.view) ?? this.page.tabs[0]).id;
+    const tabs = this.page.tabs();
+    return (tabs.find(({ id }) => id === this.store.state.view) ?? tabs[0]).id;
   }
 
   /** Marks what is shown as belonging to an earlier state. */
@@ -183,10 +185,10 @@ export class Shell {
   }
 
   private keys(): Key[] {
-    const { tabs, keys } = this.page;
+    const tabs = this.page.tabs();
     return [
       { keys: tabs.map((_, i) => String(i + 1)), does: "Open a tab", run: (i) => this.open(tabs[i].id) },
-      ...keys,
+      ...this.page.keys,
       {
         keys: ["/"],
         does: "Search",

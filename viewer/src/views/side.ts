@@ -1,5 +1,6 @@
 // The panel at the side: the selected function, or else where to start looking.
 import type { OperationCost } from "../data/source";
+import { topDown } from "../model/flame";
 import { type NamedFunction, placeAfter } from "../model/names";
 import { callerCosts } from "../model/stacks";
 import type { Store } from "../state";
@@ -14,16 +15,17 @@ import { isOperationSelected, operationDetails, operationList, operationsSummary
 import { ownerList } from "./owners";
 import { costText, isFiltered, type Scene } from "./scene";
 import { annotatedSource } from "./source";
+import { type Words, wordsOf } from "./words";
 
 function closeButton(store: Store): HTMLElement {
   return button({ class: "icon", "aria-label": "Close", "data-key": "close" }, () => store.go({ fn: "" }), "×");
 }
 
 /** For a link that was made from another report. */
-export function absentFunction(store: Store): Child[] {
+export function absentFunction(store: Store, words: Words): Child[] {
   return [
     el("header", {}, el("h2", {}, store.state.fn), closeButton(store)),
-    el("p", "warning", "This function is not in this report. The link may come from one with other filters."),
+    el("p", "warning", `This ${words.one} is not in this report. The link may come from one with other filters.`),
   ];
 }
 
@@ -35,16 +37,16 @@ export function functionHeading(store: Store, info: NamedFunction): Child[] {
   ];
 }
 
-export function neighboursButton(store: Store): Child {
+export function neighboursButton(store: Store, words: Words): Child {
   const { view, graph } = store.state;
   return (
     (view !== "flame" || graph !== "around") &&
-    button("plain", () => store.go({ view: "flame", graph: "around", climb: [] }), "Show callers and callees")
+    button("plain", () => store.go({ view: "flame", graph: "around", climb: [] }), `Show ${words.around.toLowerCase()}`)
   );
 }
 
 /** Every line that calls the function, as `report --function` lists them. */
-function callerList({ store, type, weights, fn }: Scene): Child {
+function callerList({ store, type, weights, fn }: Scene, words: Words): Child {
   const { stacks, functions } = weights.tree;
   const entries = callerCosts(stacks, weights.byStack, fn).map(({ fn: caller, line, total }): Ranked => {
     const { name, short, file } = functions[caller];
@@ -62,21 +64,23 @@ function callerList({ store, type, weights, fn }: Scene): Child {
       choose: () => store.go({ fn: name }),
     };
   });
-  return ranking("Called from", entries);
+  return ranking(words.from, entries);
 }
 
 function functionDetails(scene: Scene): Child[] {
-  const { store, weights, fn, timeline } = scene;
+  const { store, type, weights, fn, timeline } = scene;
+  // A selection outlasts a change of type.
+  const paths = type.paths || ["step", "class"].includes(weights.tree.functions[fn].origin);
+  const words = wordsOf({ paths });
   return [
     ...functionHeading(store, weights.tree.functions[fn]),
     figures([
       ["Self", costText(scene, weights.functionSelf[fn])],
       [timeline ? "Total in this request" : "Total", costText(scene, weights.functionTotal[fn])],
     ]),
-    neighboursButton(store),
-    el("h3", {}, "Lines"),
-    ...annotatedSource(scene),
-    callerList(scene),
+    neighboursButton(store, wordsOf(type)),
+    ...(paths ? [] : [el("h3", {}, "Lines"), ...annotatedSource(scene)]),
+    callerList(scene, words),
   ];
 }
 
@@ -106,10 +110,9 @@ function endpointList(scene: Scene): Child {
     : ranking("Endpoints", labelled(scene, "endpoint"));
 }
 
-function functionList(scene: Scene, limit: number, matches?: Uint8Array): Child {
-  const { store, weights, timeline } = scene;
-  const values = matches ? weights.functionTotal : weights.functionSelf;
-  const functions = (matches ? weights.present(matches) : weights.functions())
+function heaviest(scene: Scene, among: number[], values: Float64Array, limit: number): Ranked[] {
+  const { store, weights } = scene;
+  return among
     .filter((fn) => values[fn] > 0)
     .sort((a, b) => values[b] - values[a])
     .slice(0, limit)
@@ -117,10 +120,27 @@ function functionList(scene: Scene, limit: number, matches?: Uint8Array): Child 
       const info = weights.tree.functions[fn];
       return ranked(scene, info.name, functionName(info), values[fn], () => store.go({ fn: info.name }));
     });
-  return ranking(
-    matches ? "Matches, with what they call" : `Heaviest ${timeline ? "in this request" : "functions"}, by self`,
-    functions,
-  );
+}
+
+function functionList(scene: Scene, limit: number, matches?: Uint8Array): Child {
+  const { type, weights, timeline } = scene;
+  return matches
+    ? ranking(wordsOf(type).matches, heaviest(scene, weights.present(matches), weights.functionTotal, limit))
+    : ranking(
+        `Heaviest ${timeline ? "in this request" : "functions"}, by self`,
+        heaviest(scene, weights.functions(), weights.functionSelf, limit),
+      );
+}
+
+/** By self, a list of steps would be led by "[]", which says nothing. */
+function pathLists(scene: Scene, limit: number): Child[] {
+  const { weights } = scene;
+  const roots = topDown(weights).children.map(({ fn }) => fn);
+  const classes = weights.functions().filter((fn) => weights.tree.functions[fn].origin === "class");
+  return [
+    ranking("Roots, with what they keep", heaviest(scene, roots, weights.functionTotal, limit)),
+    ranking("Classes, with what their objects keep", heaviest(scene, classes, weights.functionTotal, limit)),
+  ];
 }
 
 /** The Overview's other half, which follows the selection. */
@@ -141,8 +161,7 @@ function besideOverview(scene: Scene): Child[] {
         to("operations", "Its operations"),
         to("requests", "Its slowest requests"),
       ),
-    ownerList(scene),
-    functionList(scene, 6),
+    ...(type.paths ? pathLists(scene, 6) : [ownerList(scene), functionList(scene, 6)]),
   ];
 }
 
@@ -150,6 +169,14 @@ function overview(scene: Scene, matches?: Uint8Array): Child[] {
   const { store, weights, timeline } = scene;
   if (store.state.view === "overview" && !matches) {
     return besideOverview(scene);
+  }
+  const invitation = weights.sum > 0 && el("p", "hint", wordsOf(scene.type).invitation);
+  if (scene.type.paths) {
+    return [
+      ...(matches ? [functionList(scene, 12, matches)] : pathLists(scene, 12)),
+      ranking("Endpoints that were running at the snapshot", labelled(scene, "endpoint")),
+      invitation,
+    ];
   }
   const aboutOperations = ["wall", "wait", "operations"].includes(scene.type.id);
   return [
@@ -159,7 +186,7 @@ function overview(scene: Scene, matches?: Uint8Array): Child[] {
     !timeline && categoryList(scene),
     endpointList(scene),
     !timeline && ownerList(scene),
-    weights.sum > 0 && el("p", "hint", "Select a function to see its lines, callers and callees."),
+    invitation,
   ];
 }
 
@@ -176,5 +203,9 @@ export function sidePanel(scene: Scene, matches?: Uint8Array, listed?: Operation
       listed.length > 0 && el("p", "hint", "Select an operation to see its whole text, and who asks for it."),
     ];
   }
-  return fn > 0 ? functionDetails(scene) : store.state.fn !== "" ? absentFunction(store) : overview(scene, matches);
+  return fn > 0
+    ? functionDetails(scene)
+    : store.state.fn !== ""
+      ? absentFunction(store, wordsOf(scene.type))
+      : overview(scene, matches);
 }
