@@ -48,7 +48,8 @@ function compareType(shown, report) {
     reads(self, row.self, `${type}, self of ${name}`);
     reads(total, row.total, `${type}, total of ${name}`);
   }
-  const owners = groups.filter(({ self }) => self > 0);
+  // Paths are no code, and have no owners.
+  const owners = type === "retained" ? [] : groups.filter(({ self }) => self > 0);
   assert.deepEqual(shown.owners.map(({ title }) => title).sort(), owners.map(({ name }) => name).sort());
   shown.owners.forEach(({ title, figure }) => reads(figure, owners.find(({ name }) => name === title).self, title));
   const entries = categories.flatMap(({ callers, ...category }) => [category, ...callers.slice(0, 3)]);
@@ -80,6 +81,7 @@ const recordings = {
   plugins: () => "site.sonde",
   jobs: () => "jobs.sonde",
   deaths: () => "deaths",
+  keepers: () => "keepers",
   "real workers": () => workers().path,
   "real threads": () => threads().path,
 };
@@ -87,7 +89,7 @@ const recordings = {
 for (const [name, record] of Object.entries(recordings)) {
   test(`page and terminal agree on ${name}`, async () => {
     const json = (type) => reportJson("--by", "owner", "-t", type, record());
-    const { totals, heap_growth: growth } = json("heap");
+    const { totals, heap_growth: growth, retainers } = json("heap");
     const page = await open(html("report", record()));
     for (const type of Object.keys(totals)) {
       await page.evaluate((fragment) => (location.hash = fragment), `view=functions&type=${type}`);
@@ -95,7 +97,9 @@ for (const [name, record] of Object.entries(recordings)) {
       compareType(await page.evaluate(read), json(type));
     }
     if (growth.per_request) {
-      const { rate, sites } = growth.per_request;
+      const { rate } = growth.per_request;
+      // An array that did not grow is listed only as a guess at the keeper.
+      const sites = growth.per_request.sites.filter(({ bytes }) => bytes > 0 || retainers.length === 0);
       await page.evaluate(() => (location.hash = "view=memory"));
       reads(await page.locator(".growth h2").textContent(), rate, "growth");
       const shown = (await page.evaluate(read)).growth;
@@ -169,6 +173,7 @@ const diffs = [
   ["one job that stalls", false, "jobs.sonde", "stalled-jobs.sonde"],
   ["two releases", true, "before.sonde", "after.sonde"],
   ["a side that never waits", true, "-t", "wait", "sleepless.sonde", "jobs.sonde"],
+  ["two workers' keepers", true, "-t", "retained", "keepers/2.sonde", "keepers/1.sonde"],
   ["time spent waiting for a CPU", false, "--hide", "md5", "uneven.sonde", "uneven.sonde"],
 ];
 

@@ -396,6 +396,111 @@ function leakingJobs(): Recording
     return $recording->end();
 }
 
+/** The paths of a worker after $n jobs of each of two kinds, which keep 4,000 and 6,000 bytes each. */
+function paths(int $n): array
+{
+    $listeners = '$events;@App\Events;->listeners;[\'App\Sent\']';
+    return [
+        'App\Prices::$seen' => [56, 1],
+        'App\Prices::$seen;[]' => [32 * $n, $n],
+        'App\Prices::$seen;[];@App\Order' => [3968 * $n, $n],
+        '$events' => [0, 1],
+        '$events;@App\Events' => [56, 1],
+        '$events;@App\Events;->listeners' => [376, 1],
+        $listeners => [56, 1],
+        "$listeners;[]" => [16 * $n, $n],
+        "$listeners;[];@Closure" => [984 * $n, $n],
+        "$listeners;[];@Closure;closure \$order" => [0, $n],
+        "$listeners;[];@Closure;closure \$order;@App\Order" => [5000 * $n, $n],
+        '$grid' => [56, 1],
+        '$grid;[]' => [1024, 10],
+        '$grid;[];[]' => [102_400, 3000],
+        '[code]' => [307_200, 0],
+    ];
+}
+
+/**
+ * Six seconds of 600 jobs, in which Resize fills Prices::$seen and Invoice adds listeners. Worker 1 is copied before
+ * them and after, and worker 2 only in their midst. Worker 3 grows as they do, and is never copied. The live heap has an
+ * array that doubles, and every snapshot of it is taken in a Ping.
+ */
+function keepers(string $directory): void
+{
+    $load = [INDEX, 'load /app/jobs.php:9', 'json_decode'];
+    $origins = fn(string $path, string $job): array => array_fill(0, 5, [$path, $load, $job, 100_000]);
+    foreach ([1, 2, 3] as $pid) {
+        $worker = new Recording($pid);
+        for ($id = 1; $id <= 600; $id++) {
+            $job = ['Ping', 'Resize', 'Invoice'][$id % 3];
+            $worker->cpu([INDEX], 5000, time: $id * 10_000 + 5000, request: $id)
+                ->request($id, $job, $id * 10_000, 5000, kind: Recording::JOB);
+            $id % 60 || $worker->heap([
+                [$load, 4000 * $id, $id, 'Resize'],
+                [$load, 6000 * $id, $id, 'Invoice'],
+                [[INDEX, 'remember /app/jobs.php:17'], 16_384 << intdiv($id, 200), 1, 'Resize'],
+                [[INDEX, TOTAL], 2048],
+            ], $id * 10_000 + 4000, request: $id, requestsFinished: $id);
+        }
+        if ($pid === 1) {
+            $worker->retention(paths(100), 0, outside: 51_200)->retention(
+                paths(300),
+                6_010_000,
+                shared: ['App\Prices::$seen;[];@App\Order' => ['$recent;[]', 300, 300]],
+                origins: $origins('App\Prices::$seen;[];@App\Order', 'Resize'),
+                outside: 81_920,
+            );
+        } elseif ($pid === 2) {
+            $worker->retention(paths(50), 3_004_000, request: 300);
+        }
+        $worker->end()->save("$directory/keepers/$pid.sonde");
+    }
+}
+
+/** A web server's process dies three times. The second death is not copied. */
+function keptDeaths(): Recording
+{
+    $server = new Recording();
+    foreach ([1 => 'App\Export::$rows', 2 => null, 3 => 'App\Feed::$items'] as $id => $root) {
+        $end = $id * 1_000_000;
+        $server->event(Recording::FATAL, $end - 1000, 0, $id, 'memory limit', $id * 1024, stack: [INDEX, FIND])
+            ->heap([[[INDEX, TOTAL], 7 * MIB]], $end - 1000, Recording::HEAP_LIMIT, null, $id, 8 * MIB)
+            ->request($id, "/page$id", $end - 900_000, 900_000);
+        $paths = [(string) $root => [0, 1], "$root;[]" => [(8 - $id) * MIB, 500], '[code]' => [MIB, 0]];
+        $root && $server->retention($paths, $end - 1000, Recording::CAUSE_LIMIT, request: $id);
+    }
+    return $server->end();
+}
+
+/** Forty processes with 200 keepers each, whose names are long. */
+function manyKeepers(string $directory): void
+{
+    $paths = [];
+    for ($i = 1; $i <= 200; $i++) {
+        $paths[str_pad("\$cache$i", 400, '_')] = [100_000 - $i, 1];
+    }
+    for ($pid = 1; $pid <= 40; $pid++) {
+        (new Recording($pid))->retention($paths)->end()->save("$directory/many-keepers/$pid.sonde");
+    }
+}
+
+/** Everything in a keeper's row is named by the markup. */
+function hostileKeepers(): Recording
+{
+    $markup = '</script><img src=x onerror=window.injected=1>';
+    $path = "\$$markup;['$markup']";
+    $stack = [['name' => $markup, 'file' => "/app/$markup.php", 'line' => 3]];
+    return (new Recording())->request(1, $markup, 0, 1000, kind: Recording::JOB)
+        ->event(Recording::FATAL, 900, 0, 1, 'memory limit', MIB, stack: [INDEX])
+        ->retention(
+            ["\$$markup" => [0, 1], $path => [0, 100], "$path;@$markup" => [MIB, 100]],
+            900,
+            Recording::CAUSE_LIMIT,
+            shared: [$path => ["\$other$markup", 100, 100]],
+            origins: array_fill(0, 5, [$path, $stack, $markup, 1000]),
+            request: 1,
+        )->end();
+}
+
 /** Hooks, patterns and templates, each a stack of its own. */
 function knownNames(): Recording
 {
@@ -461,6 +566,8 @@ deployments($directory);
 jobs([100])->save("$directory/evicted/0/1.sonde");
 file_put_contents("$directory/evicted/0/.evicted", pack('q*', 1, Recording::START - 10 ** 10, Recording::START, 1));
 fleet($directory);
+keepers($directory);
+manyKeepers($directory);
 $recordings = [
     'shop' => shop(),
     'blog' => blog(),
@@ -469,6 +576,8 @@ $recordings = [
     'hostile-site' => hostileSite(),
     'many-endpoints' => manyEndpoints(),
     'leaking-jobs' => leakingJobs(),
+    'kept-deaths' => keptDeaths(),
+    'hostile-keepers' => hostileKeepers(),
     'known-names' => knownNames(),
     'articles' => articles(),
     'packages' => packages(),

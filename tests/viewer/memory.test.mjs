@@ -17,10 +17,10 @@ test("of eight real workers, the one that grows comes first, with its line", asy
   await shows(page, "main .legend li:nth-child(2)", leaker);
   await choose(page, "Process", `Process ${leaker} (growing)`);
   await page.reload();
-  await shows(page, "main", /^Heap in use: 1 process.* This heap kept growing/);
+  await shows(page, ".memory > :nth-child(n + 3)", /^Heap in use: 1 process.* This heap kept growing/);
   await press(page, "Process");
   await type(page, "ArrowDown Enter");
-  await shows(page, "main", /^Heap in use: 1 process.* No lasting growth/);
+  await shows(page, ".memory > :nth-child(n + 3)", /^Heap in use: 1 process.* No lasting growth/);
 });
 
 test("the threads of one process have their own curves, requests and links", async () => {
