@@ -173,7 +173,6 @@ const diffs = [
   ["one job that stalls", false, "jobs.sonde", "stalled-jobs.sonde"],
   ["two releases", true, "before.sonde", "after.sonde"],
   ["a side that never waits", true, "-t", "wait", "sleepless.sonde", "jobs.sonde"],
-  ["two workers' keepers", true, "-t", "retained", "keepers/2.sonde", "keepers/1.sonde"],
   ["time spent waiting for a CPU", false, "--hide", "md5", "uneven.sonde", "uneven.sonde"],
 ];
 

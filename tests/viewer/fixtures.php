@@ -488,7 +488,7 @@ function hostileKeepers(): Recording
 {
     $markup = '</script><img src=x onerror=window.injected=1>';
     $path = "\$$markup;['$markup']";
-    $stack = [['name' => $markup, 'file' => "/app/$markup.php", 'line' => 3]];
+    $stack = [['name' => "load$markup", 'file' => "/app/$markup.php", 'line' => 3]];
     return (new Recording())->request(1, $markup, 0, 1000, kind: Recording::JOB)
         ->event(Recording::FATAL, 900, 0, 1, 'memory limit', MIB, stack: [INDEX])
         ->retention(

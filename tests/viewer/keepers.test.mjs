@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { test } from "node:test";
 import { reads } from "./figures.mjs";
+import { workers } from "./real.mjs";
 import {
   back,
   choose,
@@ -20,7 +21,7 @@ import {
 } from "./support.mjs";
 
 const keepers = html("report", "keepers");
-const closures = "$events->listeners['App\\Sent'][] › closure $order";
+const closures = "$events->listeners['Sent'][] › closure $order";
 
 /** The rows of the tab's own table, and not of a death's. */
 function listed(page) {
@@ -40,10 +41,10 @@ async function agrees(page, ...inputs) {
   const names = (all) => all.map(({ path, remainder }) => [path, remainder]);
   await eventually(async () => names(await listed(page)), names(expected));
   reads(await page.locator(".memory > .controls h2").textContent(), totals.retained, "the title");
-  for (const [i, { path, size, growth }] of (await listed(page)).entries()) {
+  for (const [i, { path, size, growth, remainder }] of (await listed(page)).entries()) {
     reads(size, expected[i].bytes, path);
     reads(growth[0] ?? "0", Math.abs(expected[i].growth), path);
-    reads(growth[1] ?? "0", Math.abs(expected[i].rate), path);
+    reads(growth[1] ?? "0", remainder ? 0 : Math.abs(expected[i].rate), path);
   }
 }
 
@@ -81,6 +82,14 @@ test("a chosen process has its own keepers, and a growing array is a guess for o
   await choose(page, "Process", "Process 3 (growing)");
   await shows(page, ".keeping", /^No snapshot of this process .* sonde heap .* Sonde\\snapshot_heap\(\)/);
   await shows(page, ".lists", /remember jobs.php:17 · a growing array or string .* is the likely keeper.$/);
+});
+
+test("a real worker's leak is named, with its line and job, and leads to its path", async () => {
+  const { path, leaker } = workers();
+  const page = await open(html("report", path), `#view=memory&heap=${leaker}`);
+  await shows(page, ".keepers", /\$seen\[\] 200 values allocated at worker.php:15 in job SendInvoice/);
+  await press(page, "$seen[]");
+  await graph(page).has(1, 0.99, /^\$seen /);
 });
 
 test("a report without such a snapshot says how to get one", async () => {
@@ -217,7 +226,9 @@ test("keepers that a page has no room for are counted", async () => {
   await page.getByRole("button", { name: /^Show \d+ more keepers$/ }).click();
   assert.match(await focused(page), /^\$cache9_/);
   const shown = (await listed(page)).length;
-  const [count, bytes] = (await page.locator(".keepers .hint").textContent()).split("keepers");
+  const [count, bytes] = (await page.locator(".keepers .hint").textContent())
+    .match(/(\d+) smaller keepers, with (.*)/)
+    .slice(1);
   reads(count, 200 - shown, "their number");
   const rest = reportJson("many-keepers/7.sonde").retainers.slice(shown);
   reads(

@@ -19,7 +19,11 @@ test("what a probe did not record is not shown as 0", async () => {
   assert.deepEqual((await rows(page))[0].slice(3, 7), ["not recorded", "not recorded", "0", "not recorded"]);
   await shows(page, "main .hint", /The timeline probe was off/);
   await press(page, "Memory");
-  await shows(page, "main", /^Not recorded The heap probe was off/);
+  await shows(
+    page,
+    "main",
+    /^Who keeps the memory .* The retained probe was off.* Not recorded The heap probe was off/,
+  );
   const chart = await openRequest(html("report", "timeless.sonde"));
   await shows(chart, "main", /Peak memory unknown Outcome unfinished .* The time probe was off/);
 });

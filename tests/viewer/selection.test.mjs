@@ -123,7 +123,7 @@ test("every view of an empty recording says why it is empty", async () => {
     ["Flame graph", /^No wall time in this report The time probe was on, but no sample found any/],
     ["Functions", /^No wall time/],
     ["Requests", /^No requests were recorded/],
-    ["Memory", /^No heap snapshots in this report The heap probe was on/],
+    ["Memory", /^Who keeps the memory No snapshot .* No heap snapshots in this report The heap probe was on/],
   ]) {
     await press(page, tab);
     await shows(page, "main", message);

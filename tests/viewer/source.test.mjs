@@ -64,7 +64,7 @@ test("a late timeline does not reopen a request that was left", async () => {
   await page.getByRole("row", { name: "/search" }).click();
   await press(page, "Memory");
   await settle(page);
-  await shows(page, "main h3:first-child", /^Heap in use/);
+  await shows(page, "main .memory > h3", /^Heap in use/);
 });
 
 test("a failure is shown and can be tried again, unless it is an older selection's", async () => {

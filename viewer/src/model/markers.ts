@@ -12,5 +12,6 @@ export const markers = new Map([
   ["[engine]", "PHP's own tables."],
   ["[cycles]", "Garbage that awaits the collector."],
   ["[unexplained]", "Memory that no path leads to."],
+  ["[other paths]", "Paths that are each too small to record."],
   ["[hidden]", "--hide matched every frame of these stacks."],
 ]);

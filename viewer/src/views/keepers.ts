@@ -26,8 +26,14 @@ function link({ store, name }: Shown, key: string, hint: string, to: Partial<Sta
   );
 }
 
+/** A line breaks before a step, and not inside its arrow. */
+function breakable(path: string): HTMLElement {
+  const parts = path.split(/(->|\[)/);
+  return el("code", {}, ...parts.flatMap((part, i) => (i % 2 ? [el("wbr"), el("span", "joint", part)] : [part])));
+}
+
 function pathOf(shown: Shown, { path, brief, steps }: Keeper): HTMLElement {
-  const text = el("code", {}, brief);
+  const text = breakable(brief);
   const to = { type: "retained", zoom: steps, time: shown.time };
   return steps.length > 0 ? link(shown, path, `${path}\nShow it in the flame graph`, to, text) : text;
 }
@@ -44,11 +50,12 @@ function factsOf(shown: Shown, { path, holds, site, endpoint }: Keeper): HTMLEle
   );
 }
 
-function growthOf({ keepers }: Shown, { growth, rate, perEndpoint, endpoint }: Keeper): Child {
+function growthOf({ keepers }: Shown, { growth, rate, perEndpoint, endpoint, remainder }: Keeper): Child {
   if (growth === null || growth === 0) {
     return false;
   }
-  const each = Math.round(rate ?? 0);
+  // The remainders keep to one line each.
+  const each = remainder ? 0 : Math.round(rate ?? 0);
   const unit = keepers.jobs > 0 ? "job" : "second";
   return el(
     "span",
@@ -76,7 +83,7 @@ function rowOf(shown: Shown, keeper: Keeper): HTMLElement {
       {},
       pathOf(shown, keeper),
       factsOf(shown, keeper),
-      other !== null && el("p", "shared warning", "Shared with ", el("code", {}, other), ", and counted once"),
+      other !== null && el("p", "shared warning", "Shared with ", breakable(other), ", and counted once"),
     ),
     el(
       "td",
