@@ -421,8 +421,8 @@ function paths(int $n): array
 
 /**
  * Six seconds of 600 jobs, in which Resize fills Prices::$seen and Invoice adds listeners. Worker 1 is copied before
- * them and after, and worker 2 only in their midst. Worker 3 grows as they do, and is never copied. The live heap has an
- * array that doubles, and every snapshot of it is taken in a Ping.
+ * them and after, and worker 2 only in their midst. Worker 3 grows as they do, and is never copied. The live heap has
+ * an array that doubles, and every snapshot of it is taken in a Ping.
  */
 function keepers(string $directory): void
 {

@@ -29,7 +29,11 @@ function link({ store, name }: Shown, key: string, hint: string, to: Partial<Sta
 /** A line breaks before a step, and not inside its arrow. */
 function breakable(path: string): HTMLElement {
   const parts = path.split(/(->|\[)/);
-  return el("code", {}, ...parts.flatMap((part, i) => (i % 2 ? [el("wbr"), el("span", "joint", part)] : [part])));
+  return el(
+    "code",
+    {},
+    ...parts.flatMap((part, i): Child[] => (i % 2 ? [el("wbr"), el("span", "joint", part)] : [part])),
+  );
 }
 
 function pathOf(shown: Shown, { path, brief, steps }: Keeper): HTMLElement {
