@@ -87,6 +87,9 @@ void samples_include_times(cursor *body, time_span *span);
 void survey_apply_meta(reading *r);
 
 void threads_note_sleep(reading *r, const profile_sample *sample);
+/* Adds an empty entry to `heap_entries` for each endpoint whose blocks have all gone since the thread's last live
+ * snapshot. A filter would otherwise pass over this one, and show the blocks as still there. */
+void threads_add_emptied(reading *r, uint64_t thread);
 void threads_note_heap(reading *r, const profile_heap *heap);
 /* Delivers the open waits and the chosen snapshots, and forgets the threads. */
 void threads_finish(reading *r);

@@ -93,6 +93,9 @@ void snapshots_deliver_heap(reading *r, cursor *body)
 	if (cursor_left(body)) {
 		read_endpoints(r, body);
 	}
+	if (kind == SONDE_HEAP_LIVE) {
+		threads_add_emptied(r, heap.thread);
+	}
 	if (!body->bad && filter_entries(r, &heap)) {
 		admit_span(r, heap.time, heap.time);
 		deliver(r, &heap);

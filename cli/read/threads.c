@@ -71,6 +71,22 @@ void threads_note_heap(reading *r, const profile_heap *heap)
 	}
 }
 
+void threads_add_emptied(reading *r, uint64_t thread)
+{
+	const kept_heap *last = &state_of(r, thread)->last;
+	map present = {0};
+	*map_at(&present, last->heap.labels) = true;
+	ARRAY_EACH (entry, r->heap_entries) {
+		*map_at(&present, entry->labels) = true;
+	}
+	ARRAY_EACH (entry, last->entries) {
+		if (entry->bytes && !(*map_at(&present, entry->labels))++) {
+			ARRAY_PUSH(r->heap_entries, (profile_heap_entry){entry->stack, .labels = entry->labels});
+		}
+	}
+	map_free(&present);
+}
+
 static void deliver_heap(reading *r, kept_heap *kept, unsigned kind)
 {
 	static const profile_span no_span;
@@ -88,7 +104,7 @@ static void deliver_heap(reading *r, kept_heap *kept, unsigned kind)
 		sample.labels = kept->entries.items[i].labels;
 		sample.values[0] = kept->entries.items[i].bytes;
 		sample.values[1] = kept->entries.items[i].blocks;
-		if (sample.values[0] || kind != SONDE_SAMPLE_RETAINED) {
+		if (sample.values[0]) {
 			admit_sample(r, &sample);
 		}
 	}

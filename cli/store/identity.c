@@ -163,13 +163,16 @@ static void identify(survey *s, function_id id)
 	string_id path = path_of(s, function->file);
 	string_id name = function->kind == SONDE_FUNCTION_FILE ? path_of(s, function->name) : function->name;
 	string_id place = profile_add_string(p, place_of(p, function, profile_string(p, path)));
-	uint64_t *known = map_at(&s->places, MAP_KEY(name, place));
+	bool is_class = function->kind == SONDE_FUNCTION_CLASS; /* which is never its namesake among functions */
+	uint64_t *known = map_at(&s->places, MAP_KEY(name, is_class ? UINT32_MAX : place));
 	if (!*known || function->file) {
 		*known = *known ? *known : s->all.count + 1;
 		*ARRAY_AT(s->all, *known - 1) = (identity){*function, path, 0};
 	}
 	*ARRAY_AT(p->identities, id) = (function_id) (*known - 1);
-	*map_at(&s->places, MAP_KEY(name, 0)) = p->identities.items[id] + 1;
+	if (!is_class) {
+		*map_at(&s->places, MAP_KEY(name, 0)) = p->identities.items[id] + 1;
+	}
 }
 
 void identity_apply(profile *p)

@@ -56,6 +56,7 @@ void retentions_add(retentions *to, const profile_retention *added)
 
 void retentions_add_request(retentions *to, const profile_request *request)
 {
+	to->script = request->kind == SONDE_REQUEST_SCRIPT ? request->endpoint : to->script;
 	if (request->kind == SONDE_REQUEST_JOB && request->finished) {
 		ARRAY_PUSH(to->jobs, (finished_job){request->thread, request->start + request->duration, request->endpoint});
 	}
@@ -87,6 +88,13 @@ static thread_retentions ends_of(retention *from, retention *last)
 void retentions_end_process(retentions *to)
 {
 	map places = {0}; /* by thread: the index in `all` + 1 */
+	/* A worker's start-up is no job. */
+	ARRAY_EACH (each, to->current) {
+		ARRAY_EACH (origin, each->origins) {
+			origin->endpoint = to->jobs.count && origin->endpoint == to->script ? 0 : origin->endpoint;
+		}
+	}
+	to->script = 0;
 	ARRAY_SORT(to->current, by_thread_and_time);
 	retention *all = to->current.items;
 	for (size_t from = 0, end = 1; end <= to->current.count; end++) {

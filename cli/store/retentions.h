@@ -34,6 +34,7 @@ typedef struct {
 	/* Private: of the current process. */
 	ARRAY(retention) current;
 	ARRAY(finished_job) jobs;
+	string_id script;
 } retentions;
 
 void retentions_add(retentions *to, const profile_retention *added);

@@ -142,3 +142,24 @@ test('under sonde run, a script that grows is copied unasked', function () {
     $row = sonde('report', '--json', scratch('grow.sonde'))->json()['retainers'][0];
     same(['$lines[]', 6000], [$row['path'], $row['count']]);
 });
+
+test("an endpoint whose blocks have all been freed has no live heap", function () {
+    $recording = (new Recording())->heap([[['load /a.php:1'], 7000, 1, 'Resize']], 100);
+    foreach ([200, 300] as $time) {
+        $recording->heap([[['load /a.php:1'], 300, 1, 'Ping']], $time);
+    }
+    $file = $recording->save(scratch('freed.sonde'));
+    same(0, sonde('report', '--json', '--label', 'endpoint=Resize', $file)->json()['totals']['heap']);
+    same(7000, sonde('report', '--json', '--label', 'endpoint=Resize', '--until', '@1704164645.00015', $file)
+        ->json()['totals']['heap']);
+});
+
+test("a worker's start-up is no job, and a class is not the function of its name", function () use ($rows, $origins) {
+    $row = $rows((new Recording())->request(1, 'worker.php', 0, 50, kind: Recording::SCRIPT)
+        ->request(2, 'Ping', 100, 50, kind: Recording::JOB)->cpu(['Logger /app/lib.php:3'], 10)
+        ->retention(
+            ['$all' => [56, 1], '$all;[]' => [1000, 100], '$all;[];@Logger' => [99_000, 100]],
+            origins: $origins('$all;[];@Logger', 'worker.php'),
+        ))['$all[]'];
+    same([null, ['Logger']], [$row['endpoint'], $row['classes']]);
+});

@@ -152,15 +152,11 @@ static void find_leaks(search *s)
 /* Names what kept the most at an endpoint's last death that was copied, and returns whether it has. */
 static bool add_keeper_at_death(search *s, string_id name, buffer *text)
 {
-	const thread_retentions *last = NULL;
-	ARRAY_EACH (each, s->a->data->retentions.all) {
-		const profile_heap *heap = &each->last.paths.heap;
-		if (each->last.cause == SONDE_CAUSE_LIMIT && search_endpoint_name(s, heap->labels) == name &&
-			(!last || heap->time > last->last.paths.heap.time)) {
-			last = each;
-		}
+	thread_retentions death = {0};
+	ARRAY_EACH (each, s->a->data->retentions.deaths) {
+		death.last = search_endpoint_name(s, each->paths.heap.labels) == name ? *each : death.last;
 	}
-	retainers found = retainers_new(s->p, last, last != NULL);
+	retainers found = retainers_new(s->p, &death, death.last.paths.heap.segment != NULL);
 	const retainer *row = found.all.items;
 	bool named = found.all.count && !row->meaning && (double) row->bytes >= DEATH_SHARE_MIN * (double) found.bytes;
 	if (named) {
