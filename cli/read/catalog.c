@@ -232,7 +232,9 @@ static void scan_listed(catalog *of, size_t first, struct catalog_files *before)
 		scanned_file *file = &of->files->list.items[i];
 		bool old =
 			of->modified_since && S_ISREG(file->status.st_mode) && scan_modified(&file->status) < of->modified_since;
-		if (!old && recall_file(file, before)) {
+		if (old) {
+			file->status = (struct stat){0}; /* or a scan that reaches further back would take it as read */
+		} else if (recall_file(file, before)) {
 			ARRAY_PUSH(job.files, file);
 		}
 	}
@@ -262,6 +264,16 @@ bool catalog_scan(catalog *of, char *const *inputs, size_t count)
 	free_files(before);
 	arrange_segments(of);
 	return report_problems(of);
+}
+
+size_t catalog_process_end(const catalog *of, size_t first)
+{
+	const catalog_segment *all = of->segments.items;
+	size_t end = first + 1;
+	while (end < of->segments.count && memcmp(all[end].process_id, all[first].process_id, SONDE_ID_SIZE) == 0) {
+		end++;
+	}
+	return end;
 }
 
 void catalog_free(catalog *of)

@@ -22,5 +22,7 @@ typedef struct {
  * Returns false, having said why, if an input is missing or cannot be opened. An empty directory is no failure. */
 bool catalog_scan(catalog *of, char *const *inputs, size_t count);
 void catalog_free(catalog *of);
+/* The place after the last segment of the process that has the one at `first`. */
+size_t catalog_process_end(const catalog *of, size_t first);
 
 #endif
