@@ -15,9 +15,10 @@
 /* A backlog is cut into windows, so that it lands at its own time. Narrower ones would only multiply requests. */
 #define WINDOW_MIN (60 * NS_PER_SECOND)
 
-/* The last live heap of one thread in one upload. */
+/* The last live heap, or the last retention, of one thread in one upload. */
 typedef struct {
 	backend_upload *upload;
+	uint16_t kind; /* of sample */
 	int64_t time, valid_at;
 	uint64_t thread;
 	labels_id labels;
@@ -229,15 +230,17 @@ static void take_event(void *context, const profile_event *event)
 	}
 }
 
+/* An old live heap is sent again, since it has not changed. Nobody knows that of an old retention. */
 static void take_heap(void *context, const profile_heap *heap)
 {
 	batch *in = context;
-	if (heap->kind != SONDE_HEAP_LIVE) {
+	bool live = heap->kind == SONDE_HEAP_LIVE;
+	if (!live && !(heap->kind == SONDE_HEAP_RETAINED && in->findings && in->backend->takes_retained)) {
 		return;
 	}
 	size_t range = in->next_range - 1;
 	int64_t valid_at = in->findings ? heap->time : in->ranges->segments.items[range].modified;
-	if (in->findings) {
+	if (in->findings && live) {
 		in->findings[range].has_heap = true;
 	}
 	if (valid_at < in->oldest) {
@@ -245,9 +248,9 @@ static void take_heap(void *context, const profile_heap *heap)
 	}
 	struct {
 		backend_upload *upload;
-		uint64_t thread;
+		uint64_t thread, kind;
 		uint8_t process_id[SONDE_ID_SIZE];
-	} key = {.upload = upload_at(in, valid_at), .thread = heap->thread};
+	} key = {.upload = upload_at(in, valid_at), .thread = heap->thread, .kind = heap->kind};
 	memcpy(key.process_id, heap->segment->process_id, SONDE_ID_SIZE);
 	uint32_t id = intern_add(&in->snapshot_keys, &key, sizeof(key));
 	last_heap *last = ARRAY_AT(in->snapshots, id);
@@ -255,6 +258,7 @@ static void take_heap(void *context, const profile_heap *heap)
 		return;
 	}
 	last->upload = key.upload;
+	last->kind = live ? SONDE_SAMPLE_HEAP : SONDE_SAMPLE_RETAINED;
 	last->time = heap->time;
 	last->valid_at = valid_at;
 	last->thread = in->backend->keeps_threads ? heap->thread : 0;
@@ -330,7 +334,7 @@ static void add_snapshot(const last_heap *last)
 	cell_detail detail;
 	memset(&detail, 0, sizeof(detail));
 	detail.thread = last->thread;
-	cell_key key = {0, last->labels, cells_add_detail(&to->cells, &detail), .kind = SONDE_SAMPLE_HEAP};
+	cell_key key = {0, last->labels, cells_add_detail(&to->cells, &detail), .kind = last->kind};
 	ARRAY_EACH (entry, last->entries) {
 		key.stack = entry->stack;
 		cells_add(&to->cells, (cell){key, {entry->bytes, entry->blocks}});

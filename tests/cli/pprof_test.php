@@ -16,6 +16,7 @@ const PPROF_TYPES = [
     'operations' => ['operations', 'count'],
     'io-read' => ['io_read', 'B'],
     'io-write' => ['io_write', 'B'],
+    'retained' => ['retained_space', 'B'],
 ];
 
 /** Runs the real tool, which must have nothing to complain of. */
@@ -64,7 +65,8 @@ function pprof_shop(): void
             ->exception($closure, 'RuntimeException', 3, request: 2)
             ->heap([[$total, 900_000, 9]], 10, Recording::HEAP_PEAK)
             ->heap([[$closure, 1_000, 1]], 20)
-            ->heap([[$closure, 4_096, 2], [$total, 512, 1]], 30)
+            ->heap([[$closure, 4_096, 2], [$total, 512, 1, '/search'], [$total, 64, 1, '/cart/{id}']], 30)
+            ->retention(['App\Prices::$seen' => [56, 1], 'App\Prices::$seen;[];@App\Order;->lines' => [900, 3]], 35)
             ->request(1, '/cart/{id}', duration: 40_000)
             ->request(2, '/search', start: 40_000, duration: 52_000)
             ->end()->save(scratch("spool/0/$pid.sonde"));
@@ -102,6 +104,7 @@ test('pprof has the endpoint, labels, spans, lines, period and time', function (
     same(6, go_pprof_top('exceptions', '-tagfocus=exception=RuntimeException')['/app/index.php'][1]);
     same(14, go_pprof_top('operations', '-tagfocus=operation.kind=cache')['/app/index.php'][1]);
     same(16_384, go_pprof_top('io-read', '-tagfocus=io.kind=socket')['/app/index.php'][1]);
+    same(1_024, go_pprof_top('heap', '-tagfocus=endpoint=search')['/app/index.php'][1]);
     $raw = go_pprof('-raw', 'out.pprof');
     lacks('SELECT', $raw);
     contains('alloc_space/bytes[dflt]', $raw);
@@ -121,7 +124,7 @@ test('with --details, pprof has an operation as a leaf, and leaves its text whol
     }
 });
 
-test('the released columns keep their numbers, and those of operations come only if they were recorded', function () {
+test('the released columns keep their numbers, and the others come only if they were recorded', function () {
     $columns = function (string ...$arguments): array {
         $said = sonde('export', '-f', 'pprof', '-o', 'out.pprof', ...$arguments)->ok()->stderr;
         return [matches('/^Samples:\n(.+)$/m', go_pprof('-raw', 'out.pprof'))[1], $said];
@@ -134,6 +137,8 @@ test('the released columns keep their numbers, and those of operations come only
     same([$released, $warning], $columns('-t', 'io-read', $off));
     $idle = (new Recording())->meta('probes', 'time,operations')->cpu(['md5'], 1)->save(scratch('idle.sonde'));
     same(["$released operations/count io_read/bytes io_write/bytes", ''], $columns($idle));
+    $kept = (new Recording())->meta('probes', 'retained')->retention(['$a' => [1, 1]])->save(scratch('kept.sonde'));
+    same(["$released retained_space/bytes", ''], $columns($kept));
 });
 
 test('pprof takes names that are not UTF-8, the deepest stack, and a filter that leaves nothing', function () {

@@ -38,7 +38,7 @@ static resources split_by_service(aggregate *data)
 static void write_otlp(aggregate *data, const query *what, FILE *to)
 {
 	export_column columns[EXPORT_COLUMNS_MAX] = {export_column_of(what->type)};
-	size_t count = what->type_given ? 1 : export_columns(columns, true);
+	size_t count = what->type_given ? 1 : export_columns(columns, 0);
 	resources services = split_by_service(data);
 	otlp_writer writer;
 	otlp_begin(&writer, data->p);

@@ -28,7 +28,7 @@ static void write_pprof(aggregate *data, const query *what, FILE *to)
 		time_span_merge(&all.span, (*segment)->sampled);
 	}
 	export_column columns[EXPORT_COLUMNS_MAX];
-	size_t count = export_columns(columns, resource_has_calls(&all)), shown = count - 1;
+	size_t count = export_columns(columns, resource_unmeasured(&all)), shown = count - 1;
 	while (shown && strcmp(columns[shown].name, types[what->type].pprof_name) != 0) {
 		shown--;
 	}

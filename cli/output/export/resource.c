@@ -13,11 +13,11 @@ export_column export_column_of_live_blocks(void)
 }
 
 /* Scripts choose a column by its number, so the live blocks stay where they were released. */
-size_t export_columns(export_column columns[EXPORT_COLUMNS_MAX], bool with_calls)
+size_t export_columns(export_column columns[EXPORT_COLUMNS_MAX], unsigned omitted)
 {
 	size_t count = 0;
 	for (profile_type type = 0; type < TYPE_COUNT; type++) {
-		if (with_calls || !(types[type].measure.kinds & CALL_KINDS)) {
+		if (!(types[type].measure.kinds & omitted)) {
 			columns[count++] = export_column_of(type);
 		}
 		if (type == TYPE_EXCEPTIONS) {
@@ -36,13 +36,13 @@ void resource_add_segment(resource *to, profile *p, const profile_segment *segme
 		to->probed_calls || (*profile_meta(p, segment, "probes") && profile_has_probe(p, segment, "operations"));
 }
 
-bool resource_has_calls(const resource *of)
+unsigned resource_unmeasured(const resource *of)
 {
-	bool found = of->probed_calls;
-	for (size_t i = 0; i < of->cells.count && !found; i++) {
-		found = kind_is_in(of->cells.items[i].key.kind, CALL_KINDS);
+	unsigned found = 0;
+	ARRAY_EACH (each, of->cells) {
+		found |= 1U << each->key.kind;
 	}
-	return found;
+	return (of->probed_calls || (found & CALL_KINDS) ? 0 : CALL_KINDS) | (SONDE_KIND(RETAINED) & ~found);
 }
 
 int64_t resource_period(const resource *of, const profile *p)

@@ -23,12 +23,12 @@ typedef struct {
 
 export_column export_column_of(profile_type type);
 export_column export_column_of_live_blocks(void);
-/* The columns of exported files, of which those of CALL_KINDS only if asked. Returns how many. */
-size_t export_columns(export_column columns[EXPORT_COLUMNS_MAX], bool with_calls);
+/* The columns of exported files, without those of the `omitted` kinds. Returns how many. */
+size_t export_columns(export_column columns[EXPORT_COLUMNS_MAX], unsigned omitted);
 
 void resource_add_segment(resource *to, profile *p, const profile_segment *segment);
-/* Whether operations and I/O were recorded, so that a 0 of theirs is true. */
-bool resource_has_calls(const resource *of);
+/* The kinds that were not recorded, so that a 0 of theirs would be false. */
+unsigned resource_unmeasured(const resource *of);
 /* The nanoseconds between time samples. */
 int64_t resource_period(const resource *of, const profile *p);
 

@@ -111,6 +111,9 @@ static void on_event(void *context, const profile_event *event)
 static void on_heap(void *context, const profile_heap *heap)
 {
 	tracer *t = context;
+	if (heap->kind == SONDE_HEAP_RETAINED) {
+		return;
+	}
 	char name[48];
 	snprintf(name, sizeof(name), "heap of thread %" PRIu64, heap->thread);
 	trace_write_event(&t->out, "C", "memory", name, heap->thread, heap->time / NS_PER_US,

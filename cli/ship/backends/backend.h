@@ -51,6 +51,7 @@ typedef struct {
 	const char *series_refusal; /* the words of a 429 that is about the number of series, or NULL */
 	bool keeps_threads;
 	bool counts_io_calls; /* wants KIND_IO_CALLS */
+	bool takes_retained;
 
 	/* Where to send without --url. A default has no source. */
 	backend_address (*address)(void);

@@ -14,7 +14,7 @@ static void encode(profile *p, const backend_upload *upload, backend_sink *sink)
 	const export_column columns[] = {export_column_of(TYPE_CPU), export_column_of(TYPE_WALL),
 		export_column_of(TYPE_ALLOC), export_column_of(TYPE_ALLOC_COUNT), export_column_of(TYPE_HEAP),
 		export_column_of_live_blocks(), export_column_of(TYPE_EXCEPTIONS), export_column_of(TYPE_OPERATIONS),
-		export_column_of(TYPE_IO_READ), export_column_of(TYPE_IO_WRITE)};
+		export_column_of(TYPE_IO_READ), export_column_of(TYPE_IO_WRITE), export_column_of(TYPE_RETAINED)};
 	const char *compression = settings_otlp_variable("COMPRESSION").text;
 	bool gzipped = !compression || strcasecmp(compression, "none") != 0;
 
@@ -50,6 +50,7 @@ const backend backend_otlp = {
 	.name = "otlp",
 	.path = "/v1development/profiles",
 	.opentelemetry = true,
+	.takes_retained = true,
 	.address = address,
 	.encode = encode,
 	.web_labels = otlp_route_labels,

@@ -35,6 +35,8 @@ static const profile_kind kinds[] = {
 	{"operations profile", "operations", "operations", "count", {{"operations", "count", {SONDE_KIND(OPERATION), 0}}}},
 	{"profile of bytes read", "io", "space", "bytes", {{"io_read", "bytes", {SONDE_KIND(IO_READ), 0}}}},
 	{"profile of bytes written", "io", "space", "bytes", {{"io_write", "bytes", {SONDE_KIND(IO_WRITE), 0}}}},
+	{"profile of retained memory", "memory", "space", "bytes",
+		{{"retained_space", "bytes", {SONDE_KIND(RETAINED), 0}}}},
 };
 
 typedef struct {
@@ -156,6 +158,7 @@ const backend backend_pyroscope = {
 	.max_age = 55 * (60 * NS_PER_SECOND), /* it refuses what is an hour old */
 	.labels_make_series = true,
 	.series_refusal = "active series limit",
+	.takes_retained = true,
 	.address = address,
 	.encode = encode,
 };

@@ -18,7 +18,7 @@ final class Server
     ];
     private const COMMON_TYPES = [
         'alloc' => 'alloc_space', 'alloc-count' => 'alloc_objects', 'heap' => 'inuse_space',
-        'io-read' => 'io_read', 'io-write' => 'io_write',
+        'io-read' => 'io_read', 'io-write' => 'io_write', 'retained' => 'retained_space',
     ];
 
     public readonly string $url;
