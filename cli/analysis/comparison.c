@@ -187,6 +187,9 @@ void comparison_make(comparison *c, const side sides[SIDES], machine_bounds boun
 	if (comparison_lists_operations(c) && sides[BEFORE].operations.seen.some && sides[AFTER].operations.seen.some) {
 		link_operations(c);
 	}
+	if (sides->type == TYPE_RETAINED) {
+		c->paths = path_changes_new(sides, c->names, c->stacks);
+	}
 }
 
 void comparison_free(comparison *c)
@@ -201,6 +204,7 @@ void comparison_free(comparison *c)
 	free((void *) c->by_operation.links);
 	free(c->depths);
 	ARRAY_FREE(c->operations);
+	path_changes_free(&c->paths);
 	strata_free(&c->strata);
 	profile_free(c->names);
 }

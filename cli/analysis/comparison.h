@@ -4,6 +4,7 @@
 #define SONDE_ANALYSIS_COMPARISON_H
 
 #include "analysis/machine.h"
+#include "analysis/path_changes.h"
 
 /* An operation on both sides. */
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
 	partition by_function; /* see FUNCTION_PART */
 	ARRAY(operation_pair) operations; /* from 1; empty unless they bear on the type, and both sides measured them */
 	partition by_operation; /* the parts are places in `operations` */
+	path_changes paths; /* only for TYPE_RETAINED */
 } comparison;
 
 #define FUNCTION_PART(function, is_total) (2 * (function) + (is_total))

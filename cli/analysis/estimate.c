@@ -73,6 +73,9 @@ static noise_model choose_model(const strata *in, const stratum *of, measure wha
 {
 	bool is_count = what.kinds & (CALL_KINDS | SONDE_KIND(EXCEPTION)) && !what.value;
 	double fewest = fmin(sizes[BEFORE], sizes[AFTER]), in_all = fmin(in->divisors[BEFORE], in->divisors[AFTER]);
+	if (what.kinds == SONDE_KIND(RETAINED)) {
+		return NOISE_NONE;
+	}
 	if (of->role == ROLE_OUTSIDE) {
 		bool many = fmax(sizes[BEFORE], sizes[AFTER]) >= STRATA_REQUESTS_MIN && !is_count && !(what.kinds & HEAP_KINDS);
 		return many || !in->replayed ? NOISE_OUTSIDE : NOISE_NONE;

@@ -184,6 +184,11 @@ static bool read_side(side *into, diff_choice *choice, bool for_people)
 			choice->title.data, types[into->type].title, types[into->type].probe);
 		return false;
 	}
+	if (into->type == TYPE_RETAINED && !data->retentions.count) {
+		message_error("%s has no snapshot of who keeps the memory; 'sonde heap' asks running workers for one",
+			choice->title.data);
+		return false;
+	}
 	bool may_be_zero =
 		counted || into->type == TYPE_EXCEPTIONS || into->type == TYPE_WAIT || choice->what.filter.focus.count;
 	if (!into->total && !(may_be_zero && into->p->summary.span.last)) {

@@ -53,9 +53,24 @@ char *change_operation(const verdict *v)
 	return text.data;
 }
 
+static char *blame_path(const comparison *c)
+{
+	ARRAY_EACH (each, c->paths) {
+		if (each->bytes.after > each->bytes.before) {
+			return memory_printf("%s went from %s to %s.", each->path,
+				scale_format(change_scale(c), each->bytes.before).text,
+				scale_format(change_scale(c), each->bytes.after).text);
+		}
+	}
+	return memory_strdup("No one path grew.");
+}
+
 char *change_blame(const verdict *v)
 {
 	const comparison *c = v->c;
+	if (c->sides->type == TYPE_RETAINED) {
+		return blame_path(c);
+	}
 	buffer text = {0};
 	if (v->culprit.function) {
 		buffer_printf(&text, "%s went from %s to %s, with what it calls.",

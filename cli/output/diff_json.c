@@ -99,6 +99,15 @@ static void write_document(json_t *document, const double *limit, gate_result re
 	putchar('\n');
 }
 
+static json_t *paths_json(const path_changes *of)
+{
+	json_t *list = json_array();
+	ARRAY_EACH (each, *of) {
+		json_array_append_new(list, json_pack("{ss so}", "path", each->path, "bytes", difference_json(each->bytes)));
+	}
+	return list;
+}
+
 void diff_json_write(verdict *v, const char *const titles[SIDES], const double *limit)
 {
 	verdict_sort(v, true);
@@ -107,6 +116,9 @@ void diff_json_write(verdict *v, const char *const titles[SIDES], const double *
 		json_array_append_new(functions, function_change_json(v->c, each));
 	}
 	json_object_set_new(document, "functions", functions);
+	if (v->c->sides->type == TYPE_RETAINED) {
+		json_object_set_new(document, "retainers", paths_json(&v->c->paths));
+	}
 	write_document(document, limit, verdict_gate(v, limit ? *limit : 0));
 }
 

@@ -13,7 +13,10 @@ static void add_side(overview *to, const comparison *c, int which, const char *t
 	const side *of = &c->sides[which];
 	buffer line = {0};
 	buffer_printf(&line, "%s: %s ", title, type_format(of->type, of->total).text);
-	if (!type_is_counted(of->type)) {
+	if (of->type == TYPE_RETAINED) {
+		int64_t count = (int64_t) of->data->retentions.all.count;
+		buffer_printf(&line, "of %s in %s heap%s", types[of->type].title, units_count(count).text, units_plural(count));
+	} else if (!type_is_counted(of->type)) {
 		buffer_printf(&line, "of %s in %s samples", types[of->type].title, units_count(of->samples).text);
 	} else {
 		buffer_add_text(&line, overview_counted_noun(of->type));
@@ -140,6 +143,12 @@ overview overview_of_diff(const verdict *v, const char *const titles[SIDES])
 	add_machine(&lines, v->c);
 	if (v->change > 0) {
 		overview_add(&lines, "Cause", STYLE_PLAIN, change_blame(v));
+	}
+	const side *sides = v->c->sides;
+	if (sides->type == TYPE_RETAINED &&
+		sides[BEFORE].data->retentions.all.count != sides[AFTER].data->retentions.all.count) {
+		overview_add(&lines, "Warning", STYLE_WARNING,
+			memory_strdup("The sides have different numbers of heaps, and each is the sum of its own."));
 	}
 	if (v->rough) {
 		overview_add(&lines, "Warning", STYLE_WARNING,

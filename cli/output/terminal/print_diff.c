@@ -3,16 +3,43 @@
 #include "output/change.h"
 #include "output/diff_overview.h"
 
-static void print_changes(screen *out, verdict *v, bool self, size_t rows)
+static table table_of_changes(const char *subject)
 {
-	const comparison *c = v->c;
-	verdict_sort(v, self);
 	table t = {0};
 	table_column(&t, "change", COLUMN_NUMBER);
 	table_column(&t, "%", COLUMN_NUMBER);
 	table_column(&t, "before", COLUMN_OPTIONAL);
 	table_column(&t, "after", COLUMN_OPTIONAL);
-	table_column(&t, "function", COLUMN_TEXT);
+	table_column(&t, subject, COLUMN_TEXT);
+	return t;
+}
+
+static void add_change(table *t, const comparison *c, difference of, const char *name)
+{
+	table_cell(t, "%s%s", of.real ? "" : "~ ", change_amount(c, of).text);
+	table_style(t, change_style(of));
+	table_text(t, change_share(of).text);
+	table_text(t, scale_format(change_scale(c), of.before).text);
+	table_text(t, scale_format(change_scale(c), of.after).text);
+	table_text(t, name);
+}
+
+static void print_path_changes(screen *out, const comparison *c, size_t rows)
+{
+	table t = table_of_changes("kept by");
+	size_t shown = 0;
+	for (; shown < MIN(rows, c->paths.count) && c->paths.items[shown].bytes.real; shown++) {
+		add_change(&t, c, c->paths.items[shown].bytes, c->paths.items[shown].brief_path);
+	}
+	screen_heading(out, "Changes in who keeps the memory%s", shown ? "" : ": none");
+	table_print(&t, out);
+}
+
+static void print_changes(screen *out, verdict *v, bool self, size_t rows)
+{
+	const comparison *c = v->c;
+	verdict_sort(v, self);
+	table t = table_of_changes("function");
 	size_t shown = 0;
 	for (size_t i = 0; i < v->functions.count && shown < rows; i++) {
 		difference of = self ? v->functions.items[i].self : v->functions.items[i].total;
@@ -20,12 +47,7 @@ static void print_changes(screen *out, verdict *v, bool self, size_t rows)
 			continue;
 		}
 		shown++;
-		table_cell(&t, "%s%s", of.real ? "" : "~ ", change_amount(c, of).text);
-		table_style(&t, change_style(of));
-		table_text(&t, change_share(of).text);
-		table_text(&t, scale_format(change_scale(c), of.before).text);
-		table_text(&t, scale_format(change_scale(c), of.after).text);
-		table_text(&t, profile_function_name(c->names, v->functions.items[i].function));
+		add_change(&t, c, of, profile_function_name(c->names, v->functions.items[i].function));
 	}
 	screen_heading(out, "Changes in %s: %s%s", self ? "self" : "total", scale_title(change_scale(c)).text,
 		shown ? " (~ marks what noise could explain)" : ", none");
@@ -72,6 +94,10 @@ static void print_operation_changes(screen *out, const verdict *v, size_t rows)
 void print_diff(screen *out, verdict *v, const char *const titles[SIDES], size_t rows)
 {
 	overview_print(overview_of_diff(v, titles), out);
+	if (v->c->sides->type == TYPE_RETAINED) {
+		print_path_changes(out, v->c, rows);
+		return;
+	}
 	if (v->c->operations.count) {
 		print_operation_changes(out, v, rows);
 	} else if (comparison_lists_operations(v->c)) {
