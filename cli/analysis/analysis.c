@@ -156,7 +156,7 @@ int64_t analysis_divisor(const analysis *a, profile_type type)
 
 bool analysis_measured(const analysis *a, profile_type type)
 {
-	return !type_is_counted(type) || a->operations.seen.some;
+	return type == TYPE_RETAINED ? a->data->retentions.count > 0 : !type_is_counted(type) || a->operations.seen.some;
 }
 
 int64_t analysis_samples(const profile *p, profile_type type)

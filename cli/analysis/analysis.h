@@ -56,7 +56,7 @@ void analysis_fold(analysis *a);
 
 /* How many requests share the type's value, or 0 where a figure per request means nothing. */
 int64_t analysis_divisor(const analysis *a, profile_type type);
-/* False for a counted type whose probe was off: its 0 says nothing. */
+/* False for a counted type whose probe was off, and for `retained` without a retention: its 0 says nothing. */
 bool analysis_measured(const analysis *a, profile_type type);
 /* The type's observations, except those of a thread that waited for a CPU: they repeat where it was stopped. */
 int64_t analysis_samples(const profile *p, profile_type type);

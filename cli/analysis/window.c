@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "read/reader.h"
+#include "util/text.h"
 
 #define STUCK_AFTER NS_PER_SECOND
 /* A live process notes its running requests twice a second; one that has not for this long was killed or stopped. */
@@ -70,11 +71,26 @@ static void find_running(window *w)
 	ARRAY_SORT(w->running, most_urgent_first);
 }
 
+/* A retention is rare, so a process's last may be many segments back. This leaves out whole processes instead. */
+static void skip_the_departed(catalog *files, int64_t since)
+{
+	for (size_t first = 0, end; first < files->segments.count; first = end) {
+		end = catalog_process_end(files, first);
+		const catalog_segment *last = &files->segments.items[end - 1];
+		bool departed = last->modified < since || text_ends_with(last->path, SONDE_PACK_SUFFIX);
+		for (size_t i = first; departed && i < end; i++) {
+			files->segments.items[i].to = 0;
+		}
+	}
+}
+
 bool window_read(window *w, profile_type type)
 {
 	filter only = w->what->filter;
 	bool sliding = !only.since && !only.until, level = type_is_level(type);
-	w->files.modified_since = sliding ? units_now() - w->length : only.since;
+	bool far_back = sliding && type == TYPE_RETAINED;
+	int64_t since = sliding ? units_now() - w->length : only.since;
+	w->files.modified_since = far_back ? 0 : since;
 	if (!catalog_scan(&w->files, w->what->inputs, w->what->input_count)) {
 		return false;
 	}
@@ -83,7 +99,10 @@ bool window_read(window *w, profile_type type)
 	skip_the_past(w, level || !sliding);
 	only.since = sliding && !level ? w->time - w->length : only.since;
 	/* A pack is as recent as its latest member, so it brings in processes that ended before the window. */
-	only.alive_since = sliding ? w->files.modified_since : 0;
+	only.alive_since = sliding && !far_back ? since : 0;
+	if (far_back) {
+		skip_the_departed(&w->files, since);
+	}
 
 	analysis_free(&w->a);
 	aggregate_shape shape = {KEEP_OVERVIEW | KEEP_NAMES, .timelines.unfinished = true};

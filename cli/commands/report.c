@@ -1,3 +1,5 @@
+#include "commands/report.h"
+
 #include <string.h>
 
 #include "analysis/findings.h"
@@ -37,6 +39,11 @@ static void check_options(const report_options *options)
 	}
 	if (options->how.grouping == GROUP_OPERATION && !operation_costs_have(options->what.type)) {
 		message_usage("--by operation goes with -t wall, cpu, wait or operations; try --by line");
+	}
+	view_grouping by = options->how.grouping;
+	if (options->what.type == TYPE_RETAINED && (by == GROUP_LINE || by == GROUP_FILE || by == GROUP_OWNER)) {
+		message_usage("a path has no %s; -t heap --by %s says where live memory was allocated", options->how.label,
+			options->how.label);
 	}
 	if (options->function) {
 		pattern_free(pattern_new("--function", options->function));
@@ -111,9 +118,6 @@ static void print_everything(screen *out, const analysis *a, const report_option
 	bool lists_operations = operation_costs_bear_on(a->type);
 	bool operations_lead =
 		!timed || (double) a->operations.whole.time >= LEADING_SHARE * (double) profile_total(a->p, TYPE_WALL);
-	if (a->type == TYPE_RETAINED) {
-		print_retainers(out, a, how->rows);
-	}
 	if (a->total && a->type == TYPE_WALL) {
 		print_owners(out, a, minor_rows(how), false);
 	}
@@ -131,7 +135,7 @@ static void print_everything(screen *out, const analysis *a, const report_option
 	if (lists_operations && !operations_lead) {
 		print_operations(out, a, minor_rows(how));
 	}
-	if (a->total && a->type != TYPE_RETAINED) {
+	if (a->total) {
 		print_functions(out, a, how);
 	}
 	if (timed || a->type == TYPE_OPERATIONS) {
@@ -147,22 +151,31 @@ static void print_everything(screen *out, const analysis *a, const report_option
 		print_allocations(out, a, general ? minor_rows(how) : how->rows);
 	}
 	print_fatal_errors(out, a, how->rows);
-	if (general || (type_is_level(a->type) && a->type != TYPE_RETAINED)) {
+	if (general || type_is_level(a->type)) {
 		print_death(out, a, minor_rows(how));
 		print_growth(out, a, general ? minor_rows(how) : how->rows);
 		print_retainers(out, a, general ? minor_rows(how) : how->rows);
 	}
 }
 
+static void print_paths(screen *out, const analysis *a, const view *how)
+{
+	print_retainers(out, a, how->rows);
+	if (a->total) {
+		print_tree(out, a, how);
+	}
+	print_fatal_errors(out, a, how->rows);
+}
+
 static void print_absence(screen *out, const analysis *a, profile_type type)
 {
-	if (!analysis_measured(a, type)) {
+	if (type == TYPE_RETAINED && analysis_had_probe(a, types[type].probe)) {
+		print_no_paths(out, a);
+	} else if (!analysis_measured(a, type)) {
 		screen_heading(out, "Not measured: %s. The probe '%s' was off, or the extension was older than it.",
 			types[type].title, types[type].probe);
 	} else if (type_is_counted(type)) {
 		screen_heading(out, "There were no %s.", types[type].title);
-	} else if (type == TYPE_RETAINED) {
-		screen_heading(out, "No process was copied to see who keeps its memory. 'sonde heap' asks running workers.");
 	} else {
 		screen_heading(out, "There are no samples of the type %s.", types[type].name);
 	}
@@ -190,7 +203,7 @@ static void print_report(const analysis *a, const report_options *options)
 	if (whole && a->type == TYPE_WALL) {
 		print_causes(&out, a, options);
 	}
-	overview_print(overview_of_report(a, a->type), &out);
+	overview_print(a->type == TYPE_RETAINED ? overview_of_retentions(a) : overview_of_report(a, a->type), &out);
 	bool by_operation = options->how.grouping == GROUP_OPERATION;
 	bool by_calls = by_operation && (a->type == TYPE_WALL || a->type == TYPE_OPERATIONS);
 	bool lacks_calls = by_calls ? !a->operations.all.count : by_operation && !a->operations.seen.some;
@@ -208,7 +221,9 @@ static void print_report(const analysis *a, const report_options *options)
 	} else if (has_values && options->how.grouping) {
 		print_groups(&out, a, &options->how);
 	}
-	if (whole) {
+	if (whole && a->type == TYPE_RETAINED) {
+		print_paths(&out, a, &options->how);
+	} else if (whole) {
 		print_everything(&out, a, options);
 	}
 	screen_flush(&out);
@@ -218,10 +233,14 @@ static bool choose_function(const analysis *a, report_options *options)
 {
 	size_t matches;
 	options->how.function = view_find_function(a, options->function, &matches);
-	if (!matches) {
+	bool paths = a->type == TYPE_RETAINED;
+	if (!matches && paths) {
+		message_error("no step of a path, and no class, matches '%s'", options->function);
+	} else if (!matches) {
 		message_error("no function with samples of the type %s matches '%s'", types[a->type].name, options->function);
 	} else if (matches > 1) {
-		message_note("%zu functions match '%s'; this is the costliest", matches, options->function);
+		message_note("%zu %s match '%s'; this is the %s", matches, paths ? "steps or classes" : "functions",
+			options->function, paths ? "largest" : "costliest");
 	}
 	return matches;
 }
@@ -244,15 +263,15 @@ static json_t *peoples_findings(analysis *a, const query *what)
 	return object;
 }
 
-static void write_report(analysis *a, const report_options *options)
+void report_write_json(analysis *a, const query *what, const view *how)
 {
-	json_t *root = report_json(a, &options->how);
-	if (options->what.filter.request_text) {
-		story told = story_new(a, &options->what.files, &options->what.filter);
+	json_t *root = report_json(a, how);
+	if (what->filter.request_text) {
+		story told = story_new(a, &what->files, &what->filter);
 		json_object_set_new(root, "story", story_json(&told));
 		story_free(&told);
 	}
-	write_json(joined_json(root, peoples_findings(a, &options->what)), stdout, JSON_INDENT(2));
+	write_json(joined_json(root, peoples_findings(a, what)), stdout, JSON_INDENT(2));
 	putchar('\n');
 }
 
@@ -269,7 +288,7 @@ static bool show(analysis *a, report_options *options)
 		return false;
 	}
 	if (options->json) {
-		write_report(a, options);
+		report_write_json(a, &options->what, &options->how);
 	} else if (a->p->summary.span.last) {
 		print_report(a, options);
 	} else if (!filter_is_set(&options->what.filter)) {

@@ -213,6 +213,15 @@ static void add_sampling(overview *to, const analysis *a, profile_type type)
 	}
 }
 
+static void add_warnings(overview *to, const analysis *a, profile_type type)
+{
+	caveats found = caveats_new(a, type);
+	ARRAY_EACH (each, found) {
+		overview_add(to, "Warning", STYLE_WARNING, memory_strdup(each->text));
+	}
+	caveats_free(&found);
+}
+
 overview overview_of_report(const analysis *a, profile_type type)
 {
 	overview lines = {0};
@@ -223,10 +232,35 @@ overview overview_of_report(const analysis *a, profile_type type)
 	add_memory(&lines, a);
 	add_engine(&lines, a);
 	add_sampling(&lines, a, type);
-	caveats found = caveats_new(a, type);
-	ARRAY_EACH (each, found) {
-		overview_add(&lines, "Warning", STYLE_WARNING, memory_strdup(each->text));
+	add_warnings(&lines, a, type);
+	return lines;
+}
+
+static void add_retentions(overview *to, const retentions *taken)
+{
+	time_span shown = {0};
+	ARRAY_EACH (each, taken->all) {
+		time_span_include(&shown, each->last.paths.heap.time, each->last.paths.heap.time);
 	}
-	caveats_free(&found);
+	buffer line = {0};
+	units_text first = units_time(shown.first), last = units_time(shown.last);
+	add_count(&line, taken->count, "snapshot", "snapshots");
+	buffer_printf(&line, "; each heap's last is shown, from %s", first.text);
+	if (strcmp(first.text, last.text) != 0) {
+		buffer_printf(&line, " to %s", last.text);
+	}
+	buffer_printf(&line, ". The longest pause was %s.", units_duration(taken->longest_pause).text);
+	overview_add(to, "Memory", STYLE_PLAIN, line.data);
+}
+
+overview overview_of_retentions(const analysis *a)
+{
+	overview lines = {0};
+	add_span(&lines, a);
+	add_program(&lines, a);
+	if (a->data->retentions.count) {
+		add_retentions(&lines, &a->data->retentions);
+	}
+	add_warnings(&lines, a, TYPE_RETAINED);
 	return lines;
 }

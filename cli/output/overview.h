@@ -14,6 +14,8 @@ typedef struct {
 typedef ARRAY(overview_line) overview;
 
 overview overview_of_report(const analysis *a, profile_type type);
+/* The same without what is about time and requests, for a view of nothing but paths. */
+overview overview_of_retentions(const analysis *a);
 /* What follows an amount of a counted type. */
 const char *overview_counted_noun(profile_type type);
 /* Takes over the text, and leaves out an empty one. */

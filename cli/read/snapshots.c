@@ -132,6 +132,7 @@ void snapshots_deliver_retention(reading *r, cursor *body)
 	}
 	read_entries(r, body, heap->labels);
 	read_details(r, body, &retention);
+	retention.outside = r->selection.filter.focus.count ? -1 : retention.outside; /* it has no step to match */
 	if (!body->bad && filter_entries(r, heap)) {
 		admit_span(r, heap->time, heap->time);
 		r->segment->used = true;

@@ -12,6 +12,7 @@
 
 #define FINDINGS_SHOWN 3
 #define HOTTEST_SHOWN 3
+#define KEEPER_PART 20 /* one that is shown has at least this part of the heap */
 #define NAME_WIDTH 68
 #define NAME_INDENT 10
 
@@ -41,6 +42,30 @@ static void print_costliest_operation(const analysis *a)
 			buffer_text(&site.text));
 		buffer_free(&name.text);
 		buffer_free(&site.text);
+	}
+}
+
+static void print_keepers(const analysis *a)
+{
+	size_t shown = 0;
+	ARRAY_EACH (row, a->retainers.all) {
+		if (row->meaning || row->bytes < a->retainers.bytes / KEEPER_PART || shown == HOTTEST_SHOWN) {
+			continue;
+		}
+		if (!shown++) {
+			fprintf(stderr, "  Of %s in use at the last snapshot, the most was kept by:\n",
+				units_bytes(a->retainers.bytes).text);
+		}
+		buffer path = {0};
+		text_add_fitted(&path, row->brief_path, NAME_WIDTH);
+		fprintf(
+			stderr, "  %5.1f%%  %s\n", 100.0 * (double) row->bytes / (double) a->retainers.bytes, buffer_text(&path));
+		buffer_free(&path);
+	}
+	ARRAY_EACH (failure, a->data->retentions.failures.rows) {
+		fputs("  A snapshot of who keeps the memory failed: ", stderr);
+		text_print(stderr, profile_string(a->p, (string_id) failure->key));
+		fputs(".\n", stderr);
 	}
 }
 
@@ -108,6 +133,7 @@ void summary_print(const catalog *recorded, const char *path)
 	query what = {.inputs = (char *const *) &path, .input_count = 1};
 	print_hottest(&a);
 	print_costliest_operation(&a);
+	print_keepers(&a);
 	print_caveats(p);
 	if (found.all.count || found.enough_data) {
 		print_causes(&a, &found, &what);

@@ -1,6 +1,7 @@
 #include "store/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
 #include <pcre2.h>
 #include <string.h>
 
@@ -12,7 +13,7 @@ struct pattern {
 	const char *text;
 	ARRAY(char *) names; /* the parts between bars, as plain text */
 	bool only_names; /* else they mean nothing, as in ^(get|put|set)$ */
-	bool has_marker;
+	bool has_marker; /* or a step of a path */
 	bool of_option;
 	pcre2_code *code; /* NULL for names with a marker among them, and for PHP names that are no valid expression */
 	pcre2_match_data *match;
@@ -21,7 +22,9 @@ struct pattern {
 static bool is_marker(const char *text)
 {
 	static const char *const markers[] = {SONDE_MARKER_TRUNCATED, SONDE_MARKER_GC, SONDE_MARKER_COMPILE,
-		SONDE_MARKER_FIBER, SONDE_MARKER_ENGINE, SONDE_MARKER_UNSAMPLED, SONDE_MARKER_UNTRACKED, PROFILE_MARKER_HIDDEN};
+		SONDE_MARKER_FIBER, SONDE_MARKER_ENGINE, SONDE_MARKER_UNSAMPLED, SONDE_MARKER_UNTRACKED, PROFILE_MARKER_HIDDEN,
+		SONDE_MARKER_CODE, SONDE_MARKER_CALL_STACK, SONDE_MARKER_ENGINE_TABLES, SONDE_MARKER_CYCLES,
+		SONDE_MARKER_UNEXPLAINED};
 	for (size_t i = 0; i < COUNT_OF(markers); i++) {
 		if (strcmp(text, markers[i]) == 0) {
 			return true;
@@ -37,6 +40,15 @@ static bool is_call(const char *text)
 	return length > 0 && text[length] == '(' && text_ends_with(text, ")");
 }
 
+/* As in App\Prices::$seen, [] or ['sent']. As expressions, these are invalid, match nothing, or match nearly all. */
+static bool is_step(const char *text)
+{
+	const char *dollar = strchr(text, '$');
+	return (dollar && (isalpha((unsigned char) dollar[1]) || dollar[1] == '_') && !strpbrk(text, "*+?^") &&
+			   !strstr(text, "\\$")) ||
+		strcmp(text, "[]") == 0 || (text_starts_with(text, "['") && text_ends_with(text, "']"));
+}
+
 /* PHP source writes \App\Cart::total(), and a recording App\Cart::total. */
 static void add_names(pattern *to, const char *text)
 {
@@ -45,9 +57,14 @@ static void add_names(pattern *to, const char *text)
 		size_t skipped = text[0] == '\\' && length > 2 && memchr(text + 2, '\\', length - 2);
 		char *name = memory_printf("%.*s", (int) (length - skipped), text + skipped);
 		name[strlen(name) - (text_ends_with(name, "()") ? 2 : 0)] = '\0';
+		/* A table writes $seen[] for the elements of the step $seen. */
+		while (strchr(name, '$') && is_step(name) && text_ends_with(name, "[]")) {
+			name[strlen(name) - 2] = '\0';
+		}
 		ARRAY_PUSH(to->names, name);
-		to->only_names = to->only_names && *name && (is_marker(name) || is_call(name) || !strpbrk(name, "()[]*+?^$"));
-		to->has_marker = to->has_marker || is_marker(name);
+		bool literal = is_marker(name) || is_step(name);
+		to->only_names = to->only_names && *name && (literal || is_call(name) || !strpbrk(name, "()[]*+?^$"));
+		to->has_marker = to->has_marker || literal;
 	}
 }
 

@@ -74,7 +74,7 @@ test('JSON has the totals of every type, and self and total by function', functi
     same(
         ['wall' => 1_000_000_000, 'cpu' => 500_000_000, 'wait' => 500_000_000, 'alloc' => 10 << 20,
             'alloc-count' => 40, 'heap' => 0, 'heap-peak' => 0, 'exceptions' => 10,
-            'operations' => 0, 'io-read' => 0, 'io-write' => 0],
+            'operations' => 0, 'io-read' => 0, 'io-write' => 0, 'retained' => null],
         $report['totals'],
     );
     same(['cpu' => 500_000_000, 'sleep' => 400_000_000, 'cpu_queue' => 100_000_000], $report['time']);
@@ -88,7 +88,8 @@ test('JSON has the totals of every type, and self and total by function', functi
 test('every field of the JSON is documented', function () use ($shop, $json) {
     $recording = $shop()->event(Recording::FATAL, 5, text: 'error')->calls(['/a.php'], ['sql', 'SELECT ?'])
         ->heap([[['/a.php'], 1]], kind: Recording::HEAP_LIMIT)
-        ->heap([[['/a.php'], 1]], 0)->heap([[['/a.php'], 9 << 20]], 9);
+        ->heap([[['/a.php'], 1]], 0)->heap([[['/a.php'], 9 << 20]], 9)
+        ->retention(['$a' => [9 << 20, 1]], origins: [['$a', ['/a.php'], 'job', 1]]);
     $page = file_get_contents(root('docs/report-json.md'));
     $visit = function (array $value) use (&$visit, $page) {
         foreach (array_diff_key($value, ['meta' => 1, 'labels' => 1]) as $key => $item) {

@@ -36,6 +36,17 @@ $spool = function (int $seed): void {
                 ->counter('dropped.' . chr(mt_rand(97, 100)), 1)
                 ->request($id, '/' . mt_rand(0, 7), $start, 9000 * mt_rand(1, 3), kind: $id % 3, labels: $labels);
         }
+        foreach (range(1, $pid % 4) as $round) {
+            $root = '$cache' . mt_rand(0, 3);
+            $recording->retention(
+                [$root => [56, 1], "$root;[]" => [0, 50], "$root;[];@C" . $pid % 3 => [$round << 20, 50]],
+                $round * 1_000_000,
+                shared: ["$root;[]" => ['$alias' . $pid % 2, 50, 50]],
+                origins: array_fill(0, 3, ["$root;[]", $stack(), '/' . mt_rand(0, 1), 4096]),
+                outside: $round << 12,
+                failure: $pid % 6 ? '' : "trouble $pid",
+            );
+        }
         $pid % 5 || $recording->record(8, Recording::numbers(1, 0, 0, 99999, 1));
         $recording->save(scratch("spool/$pid.sonde"));
     }
@@ -49,6 +60,7 @@ test('every verb gives the same bytes with one thread as with many', function ()
         ['report', '--json', '--hide', 'f[0-3]', '--label', 'host=web1'], ['report', '--label', 'user=nobody'],
         ['report', '--focus', 'absent', '--focus', 'f1'], ['report', '--html', '-'],
         ...array_map(fn ($format) => ['export', '-f', $format], $formats),
+        ['report', '-t', 'retained'], ['diff', '-t', 'retained', '--before', 'host=web1', '--after', 'host=web2'],
         ['diff', '--before', 'service=shop0', '--after', 'service=shop1'],
         ['diff', '--html', '-', '--before', 'host=web0', '--after', 'host=web1'],
         ['diff', '-t', 'alloc', '--html', '-', '--before', 'host=web0', '--after', 'host=web1'],

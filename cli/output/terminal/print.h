@@ -16,6 +16,8 @@ void print_owners(screen *out, const analysis *a, size_t rows, bool asked);
 void print_functions(screen *out, const analysis *a, const view *how);
 void print_groups(screen *out, const analysis *a, const view *how);
 void print_neighbours(screen *out, const analysis *a, const view *how);
+/* Says why the type `retained` has nothing. */
+void print_no_paths(screen *out, const analysis *a);
 
 void print_operations(screen *out, const analysis *a, size_t rows);
 /* With whole texts, and several lines that ask for each. */

@@ -12,6 +12,21 @@
 #define CALLERS_MAX 5
 #define CALLER_SHARE_MIN 0.01
 
+/* The stacks of the type `retained` are paths, and its functions their steps and classes. */
+typedef struct {
+	const char *tree, *branch, *function, *callers, *callees;
+} wording;
+
+static wording words_of(const analysis *a)
+{
+	if (a->type == TYPE_RETAINED) {
+		return (wording){"Paths", "step or class (a › b: a leads to b; a » b: through others)", "step or class",
+			"What leads to it", "What it leads to"};
+	}
+	return (wording){
+		"Call tree", "function (a › b: a calls b; a » b: through others)", "function", "Its callers", "Its callees"};
+}
+
 static scale scale_of(const analysis *a)
 {
 	return (scale){a->type, a->total, analysis_divisor(a, a->type)};
@@ -44,7 +59,7 @@ void print_tree(screen *out, const analysis *a, const view *how)
 	table t = {0};
 	amounts_columns(&t, "total", COLUMN_NUMBER);
 	table_column(&t, "self", COLUMN_OPTIONAL);
-	table_column(&t, "function (a › b: a calls b; a » b: through others)", COLUMN_TEXT);
+	table_column(&t, words_of(a).branch, COLUMN_TEXT);
 	for (size_t i = 0; i < pruned.rows.count; i++) {
 		const outline_row *row = &pruned.rows.items[i];
 		amounts_cells(&t, by, row->total);
@@ -64,7 +79,7 @@ void print_tree(screen *out, const analysis *a, const view *how)
 		add_branches(&t, row, open);
 	}
 	if (pruned.rows.count) {
-		screen_heading(out, "Call tree: %s, in branches from %.1f%%", scale_title(by).text,
+		screen_heading(out, "%s: %s, in branches from %.1f%%", words_of(a).tree, scale_title(by).text,
 			100 * (double) pruned.least / (double) by.whole);
 	}
 	table_print(&t, out);
@@ -193,9 +208,14 @@ void print_groups(screen *out, const analysis *a, const view *how)
 {
 	ranking groups = view_groups(how, a);
 	size_t count = MIN(how->rows, groups.rows.count);
-	screen_heading(out, "By %s: %s%s", how->label, scale_title(scale_of(a)).text, count ? "" : ", none");
-	print_rows(out, a, groups.rows.items, count, how->grouping, how->label);
+	const char *title = how->grouping == GROUP_FUNCTION ? words_of(a).function : how->label;
+	screen_heading(out, "By %s: %s%s", title, scale_title(scale_of(a)).text, count ? "" : ", none");
+	print_rows(out, a, groups.rows.items, count, how->grouping, title);
 	print_rest(out, groups.rows.count, how->rows);
+	if (a->type == TYPE_RETAINED && how->grouping == GROUP_LABEL) {
+		screen_paragraph(out, NULL, STYLE_DIM,
+			"A whole heap counts for what was running at its snapshot. -t heap --by endpoint says what allocated it.");
+	}
 	ranking_free(&groups);
 }
 
@@ -204,7 +224,7 @@ static void print_ring(
 {
 	table t = {0};
 	amounts_columns(&t, "total", COLUMN_NUMBER);
-	table_column(&t, keys == GROUP_LINE ? "line" : "function", COLUMN_TEXT);
+	table_column(&t, keys == GROUP_LINE && a->type != TYPE_RETAINED ? "line" : words_of(a).function, COLUMN_TEXT);
 	for (size_t i = 0; i < MIN(how->rows, ring.rows.count); i++) {
 		amounts_cells(&t, scale_of(a), ring.rows.items[i].total);
 		add_key(&t, a->p, keys, (uint32_t) ring.rows.items[i].key);
@@ -221,9 +241,21 @@ void print_neighbours(screen *out, const analysis *a, const view *how)
 	ranking functions = costs_by_function(&a->calls);
 	ranking_row own = ranking_get(&functions, how->function);
 	ranking_free(&functions);
-	screen_heading(out, "One function: %s", scale_title(scale_of(a)).text);
-	print_rows(out, a, &own, 1, GROUP_FUNCTION, "function");
-	print_ring(out, a, how, "Its callers", GROUP_LINE, costs_of_callers(&a->calls, how->function));
-	print_ring(out, a, how, "Its callees", GROUP_FUNCTION, costs_of_callees(&a->calls, how->function));
-	print_ring(out, a, how, "Its lines", GROUP_LINE, costs_of_lines(&a->calls, how->function));
+	wording words = words_of(a);
+	screen_heading(out, "One %s: %s", words.function, scale_title(scale_of(a)).text);
+	print_rows(out, a, &own, 1, GROUP_FUNCTION, words.function);
+	print_ring(out, a, how, words.callers, GROUP_LINE, costs_of_callers(&a->calls, how->function));
+	print_ring(out, a, how, words.callees, GROUP_FUNCTION, costs_of_callees(&a->calls, how->function));
+	if (a->type != TYPE_RETAINED) {
+		print_ring(out, a, how, "Its lines", GROUP_LINE, costs_of_lines(&a->calls, how->function));
+	}
+}
+
+void print_no_paths(screen *out, const analysis *a)
+{
+	if (a->data->retentions.count) {
+		screen_heading(out, "No path matches the filters.");
+	} else {
+		screen_heading(out, "There is no snapshot of who keeps the memory. 'sonde heap' asks running workers for one.");
+	}
 }

@@ -135,6 +135,29 @@ static void draw_running(screen *out, const window *w, size_t lines)
 	}
 }
 
+/* A row may take several lines, so this tries until the table fits. */
+static void draw_retainers(screen *out, const analysis *a, size_t lines)
+{
+	if (!a->total) {
+		print_no_paths(out, a);
+		return;
+	}
+	int64_t oldest = INT64_MAX;
+	ARRAY_EACH (each, a->data->retentions.all) {
+		oldest = MIN(oldest, each->last.paths.heap.time);
+	}
+	screen part = {.width = out->width, .colour = out->colour};
+	size_t rows = MAX(MIN(lines, a->retainers.all.count), 1);
+	do {
+		buffer_truncate(&part.text, 0);
+		print_retainers(&part, a, rows);
+		screen_paragraph(
+			&part, NULL, STYLE_DIM, "The oldest heap is as of %s; 'sonde heap' asks anew.", units_time(oldest).text);
+	} while (count_lines(&part) > lines && --rows);
+	buffer_add_text(&out->text, buffer_text(&part.text));
+	buffer_free(&part.text);
+}
+
 void frame_draw(screen *out, const window *w, const frame_settings *settings, size_t height)
 {
 	draw_header(out, w, settings);
@@ -147,6 +170,10 @@ void frame_draw(screen *out, const window *w, const frame_settings *settings, si
 	}
 	if (settings->stacks_only) {
 		draw_running(out, w, room);
+		return;
+	}
+	if (w->a.type == TYPE_RETAINED) {
+		draw_retainers(out, &w->a, room);
 		return;
 	}
 
