@@ -1,14 +1,11 @@
 /* sonde boost: asks running processes for finer sampling, through the spool's boost file. */
 #include <errno.h>
-#include <glob.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "commands/order.h"
 #include "format/format.h"
 #include "util/message.h"
 #include "util/options.h"
@@ -18,61 +15,6 @@
 #define DEFAULT_HZ 1000
 #define DEFAULT_DURATION (30 * NS_PER_SECOND)
 #define NOTICE_TIME (600 * NS_PER_MS) /* processes look twice a second */
-
-static bool exists(const char *pattern)
-{
-	glob_t found;
-	bool any = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
-	globfree(&found);
-	return any;
-}
-
-static void enter_spool(const char *spool)
-{
-	if (chdir(spool) != 0) {
-		message_die("cannot open %s: %s; DIR is the directory that sonde.dir names", spool, strerror(errno));
-	}
-	/* A spool may be writable and yet not readable. */
-	if (access(".", R_OK) != 0 || exists("[0-9]*/")) {
-		return;
-	}
-	if (exists("*" SONDE_FILE_SUFFIX)) {
-		message_die(
-			"%s holds recordings itself; DIR is the directory that sonde.dir names, usually the one above", spool);
-	}
-	message_warning("no process has recorded in %s yet", spool);
-}
-
-static _Noreturn void refuse(const char *spool, int error)
-{
-	struct stat status;
-	if (error == EPERM && lstat(SONDE_BOOST_FILE, &status) == 0 && status.st_uid != geteuid()) {
-		message_die("%s/" SONDE_BOOST_FILE " belongs to user %u; only that user and root may replace or end that boost",
-			spool, (unsigned) status.st_uid);
-	}
-	if (error == EACCES || error == EPERM) {
-		message_die("you may not write %s; run this with sudo, or as a user who records there", spool);
-	}
-	message_die("cannot change %s/" SONDE_BOOST_FILE ": %s", spool, strerror(error));
-}
-
-/* By rename, so that no process sees a rate without its end. */
-static void put_request(const char *spool, int64_t hz, int64_t end)
-{
-	char temporary[] = "." SONDE_BOOST_FILE "-XXXXXX";
-	const struct timespec times[] = {{0, UTIME_NOW}, {end / NS_PER_SECOND, end % NS_PER_SECOND}};
-
-	int fd = mkstemp(temporary);
-	if (fd < 0) {
-		refuse(spool, errno);
-	}
-	if (ftruncate(fd, hz) != 0 || futimens(fd, times) != 0 || close(fd) != 0 ||
-		rename(temporary, SONDE_BOOST_FILE) != 0) {
-		int error = errno;
-		unlink(temporary);
-		refuse(spool, error);
-	}
-}
 
 static void wait_until_noticed(void)
 {
@@ -87,7 +29,7 @@ static void start(const char *spool, int64_t hz, int64_t duration)
 	int64_t end = now + (duration + NOTICE_TIME < longest ? duration + NOTICE_TIME : longest);
 	buffer word = {0};
 
-	put_request(spool, hz, end);
+	order_put(spool, SONDE_BOOST_FILE, hz, end);
 	wait_until_noticed();
 	message_note("sampling at %s Hz until %s; processes under JIT stay at the kernel's tick rate", units_count(hz).text,
 		units_time(end).text);
@@ -107,7 +49,7 @@ static void stop(const char *spool)
 		return;
 	}
 	if (unlink(SONDE_BOOST_FILE) != 0) {
-		refuse(spool, errno);
+		order_refuse(spool, SONDE_BOOST_FILE, errno);
 	}
 	wait_until_noticed();
 	message_note("the boost has ended");
@@ -145,7 +87,9 @@ static int run(int argc, char **argv)
 	}
 
 	const char *spool = argv[optind];
-	enter_spool(spool);
+	if (!order_enter_spool(spool)) {
+		message_warning("no process has recorded in %s yet", spool);
+	}
 	if (stopping) {
 		stop(spool);
 	} else {

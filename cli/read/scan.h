@@ -35,6 +35,8 @@ typedef struct {
 /* Brings the file's entry up to date, reading only what is new. */
 void scan_file(scanned_file *file, bool dated);
 void scan_free(scanned_file *file);
+/* False if [from, to) surely has no record of that kind. It reads nothing else. */
+bool scan_has_record(const catalog_segment *range, uint64_t kind);
 
 static inline int64_t scan_modified(const struct stat *status)
 {

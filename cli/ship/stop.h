@@ -1,4 +1,4 @@
-/* SIGTERM, SIGINT and SIGHUP ask the agent to send what it can and end. They interrupt nothing but these waits. */
+/* SIGTERM, SIGINT and SIGHUP ask a verb to finish what it can and end. They interrupt nothing but these waits. */
 #ifndef SONDE_SHIP_STOP_H
 #define SONDE_SHIP_STOP_H
 
