@@ -126,6 +126,7 @@ static void prune(outline *into, const call_tree *all, own_code *own)
 			next = next == cut ? 0 : next;
 			add_callees(&callees, link, next);
 			row.last = call_tree_function(all, link);
+			row.stack = all->items[link].stack;
 			row.self += all->items[link].self;
 			row.length++;
 		}

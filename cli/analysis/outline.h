@@ -8,6 +8,7 @@
 
 typedef struct {
 	function_id first, last; /* of the chain */
+	stack_id stack; /* one that ends in the chain */
 	uint32_t length, depth;
 	uint32_t crowd; /* if not 0, the row is for this many small callees together, and has no functions */
 	int64_t self, total; /* self is of the whole chain */

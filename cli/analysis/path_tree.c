@@ -1,7 +1,6 @@
 #include "analysis/path_tree.h"
 
 #include "store/site.h"
-#include "util/buffer.h"
 #include "util/text.h"
 
 #define SEPARATOR " › "
@@ -82,6 +81,11 @@ static bool is_suffix(const char *step)
 	return *step == '[' || text_starts_with(step, "->");
 }
 
+void path_add_step(buffer *to, const char *name)
+{
+	buffer_printf(to, "%s%s", !to->length || is_suffix(name) ? "" : SEPARATOR, name);
+}
+
 /* A class is named only where the step before it leads mostly to others, and the step after it does not say it. */
 static bool is_told(const path_tree *in, const path_node *node, uint32_t next)
 {
@@ -103,7 +107,7 @@ char *path_tree_spell(const path_tree *in, uint32_t node, bool brief)
 		function_id function = function_of(in, steps[count]);
 		const char *name = brief ? site_short_name(in->p, function) : profile_function_name(in->p, function);
 		if (!text.length || is_told(in, &in->nodes.items[steps[count]], steps[count - 1])) {
-			buffer_printf(&text, "%s%s", !text.length || is_suffix(name) ? "" : SEPARATOR, name);
+			path_add_step(&text, name);
 		}
 	}
 	return text.data;

@@ -3,6 +3,7 @@
 #define SONDE_ANALYSIS_PATH_TREE_H
 
 #include "store/retentions.h"
+#include "util/buffer.h"
 
 typedef struct {
 	stack_id stack;
@@ -34,5 +35,7 @@ string_id path_tree_name(const path_tree *in, uint32_t node);
 bool path_tree_is_under(const path_tree *in, uint32_t node, uint32_t top);
 /* "App\Prices::$seen[]->lines", or without namespaces if `brief`. The caller frees it. */
 char *path_tree_spell(const path_tree *in, uint32_t node, bool brief);
+/* Appends a step or a class to a path's text. */
+void path_add_step(buffer *to, const char *name);
 
 #endif

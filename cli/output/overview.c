@@ -4,6 +4,7 @@
 
 #include "analysis/caveats.h"
 #include "output/terminal/amounts.h"
+#include "util/text.h"
 
 #define MODES_MAX 4
 
@@ -213,11 +214,13 @@ static void add_sampling(overview *to, const analysis *a, profile_type type)
 	}
 }
 
-static void add_warnings(overview *to, const analysis *a, profile_type type)
+static void add_warnings(overview *to, const analysis *a, profile_type type, bool of_time_too)
 {
 	caveats found = caveats_new(a, type);
 	ARRAY_EACH (each, found) {
-		overview_add(to, "Warning", STYLE_WARNING, memory_strdup(each->text));
+		if (of_time_too || !text_starts_with(each->code, "opcache_")) {
+			overview_add(to, "Warning", STYLE_WARNING, memory_strdup(each->text));
+		}
 	}
 	caveats_free(&found);
 }
@@ -232,7 +235,7 @@ overview overview_of_report(const analysis *a, profile_type type)
 	add_memory(&lines, a);
 	add_engine(&lines, a);
 	add_sampling(&lines, a, type);
-	add_warnings(&lines, a, type);
+	add_warnings(&lines, a, type, true);
 	return lines;
 }
 
@@ -261,6 +264,6 @@ overview overview_of_retentions(const analysis *a)
 	if (a->data->retentions.count) {
 		add_retentions(&lines, &a->data->retentions);
 	}
-	add_warnings(&lines, a, TYPE_RETAINED);
+	add_warnings(&lines, a, TYPE_RETAINED, false);
 	return lines;
 }

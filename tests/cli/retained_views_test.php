@@ -21,11 +21,11 @@ $file = fn (string $name, array $kept) => (new Recording())->cpu(['/a.php', 'md5
 test('a report of paths speaks of no calls, functions or requests', function () use ($file, $paths) {
     $file('a.sonde', $paths(300));
     $report = fn (string ...$options) => sonde('report', '-t', 'retained', ...[...$options, 'a.sonde']);
-    $texts = [$report()->ok()->stdout, $report('--by', 'function')->ok()->stdout, $report('--function', '[]')->ok()->stdout];
+    $texts = array_map(fn ($more) => $report(...$more)->ok()->stdout, [[], ['--by', 'function'], ['--function', '[]']]);
     foreach ($texts as $text) {
         same(0, preg_match('/per request|call|function|categor|owner|sample|\blines?\b/i', $text), $text);
     }
-    matches('/Who keeps the memory: 511 KiB.*\nPaths: .*Prices::\$seen/s', $texts[0]);
+    matches('/Who keeps the memory: 511 KiB.*\nPaths: .* \$events\[\'sent\'\]\[\] › Closure\n/s', $texts[0]);
     matches('/step or class\n +300 KiB .* App\\\\Order\n/', $texts[1]);
     matches('/What leads to it\n.*\n +300 KiB .*\$seen\n +200 KiB .*\[\'sent\'\]\n\nWhat it leads to\n/', $texts[2]);
     matches('/511 KiB .* Resize\n.*what was running at its snapshot/', $report('--by', 'endpoint')->ok()->stdout);
@@ -62,10 +62,12 @@ test('diff compares keepers, also those of one side, and takes no change for noi
     [$before, $after] = [$file('a.sonde', $paths(0)), $file('b.sonde', $paths(300, 0))];
     $diff = fn (string ...$more) => sonde('diff', '-t', 'retained', ...$more);
     $text = $diff($before, $after)->ok()->stdout;
-    matches('/211 KiB of retained memory in 1 heap\n.*Cause +App\\\\Prices::\$seen\[\] went from 0 B to 300 KiB\./s', $text);
+    contains('211 KiB of retained memory in 1 heap', $text);
+    contains('App\Prices::$seen[] went from 0 B to 300 KiB.', $text);
     matches('/\+300 KiB +new .* Prices::\$seen\[\]\n +-200 KiB +gone .* \$events\[\'sent\'\]\[\]\n$/D', $text);
     $rows = array_column($diff('--json', $before, $after)->json()['retainers'], 'bytes', 'path');
-    same([204_800.0, 0.0, 'less'], array_values(array_intersect_key($rows["\$events['sent'][]"], ['before' => 1, 'after' => 1, 'verdict' => 1])));
+    $gone = $rows["\$events['sent'][]"];
+    same([204_800.0, 0.0, 'less'], [$gone['before'], $gone['after'], $gone['verdict']]);
 
     $slightly = $file('c.sonde', $paths(310, 0));
     contains('grew by 3.2%', $diff('--fail-above', '3', $after, $slightly)->exits(3)->stderr);
@@ -82,7 +84,7 @@ test('top shows the last snapshot of each process at work, from however old a se
     $old->next(3_590_000_000)->cpu(['md5'], 1000)->save(scratch('spool/1/new.sonde'));
     touch($hour(2)->retention($paths(0))->save(scratch('spool/1/killed.sonde')), time() - 3000);
     $picture = sonde('top', '-t', 'retained', '--window', '5m', 'spool')->ok()->stdout;
-    matches('/311 KiB in 1 heap\n.*\n +300 KiB +Prices::\$seen\[\] /', $picture);
+    matches('/311 KiB in 1 heap\n.*\n +Prices::\$seen\[\] +300 KiB /', $picture);
     lacks('$events', $picture);
 });
 

@@ -3,6 +3,7 @@
 #include "analysis/categories.h"
 #include "analysis/outline.h"
 #include "analysis/owners.h"
+#include "analysis/path_tree.h"
 #include "analysis/split.h"
 #include "output/terminal/amounts.h"
 #include "output/terminal/print.h"
@@ -20,8 +21,8 @@ typedef struct {
 static wording words_of(const analysis *a)
 {
 	if (a->type == TYPE_RETAINED) {
-		return (wording){"Paths", "step or class (a › b: a leads to b; a » b: through others)", "step or class",
-			"What leads to it", "What it leads to"};
+		return (wording){"Paths", "path, which goes on from the row above it", "step or class", "What leads to it",
+			"What it leads to"};
 	}
 	return (wording){
 		"Call tree", "function (a › b: a calls b; a » b: through others)", "function", "Its callers", "Its callees"};
@@ -51,6 +52,32 @@ static void add_branches(table *t, const outline_row *row, bool *open)
 	buffer_free(&branches);
 }
 
+/* Unlike a chain of calls, a path needs its middle. Only its classes can go. */
+static void add_steps(table *t, const profile *p, const outline_row *row)
+{
+	ARRAY(function_id) steps = {0};
+	function_id below = 0;
+	uint32_t links = 0;
+	for (stack_id at = row->stack; at; at = profile_stack_parent(p, at)) {
+		function_id step = profile_stack_leaf(p, at)->function;
+		links += step != below;
+		if (links > row->length) {
+			break;
+		}
+		if (links == 1 || links == row->length || profile_function_at(p, step)->kind != SONDE_FUNCTION_CLASS) {
+			ARRAY_PUSH(steps, step);
+		}
+		below = step;
+	}
+	buffer text = {0};
+	while (steps.count) {
+		path_add_step(&text, site_short_name(p, steps.items[--steps.count]));
+	}
+	table_text(t, buffer_text(&text));
+	buffer_free(&text);
+	ARRAY_FREE(steps);
+}
+
 void print_tree(screen *out, const analysis *a, const view *how)
 {
 	scale by = scale_of(a);
@@ -67,6 +94,8 @@ void print_tree(screen *out, const analysis *a, const view *how)
 		if (row->crowd) {
 			table_cell(&t, "(%s smaller branches)", units_count(row->crowd).text);
 			table_style(&t, STYLE_DIM);
+		} else if (a->type == TYPE_RETAINED) {
+			add_steps(&t, a->p, row);
 		} else if (row->length == 1) {
 			table_text(&t, site_short_name(a->p, row->first));
 		} else {
