@@ -1,6 +1,7 @@
 #include "analysis/roll_call.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "read/reader.h"
 
@@ -18,7 +19,7 @@ typedef struct {
 	const roll_call *call;
 	respondent *who;
 	profile *p;
-	bool takes_answers, takes_threads;
+	bool takes_answers, takes_threads, runs_workers;
 } hearing;
 
 static bool is_meant(const roll_call *call, const respondent *who)
@@ -28,21 +29,24 @@ static bool is_meant(const roll_call *call, const respondent *who)
 
 static void on_segment(void *context, const profile_segment *segment)
 {
-	const hearing *h = context;
+	hearing *h = context;
 	respondent *who = h->who;
+	const char *sapi = profile_meta(h->p, segment, "sapi");
 	if (!who->host) {
 		who->host = memory_strdup(profile_meta(h->p, segment, "host"));
 		who->command = memory_strdup(profile_meta(h->p, segment, "command"));
 	}
 	who->has_probe = profile_has_probe(h->p, segment, types[TYPE_RETAINED].probe);
-	who->is_worker |= strcmp(profile_meta(h->p, segment, "sapi"), "cli") == 0;
+	who->is_worker |= strcmp(sapi, "cli") == 0;
+	h->runs_workers = who->is_worker || strcmp(sapi, "frankenphp") == 0;
 	who->exited |= segment->exited;
 }
 
 static void on_request(void *context, const profile_request *request)
 {
 	const hearing *h = context;
-	bool of_worker = request->kind != SONDE_REQUEST_WEB;
+	/* Under any other server, a job is part of a web request. */
+	bool of_worker = request->kind == SONDE_REQUEST_SCRIPT || (request->kind == SONDE_REQUEST_JOB && h->runs_workers);
 	h->who->has_requests = true;
 	h->who->is_worker |= of_worker;
 	if (h->takes_threads && (of_worker || h->call->pid) &&
@@ -77,6 +81,8 @@ static void hear(const roll_call *call, respondent *who, catalog_segment *range,
 	bool unknown = !who->host || (is_meant(call, who) && !who->has_requests && !who->is_worker);
 	if (unknown || range->ended || (h.takes_answers && scan_has_record(range, SONDE_RECORD_RETENTION))) {
 		profile_visitor visitor = {&h, on_segment, .request = on_request, .retention = on_retention};
+		struct stat file;
+		who->is_foreign = geteuid() != 0 && stat(range->path, &file) == 0 && file.st_uid != geteuid();
 		h.p = profile_new();
 		reader_read(h.p, &(catalog){.segments = {range, 1, 1}}, NULL, &visitor, 0);
 		profile_free(h.p);
@@ -145,6 +151,9 @@ standing roll_call_standing(const roll_call *call, const respondent *of)
 	if (!of->has_probe) {
 		return STANDING_UNABLE;
 	}
+	if (of->is_foreign) {
+		return STANDING_FOREIGN;
+	}
 	if (of->exited) {
 		return STANDING_EXITED;
 	}
@@ -165,9 +174,8 @@ bool roll_call_is_over(const roll_call *call)
 		if (is == STANDING_AWAITED || (is == STANDING_ANSWERED && has_owing_thread(call, each))) {
 			return false;
 		}
-		bool lives = each->written > call->start;
-		settled |=
-			is == STANDING_ANSWERED || (call->pid && (is == STANDING_EXITED || (is == STANDING_UNABLE && lives)));
+		bool refuses = (is == STANDING_UNABLE || is == STANDING_FOREIGN) && each->written > call->start;
+		settled |= is == STANDING_ANSWERED || (call->pid && (is == STANDING_EXITED || refuses));
 	}
 	return settled;
 }

@@ -11,6 +11,7 @@ typedef enum {
 	STANDING_IDLE, /* or killed */
 	STANDING_EXITED, /* since the question */
 	STANDING_UNABLE, /* it lacks the probe */
+	STANDING_FOREIGN, /* it takes no question from this user */
 	STANDING_WEB, /* it serves only web requests, and was not named */
 	STANDING_OTHER, /* another was named */
 	STANDING_ABSENT, /* it ended before the question, or began after it */
@@ -24,7 +25,7 @@ typedef struct {
 
 	/* Private. */
 	int64_t written; /* when it last wrote */
-	bool new, gone, exited, has_probe, has_requests, is_worker;
+	bool new, gone, exited, has_probe, is_foreign, has_requests, is_worker;
 	map threads; /* those at work or that have answered, to whether they owe an answer */
 	size_t owing;
 } respondent;

@@ -141,12 +141,13 @@ static bool ask(roll_call *call, const heap_options *options)
 /* Containers that share a spool can have the same pids, and differ in their host's name. */
 static void add_name(buffer *to, const roll_call *call, const respondent *who)
 {
+	const char *host = who->host ? who->host : "";
 	bool one_host = true;
 	ARRAY_EACH (other, call->all) {
-		one_host &= !other->host || strcmp(other->host, who->host) == 0;
+		one_host &= !other->host || strcmp(other->host, host) == 0;
 	}
 	buffer_printf(to, "pid %" PRIu64, who->pid);
-	buffer_printf(to, one_host || !*who->host ? "%.0s" : " on %s", who->host);
+	buffer_printf(to, one_host || !*host ? "%.0s" : " on %s", host);
 	buffer_printf(to, *who->command ? " (%s)" : "%s", who->command);
 }
 
@@ -192,6 +193,7 @@ static bool tell_of_the_missing(const roll_call *call)
 		{STANDING_IDLE, ": idle, or killed; a worker answers only while it works"},
 		{STANDING_EXITED, ": exited meanwhile"},
 		{STANDING_UNABLE, ": the probe 'retained' is off, or the extension is older than it"},
+		{STANDING_FOREIGN, ": a worker answers only its own user and root; run this with sudo"},
 	};
 	bool told = false;
 	ARRAY_EACH (each, call->all) {

@@ -10,7 +10,7 @@ $paths = fn (int $bytes) => ['$seen' => [56, 1], '$seen;[]' => [0, 9], '$seen;[]
 $live = [[['load'], 700, 1, 'Resize'], [['load'], 30, 1, 'Invoice'], [['load'], 4, 1]];
 
 foreach (['pyroscope', 'otlp'] as $backend) {
-    test("$backend gets each thread's last retention once, beside the live heap", function () use ($backend, $paths, $live) {
+    test("$backend gets a thread's last retention once, beside the heap", function () use ($backend, $paths, $live) {
         $server = new Server($backend);
         $one = worker(1)->retention($paths(5000), 10)->heap($live, 15)->retention($paths(1000), 20)
             ->retention([], 30, failure: 'killed')->retention($paths(200), 5, thread: 2);
@@ -43,7 +43,7 @@ test('Datadog, which has no type for them, gets no path', function () use ($path
     lacks('$seen', gzdecode($server->profiles()[0]['pprof']));
 });
 
-test('an OTLP file has the paths, and the live heap by the endpoint that allocated it', function () use ($paths, $live) {
+test('an OTLP file has the paths, and the live heap by its allocating endpoint', function () use ($paths, $live) {
     spool(worker(1)->heap($live, 15)->retention($paths(1000), 20));
     $body = sonde('export', '-f', 'otlp', 'spool')->ok()->stdout;
     $values = [];

@@ -40,8 +40,18 @@ $work = function (Process $asker, float $seconds, Recording ...$workers) use ($b
     }
 };
 
-test('heap waits for each worker at work, and for no other', function () use ($worker, $answer, $ask, $question, $work, $write, $beat) {
-    [$quick, $slow, $web] = [$worker(11), $worker(12, kind: Recording::JOB), $worker(13, kind: Recording::WEB)];
+test('heap waits for each worker at work, and for no other', function () use (
+    $worker,
+    $answer,
+    $ask,
+    $question,
+    $work,
+    $write,
+    $beat,
+) {
+    [$quick, $slow] = [$worker(11), $worker(12, ['sapi' => 'frankenphp'], Recording::JOB)];
+    $web = $worker(13, kind: Recording::WEB);
+    $beat($web, Recording::JOB, 2);
     $answer($quick, '$quick', 10);
     $write($worker(14)->end());
     $answer($earlier = $worker(15), '$earlier');
@@ -56,12 +66,19 @@ test('heap waits for each worker at work, and for no other', function () use ($w
     $answer($slow, '$slow', 200);
     eventually(fn () => $beat($web, Recording::WEB) && !$asker->running(), 'it ends although a web worker is busy');
     $result = $asker->wait()->ok();
-    matches('/300 KiB in 2 heaps\n.*\n +200 KiB +\$slow\[\] +200 Order\n +100 KiB +\S+ \S+ +\$quick\[\] /', $result->stdout);
-    matches('/^sonde: answered: pid 11, pid 12\nsonde: warning: no answer from pid 15: idle, or killed.*\n$/D', $result->stderr);
+    matches('/300 KiB in 2 heaps\n.*\n +\$slow\[\] +200 KiB +200 Order\n +\$quick\[\] +100 KiB +\d/', $result->stdout);
+    matches('/^sonde: answered: pid 11, pid 12\n.* no answer from pid 15: idle.*\n$/D', $result->stderr);
     same(['.', '..', '33'], scandir(scratch('spool')));
 });
 
-test('its JSON is the report of those that answered, with growth since a first snapshot in an old file', function () use ($worker, $answer, $ask, $paths, $write, $beat) {
+test('its JSON is the report of those that answered, with growth since an old file', function () use (
+    $worker,
+    $answer,
+    $ask,
+    $paths,
+    $write,
+    $beat,
+) {
     $first = $worker(11, age: 7200)->retention($paths('$cache', 40))->end(false);
     touch($files[] = $write($first), time() - 3600);
     $files[] = $beat($second = $first->next(3_600_000_000));
@@ -70,11 +87,12 @@ test('its JSON is the report of those that answered, with growth since a first s
     $asker = $ask('--json');
     $answer($second, '$cache');
     $found = $asker->wait()->json();
-    same([['$cache[]', 102_400, 61_440]], array_map(fn ($row) => [$row['path'], $row['bytes'], $row['growth']], $found['retainers']));
+    $rows = array_map(fn ($row) => [$row['path'], $row['bytes'], $row['growth']], $found['retainers']);
+    same([['$cache[]', 102_400, 61_440]], $rows);
     same(sonde('report', '--json', '-t', 'retained', '-n', 15, ...$files)->json(), $found);
 });
 
-test('a worker that was killed is not waited for, nor one that has exited since', function () use ($worker, $answer, $ask, $write) {
+test('a worker that was killed or has exited is not waited for', function () use ($worker, $answer, $ask, $write) {
     [$living, $leaving] = [$worker(11), $worker(12), $worker(13)];
     $asker = $ask('--timeout', '5m');
     $answer($living, '$kept');
@@ -84,7 +102,7 @@ test('a worker that was killed is not waited for, nor one that has exited since'
     contains('no answer from pid 13: idle, or killed', $said);
 });
 
-test('--pid waits for each container and thread that has it', function () use ($worker, $answer, $ask, $question, $work, $beat) {
+test('--pid waits for each container and thread', function () use ($worker, $answer, $ask, $question, $work, $beat) {
     [$one, $two] = [$worker(7, ['host' => 'a'], Recording::WEB), $worker(7, ['host' => 'b', 'command' => 'queue.php'])];
     $beat($two, thread: 8);
     $bystander = $worker(9, ['host' => 'a']);
@@ -133,6 +151,31 @@ test('when nobody answers, heap says why', function () use ($worker, $ask, $work
     same(false, $question());
 });
 
+test('a user who asks the worker of another is told to use sudo', function () use ($worker) {
+    $worker(11);
+    fileowner(scratch()) === 0 || skip('only root can act as other users');
+    copy(built('sonde'), scratch('sonde'));
+    run(['chmod', '-R', 'a+rwx', scratch()])->ok();
+    $nobody = [program('setpriv'), '--reuid=65534', '--regid=65534', '--clear-groups', scratch('sonde')];
+    $said = run([...$nobody, 'heap', '--timeout', '200ms', scratch('spool')])->exits(1)->stderr;
+    matches('/no answer from pid 11: .*its own user and root/', $said);
+});
+
+test('real workers answer, and a second question gives the growth of each', function () {
+    $script = scratch('worker.php', '<?php class Cache { static $all = []; }
+        while (true) {
+            Sonde\begin_request("Fill"); Cache::$all[] = str_repeat("x", 4000); usleep(5000); Sonde\end_request();
+        }');
+    $command = [php_binary(), '-n', '-d', 'extension=' . built('sonde.so'), '-d', 'sonde.dir=' . scratch('spool')];
+    array_map(fn () => start([...$command, $script]), [1, 2]);
+    eventually(fn () => count(array_filter(glob(scratch('spool/*/*.sonde')), 'filesize')) === 2, 'both record');
+    matches('/in 2 heaps\n.*Cache::\$all\[\]/s', sonde('heap', '--timeout', '1m', 'spool')->ok()->stdout);
+    usleep(500_000);
+    $found = sonde('heap', '--json', '--timeout', '1m', 'spool')->json();
+    same(2, $found['retained_snapshots']['heaps']);
+    within(4096, array_column($found['retainers'], 'rate', 'path')['Cache::$all[]'], 400, 'the bytes of a job');
+});
+
 test('askers take turns, and the question goes with an interrupt', function () use ($worker, $ask, $question, $answer) {
     $working = $worker(11);
     $first = $ask('--pid', '5', '--timeout', '5m');
@@ -150,7 +193,7 @@ test('askers take turns, and the question goes with an interrupt', function () u
     same(false, $question());
 });
 
-test('a question that something else has replaced is noticed, and that file stays', function () use ($worker, $ask, $question) {
+test('a question that is replaced is noticed, and the new file stays', function () use ($worker, $ask, $question) {
     $worker(11);
     $asker = $ask('--timeout', '5m');
     rename(scratch('other', 'abc'), scratch('spool/heap'));
@@ -161,7 +204,8 @@ test('a question that something else has replaced is noticed, and that file stay
 
 test('heap refuses bad values and wrong directories', function () use ($worker) {
     $worker(11);
-    foreach ([['--pid', 0], ['--pid', 'me'], ['--timeout', 5], ['--timeout', '0s'], ['--timeout', '11m']] as [$option, $value]) {
+    $wrong = [['--pid', 0], ['--pid', 'me'], ['--timeout', 5], ['--timeout', '0s'], ['--timeout', '11m']];
+    foreach ($wrong as [$option, $value]) {
         contains($option, sonde('heap', $option, $value, 'spool')->exits(2)->stderr);
     }
     sonde('heap')->exits(2);
