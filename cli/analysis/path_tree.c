@@ -1,5 +1,7 @@
 #include "analysis/path_tree.h"
 
+#include <ctype.h>
+
 #include "store/site.h"
 #include "util/text.h"
 
@@ -26,7 +28,7 @@ path_tree path_tree_new(profile *p, const thread_retentions *threads, size_t cou
 {
 	path_tree tree = {.p = p};
 	ARRAY_PUSH(tree.nodes, (path_node){.values = (int64_t) count});
-	for (const thread_retentions *each = threads; each < threads + count; each++) {
+	for (const thread_retentions *each = threads; count && each < threads + count; each++) {
 		ARRAY_EACH (entry, each->last.paths.heap) {
 			path_node *node = node_at(&tree, entry->stack);
 			sum_add(&node->bytes, entry->bytes);
@@ -58,14 +60,9 @@ void path_tree_free(path_tree *of)
 	map_free(&of->places);
 }
 
-static function_id function_of(const path_tree *in, uint32_t node)
-{
-	return profile_stack_leaf(in->p, in->nodes.items[node].stack)->function;
-}
-
 string_id path_tree_name(const path_tree *in, uint32_t node)
 {
-	return profile_function_at(in->p, function_of(in, node))->name;
+	return site_function(in->p, in->p->stacks.items[in->nodes.items[node].stack].frame)->name;
 }
 
 bool path_tree_is_under(const path_tree *in, uint32_t node, uint32_t top)
@@ -81,17 +78,31 @@ static bool is_suffix(const char *step)
 	return *step == '[' || text_starts_with(step, "->");
 }
 
-void path_add_step(buffer *to, const char *name)
-{
-	buffer_printf(to, "%s%s", !to->length || is_suffix(name) ? "" : SEPARATOR, name);
-}
-
 /* A class is named only where the step before it leads mostly to others, and the step after it does not say it. */
 static bool is_told(const path_tree *in, const path_node *node, uint32_t next)
 {
 	return node->kind != SONDE_FUNCTION_CLASS ||
 		(next && node->values <= in->nodes.items[node->parent].values / 4 &&
 			is_suffix(profile_string(in->p, path_tree_name(in, next))));
+}
+
+/* A step can hold a class's name anywhere, as in ['App\Order']. */
+static void add_without_namespaces(buffer *to, const char *step)
+{
+	for (size_t word = to->length; *step; step++) {
+		if (*step == '\\' && to->length > word) {
+			buffer_truncate(to, word);
+		} else {
+			buffer_add_byte(to, *step);
+			word = isalnum((unsigned char) *step) || *step == '_' || (*step & 0x80) ? word : to->length;
+		}
+	}
+}
+
+void path_add_step(buffer *to, const char *name, bool brief)
+{
+	buffer_add_text(to, !to->length || is_suffix(name) ? "" : SEPARATOR);
+	(brief ? add_without_namespaces : buffer_add_text)(to, name);
 }
 
 char *path_tree_spell(const path_tree *in, uint32_t node, bool brief)
@@ -104,10 +115,9 @@ char *path_tree_spell(const path_tree *in, uint32_t node, bool brief)
 	buffer text = {0};
 	buffer_add_text(&text, "");
 	for (; count; count--) {
-		function_id function = function_of(in, steps[count]);
-		const char *name = brief ? site_short_name(in->p, function) : profile_function_name(in->p, function);
+		const char *name = profile_string(in->p, path_tree_name(in, steps[count]));
 		if (!text.length || is_told(in, &in->nodes.items[steps[count]], steps[count - 1])) {
-			path_add_step(&text, name);
+			path_add_step(&text, name, brief);
 		}
 	}
 	return text.data;

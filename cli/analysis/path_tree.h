@@ -36,6 +36,6 @@ bool path_tree_is_under(const path_tree *in, uint32_t node, uint32_t top);
 /* "App\Prices::$seen[]->lines", or without namespaces if `brief`. The caller frees it. */
 char *path_tree_spell(const path_tree *in, uint32_t node, bool brief);
 /* Appends a step or a class to a path's text. */
-void path_add_step(buffer *to, const char *name);
+void path_add_step(buffer *to, const char *name, bool brief);
 
 #endif

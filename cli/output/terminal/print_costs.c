@@ -71,7 +71,7 @@ static void add_steps(table *t, const profile *p, const outline_row *row)
 	}
 	buffer text = {0};
 	while (steps.count) {
-		path_add_step(&text, site_short_name(p, steps.items[--steps.count]));
+		path_add_step(&text, profile_function_name(p, steps.items[--steps.count]), true);
 	}
 	table_text(t, buffer_text(&text));
 	buffer_free(&text);
