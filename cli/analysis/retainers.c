@@ -252,7 +252,7 @@ static void judge_evidence(const cutting *c, retainer *row, row_evidence *from)
 static void add_outside(cutting *c, const thread_retentions *threads, size_t count)
 {
 	retainer *row = NULL;
-	for (const thread_retentions *each = threads; each < threads + count; each++) {
+	for (const thread_retentions *each = threads; count && each < threads + count; each++) {
 		if (each->last.outside < 0) {
 			continue;
 		}
@@ -272,7 +272,7 @@ static void add_outside(cutting *c, const thread_retentions *threads, size_t cou
 static void find_rates(retainers *of, const thread_retentions *threads, size_t count)
 {
 	ranking jobs = {0};
-	for (const thread_retentions *each = threads; each < threads + count; each++) {
+	for (const thread_retentions *each = threads; count && each < threads + count; each++) {
 		if (each->paired) {
 			const profile_heap *first = &each->first.paths.heap, *last = &each->last.paths.heap;
 			sum_add(&of->duration, last->time - first->time);
