@@ -33,7 +33,12 @@ test('a real worker shows the line that decodes and the line that keeps', functi
     within($truth, $trend['rate'], 0.05 * $truth, 'bytes per job');
     $report = sonde('report', $file)->ok()->stdout;
     matches('~worker.php:4 +values from json_decode\n~', $report);
-    matches('~worker.php:5 +a growing array~', $report);
+    matches('~handle\(\) static \$seen\[\] .*worker.php:4 +order\n~', $report);
+    lacks('a growing array', $report);
+
+    $command = [built('sonde'), 'run', '-o', scratch('guessed.sonde'), php_binary(), $script, scratch('truth')];
+    run($command, ['SONDE_PROBES' => 'time,alloc,heap'])->ok();
+    matches('~worker.php:5 +a growing array~', sonde('report', 'guessed.sonde')->ok()->stdout);
 });
 
 test('real runs of the same code pass the gate, and a planted 20% fails by name', function () use ($record) {

@@ -136,6 +136,16 @@ test('an old answer is none, also in a file that had rested', function () use ($
     matches('/no answer from pid 11: blocked.*--timeout/', $asker->wait()->exits(1)->stderr);
 });
 
+test('while it waits, heap reads only what is new', function () use ($worker, $ask, $work, $beat) {
+    $beat($large = $worker(11)->record(99, str_repeat('x', 8 << 20)));
+    $asker = $ask('--timeout', '5m');
+    $read = fn () => (int) matches('/^rchar: (\d+)/', file_get_contents("/proc/$asker->pid/io"))[1];
+    $before = $read();
+    $work($asker, 1, $large);
+    $more = $read() - $before;
+    check($more > 0 && $more < 4 << 20, "it has read $more bytes");
+});
+
 test('when nobody answers, heap says why', function () use ($worker, $ask, $work, $question) {
     $said = fn (string ...$options) => sonde('heap', '--timeout', '200ms', ...[...$options, 'spool'])->exits(1)->stderr;
     mkdir(scratch('spool'));
