@@ -97,9 +97,10 @@ bool sonde_retained_take(sonde_thread *thread, sonde_retention_cause cause)
 	copy->moment = sonde_heap_moment(thread);
 	thread->retained->heap.copied = copy->moment.used;
 	if (sonde_heap_is_mappable()) {
-		/* At worst the program rewrites every page meanwhile, and the copy's own tables take a part more. */
-		size_t size = zend_memory_usage(true);
-		sonde_copy_start(copy, size + size / 4, look, &(task){thread, cause});
+		/* At worst the program rewrites every page meanwhile, also of other threads' heaps and of libc's. The copy's
+		 * own tables take a part more. */
+		int64_t heap = (int64_t) zend_memory_usage(true), all = sonde_anonymous_memory();
+		sonde_copy_start(copy, SONDE_MAX(all, heap) + heap / 4, look, &(task){thread, cause});
 	} else {
 		sonde_copy_refuse(copy, SONDE_COPY_OTHER_ALLOCATOR);
 	}
@@ -121,18 +122,20 @@ static void take_for_growth(sonde_thread *thread)
 		bottom = bottom->prev_execute_data;
 	}
 	const zend_function *script = bottom && ZEND_CALL_KIND(bottom) == ZEND_CALL_TOP_CODE ? bottom->func : NULL;
-	if (script && !state->heap.script && (script->common.fn_flags & ZEND_ACC_HEAP_RT_CACHE)) {
+	bool is_hooked = sonde_settings.probes & (SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP);
+	if (is_hooked && script && !state->heap.script && (script->common.fn_flags & ZEND_ACC_HEAP_RT_CACHE)) {
 		state->heap.script = &script->op_array;
 		state->heap.script_cache = ZEND_MAP_PTR(script->op_array.run_time_cache);
 		sonde_heap_pass_filter(thread, state->heap.script_cache);
 	}
 }
 
+/* A resize of nothing comes here too, as NULL. */
 void sonde_retained_freeing(sonde_thread *thread, const void *block)
 {
 	sonde_retained_state *state = thread->retained;
 
-	if (UNEXPECTED(block && block == state->heap.script_cache)) {
+	if (UNEXPECTED(block == state->heap.script_cache) && block) {
 		if (zend_memory_usage(false) > state->heap.copied + state->heap.copied / FINAL_GROWTH_PARTS) {
 			sonde_retained_take(thread, SONDE_CAUSE_GROWTH);
 		}
@@ -140,12 +143,14 @@ void sonde_retained_freeing(sonde_thread *thread, const void *block)
 	}
 }
 
+/* The last question stays in sight while the writer is parked or stuck. */
 static bool is_asked(sonde_thread *thread)
 {
 	const sonde_retained_state *state = thread->retained;
 	int64_t question = SONDE_LOAD(sonde_own_channel(thread)->writer->question);
 
-	return question && question != state->answered && (!state->heap.is_live || (question & SONDE_ASKED_BY_PID));
+	return question && question != state->answered && (!state->heap.is_live || (question & SONDE_ASKED_BY_PID)) &&
+		question > sonde_clock(CLOCK_REALTIME);
 }
 
 static void answer(sonde_thread *thread)

@@ -14,7 +14,9 @@ function retainers(Profile $profile): array
     $report = $profile->report('retained');
     same([], preg_grep('/snapshot/', array_column($report['warnings'], 'text')), 'failed snapshots');
     $rows = array_column($report['retainers'], null, 'path');
-    check(($rows['[unexplained]']['bytes'] ?? 0) < 0.02 * $report['totals']['retained'], 'the heap is explained');
+    // Extensions' own tables take up to 84 KB when a request starts.
+    $most = 100_000 + 0.01 * $report['totals']['retained'];
+    check(($rows['[unexplained]']['bytes'] ?? 0) < $most, 'the heap is explained');
     return $rows;
 }
 
@@ -94,7 +96,7 @@ test('a shared value counts once, and its row says with what it is shared', func
     $profile = working('class A { static $list; static $other; } class B { static $list; } class C { static $own; }
         for ($i = 0; $i < 2000; $i++) { A::$list[] = B::$list[] = (object) ["text" => str_repeat("x", 1000)]; }
         for ($i = 0; $i < 1000; $i++) { C::$own[] = $last = (object) ["text" => str_repeat("x", 1000)]; }
-        A::$other = $alias = range(1, 50000); Sonde\snapshot_heap(); echo memory_get_usage();');
+        A::$other = $alias = range(1, 20000); Sonde\snapshot_heap(); echo memory_get_usage();');
     $used = (int) $profile->ok()->result()->stdout;
     $rows = retainers($profile);
     same(
@@ -106,20 +108,28 @@ test('a shared value counts once, and its row says with what it is shared', func
 });
 
 test('paths hold no value, and no key or name that came from data', function () {
+    scratch('later.php', '<?php class Later { const KEY = TOKEN; static $kept; static function keep() {
+        self::$kept = [TOKEN => big(), "user:" . TOKEN => big(), "more" => [self::KEY => big()], "all" => TOKENS];
+        self::$kept["all"][TOKEN] = big(); } } Later::keep();');
     foreach ([null, 'off'] as $jit) {
-        $profile = working('function big() { return str_repeat("value-" . $_SERVER["argv"][1], 9000); }
+        $code = 'function big() { return str_repeat("value-" . $_SERVER["argv"][1], 9000); }
             $secret = $argv[1]; $spelled = ["kept" => big(), "two words" => big(), $secret => big(), 424242 => big()];
             parse_str("$secret=1", $parsed); $parsed[$secret] = big();
             $object = new stdClass(); $object->{$secret} = big(); $object->named = big();
-            $decoded = json_decode(json_encode(["hunter" . strlen($secret) % 5 => big()]), true); $byte = [$secret[0] => big()];
+            $decoded = json_decode(json_encode(["hunter" . strlen($secret) % 5 => big()]), true);
+            $byte = [$secret[0] => big()];
             $revived = unserialize(serialize($object)); $$secret = big(); define($secret, big());
+            define("TOKEN", $secret); define("TOKENS", [$secret => 1]); require __DIR__ . "/later.php";
+            eval("function made() { \$GLOBALS[\"evaluated\"][\"$secret\"] = big(); } made();");
             extract($parsed, EXTR_PREFIX_ALL, "x");
-            (function () use ($secret) { $$secret = big(); Sonde\snapshot_heap(); })();', arguments: ['hunter2'], jit: $jit)->ok();
+            (function () use ($secret) { $$secret = big(); Sonde\snapshot_heap(); })();';
+        $profile = working($code, arguments: ['hunter2'], jit: $jit)->ok();
         $bytes = implode(array_map('file_get_contents', spool_of($profile)->files()));
         foreach (['hunter2', 'value-', '424242', 'two words', "['h']"] as $secret) {
             lacks($secret, $bytes, 'the recording');
         }
-        $paths = ["\$spelled['kept']", '$spelled[]', '$object->named', '$object->{}', '$decoded[]', '${}', '{}'];
+        $paths = ["\$spelled['kept']", "Later::\$kept['more'][]",
+            '$spelled[]', '$object->named', '$object->{}', '$decoded[]', '${}', '{}'];
         same([], array_diff($paths, array_keys(retainers($profile))), 'the paths that are missing');
     }
 });
