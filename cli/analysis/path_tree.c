@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "store/site.h"
-#include "util/buffer.h"
 #include "util/text.h"
 
 #define SEPARATOR " › "
@@ -29,7 +28,7 @@ path_tree path_tree_new(profile *p, const thread_retentions *threads, size_t cou
 {
 	path_tree tree = {.p = p};
 	ARRAY_PUSH(tree.nodes, (path_node){.values = (int64_t) count});
-	for (const thread_retentions *each = threads; each < threads + count; each++) {
+	for (const thread_retentions *each = threads; count && each < threads + count; each++) {
 		ARRAY_EACH (entry, each->last.paths.heap) {
 			path_node *node = node_at(&tree, entry->stack);
 			sum_add(&node->bytes, entry->bytes);
@@ -100,6 +99,12 @@ static void add_without_namespaces(buffer *to, const char *step)
 	}
 }
 
+void path_add_step(buffer *to, const char *name, bool brief)
+{
+	buffer_add_text(to, !to->length || is_suffix(name) ? "" : SEPARATOR);
+	(brief ? add_without_namespaces : buffer_add_text)(to, name);
+}
+
 char *path_tree_spell(const path_tree *in, uint32_t node, bool brief)
 {
 	uint32_t steps[SONDE_DEPTH_MAX + 1] = {0};
@@ -112,8 +117,7 @@ char *path_tree_spell(const path_tree *in, uint32_t node, bool brief)
 	for (; count; count--) {
 		const char *name = profile_string(in->p, path_tree_name(in, steps[count]));
 		if (!text.length || is_told(in, &in->nodes.items[steps[count]], steps[count - 1])) {
-			buffer_add_text(&text, !text.length || is_suffix(name) ? "" : SEPARATOR);
-			(brief ? add_without_namespaces : buffer_add_text)(&text, name);
+			path_add_step(&text, name, brief);
 		}
 	}
 	return text.data;
