@@ -9,7 +9,7 @@ require_once __DIR__ . '/support/agent.php';
 const SECRET = 'hunter2-s3cr3t';
 
 /** Writes NAME.pem and NAME.key: a certificate that is its own authority. */
-function certificate(string $name, string $subject): string
+function certificate_for(string $name, string $subject): string
 {
     run([
         program('openssl'), 'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes',
@@ -31,8 +31,8 @@ function show(array $arguments, array $env = []): Sonde\Tests\Result
 }
 
 test('TLS is verified: the authority and the name', function () {
-    $right = certificate('right', 'IP:127.0.0.1');
-    $other = certificate('other', 'DNS:elsewhere.test');
+    $right = certificate_for('right', 'IP:127.0.0.1');
+    $other = certificate_for('other', 'DNS:elsewhere.test');
     spool(serve_request(worker(1)));
     [$server, $misnamed] = [tls_server('right'), tls_server('other')];
     foreach ([[$server, []], [$server, ['--ca-file', $other]], [$misnamed, ['--ca-file', $other]]] as [$to, $options]) {
@@ -44,8 +44,8 @@ test('TLS is verified: the authority and the name', function () {
 });
 
 test('a client certificate is presented, also from the OTEL_ variables', function () {
-    $authority = certificate('server', 'IP:127.0.0.1');
-    $client = certificate('client', 'DNS:client.test');
+    $authority = certificate_for('server', 'IP:127.0.0.1');
+    $client = certificate_for('client', 'DNS:client.test');
     spool(serve_request(worker(1)));
     $server = tls_server('server', ['verify_peer' => true, 'verify_peer_name' => false, 'cafile' => $client]);
     $env = ['OTEL_EXPORTER_OTLP_CERTIFICATE' => $authority];
@@ -201,7 +201,7 @@ define('NOWHERE', str_repeat('x', 64) . '.invalid');
 
 test('a destination on this machine is reached directly, whatever proxy is set', function () {
     $proxy = (new Server('datadog'))->plan(otherwise: 502);
-    $authority = certificate('local', 'IP:127.0.0.1');
+    $authority = certificate_for('local', 'IP:127.0.0.1');
     [$plain, $secure] = [new Server('datadog'), tls_server('local')];
     $socket = new Server('datadog', 'unix://' . scratch('apm.socket'));
     $port = parse_url($plain->url, PHP_URL_PORT);
