@@ -15,10 +15,11 @@ const OLD_ENOUGH = [
         POSTFIELDSIZE_LARGE PROXY SSLCERT SSLKEY TIMEOUT_MS UNIX_SOCKET_PATH URL USERAGENT USERNAME WRITEDATA
         WRITEFUNCTION XFERINFOFUNCTION',
     'CURLUPART_' => 'FRAGMENT HOST PASSWORD PATH QUERY URL USER',
-    'json_' => 'array array_append array_append_new array_get array_remove array_size boolean decref dump_callback dumpf
-        dumps false incref int_t integer integer_value is_array is_integer is_object is_string loadb null object
-        object_get object_iter object_iter_next object_iter_value object_set object_set_new object_update_new pack real
-        sprintf string string_length string_nocheck string_set_nocheck string_value t true unpack vsprintf',
+    'json_' => 'array array_append array_append_new array_get array_insert_new array_remove array_size boolean decref
+        dump_callback dumpf dumps false incref int_t integer integer_value is_array is_integer is_object is_string loadb
+        null object object_get object_iter object_iter_next object_iter_value object_set object_set_new
+        object_update_new pack real sprintf string string_length string_nocheck string_set_nocheck string_value t true
+        unpack vsprintf',
     'JSON_' => 'COMPACT ENCODE_ANY ENSURE_ASCII INDENT REAL_PRECISION',
     'XXH' => '_INLINE_ALL 128_canonical_t 128_canonicalFromHash 128_hash_t 3_128bits_withSeed 3_64bits
         3_64bits_withSeed',
