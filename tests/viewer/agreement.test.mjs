@@ -36,7 +36,7 @@ function read() {
 }
 
 function compareType(shown, report) {
-  const { type, totals, functions, groups, categories, warnings, requests } = report;
+  const { type, totals, functions, groups = [], categories, warnings, requests } = report;
   reads(shown.total, totals[type], type);
   assert.deepEqual(
     shown.warnings,
@@ -48,8 +48,7 @@ function compareType(shown, report) {
     reads(self, row.self, `${type}, self of ${name}`);
     reads(total, row.total, `${type}, total of ${name}`);
   }
-  // Paths are no code, and have no owners.
-  const owners = type === "retained" ? [] : groups.filter(({ self }) => self > 0);
+  const owners = groups.filter(({ self }) => self > 0);
   assert.deepEqual(shown.owners.map(({ title }) => title).sort(), owners.map(({ name }) => name).sort());
   shown.owners.forEach(({ title, figure }) => reads(figure, owners.find(({ name }) => name === title).self, title));
   const entries = categories.flatMap(({ callers, ...category }) => [category, ...callers.slice(0, 3)]);
@@ -88,7 +87,8 @@ const recordings = {
 
 for (const [name, record] of Object.entries(recordings)) {
   test(`page and terminal agree on ${name}`, async () => {
-    const json = (type) => reportJson("--by", "owner", "-t", type, record());
+    // Paths are no code, and have no owners.
+    const json = (type) => reportJson(...(type === "retained" ? [] : ["--by", "owner"]), "-t", type, record());
     const { totals, heap_growth: growth, retainers } = json("heap");
     const page = await open(html("report", record()));
     for (const type of Object.keys(totals)) {
