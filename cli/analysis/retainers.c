@@ -276,6 +276,7 @@ static void find_rates(retainers *of, const thread_retentions *threads, size_t c
 		if (each->paired) {
 			const profile_heap *first = &each->first.paths.heap, *last = &each->last.paths.heap;
 			sum_add(&of->duration, last->time - first->time);
+			of->later_jobs += each->later_jobs;
 		}
 		ARRAY_EACH (row, each->jobs.rows) {
 			ranking_at(&jobs, row->key)->self += row->self;

@@ -28,6 +28,7 @@ typedef struct {
 	ARRAY(retainer) all; /* the largest first; all but the row outside the heap add up to `bytes` */
 	int64_t heaps, bytes;
 	int64_t paired, jobs, duration; /* the heaps that have two retentions, and what lies between those */
+	int64_t later_jobs; /* that these heaps went on to finish */
 } retainers;
 
 retainers retainers_new(profile *p, const thread_retentions *threads, size_t count);

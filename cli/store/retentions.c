@@ -110,7 +110,9 @@ void retentions_end_process(retentions *to)
 		thread_retentions *of = place ? &to->all.items[place - 1] : NULL;
 		/* A job's start and duration are each rounded, so its end can seem to follow the copy that followed it. */
 		int64_t end = job->end - 2 * NS_PER_US;
-		if (of && of->paired && end > of->first.paths.heap.time && end <= of->last.paths.heap.time) {
+		if (of && of->paired && end > of->last.paths.heap.time) {
+			of->later_jobs++;
+		} else if (of && of->paired && end > of->first.paths.heap.time) {
 			ranking_at(&of->jobs, job->endpoint)->self++;
 		}
 	}

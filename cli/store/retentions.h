@@ -16,6 +16,7 @@ typedef struct {
 	retention first, last;
 	bool paired; /* else it has only a last one */
 	ranking jobs; /* that it finished between the two, by endpoint */
+	int64_t later_jobs; /* and after the last */
 } thread_retentions;
 
 typedef struct {

@@ -163,3 +163,19 @@ test("a worker's start-up is no job, and a class is not the function of its name
         ))['$all[]'];
     same([null, ['Logger']], [$row['endpoint'], $row['classes']]);
 });
+
+test('a leak that is let go at the end is a finding, and growth that stopped early is none', function () use ($paths) {
+    $findings = function (int $until, callable $used) use ($paths): array {
+        $recording = (new Recording())->retention($paths(100), 99_900)->retention($paths($until), $until * 1000 - 100);
+        for ($job = 1; $job <= 1000; $job++) {
+            $recording->request($job, 'job', $job * 1000, 500, kind: Recording::JOB);
+            $heap = [[['load /a.php:1'], $used($job)]];
+            $job % 50 || $recording->heap($heap, $job * 1000 + 600, requestsFinished: $job);
+        }
+        $report = sonde('report', '--json', $recording->save(scratch("$until.sonde")))->json();
+        return array_column($report['findings'], 'code');
+    };
+    same(['leak', 'leak'], $findings(990, fn (int $job) => $job < 1000 ? 10_000 * $job : 1));
+    same([], $findings(300, fn (int $job) => 10_000 * min($job, 300)));
+    same([], $findings(700, fn (int $job) => 10_000 * min($job, 700)));
+});

@@ -138,10 +138,12 @@ static void find_leaks(search *s)
 {
 	const growth *trends = &s->a->growth;
 	bool workers = is_leak(&trends->per_request, true), scripts = is_leak(&trends->per_second, false);
-	/* Two retentions can show what a short run has too few snapshots for. */
-	bool unjudged = !trends->watched && s->a->retainers.jobs >= LEAK_REQUESTS_MIN;
+	/* Two retentions show a leak where the trend cannot: in a short run, or one that let go of it at its end. */
+	const retainers *found = &s->a->retainers;
+	bool stood_still = trends->per_request.heaps && trends->per_request.level == trends->per_request.heaps;
+	bool shown = found->jobs >= LEAK_REQUESTS_MIN && found->later_jobs <= found->jobs && !stood_still;
 	const growth_trend *first = workers ? &trends->per_request : scripts ? &trends->per_second : NULL;
-	if ((first || unjudged) && !name_keepers(s, first, workers) && first) {
+	if ((first || shown) && !name_keepers(s, first, workers) && first) {
 		guess_leak(s, first, workers);
 	}
 	if (workers && scripts) {
