@@ -11,7 +11,7 @@ test-sanitizers: test-sanitizer-address test-sanitizer-thread
 test-sanitizer-address: CHECKS = address,undefined
 # The wrappers of built-ins. Their tests fork, which TSan cannot follow.
 test-sanitizer-address: SANITIZED_TESTS += $(patsubst %,tests/ext/%_test.php,sqlite http files programs wrapping)
-test-sanitizer-address: SANITIZED_TESTS += tests/ext/names_parity_test.php
+test-sanitizer-address: SANITIZED_TESTS += tests/ext/names_parity_test.php tests/ext/retainers_test.php
 test-sanitizer-address: SANITIZED_PHP = $(PHP_CONFIG)
 test-sanitizer-thread: CHECKS = thread
 test-sanitizer-thread: SANITIZED_PHP = $$(scripts/get-php 8.4-zts)

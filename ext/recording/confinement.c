@@ -16,6 +16,12 @@
 #define NICENESS 5
 #define SIGNAL_STACK_SIZE (64 << 10)
 
+#ifdef __SANITIZE_ADDRESS__
+#define IS_SEALED false /* ASan must be able to write its reports */
+#else
+#define IS_SEALED true
+#endif
+
 /* The kernel's numbers for a seccomp filter, since musl systems often lack its headers. */
 enum {
 	FILTER_MODE = 2,
@@ -182,7 +188,9 @@ void sonde_confinement_seal(void)
 	filter[2 + count] = (instruction){RETURN, .operand = ALLOW};
 	protect_shared_memory();
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-	prctl(PR_SET_SECCOMP, FILTER_MODE, &program);
+	if (IS_SEALED) {
+		prctl(PR_SET_SECCOMP, FILTER_MODE, &program);
+	}
 }
 
 void *sonde_confined_memory(size_t size)

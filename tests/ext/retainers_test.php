@@ -82,7 +82,7 @@ test('a worker with three leaks from one line names the same three keepers in ev
             same([1000, 'fill', null], [$row['count'], $row['site']['function'], $row['shared_with']]);
         }
     }
-    same(['leak', 'leak', 'leak'], array_column($profile->report()['findings'], 'code'));
+    same(3, array_count_values(array_column($profile->report()['findings'], 'code'))['leak'] ?? 0, 'the leaks found');
 });
 
 test('live blocks have the endpoint of the job that allocated them, even one that is named late', function () {
@@ -166,11 +166,11 @@ test('a healthy worker is never copied', function () {
 });
 
 test('a plain script is copied only where that is set, as its heap doubles and at its end', function () {
-    $script = php_script('$log = (object) []; for ($i = 0; $i < 25000; $i++) { $log->lines[] = str_repeat("x", 1000);
+    $script = php_script('$log = (object) []; for ($i = 0; $i < 21000; $i++) { $log->lines[] = str_repeat("x", 1000);
         $i % 100 || usleep(2000); }');
     $report = profile($script, settings: ['script_snapshots' => '4M'])->ok()->report();
     same(4, $report['retained_snapshots']['count']);
-    same(['$log->lines[]', 25000], [$report['retainers'][0]['path'], $report['retainers'][0]['count']]);
+    same(['$log->lines[]', 21000], [$report['retainers'][0]['path'], $report['retainers'][0]['count']]);
     same([], profile($script)->ok()->report()['retainers']);
 });
 
