@@ -26,11 +26,12 @@ $neighbours = [
     ],
     'excimer' => [
         [],
-        '$profiler = new ExcimerProfiler(); $profiler->setPeriod(0.001); $profiler->start();
+        // Its threads must not run in step with the kernel's tick, where a busy machine would show only them.
+        '$profiler = new ExcimerProfiler(); $profiler->setPeriod(0.00113); $profiler->start();
         $timer = new ExcimerTimer(); $timer->setInterval(0.01);
         $timer->setCallback(function () use (&$fired) { $fired = true; }); $timer->start();
         branch(1);
-        do { burn(40); } while (!$fired || !str_contains($profiler->getLog()->formatCollapsed(), "burn"));
+        do { burn(150); } while (!$fired || !str_contains($profiler->getLog()->formatCollapsed(), "burn"));
         // Excimer 1.0 aborts by itself if one of its timer threads meets the exit.
         $profiler->stop(); $timer->stop(); usleep(100000);
         echo json_encode([$fired]);',
