@@ -1,28 +1,23 @@
 #include "store/heaps.h"
 
-#include <string.h>
+static void free_snapshot(void *of)
+{
+	free(((snapshot *) of)->heap.items);
+}
 
 static void free_snapshots(snapshots *all)
 {
 	ARRAY_EACH (each, *all) {
-		free(each->heap.items);
+		free_snapshot(each);
 	}
 	ARRAY_FREE(*all);
 }
 
-/* Takes the snapshot's entries. Of two at one time, the one that was read later counts as the later. */
+/* Takes the snapshot's entries. */
 static void add_death(heaps *to, snapshot death)
 {
 	ARRAY_PUSH(to->deaths, death);
-	snapshot *all = to->deaths.items;
-	for (size_t at = to->deaths.count - 1; at && all[at - 1].heap.time > death.heap.time; at--) {
-		all[at] = all[at - 1];
-		all[at - 1] = death;
-	}
-	if (to->deaths.count > HEAPS_DEATHS_MAX) {
-		free(all->heap.items);
-		memmove(all, all + 1, --to->deaths.count * sizeof(*all));
-	}
+	snapshot_file_death(to->deaths.items, &to->deaths.count, sizeof(death), free_snapshot);
 }
 
 void heaps_add(heaps *to, const profile_heap *heap)

@@ -5,8 +5,6 @@
 #include "store/axis.h"
 #include "store/rises.h"
 
-#define HEAPS_DEATHS_MAX 50
-
 typedef struct {
 	int64_t used, limit;
 	labels_id labels;

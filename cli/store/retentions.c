@@ -1,11 +1,8 @@
 #include "store/retentions.h"
 
-#include <string.h>
-
-#include "store/heaps.h"
-
-static void free_retention(retention *of)
+static void free_retention(void *item)
 {
+	retention *of = item;
 	free(of->paths.heap.items);
 	ARRAY_FREE(of->sharings);
 	ARRAY_FREE(of->origins);
@@ -24,19 +21,11 @@ static retention retention_of(const profile_retention *read, uint64_t number)
 	return copy;
 }
 
-/* Takes it over. Of two at one time, the one that was read later counts as the later. */
+/* Takes it over. */
 static void add_death(retentions *to, retention death)
 {
 	ARRAY_PUSH(to->deaths, death);
-	retention *all = to->deaths.items;
-	for (size_t at = to->deaths.count - 1; at && all[at - 1].paths.heap.time > death.paths.heap.time; at--) {
-		all[at] = all[at - 1];
-		all[at - 1] = death;
-	}
-	if (to->deaths.count > HEAPS_DEATHS_MAX) {
-		free_retention(all);
-		memmove(all, all + 1, --to->deaths.count * sizeof(*all));
-	}
+	snapshot_file_death(to->deaths.items, &to->deaths.count, sizeof(death), free_retention);
 }
 
 void retentions_add(retentions *to, const profile_retention *added)

@@ -1,5 +1,7 @@
 #include "store/snapshot.h"
 
+#include <string.h>
+
 snapshot snapshot_of(const profile_heap *heap, uint64_t number)
 {
 	snapshot made = {*heap, heap->request && heap->request->kind != SONDE_REQUEST_WEB ? 0 : heap->request_id, number};
@@ -30,4 +32,20 @@ int snapshot_order(const void *left, const void *right)
 	int order = a->heap.thread != b->heap.thread ? COMPARE(a->heap.thread, b->heap.thread)
 												 : COMPARE(a->heap.time, b->heap.time);
 	return order ? order : COMPARE(a->number, b->number);
+}
+
+void snapshot_file_death(void *items, size_t *count, size_t size, void (*drop)(void *item))
+{
+	char *first = items, *last = first + (*count - 1) * size, *place = last;
+	snapshot *added = memcpy(memory_alloc(1, size), last, size);
+	while (place > first && ((const snapshot *) (place - size))->heap.time > added->heap.time) {
+		place -= size;
+	}
+	memmove(place + size, place, (size_t) (last - place));
+	memcpy(place, added, size);
+	free(added);
+	if (*count > HEAPS_DEATHS_MAX) {
+		drop(first);
+		memmove(first, first + size, --*count * size);
+	}
 }
