@@ -1,5 +1,5 @@
 # The command.
-CLI_LIBRARIES := zlib libcurl jansson libxxhash libpcre2-8
+CLI_LIBRARIES := zlib libcurl jansson libxxhash libpcre2-8 sqlite3 libzstd libmicrohttpd
 CLI_SOURCES := $(filter-out cli/run/loader/%,$(sort $(wildcard cli/*.c cli/*/*.c cli/*/*/*.c)))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 CLI_FLAGS = $(COMMON_FLAGS) -Icli -Iext $(shell pkg-config --cflags $(CLI_LIBRARIES))
