@@ -13,7 +13,7 @@
 #include "commands/order.h"
 #include "commands/report.h"
 #include "output/terminal/print.h"
-#include "ship/stop.h"
+#include "util/stop.h"
 #include "util/message.h"
 
 #define TIMEOUT_DEFAULT (10 * NS_PER_SECOND)

@@ -9,7 +9,7 @@
 
 #include "ship/delivery.h"
 #include "ship/follow.h"
-#include "ship/stop.h"
+#include "util/stop.h"
 #include "util/message.h"
 
 #define SPOOL_POLL (250 * NS_PER_MS)

@@ -3,7 +3,7 @@
 #include <sys/random.h>
 
 #include "ship/crowding.h"
-#include "ship/stop.h"
+#include "util/stop.h"
 #include "util/message.h"
 
 #define BACKOFF_FIRST (250 * NS_PER_MS)

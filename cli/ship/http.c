@@ -3,7 +3,7 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "ship/stop.h"
+#include "util/stop.h"
 #include "output/export/protobuf.h"
 #include "util/message.h"
 

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "ship/stop.h"
+#include "util/stop.h"
 #include "util/files.h"
 
 #define STATE_FILE "state.jsonl"

@@ -1,4 +1,4 @@
-#include "ship/stop.h"
+#include "util/stop.h"
 
 #include <signal.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 /* SIGTERM, SIGINT and SIGHUP ask a verb to finish what it can and end. They interrupt nothing but these waits. */
-#ifndef SONDE_SHIP_STOP_H
-#define SONDE_SHIP_STOP_H
+#ifndef SONDE_UTIL_STOP_H
+#define SONDE_UTIL_STOP_H
 
 #include <stdbool.h>
 #include <stdint.h>
