@@ -1,3 +1,5 @@
+#include "commands/diff.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,15 +15,14 @@
 
 #define ROWS_DEFAULT 10
 #define ROWS_MAX 1000000
-/* Shared machines have been seen to double the CPU time of the same code. */
-#define NOISE_WITNESSED 1.2
-#define NOISE_BLIND 0.15
 
 typedef struct {
 	query what;
 	filter_list selectors[SIDES];
 	const char *html;
+	page_form form;
 	bool json, each, tail, gated;
+	bool served; /* the inputs are one, and both sides are chosen from it */
 	double limit; /* a share */
 	machine_bounds noise;
 	size_t rows;
@@ -109,14 +110,16 @@ static void parse_options(diff_options *options, int argc, char **argv)
 				query_option(&options->what, option, optarg);
 		}
 	}
-	int inputs = argc - optind;
+	int operands = argc - optind, inputs = options->served ? 1 : operands;
 	if (options->tail) {
 		check_tail(options, inputs);
-		query_finish(&options->what, inputs, argv + optind);
+		query_finish(&options->what, operands, argv + optind);
 		return;
 	}
 	if (inputs != 2 && (inputs != 1 || !options->selectors[BEFORE].count || !options->selectors[AFTER].count)) {
-		message_usage("diff needs two inputs, BEFORE and AFTER, or one with both --before and --after");
+		message_usage(options->served
+				? "a comparison needs both before and after"
+				: "diff needs two inputs, BEFORE and AFTER, or one with both --before and --after");
 	}
 	if (strcmp(argv[optind], "-") == 0 && strcmp(argv[argc - 1], "-") == 0) {
 		message_usage("standard input can be only one side of a diff");
@@ -128,7 +131,7 @@ static void parse_options(diff_options *options, int argc, char **argv)
 		message_usage("--each does not go with -t %s: a heap belongs to a process, not to an endpoint",
 			types[options->what.type].name);
 	}
-	query_finish(&options->what, inputs, argv + optind);
+	query_finish(&options->what, operands, argv + optind);
 	options->what.shows_evicted = !options->html && !options->json;
 	protect_recordings(&options->what, options->html);
 }
@@ -150,9 +153,13 @@ static void select_range(diff_choice *choice, int which, const char *text)
 static void choose_side(diff_choice *choice, const diff_options *options, int which)
 {
 	*choice = (diff_choice){.what = options->what};
-	choice->what.inputs += which == AFTER && options->what.input_count == 2;
-	choice->what.input_count = 1;
-	buffer_add_text(&choice->title, choice->what.inputs[0]);
+	if (!options->served) {
+		choice->what.inputs += which == AFTER && options->what.input_count == 2;
+		choice->what.input_count = 1;
+	}
+	if (!options->served || options->json) {
+		buffer_add_text(&choice->title, choice->what.inputs[0]);
+	}
 	for (size_t i = 0; i < options->selectors[which].count; i++) {
 		const char *text = options->selectors[which].items[i];
 		if (strchr(text, '=')) {
@@ -164,7 +171,7 @@ static void choose_side(diff_choice *choice, const diff_options *options, int wh
 						  "not '%s'",
 				side_options[which], text);
 		}
-		buffer_printf(&choice->title, " %s", text);
+		buffer_printf(&choice->title, "%s%s", choice->title.length ? " " : "", text);
 	}
 }
 
@@ -249,7 +256,8 @@ static int compare_all(const comparison *c, const char *const titles[SIDES], con
 	verdict v = verdict_of_all(c);
 	int status = STATUS_OK;
 	if (options->html) {
-		status = page_write_diff(options->html, &v, titles, &options->what.filter) ? STATUS_OK : STATUS_FAILURE;
+		bool written = page_write_diff(options->html, &v, titles, &options->what.filter, options->form);
+		status = written ? STATUS_OK : STATUS_FAILURE;
 	} else if (options->json) {
 		diff_json_write(&v, titles, options->gated ? &options->limit : NULL);
 	} else {
@@ -312,9 +320,10 @@ static int compare(const side sides[SIDES], const char *const titles[SIDES], con
 	return status;
 }
 
-static int diff_main(int argc, char **argv)
+static int run(diff_options options, int argc, char **argv)
 {
-	diff_options options = {.noise = {NOISE_WITNESSED, NOISE_BLIND}, .rows = ROWS_DEFAULT};
+	options.noise = DIFF_NOISE;
+	options.rows = ROWS_DEFAULT;
 	parse_options(&options, argc, argv);
 	if (options.tail) {
 		int status = tail_main(&options.what, options.rows, options.json);
@@ -337,6 +346,19 @@ static int diff_main(int argc, char **argv)
 		free(choices[which].range);
 	}
 	return status;
+}
+
+static int diff_main(int argc, char **argv)
+{
+	return run((diff_options){0}, argc, argv);
+}
+
+int diff_answer(served_form form, int argc, char **argv)
+{
+	diff_options options = {.served = true, .json = form == SERVED_JSON, .html = form == SERVED_JSON ? NULL : "-"};
+	options.what.quick = form == SERVED_VIEW;
+	options.form = form == SERVED_VIEW ? PAGE_LIVE : PAGE_OFFLINE;
+	return run(options, argc, argv);
 }
 
 const command command_diff = {

@@ -26,7 +26,7 @@ typedef struct {
 	view how;
 	const char *function, *html;
 	page_options page;
-	bool json, details;
+	bool json, details, served;
 } report_options;
 
 static void check_options(const report_options *options)
@@ -297,13 +297,12 @@ static bool show(analysis *a, report_options *options)
 	return true;
 }
 
-static int report_main(int argc, char **argv)
+static int run(report_options options, int argc, char **argv)
 {
-	report_options options = {0};
 	parse_options(&options, argc, argv);
 	aggregate_shape shape = {KEEP_OVERVIEW | KEEP_DETAILS | (options.json && !options.details ? 0 : KEEP_NAMES),
 		.timelines.slowest = options.json ? options.how.rows : minor_rows(&options.how)};
-	aggregate *data = query_read(&options.what, &shape);
+	aggregate *data = (options.served ? served_read : query_read)(&options.what, &shape);
 	bool ok = data;
 	if (data) {
 		analysis a = analysis_new(data, options.what.type);
@@ -312,6 +311,19 @@ static int report_main(int argc, char **argv)
 	}
 	query_free(&options.what);
 	return ok ? STATUS_OK : STATUS_FAILURE;
+}
+
+static int report_main(int argc, char **argv)
+{
+	return run((report_options){0}, argc, argv);
+}
+
+int report_answer(served_form form, int argc, char **argv)
+{
+	report_options options = {.served = true, .json = form == SERVED_JSON, .html = form == SERVED_JSON ? NULL : "-"};
+	options.what.quick = form == SERVED_VIEW;
+	options.page.form = form == SERVED_VIEW ? PAGE_LIVE : PAGE_OFFLINE;
+	return run(options, argc, argv);
 }
 
 const command command_report = {

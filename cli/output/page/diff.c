@@ -134,7 +134,7 @@ static void write_comparison(verdict *v, const char *const titles[SIDES], page *
 	write_nodes(v, to);
 }
 
-bool page_write_diff(const char *path, verdict *v, const char *const titles[SIDES], const filter *only)
+bool page_write_diff(const char *path, verdict *v, const char *const titles[SIDES], const filter *only, page_form form)
 {
 	for (int cuts = 0;; cuts++) {
 		double share = cuts ? ldexp(FIRST_CUT, cuts - 1) : 0;
@@ -146,7 +146,7 @@ bool page_write_diff(const char *path, verdict *v, const char *const titles[SIDE
 		if (cuts) {
 			page_note(&result, "Calls of less than %.2g%% of the total are charged to their callers.", share * 100);
 		}
-		fits = fits && page_render(&result) <= PAGE_SIZE_MAX;
+		fits = fits && page_render(&result, form) <= PAGE_SIZE_MAX;
 		bool written = fits && page_write(&result, path);
 		page_free(&result);
 		if (fits) {

@@ -18,16 +18,18 @@
 EMBED(viewer_script, "viewer/dist/viewer.js");
 EMBED(viewer_styles, "viewer/dist/viewer.css");
 
-/* The policy makes the browser itself refuse any request. */
-#define PAGE_TEMPLATE \
-	"<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n" \
-	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src 'unsafe-inline'; " \
-	"style-src 'unsafe-inline'; img-src data:\">\n" \
+#define PAGE_TEMPLATE(policy, script_attributes) \
+	"<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n" policy \
 	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" \
 	"<title>Sonde</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>%s</style>\n" \
-	"<body>\n<noscript>This Sonde report needs JavaScript. It makes no network request.</noscript>\n" \
+	"<body>\n<noscript>%s</noscript>\n" \
 	"<script type=\"application/json\" id=\"payload\">%s</script>\n" \
-	"<script type=\"text/plain\" id=\"columns\">%s</script>\n<script>%s</script>\n</body>\n</html>\n"
+	"<script type=\"text/plain\" id=\"columns\">%s</script>\n<script" script_attributes \
+	">%s</script>\n</body>\n</html>\n"
+/* It makes the browser itself refuse any request. */
+#define OFFLINE_POLICY \
+	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src 'unsafe-inline'; " \
+	"style-src 'unsafe-inline'; img-src data:\">\n"
 
 static json_t *function_json(profile *p, function_id id)
 {
@@ -164,21 +166,36 @@ size_t page_size_of(json_t *value)
 	return script.length;
 }
 
-size_t page_render(page *of)
+size_t page_render(page *of, page_form form)
 {
 	uLongf length = compressBound(of->numbers.length);
 	Bytef *compressed = memory_alloc(length, 1);
 	buffer payload = script_of(of->payload), columns = {0};
-	if (compress(compressed, &length, (const Bytef *) buffer_text(&of->numbers), of->numbers.length) != Z_OK) {
+	int level = form == PAGE_LIVE ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
+	if (compress2(compressed, &length, (const Bytef *) buffer_text(&of->numbers), of->numbers.length, level) != Z_OK) {
 		message_die("out of memory");
 	}
 	add_base64(&columns, compressed, length);
 	buffer_truncate(&of->text, 0);
-	buffer_printf(&of->text, PAGE_TEMPLATE, viewer_styles, payload.data, columns.data, viewer_script);
+	if (form == PAGE_LIVE) {
+		buffer_printf(&of->text, "{\"payload\":%s,\"numbers\":\"%s\"}\n", payload.data, columns.data);
+	} else {
+		buffer_printf(&of->text, PAGE_TEMPLATE(OFFLINE_POLICY, ""), viewer_styles,
+			"This Sonde report needs JavaScript. It makes no network request.", payload.data, columns.data,
+			viewer_script);
+	}
 	free(compressed);
 	buffer_free(&payload);
 	buffer_free(&columns);
 	return of->text.length;
+}
+
+buffer page_live_viewer(const char *nonce)
+{
+	buffer text = {0};
+	buffer_printf(&text, PAGE_TEMPLATE("", " nonce=\"%s\""), viewer_styles, "Sonde's viewer needs JavaScript.",
+		"{\"mode\":\"live\"}", "", nonce, viewer_script);
+	return text;
 }
 
 bool page_write(const page *of, const char *path)

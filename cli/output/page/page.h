@@ -12,6 +12,11 @@
 /* What a browser can index quickly. */
 #define PAGE_NODES_MAX 400000
 
+typedef enum {
+	PAGE_OFFLINE, /* one file, with the viewer in it */
+	PAGE_LIVE, /* JSON, for the viewer that `sonde serve` has sent */
+} page_form;
+
 /* Only what `calls` has is written. A node's number is its stack's id in the page. */
 typedef struct {
 	call_tree calls;
@@ -47,7 +52,9 @@ void page_end_column(page *to, const char *table, const char *field);
 /* The bytes that a value would take. */
 size_t page_size_of(json_t *value);
 /* Makes the file's text of what the page has now, and returns its size. */
-size_t page_render(page *of);
+size_t page_render(page *of, page_form form);
+/* The viewer without data, which asks the server for it. The server's policy names the script by the nonce. */
+buffer page_live_viewer(const char *nonce);
 /* Replaces the file ("-" is standard output) only by the complete text. Has said why if it fails. */
 bool page_write(const page *of, const char *path);
 void page_free(page *of);

@@ -2,6 +2,7 @@
 #include "output/page/report.h"
 
 #include "analysis/categories.h"
+#include "output/deploys_json.h"
 #include "output/page/charts.h"
 #include "output/page/endpoints.h"
 #include "output/page/findings.h"
@@ -259,6 +260,24 @@ static json_t *command_json(const query *what)
 	return text;
 }
 
+/* Those within the strip, of the services that the query has not left out. */
+static json_t *marks_json(const query *what, const time_axis *axis)
+{
+	presences seen = {0};
+	presences_add_catalog(&seen, &what->files);
+	deploys found = deploys_new(&seen);
+	json_t *list = json_array();
+	ARRAY_EACH (each, found.all) {
+		if (each->time >= axis->start && each->time < axis->start + axis->width * axis->steps &&
+			deploy_bears_on(each, &what->filter)) {
+			json_array_append_new(list, deploy_json(each));
+		}
+	}
+	deploys_free(&found);
+	presences_free(&seen);
+	return list;
+}
+
 static void write_report(report *r, const query *what, page *to)
 {
 	const analysis *a = r->a;
@@ -291,13 +310,14 @@ bool page_write_report(
 	settle(&r);
 	r.opening = page_endpoints_json(a, &r.contexts);
 	json_object_set_new(r.opening, "diagnosis", page_findings_json(a, what));
+	json_object_set_new(r.opening, "deploys", marks_json(what, &detail->shape.axis));
 	page result;
 	size_t room = PAGE_SIZE_MAX - (options->source ? SOURCE_ROOM_MIN : 0), size = SIZE_MAX;
 	for (size_t limit = CELLS_MAX;; limit = limit * 3 / 4) {
 		result = page_new(fit(&r, limit), what->type, &what->filter);
 		if (result.calls.count <= PAGE_NODES_MAX || limit < CELLS_MIN) {
 			write_report(&r, what, &result);
-			size = page_render(&result);
+			size = page_render(&result, options->form);
 		}
 		if (size <= room || limit < CELLS_MIN) {
 			break;
@@ -306,7 +326,7 @@ bool page_write_report(
 	}
 	if (options->source) {
 		source_write(options, size < PAGE_SIZE_MAX ? PAGE_SIZE_MAX - size : 0, &result);
-		page_render(&result);
+		page_render(&result, options->form);
 	}
 	bool written = page_write(&result, path);
 	page_free(&result);

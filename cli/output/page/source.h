@@ -6,6 +6,7 @@
 #include "output/page/page.h"
 
 typedef struct {
+	page_form form;
 	bool source; /* --source: embed the lines around samples inside functions */
 	filter_list path_maps; /* --map FROM=TO: files recorded under FROM are read from under TO */
 } page_options;

@@ -20,24 +20,31 @@ typedef struct {
 	const char *source;
 } secret;
 
-static bool read_file(secret *into, setting path, buffer *problem)
+char *credentials_read_file(const char *path, const char **reason)
 {
 	buffer content = {0};
 	buffer_extend(&content, 0);
-	const char *reason = NULL;
-	if (!files_read(open(path.text, O_RDONLY | O_CLOEXEC), FILE_SIZE_MAX, &content)) {
-		reason = errno == EFBIG ? "it is larger than 64 KiB" : strerror(errno);
+	*reason = NULL;
+	if (!files_read(open(path, O_RDONLY | O_CLOEXEC), FILE_SIZE_MAX, &content)) {
+		*reason = errno == EFBIG ? "it is larger than 64 KiB" : strerror(errno);
 	} else if (strlen(content.data) != content.length) {
-		reason = "it is not UTF-8 text";
+		*reason = "it is not UTF-8 text";
 	}
 	const char *text = settings_trim(content.data + (text_starts_with(content.data, BYTE_ORDER_MARK) ? 3 : 0));
-	if (reason || !*text) {
-		buffer_printf(problem, "cannot use '%s' (%s): %s", path.text, path.source, reason ? reason : "it is empty");
-	} else {
-		*into = (secret){memory_strdup(text), path.source};
-	}
+	*reason = *reason || *text ? *reason : "it is empty";
+	char *copy = *reason ? NULL : memory_strdup(text);
 	buffer_free(&content);
-	return into->text != NULL;
+	return copy;
+}
+
+static bool read_file(secret *into, setting path, buffer *problem)
+{
+	const char *reason;
+	*into = (secret){credentials_read_file(path.text, &reason), path.source};
+	if (reason) {
+		buffer_printf(problem, "cannot use '%s' (%s): %s", path.text, path.source, reason);
+	}
+	return !reason;
 }
 
 static bool read_secret(secret *into, const destination *to, setting_id file, const char *variable, buffer *problem)

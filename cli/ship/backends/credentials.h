@@ -15,5 +15,7 @@ bool credentials_load(credentials *into, const destination *to, buffer *problem)
 /* Appends a server's text without the secrets, or anything as long as an encoded one, that it may repeat. */
 void credentials_redact(const credentials *of, buffer *to, const char *text);
 void credentials_free(credentials *of);
+/* A secret as editors save it, without what they put around it. The caller frees it. NULL comes with a reason. */
+char *credentials_read_file(const char *path, const char **reason);
 
 #endif
