@@ -322,6 +322,7 @@ int report_answer(served_form form, int argc, char **argv)
 {
 	report_options options = {.served = true, .json = form == SERVED_JSON, .html = form == SERVED_JSON ? NULL : "-"};
 	options.what.quick = form == SERVED_VIEW;
+	options.page.wary = true;
 	options.page.form = form == SERVED_VIEW ? PAGE_LIVE : PAGE_OFFLINE;
 	return run(options, argc, argv);
 }

@@ -17,6 +17,9 @@
 /* The cells of each series, at first. All other budgets follow it. */
 #define CELLS_MAX 300000
 #define CELLS_MIN 16
+/* A live page is made while somebody waits, and who wants more narrows the range. */
+#define LIVE_CELLS_MAX 100000
+#define LIVE_NODES_MAX 200000
 #define SUMS_MAX 100000
 #define SOURCE_ROOM_MIN 1500000
 
@@ -303,6 +306,33 @@ static void write_report(report *r, const query *what, page *to)
 	contexts_write(&r->contexts, to);
 }
 
+static page fitted_page(report *r, const query *what, const page_options *options)
+{
+	bool live = options->form == PAGE_LIVE;
+	size_t room = PAGE_SIZE_MAX - (options->source ? SOURCE_ROOM_MIN : 0);
+	size_t nodes_max = live ? LIVE_NODES_MAX : PAGE_NODES_MAX;
+	for (size_t limit = live ? LIVE_CELLS_MAX : CELLS_MAX;; limit = limit * 3 / 4) {
+		call_tree calls = fit(r, limit);
+		if (calls.count > nodes_max && limit >= CELLS_MIN) {
+			/* The tree shrinks more slowly than its cells, so this is rarely too far. */
+			limit = live ? MAX(limit * nodes_max / calls.count, CELLS_MIN) : limit;
+			call_tree_free(&calls);
+			continue;
+		}
+		page result = page_new(calls, what->type, &what->filter);
+		write_report(r, what, &result);
+		size_t size = page_render(&result, options->form);
+		if (size <= room || limit < CELLS_MIN) {
+			if (options->source) {
+				source_write(options, size < PAGE_SIZE_MAX ? PAGE_SIZE_MAX - size : 0, &result);
+				page_render(&result, options->form);
+			}
+			return result;
+		}
+		page_free(&result);
+	}
+}
+
 bool page_write_report(
 	const char *path, const analysis *a, aggregate *detail, const query *what, const page_options *options)
 {
@@ -311,23 +341,7 @@ bool page_write_report(
 	r.opening = page_endpoints_json(a, &r.contexts);
 	json_object_set_new(r.opening, "diagnosis", page_findings_json(a, what));
 	json_object_set_new(r.opening, "deploys", marks_json(what, &detail->shape.axis));
-	page result;
-	size_t room = PAGE_SIZE_MAX - (options->source ? SOURCE_ROOM_MIN : 0), size = SIZE_MAX;
-	for (size_t limit = CELLS_MAX;; limit = limit * 3 / 4) {
-		result = page_new(fit(&r, limit), what->type, &what->filter);
-		if (result.calls.count <= PAGE_NODES_MAX || limit < CELLS_MIN) {
-			write_report(&r, what, &result);
-			size = page_render(&result, options->form);
-		}
-		if (size <= room || limit < CELLS_MIN) {
-			break;
-		}
-		page_free(&result);
-	}
-	if (options->source) {
-		source_write(options, size < PAGE_SIZE_MAX ? PAGE_SIZE_MAX - size : 0, &result);
-		page_render(&result, options->form);
-	}
+	page result = fitted_page(&r, what, options);
 	bool written = page_write(&result, path);
 	page_free(&result);
 	ARRAY_EACH (each, r.quantities) {

@@ -51,7 +51,18 @@ static bool read_regular_file(const char *path, buffer *text)
 {
 	struct stat status;
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= FILE_SIZE_MAX &&
-		files_read(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), (size_t) status.st_size, text);
+		files_read(
+			open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC), (size_t) status.st_size, text);
+}
+
+/* `path` has no link in it. */
+static bool looks_like(const profile_function *function, const char *path, const char *text)
+{
+	if (function->compiled_file) {
+		return text_ends_with(path, ".twig") || text_ends_with(path, ".blade.php") || text_ends_with(path, ".html");
+	}
+	return text_ends_with(path, ".php") || text_ends_with(path, ".phtml") || text_starts_with(text, "<?php") ||
+		text_starts_with(text, "#!");
 }
 
 static json_t *line_json(uint32_t number, const char *start, const char *end, const char *lead)
@@ -138,10 +149,11 @@ static json_t *function_json(const profile *p, function_id id, buffer *text, con
 static json_t *source_json(const profile *p, function_id id, const map *sampled, const page_options *options)
 {
 	const profile_function *function = profile_function_at(p, id);
-	char *path = mapped_path(&options->path_maps, profile_string(p, function->file));
+	char *mapped = mapped_path(&options->path_maps, profile_string(p, function->file)), *path = realpath(mapped, NULL);
 	buffer text = {0};
 	json_t *source = NULL;
-	bool readable = read_regular_file(path, &text);
+	bool readable =
+		path && read_regular_file(path, &text) && (!options->wary || looks_like(function, path, buffer_text(&text)));
 	if (readable) {
 		source = function->compiled_file ? template_json(function, id, &text, sampled)
 										 : function_json(p, id, &text, sampled);
@@ -149,6 +161,7 @@ static json_t *source_json(const profile *p, function_id id, const map *sampled,
 	source = source ? source : json_string(readable ? "changed" : "unreadable");
 	buffer_free(&text);
 	free(path);
+	free(mapped);
 	return source;
 }
 

@@ -8,6 +8,9 @@
 typedef struct {
 	page_form form;
 	bool source; /* --source: embed the lines around samples inside functions */
+	/* Whoever can write a recording can name any file in it, and a server shows it to others: so only PHP code and
+	 * templates are read, and no log or key that a forged recording calls one. */
+	bool wary;
 	filter_list path_maps; /* --map FROM=TO: files recorded under FROM are read from under TO */
 } page_options;
 
