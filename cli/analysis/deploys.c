@@ -48,12 +48,12 @@ static void find_runs(course *c, const presence *rows, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const presence *row = &rows[i];
 		uint64_t *number = map_at(&versions, (uintptr_t) row->version);
-		run *last = *number ? &c->runs.items[c->latest.items[*number - 1]] : NULL;
+		*number = *number ? *number : c->latest.count + 1;
+		size_t version = *number - 1;
+		run *last = version < c->latest.count ? &c->runs.items[c->latest.items[version]] : NULL;
 		if (!last) {
 			ARRAY_PUSH(c->to->releases, (release){row->service, row->env, row->version, row->span});
-			*number = c->latest.count + 1;
 		}
-		size_t version = *number - 1;
 		time_span_merge(&release_at(c, version)->span, row->span);
 		if (last && row->span.first - last->span.last <= MIN((last->span.last - last->span.first) / 10, PAUSE_MAX)) {
 			time_span_merge(&last->span, row->span);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "read/reader.h"
+#include "read/unfinished.h"
 #include "util/text.h"
 
 #define STUCK_AFTER NS_PER_SECOND
@@ -102,6 +103,9 @@ bool window_read(window *w, profile_type type)
 	only.alive_since = sliding && !far_back ? since : 0;
 	if (far_back) {
 		skip_the_departed(&w->files, since);
+	}
+	if (w->only_running) {
+		unfinished_narrow(&w->files, w->time - SILENCE_MAX, STUCK_AFTER);
 	}
 
 	analysis_free(&w->a);

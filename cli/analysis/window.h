@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
 	const query *what;
-	int64_t length; /* set these two, and zero the rest */
+	int64_t length;
+	bool only_running; /* nothing but `running` is wanted. Set these three, and zero the rest. */
 
 	analysis a; /* of the last read; a.p is NULL before the first */
 	int64_t time; /* of that read */

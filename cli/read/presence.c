@@ -91,9 +91,8 @@ void presences_add_catalog(presences *to, const catalog *from)
 			if (!read_head(to, &row, segment)) {
 				continue;
 			}
-			presence *last = to->all.count > before ? &to->all.items[to->all.count - 1] : NULL;
-			if (last && same_key(last, &row)) {
-				time_span_merge(&last->span, row.span);
+			if (to->all.count > before && same_key(&to->all.items[to->all.count - 1], &row)) {
+				time_span_merge(&to->all.items[to->all.count - 1].span, row.span);
 			} else {
 				ARRAY_PUSH(to->all, row);
 			}
