@@ -46,7 +46,7 @@ static int running_answer(served_form form, int argc, char **argv)
 	query_finish(&what, argc - optind, argv + optind);
 	/* What is running is running now, whatever range the page shows. */
 	what.filter.since = what.filter.until = 0;
-	window w = {.what = &what, .length = RUNNING_WINDOW};
+	window w = {.what = &what, .length = RUNNING_WINDOW, .only_running = true};
 	if (!window_read(&w, TYPE_WALL)) {
 		w.time = units_now();
 	}
@@ -69,6 +69,7 @@ static const struct {
 	{"outline", outline_answer, SERVED_JSON},
 	{"running", running_answer, SERVED_JSON},
 	{"deploy", deploy_answer, SERVED_JSON},
+	{"alarms", deploy_alarms_answer, SERVED_JSON},
 };
 
 /* A spool that PHP has not made yet must not hide the others. Returns the new count, with at least one input. */

@@ -13,6 +13,8 @@
 /* Real changes that are smaller are not worth an alarm. */
 #define GROWTH_MIN 0.05
 #define ENDPOINTS_MAX 50
+/* For so long after a deploy the server judges it unasked. */
+#define WATCHED (4 * 3600 * NS_PER_SECOND)
 
 enum {
 	SERVICE,
@@ -212,6 +214,52 @@ int deploy_answer(served_form form, int argc, char **argv)
 												: "There has been no deploy: sonde.version has not changed.",
 								"before", "after", "labels", "endpoints");
 	write_json(root, stdout, JSON_COMPACT);
+	deploys_free(&found);
+	presences_free(&seen);
+	return STATUS_OK;
+}
+
+/* A verdict costs much and soon stops changing, so a deploy is judged again only when its age has doubled. */
+static bool is_due(const deploy *each, int64_t last_look)
+{
+	int64_t age = units_now() - each->time, last_age = last_look - each->time;
+	return age > 0 && age < WATCHED &&
+		(last_age <= 0 || __builtin_clzll((uint64_t) age) != __builtin_clzll((uint64_t) last_age));
+}
+
+int deploy_alarms_answer(served_form form, int argc, char **argv)
+{
+	static const struct option words[] = {
+		{"last", required_argument, NULL, 'l'},
+		{"raised", required_argument, NULL, 'r'},
+		{0},
+	};
+	int64_t last_look = 0;
+	map raised = {0};
+	for (int option; (option = options_next(argc, argv, "", words)) != -1;) {
+		int64_t time = options_integer("a time", optarg, 0, INT64_MAX);
+		if (option == 'l') {
+			last_look = time;
+		} else {
+			*map_at(&raised, (uint64_t) time) = true;
+		}
+	}
+	query what = {.quick = true};
+	query_finish(&what, argc - optind, argv + optind);
+	presences seen = served_presences(&what);
+	deploys found = deploys_new(&seen);
+	json_t *list = json_array();
+	ARRAY_EACH (each, found.all) {
+		if (is_due(each, last_look) && !map_get(&raised, (uint64_t) (each->time / NS_PER_MS))) {
+			json_t *judged = trial_json(&what, each, reach_of(&found, each));
+			if (json_array_size(json_object_get(judged, "endpoints"))) {
+				json_array_append(list, judged);
+			}
+			json_decref(judged);
+		}
+	}
+	write_json(list, stdout, JSON_COMPACT);
+	map_free(&raised);
 	deploys_free(&found);
 	presences_free(&seen);
 	return STATUS_OK;

@@ -5,5 +5,7 @@
 #include "commands/served.h"
 
 int deploy_answer(served_form form, int argc, char **argv);
+/* A list of the verdicts "worse" on recent deploys: see serve/alarms.c. */
+int deploy_alarms_answer(served_form form, int argc, char **argv);
 
 #endif

@@ -30,6 +30,8 @@
 #define OUTPUT_MAX (64 << 20)
 #define ERRORS_MAX (1 << 20)
 #define THREADS_MAX 4
+/* A child that has run for this long gives way to the application, and to shorter ones. */
+#define RUN_BRIEF (2 * NS_PER_SECOND)
 #define NICENESS 5
 
 #define BUSY "The server is busy. Try again in a moment."
@@ -37,7 +39,7 @@
 #define TOO_SLOW "That takes the server too long." ADVICE
 #define TOO_LARGE "That needs more memory than the server allows." ADVICE
 
-static const size_t children_max[LANES] = {[LANE_HEAVY] = 4, [LANE_LIGHT] = 2};
+static const size_t children_max[LANES] = {[LANE_HEAVY] = 4, [LANE_LIGHT] = 2, [LANE_OWN] = 1};
 static ARRAY(job *) all; /* oldest first */
 
 static bool is_queued(const job *each)
@@ -232,6 +234,10 @@ static void tend_lane(job_lane lane, bool crowded)
 			refuse(each, each->pid ? TOO_SLOW : BUSY);
 			continue;
 		}
+		if (each->pid && !each->yields && (age > RUN_BRIEF || lane == LANE_OWN)) {
+			/* By its group, since each thread has a priority of its own. */
+			each->yields = setpriority(PRIO_PGRP, (id_t) each->pid, getpriority(PRIO_PROCESS, 0) + NICENESS) == 0;
+		}
 		if (each->pid && age > RUN_LONG) {
 			long_running++;
 			latest_long = each;
@@ -287,10 +293,9 @@ static void lower_limit(int resource, rlim_t most)
 	}
 }
 
-/* The application comes first, for the CPU and when memory runs out. */
 void jobs_limit_self(void)
 {
-	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+	/* When the machine's memory runs out, this goes before the application. */
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 	if (score >= 0) {
 		dprintf(score, "1000");

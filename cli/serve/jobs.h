@@ -14,6 +14,7 @@
 typedef enum {
 	LANE_HEAVY,
 	LANE_LIGHT,
+	LANE_OWN, /* what the server asks by itself */
 	LANES,
 } job_lane;
 
@@ -30,6 +31,7 @@ typedef struct {
 	int64_t since; /* monotonic: when it began to wait, began to run, or was done */
 	pid_t pid; /* while it runs */
 	int errors;
+	bool yields; /* it has been given a low priority */
 	size_t holders;
 } job;
 

@@ -83,26 +83,32 @@ static enum MHD_Result take_parameter(
 	return asked->fault ? MHD_NO : MHD_YES;
 }
 
-static job *ask(const serve_config *config, question *asked)
+word_list routes_words(const serve_config *config, const char *answer, word_list options)
 {
-	const route *to = asked->to;
-	bool is_view = strcmp(to->answer, "view") == 0;
 	word_list words = {0};
 	ARRAY_PUSH(words, memory_strdup("serve"));
-	ARRAY_PUSH(words,
-		memory_printf(ROUTES_ANSWER_OPTION "%s%s", is_view && asked->compares ? "diff-" : "",
-			asked->wants_page ? "page" : to->answer));
-	ARRAY_MOVE(words, asked->options);
-	if (config->page.source && (is_view ? !asked->compares : strcmp(to->answer, "outline") == 0)) {
+	ARRAY_PUSH(words, memory_printf(ROUTES_ANSWER_OPTION "%s", answer));
+	ARRAY_MOVE(words, options);
+	if (config->page.source && is_among(answer, " view page outline ")) {
 		ARRAY_PUSH(words, memory_strdup("--source"));
-		for (size_t i = 0; is_view && i < config->page.path_maps.count; i++) {
-			ARRAY_PUSH(words, memory_printf("--map=%s", config->page.path_maps.items[i]));
-		}
+	}
+	for (size_t i = 0; i < config->page.path_maps.count && is_among(answer, " view page "); i++) {
+		ARRAY_PUSH(words, memory_printf("--map=%s", config->page.path_maps.items[i]));
 	}
 	ARRAY_PUSH(words, memory_strdup("--"));
 	for (size_t i = 0; i < config->input_count; i++) {
 		ARRAY_PUSH(words, memory_strdup(config->inputs[i]));
 	}
+	return words;
+}
+
+static job *ask(const serve_config *config, question *asked)
+{
+	static const char *const views[2][2] = {{"view", "page"}, {"diff-view", "diff-page"}};
+	const route *to = asked->to;
+	const char *answer = strcmp(to->answer, "view") == 0 ? views[asked->compares][asked->wants_page] : to->answer;
+	word_list words = routes_words(config, answer, asked->options);
+	asked->options = (word_list){0};
 	return jobs_ask(words, to->lane, to->keep);
 }
 
@@ -148,9 +154,4 @@ enum MHD_Result routes_answer(const serve_config *config, struct MHD_Connection 
 			"There is nothing at this path. Behind a proxy, the proxy must take its own prefix off.");
 	}
 	return to->reply ? to->reply(config, connection) : answer_by_child(config, connection, to);
-}
-
-job *routes_ask(const serve_config *config, const char *path)
-{
-	return ask(config, &(question){.to = find_route(path)});
 }

@@ -12,7 +12,7 @@
 
 /* Replies, or suspends the connection until a child has the answer; it is then called again. */
 enum MHD_Result routes_answer(const serve_config *config, struct MHD_Connection *connection, const char *path);
-/* The job that a request for the path, without parameters, would get. */
-job *routes_ask(const serve_config *config, const char *path);
+/* The words of the child that gives that answer. Takes over the options. */
+word_list routes_words(const serve_config *config, const char *answer, word_list options);
 
 #endif

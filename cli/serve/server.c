@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "serve/address.h"
+#include "serve/alarms.h"
 #include "serve/clients.h"
 #include "serve/reply.h"
 #include "serve/routes.h"
@@ -128,8 +129,10 @@ static void serve(const server *s, struct MHD_Daemon *daemon, int children)
 {
 	struct pollfd events[] = {
 		{MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0}, {children, POLLIN, 0}};
+	alarms watch = {0};
 	while (!stop_requested()) {
 		MHD_run(daemon);
+		alarms_tend(&watch, s->config);
 		MHD_UNSIGNED_LONG_LONG due, wait = jobs_tend() ? TICK_BUSY_MS : TICK_IDLE_MS;
 		if (clients_tend()) {
 			continue;
@@ -145,6 +148,7 @@ static void serve(const server *s, struct MHD_Daemon *daemon, int children)
 		MHD_run(daemon);
 		jobs_stop();
 	} while (clients_tend());
+	alarms_free(&watch);
 }
 
 static bool start(server *s)

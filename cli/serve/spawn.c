@@ -27,6 +27,7 @@ static void close_all_from(int first)
 static _Noreturn void become(const char *path, char *const *argv, pid_t parent, int output, int errors)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setpgid(0, 0);
 	if (getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
 		dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0) {
 		close_all_from(STDERR_FILENO + 1);

@@ -10,7 +10,8 @@
 typedef ARRAY(char *) word_list;
 
 /* The words start with the verb. The child has the two descriptors as its standard output and error, and no other of
- * the server's. Returns -1 and sets errno if it fails. Only for the main thread, with whose end the child dies. */
+ * the server's. It leads a process group, so a terminal's signals reach only the server. Returns -1 and sets errno if
+ * it fails. Only for the main thread, with whose end the child dies. */
 pid_t spawn_self(const word_list *words, int output, int errors);
 /* Kills the child, and waits for it. */
 void spawn_kill(pid_t child);

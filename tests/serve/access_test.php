@@ -6,7 +6,8 @@ use Sonde\Tests\Server;
 
 require_once __DIR__ . '/support/shop.php';
 
-const PATHS = ['/api/report', '/api/diff', '/api/view', '/api/outline', '/api/running', '/api/deploy', '/metrics', '/x'];
+const PATHS = ['/api/report', '/api/diff', '/api/view', '/api/outline', '/api/running', '/api/deploy', '/metrics',
+    '/nothing'];
 
 test('every URL needs the token, and only the link takes it from the address', function () {
     $server = new Server(['--no-archive', shop('1.4', 0, 5)]);
@@ -86,7 +87,8 @@ test('a token file is read as people save it, or else made', function () {
         $server->get('/');
     }
     chmod(scratch('token'), 0644);
-    contains('every user can read', (new Server(['--no-archive', '--token-file', 'token', 'spool']))->process->stderr());
+    $server = new Server(['--no-archive', '--token-file', 'token', 'spool']);
+    contains('every user can read', $server->process->stderr());
 
     $faults = ["\n" => 'it is empty', 'hunter2' => 'at least 8', "hunter2 and\nmore" => 'one word',
         "\xFF\xFEh\0u\0" => 'not UTF-8'];

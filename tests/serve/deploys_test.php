@@ -101,10 +101,23 @@ test('the verdict names the endpoints that got slower or run more queries, and w
     same(null, $server->json('/api/deploy', ['to' => '2.0'])['deploy']);
 });
 
-test('the verdict waits for enough requests, and the server then says it once by itself', function () {
+test('the verdict waits for enough requests', function () {
     shop('1.4', 0, 60);
     $server = new Server(['--no-archive', shop('1.5', 60, 2, taxTime: 9)]);
     $early = $server->json('/api/deploy');
     same(['waiting', []], [$early['verdict'], $early['endpoints']]);
     contains('180 before and 6 after', $early['text']);
+});
+
+test('the server says by itself that a recent deploy is worse, and not again', function () {
+    $now = time() - intdiv(at(0), 1000);
+    shop('1.3', $now - 86400, 60);
+    shop('1.4', $now - 80000, 60, queries: 30);
+    $server = new Server(['--no-archive', shop('1.5', $now - 60, 60, taxTime: 9, queries: 30)]);
+    $said = eventually(fn () => strstr($server->process->stderr(), '/cart') ? $server->process->stderr() : '', 'said');
+    matches('~^sonde: warning: Since shop 1.5 replaced 1.4, 1 endpoint is slower.\nsonde: +/cart: .*Tax.*\n$~D', $said);
+
+    $look = fn (string $option) => sonde('serve', '--answer=alarms', $option, '--', 'spool')->json();
+    same(1, count($verdicts = $look('--last=0')));
+    same([], $look('--raised=' . $verdicts[0]['deploy']['time']));
 });

@@ -96,21 +96,27 @@ function fpm(
         $servers .= nginx_server($ports[$name], $root, "$directory/$name.sock");
     }
     file_put_contents("$directory/fpm.conf", $config);
+
+    $fpm = [program('php-fpm' . php_minor()), '-FR', '-y', "$directory/fpm.conf", '-c', "$directory/php.ini"];
+    $site = new Site(start([...$wrapper, ...$fpm], ['PHP_INI_SCAN_DIR' => '']), $directory, $ports, $spool);
+    start_nginx($directory, "access_log off;\n$servers");
+    eventually(fn () => str_contains($site->log(), 'ready to handle') || !$site->master->running(), 'FPM is ready');
+    contains('ready to handle', $site->log(), "FPM's log");
+    array_map(wait_for_port(...), $ports);
+    return $site;
+}
+
+/** $http is the inside of its block `http`. */
+function start_nginx(string $directory, string $http): void
+{
     $temporary = '';
     foreach (['client_body', 'fastcgi', 'proxy', 'uwsgi', 'scgi'] as $kind) {
         $temporary .= "{$kind}_temp_path $directory/$kind;\n";
     }
     // Root would give the temporary directories to nobody, who does not exist in the soak test's namespace.
     file_put_contents("$directory/nginx.conf", "daemon off;\nmaster_process off;\npid $directory/nginx.pid;\n"
-        . "user root;\nevents {}\nhttp {\naccess_log off;\n$temporary$servers}\n");
-
-    $fpm = [program('php-fpm' . php_minor()), '-FR', '-y', "$directory/fpm.conf", '-c', "$directory/php.ini"];
-    $site = new Site(start([...$wrapper, ...$fpm], ['PHP_INI_SCAN_DIR' => '']), $directory, $ports, $spool);
+        . "user root;\nevents {}\nhttp {\n$temporary$http}\n");
     start([program('nginx'), '-e', "$directory/nginx.log", '-c', "$directory/nginx.conf"]);
-    eventually(fn () => str_contains($site->log(), 'ready to handle') || !$site->master->running(), 'FPM is ready');
-    contains('ready to handle', $site->log(), "FPM's log");
-    array_map(wait_for_port(...), $ports);
-    return $site;
 }
 
 function nginx_server(int $port, string $root, string $socket): string
