@@ -10,6 +10,7 @@
 #include "output/deploys_json.h"
 #include "output/running_json.h"
 #include "serve/jobs.h"
+#include "serve/metrics.h"
 #include "util/message.h"
 
 /* Long enough to have a sample of every request that is running. */
@@ -93,6 +94,11 @@ static int drop_missing_inputs(int argc, char **argv)
 int answers_run(const char *name, int argc, char **argv)
 {
 	jobs_limit_self();
+	/* It stays, so it keeps the inputs that are missing for now. They follow a "--". */
+	if (strcmp(name, "metrics") == 0 && argc > 2) {
+		metrics_answer(argv + 2, (size_t) argc - 2);
+		return STATUS_OK;
+	}
 	for (size_t i = 0; i < COUNT_OF(answers); i++) {
 		if (strcmp(answers[i].name, name) == 0) {
 			return answers[i].run(answers[i].form, drop_missing_inputs(argc, argv), argv);

@@ -16,12 +16,14 @@ typedef enum {
 	LANE_LIGHT,
 	LANE_OWN, /* what the server asks by itself */
 	LANES,
+	LANE_NONE, /* no child is started for it: whoever asked fills in the answer */
 } job_lane;
 
 typedef struct {
 	unsigned status; /* of HTTP; 0 until it is done */
 	int output; /* a file, with status 200 */
 	size_t length;
+	const char *type; /* of the output, if it is neither JSON nor a page */
 	char *error; /* a sentence, with any other status */
 
 	/* Private. */

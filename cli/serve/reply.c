@@ -91,5 +91,5 @@ enum MHD_Result reply_job(struct MHD_Connection *to, const job *done, bool is_pa
 	if (response && is_page) {
 		MHD_add_response_header(response, "Content-Disposition", "attachment; filename=\"sonde.html\"");
 	}
-	return queue(to, MHD_HTTP_OK, response, is_page ? TYPE_HTML : TYPE_JSON, POLICY);
+	return queue(to, MHD_HTTP_OK, response, done->type ? done->type : is_page ? TYPE_HTML : TYPE_JSON, POLICY);
 }

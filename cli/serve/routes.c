@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "serve/clients.h"
+#include "serve/metrics_scrapes.h"
 #include "serve/reply.h"
 
 /* Each name has a space on both sides. None of these options names a file. */
@@ -32,6 +33,7 @@ static const route routes[] = {
 	{"/api/deploy", .answer = "deploy", " service env from to ", .keep = 5 * NS_PER_SECOND},
 	{"/api/outline", .answer = "outline", " ", LANE_LIGHT, NS_PER_SECOND},
 	{"/api/running", .answer = "running", FILTERS, LANE_LIGHT, NS_PER_SECOND / 2},
+	{"/metrics", .answer = "metrics", " ", .lane = LANE_NONE},
 };
 
 typedef struct {
@@ -109,7 +111,7 @@ static job *ask(const serve_config *config, question *asked)
 	const char *answer = strcmp(to->answer, "view") == 0 ? views[asked->compares][asked->wants_page] : to->answer;
 	word_list words = routes_words(config, answer, asked->options);
 	asked->options = (word_list){0};
-	return jobs_ask(words, to->lane, to->keep);
+	return to->lane == LANE_NONE ? metrics_scrapes_ask(words) : jobs_ask(words, to->lane, to->keep);
 }
 
 static enum MHD_Result answer_by_child(const serve_config *config, struct MHD_Connection *connection, const route *to)

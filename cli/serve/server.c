@@ -11,6 +11,7 @@
 #include "serve/address.h"
 #include "serve/alarms.h"
 #include "serve/clients.h"
+#include "serve/metrics_scrapes.h"
 #include "serve/reply.h"
 #include "serve/routes.h"
 #include "serve/token.h"
@@ -127,12 +128,13 @@ static int watch_children(void)
 
 static void serve(const server *s, struct MHD_Daemon *daemon, int children)
 {
-	struct pollfd events[] = {
-		{MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0}, {children, POLLIN, 0}};
+	struct pollfd events[] = {{MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
+		{children, POLLIN, 0}, {-1, POLLIN, 0}};
 	alarms watch = {0};
 	while (!stop_requested()) {
 		MHD_run(daemon);
 		alarms_tend(&watch, s->config);
+		events[2].fd = metrics_scrapes_tend();
 		MHD_UNSIGNED_LONG_LONG due, wait = jobs_tend() ? TICK_BUSY_MS : TICK_IDLE_MS;
 		if (clients_tend()) {
 			continue;
@@ -149,6 +151,7 @@ static void serve(const server *s, struct MHD_Daemon *daemon, int children)
 		jobs_stop();
 	} while (clients_tend());
 	alarms_free(&watch);
+	metrics_scrapes_stop();
 }
 
 static bool start(server *s)
