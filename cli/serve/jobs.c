@@ -23,8 +23,8 @@
 #define KEPT_MAX 16
 /* Resident, of all children together. The rest of a gigabyte is the server's and the archiver's. */
 #define MEMORY_MAX (720 << 20)
-/* With more in use, the next child waits. */
-#define MEMORY_CROWDED (MEMORY_MAX / 2)
+/* A child waits until there is room for this. */
+#define MEMORY_USUAL (160 << 20)
 /* For a child that grows faster than it is watched. Much of what it reserves is never touched. */
 #define RESERVED_MAX ((rlim_t) 3 * MEMORY_MAX)
 #define OUTPUT_MAX (64 << 20)
@@ -115,6 +115,7 @@ job *jobs_ask(word_list words, job_lane lane, int64_t keep)
 		.since = units_monotonic(),
 		.errors = -1,
 		.holders = 1};
+	asked->asked = asked->since;
 	ARRAY_PUSH(all, asked);
 	if (queued >= QUEUE_MAX) {
 		refuse(asked, BUSY);
@@ -187,6 +188,19 @@ static size_t resident_size(pid_t pid)
 	return pages * (size_t) getpagesize();
 }
 
+/* It was not too large by itself, so it gets another turn when there is room. */
+static void put_back(job *running, size_t size)
+{
+	spawn_kill(running->pid);
+	close(running->output);
+	close(running->errors);
+	running->output = running->errors = -1;
+	running->pid = 0;
+	running->yields = false;
+	running->outgrown = size;
+	running->since = units_monotonic();
+}
+
 /* Returns what the children use. */
 static size_t limit_memory(void)
 {
@@ -196,13 +210,17 @@ static size_t limit_memory(void)
 		size_t size = (*each)->pid ? resident_size((*each)->pid) : 0;
 		largest = size > most ? *each : largest;
 		most = MAX(most, size);
-		total += size;
+		total += MAX(size, (*each)->pid ? (*each)->outgrown : 0);
 	}
-	if (largest && total > MEMORY_MAX) {
-		refuse(largest, most > MEMORY_CROWDED ? TOO_LARGE : BUSY);
-		total -= most;
+	if (!largest || total <= MEMORY_MAX) {
+		return total;
 	}
-	return total;
+	if (most > MEMORY_MAX - MEMORY_USUAL / 2) {
+		refuse(largest, TOO_LARGE);
+	} else {
+		put_back(largest, most);
+	}
+	return total - most;
 }
 
 static void start(job *queued)
@@ -218,40 +236,46 @@ static void start(job *queued)
 	}
 }
 
-static void tend_lane(job_lane lane, bool crowded)
+static void limit_time(job *each)
+{
+	int64_t now = units_monotonic();
+	if (now - each->since > (each->pid ? RUN_MAX : WAIT_MAX) || now - each->asked > WAIT_MAX + RUN_MAX) {
+		refuse(each, each->pid ? TOO_SLOW : BUSY);
+	} else if (each->pid && !each->yields && (now - each->since > RUN_BRIEF || each->lane == LANE_OWN)) {
+		/* By its group, since each thread has a priority of its own. */
+		each->yields = setpriority(PRIO_PGRP, (id_t) each->pid, getpriority(PRIO_PROCESS, 0) + NICENESS) == 0;
+	}
+}
+
+static void fill_lane(job_lane lane, size_t memory_used)
 {
 	size_t running = 0, long_running = 0;
-	int64_t now = units_monotonic();
-	/* A job starts only after all that are older, so those that run come first. */
 	job *latest_long = NULL;
+	ARRAY_EACH (each, all) {
+		if ((*each)->lane == lane && (*each)->pid) {
+			bool is_long = units_monotonic() - (*each)->since > RUN_LONG;
+			latest_long = is_long ? *each : latest_long;
+			long_running += is_long;
+			running++;
+		}
+	}
 	ARRAY_EACH (place, all) {
 		job *each = *place;
-		if (each->lane != lane || each->status) {
+		/* However large one child is, a new one may try beside it. */
+		size_t expected = MAX(each->outgrown + each->outgrown / 4, running > 1 ? MEMORY_USUAL : 0);
+		if (each->lane != lane || !is_queued(each) || (running && memory_used + expected > MEMORY_MAX)) {
 			continue;
 		}
-		int64_t age = now - each->since;
-		if (age > (each->pid ? RUN_MAX : WAIT_MAX)) {
-			refuse(each, each->pid ? TOO_SLOW : BUSY);
-			continue;
-		}
-		if (each->pid && !each->yields && (age > RUN_BRIEF || lane == LANE_OWN)) {
-			/* By its group, since each thread has a priority of its own. */
-			each->yields = setpriority(PRIO_PGRP, (id_t) each->pid, getpriority(PRIO_PROCESS, 0) + NICENESS) == 0;
-		}
-		if (each->pid && age > RUN_LONG) {
-			long_running++;
-			latest_long = each;
-		}
-		if (!each->pid && running == children_max[lane] && latest_long && long_running > running / 2) {
+		if (running == children_max[lane] && latest_long && long_running > running / 2) {
 			refuse(latest_long, TOO_SLOW);
 			latest_long = NULL;
 			running--;
 		}
-		/* However large one child is, another may run beside it. */
-		if (!each->pid && running < (crowded ? MIN(2, children_max[lane]) : children_max[lane])) {
+		if (running < children_max[lane]) {
 			start(each);
+			memory_used += expected;
+			running++;
 		}
-		running += each->pid > 0;
 	}
 }
 
@@ -261,11 +285,15 @@ bool jobs_tend(void)
 		if ((*each)->pid) {
 			collect(*each);
 		}
+		if (!(*each)->status) {
+			limit_time(*each);
+		}
 	}
-	bool crowded = limit_memory() > MEMORY_CROWDED, left = false;
+	size_t memory_used = limit_memory();
 	for (job_lane lane = 0; lane < LANES; lane++) {
-		tend_lane(lane, crowded);
+		fill_lane(lane, memory_used);
 	}
+	bool left = false;
 	sweep();
 	ARRAY_EACH (each, all) {
 		left |= !(*each)->status;

@@ -30,7 +30,8 @@ typedef struct {
 	word_list words;
 	job_lane lane;
 	int64_t keep; /* how long a good answer serves equal requests */
-	int64_t since; /* monotonic: when it began to wait, began to run, or was done */
+	int64_t asked, since; /* monotonic; the latter is when it began to wait, began to run, or was done */
+	size_t outgrown; /* its memory when it had to make room, or 0 */
 	pid_t pid; /* while it runs */
 	int errors;
 	bool yields; /* it has been given a low priority */
