@@ -178,9 +178,9 @@ static bool start(server *s)
 
 bool server_run(const serve_config *config)
 {
-	server s = {.config = config};
-	bool served = address_listen(&s.address, config->listen) &&
-		(s.token = config->token_file ? token_load(config->token_file) : token_new()) && start(&s);
+	/* Who finds the port open can count on the token's file. */
+	server s = {config, .token = config->token_file ? token_load(config->token_file) : token_new()};
+	bool served = s.token && address_listen(&s.address, config->listen) && start(&s);
 	address_free(&s.address);
 	free(s.token);
 	return served;
