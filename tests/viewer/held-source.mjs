@@ -1,6 +1,7 @@
 // The viewer over a source that holds each answer back until a test lets it go. Answers are copies, as a server's are.
 import { start } from "../../viewer/src/app.ts";
 import { embeddedSource } from "../../viewer/src/data/embedded.ts";
+import { readPage } from "../../viewer/src/data/payload.ts";
 
 /** The open questions, the oldest first. */
 window.held = [];
@@ -22,4 +23,4 @@ function holdingBack(source) {
   );
 }
 
-start(embeddedSource().then(holdingBack));
+start(embeddedSource(readPage()).then(holdingBack));

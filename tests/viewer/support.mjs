@@ -28,6 +28,24 @@ async function windowFor(systemTheme) {
   return windows.get(systemTheme);
 }
 
+let online;
+
+/** The one window that may ask a server for something, and then only for what is under `base()`. */
+export async function onlineWindow(base) {
+  if (!online) {
+    const browser = (await windowFor("light")).context().browser();
+    online = await (await browser.newContext({ timezoneId: "UTC", colorScheme: "light" })).newPage();
+    online.on("pageerror", (error) => problems.push(error.stack ?? error.message));
+    // Chromium logs every status from 400, and every refused connection.
+    online.on("console", (message) => /^Failed to load resource/.test(message.text()) || problems.push(message.text()));
+    online.on("request", (request) => {
+      const url = request.url().replace(/^blob:.*|^data:.*/, base());
+      return url.startsWith(base()) || problems.push(`Requested ${url}`);
+    });
+  }
+  return online;
+}
+
 let opened = "";
 
 function isPage(url) {

@@ -13,8 +13,9 @@ import { choices, emptyState, figures, functionName } from "./ui/widgets";
 import { isWarning } from "./views/about";
 import { FlameGraph, type Lens } from "./views/flame-graph";
 import { functionTable, noFunctionMatches } from "./views/functions";
+import type { Key } from "./views/keys";
 import { operationChanges, verdictLooks } from "./views/operation-changes";
-import { Shell } from "./views/shell";
+import type { Shell } from "./views/shell";
 import { absentFunction, functionHeading, neighboursButton } from "./views/side";
 import { type Words, wordsOf } from "./views/words";
 
@@ -36,39 +37,48 @@ function colourOf(change: Change): string {
 }
 
 /** The terminal's opening lines, the filters, and what was coarsened. */
-function caveats({ lines, filters, coarsened }: DiffOverview): HTMLElement {
-  return el(
-    "div",
-    "caveats",
+function caveats({ lines, filters, coarsened }: DiffOverview): Child[] {
+  return [
     ...lines.map((line) =>
       isWarning(line) ? el("p", "warning", line[1]) : el("p", "hint", el("b", {}, line[0]), ` ${line[1]}`),
     ),
     filters !== "" && el("p", "hint", el("b", {}, "Filters"), ` ${filters}`),
     ...coarsened.map((note) => el("p", "hint", note)),
-  );
+  ];
 }
 
 export class DiffPage {
-  private readonly type: SampleType;
-  private readonly words: Words;
   private readonly widthChoices = el("div", "menus");
+  private readonly totals = el("div", "controls");
+  private readonly caveats = el("div", "caveats");
+  private readonly top: HTMLElement;
   private readonly graph: FlameGraph;
   private readonly functions: TableView<number>;
-  private readonly shell: Shell;
 
+  /** A live page has `controls` that ask for another comparison. */
   constructor(
     private readonly store: Store,
-    private readonly comparison: Comparison,
+    private readonly shell: Shell,
+    private comparison: Comparison,
+    private readonly controls?: { element: HTMLElement; keys: Key[] },
   ) {
-    const data = comparison.sides.overview;
-    this.type = data.type;
-    this.words = wordsOf(data.type);
     this.graph = new FlameGraph(store);
     this.functions = new TableView(store);
-    const [before, after] = shortNames([data.before, data.after]).map((name) =>
-      el("span", "side", el("bdi", {}, name)),
+    this.top = el("div", "top", controls?.element, this.totals, this.caveats);
+    this.totals.append(el("div"), this.widthChoices);
+    this.adopt(comparison);
+  }
+
+  /** Takes other data. The reader's place stays, and `update` draws it. */
+  adopt(comparison: Comparison): void {
+    this.comparison = comparison;
+    const data = comparison.sides.overview;
+    const [before, after] = (this.controls ? [data.before, data.after] : shortNames([data.before, data.after])).map(
+      (name) => el("span", "side", el("bdi", {}, name)),
     );
-    this.shell = new Shell(store, {
+    this.totals.firstChild?.replaceWith(this.figures(data.whole, 0));
+    refill(this.caveats, ...caveats(data));
+    this.shell.present({
       title: `${data.before} → ${data.after}`,
       heading: [before, " → ", after],
       subtitle: `Change of ${this.type.meaning}${data.perRequest ? " per request" : ""}`,
@@ -76,9 +86,17 @@ export class DiffPage {
         { id: "flame", label: "Flame graph" },
         { id: "functions", label: this.words.tab },
       ],
-      top: el("div", "top", el("div", "controls", this.figures(data.whole, 0), this.widthChoices), caveats(data)),
-      keys: [],
+      top: this.top,
+      keys: this.controls?.keys ?? [],
     });
+  }
+
+  private get type(): SampleType {
+    return this.comparison.sides.overview.type;
+  }
+
+  private get words(): Words {
+    return wordsOf(this.type);
   }
 
   update(): void {

@@ -1,4 +1,15 @@
-import { start } from "./app";
+import { showFailure, start } from "./app";
 import { embeddedSource } from "./data/embedded";
+import { readPage } from "./data/payload";
+import { startLive } from "./live/live-page";
 
-start(embeddedSource());
+try {
+  const page = readPage();
+  if (page === "live") {
+    startLive();
+  } else {
+    start(embeddedSource(page));
+  }
+} catch (error) {
+  showFailure(error);
+}

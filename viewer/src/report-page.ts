@@ -1,6 +1,6 @@
-import type { OperationCost, Overview, ReportSource, RequestInfo } from "./data/source";
+import type { Label, OperationCost, Overview, ReportSource, RequestInfo } from "./data/source";
 import type { Store } from "./state";
-import { button, el, refill } from "./ui/dom";
+import { button, type Child, el, refill } from "./ui/dom";
 import { amount, counted } from "./ui/format";
 import type { Stops } from "./ui/stops";
 import { TableView } from "./ui/table";
@@ -18,9 +18,9 @@ import { noOperationMatches, noOperations, ofChosenKind, operationTable } from "
 import { OverviewView } from "./views/overview";
 import { absentRequest, noRequests, requestTable } from "./views/requests";
 import { type Scene, sceneLoader, type Setting, settingOf, typeOf } from "./views/scene";
-import { Shell } from "./views/shell";
+import type { Shell } from "./views/shell";
 import { sidePanel } from "./views/side";
-import { TimeStrip } from "./views/strip";
+import { type StripWindow, TimeStrip } from "./views/strip";
 import { type Words, wordsOf } from "./views/words";
 
 function tabsOf(words: Words): Choice[] {
@@ -35,6 +35,11 @@ function tabsOf(words: Words): Choice[] {
   ];
 }
 
+/** A process can be there at a time, and have nothing that passes the filters. */
+function isEmpty({ types, endpoints }: Overview): boolean {
+  return endpoints.length === 0 && !types.some(({ present }) => present);
+}
+
 function subtitleOf(overview: Overview): string {
   const { bucketCount, bucketWidth, processes, requestCount, scriptCount } = overview;
   return [
@@ -46,13 +51,34 @@ function subtitleOf(overview: Overview): string {
   ].join(" · ");
 }
 
+export interface Report {
+  source: ReportSource;
+  overview: Overview;
+}
+
+/** What a live page adds to a report. */
+export interface LiveParts {
+  menus: LabelMenus;
+  /** Those of the server, which the report has only some of. */
+  labels: () => Label[];
+  window: StripWindow;
+  /** The first section of the Overview, and the notice that leads there. */
+  deploy: { element: HTMLElement; notice: () => Child };
+  /** One more tab, unless the data is a recording. */
+  running: () => { tab: () => Choice; element: HTMLElement; update: () => void; side: () => Child[] } | undefined;
+  /** Stands for every view of a report with nothing in it. */
+  nothing: () => HTMLElement;
+}
+
 export class ReportPage {
   private readonly types = el("div");
+  private readonly menuPlace = el("div", "menus");
   private readonly summary = el("div", "summary");
   private readonly notices = el("div", "notices");
   private readonly caveats = el("div", "caveats");
+  private readonly top: HTMLElement;
   private readonly menus: LabelMenus;
-  private readonly strip: TimeStrip;
+  readonly strip: TimeStrip;
   private readonly opening: OverviewView;
   private readonly graph: FlameGraph;
   private readonly chart: FlameChart;
@@ -60,46 +86,62 @@ export class ReportPage {
   private readonly operations: TableView<OperationCost>;
   private readonly requests: TableView<RequestInfo>;
   private readonly memory: MemoryView;
-  private readonly shell: Shell;
-  private readonly load: (setting: Setting, view: string) => Promise<Scene>;
+  private overview: Overview;
+  private load: (setting: Setting, view: string) => Promise<Scene>;
   /** Counts the updates. Only the answers to the last may be drawn. */
   private turn = 0;
 
   constructor(
     private readonly store: Store,
-    source: ReportSource,
-    private readonly overview: Overview,
+    private readonly shell: Shell,
+    { source, overview }: Report,
+    private readonly live?: LiveParts,
   ) {
+    this.overview = overview;
     this.load = sceneLoader(source);
-    this.menus = new LabelMenus(store, overview);
-    this.strip = new TimeStrip(store, overview);
-    this.opening = new OverviewView(store, overview);
+    this.menus = live?.menus ?? new LabelMenus(store);
+    this.strip = new TimeStrip(store, live?.window);
+    this.opening = new OverviewView(store, live?.deploy.element);
     this.graph = new FlameGraph(store);
-    this.chart = new FlameChart(store, overview);
+    this.chart = new FlameChart(store);
     this.functions = new TableView(store);
     this.operations = new TableView(store);
     this.operations.element.classList.add("operations");
     this.requests = new TableView(store);
-    this.memory = new MemoryView(store, overview);
-    this.shell = new Shell(store, {
+    this.memory = new MemoryView(store);
+    this.top = el(
+      "div",
+      "top",
+      el("div", "controls", this.types, this.menuPlace),
+      this.strip.element,
+      el("div", "controls", this.summary, this.notices),
+      this.caveats,
+    );
+    this.present();
+  }
+
+  /** Takes other data. The reader's place stays, and `update` draws it. */
+  adopt({ source, overview }: Report): void {
+    this.overview = overview;
+    this.load = sceneLoader(source);
+    this.present();
+  }
+
+  private present(): void {
+    const { store, overview, live } = this;
+    this.menus.placeIn(this.menuPlace);
+    this.shell.present({
       title: overview.title,
-      subtitle: subtitleOf(overview),
-      tabs: () => tabsOf(wordsOf(settingOf(store, overview).type)),
-      top: el(
-        "div",
-        "top",
-        el("div", "controls", this.types, this.menus.element),
-        this.strip.element,
-        el("div", "controls", this.summary, this.notices),
-        this.caveats,
-      ),
+      subtitle: live && isEmpty(overview) ? "" : subtitleOf(overview),
+      tabs: () => [...tabsOf(wordsOf(settingOf(store, overview).type)), live?.running()?.tab() ?? []].flat(),
+      top: this.top,
       keys: [
         { keys: ["t", "T"], does: "Next or previous type", run: (i) => this.cycleType(i === 0 ? 1 : -1) },
         { keys: ["e"], does: "Choose an endpoint", run: () => this.menus.endpoints.open() },
         {
           keys: ["s"],
-          does: "Go to the time strip; then arrows move the selection, and Shift resizes it",
-          run: () => this.strip.element.focus(),
+          does: `Go to the time strip; then arrows move the selection, and Shift resizes it${live ? ". Enter narrows the range to it" : ""}`,
+          run: () => this.strip.focus(),
         },
         { keys: ["o"], does: "Colour the flame graph by owner or by origin", run: () => this.switchColouring() },
         { keys: ["w"], does: "Go to the open request's waterfall", run: () => this.chart.focusWaterfall() },
@@ -112,7 +154,7 @@ export class ReportPage {
     const turn = ++this.turn;
     const setting = settingOf(this.store, this.overview);
     refill(this.types, typeChoices(setting));
-    this.menus.update();
+    this.menus.update(this.live?.labels() ?? this.overview.labels);
     this.shell.waiting = true;
     const ifNewest =
       <Value>(use: (value: Value) => void) =>
@@ -128,6 +170,12 @@ export class ReportPage {
         ifNewest((error) => this.showFailure(error)),
       )
       .catch(reportError);
+  }
+
+  /** Drops the answers that are on their way, since another page takes the shell. */
+  leave(): void {
+    this.turn++;
+    this.shell.waiting = false;
   }
 
   private cycleType(step: number): void {
@@ -158,10 +206,23 @@ export class ReportPage {
   }
 
   private draw(scene: Scene): void {
+    const { shell, live } = this;
     refill(this.summary, ...selectionSummary(scene));
-    refill(this.notices, ...notices(scene));
+    refill(this.notices, live?.deploy.notice(), ...notices(scene));
     refill(this.caveats, ...caveats(scene));
-    this.strip.update(scene.type, scene.layers);
+    this.strip.update(scene);
+    const running = live?.running();
+    if (shell.view === running?.tab().id) {
+      shell.showSide(running.side());
+      shell.show(running.element);
+      running.update();
+      return;
+    }
+    if (live && isEmpty(scene.overview)) {
+      shell.showSide([]);
+      shell.showContent(live.nothing());
+      return;
+    }
     // While a request is open, the search and the side panel are about its wall time.
     const type = scene.timeline ? typeOf(this.overview, "wall") : scene.type;
     const matches = this.shell.search.update(scene.weights, wordsOf(type));
@@ -190,7 +251,7 @@ export class ReportPage {
 
     if (shell.view === "overview") {
       shell.show(this.opening.element, selectMatches);
-      this.opening.update();
+      this.opening.update(scene.overview);
     } else if (shell.view === "about") {
       shell.showContent(about(this.overview, scene.type));
     } else if (memory) {
@@ -198,7 +259,7 @@ export class ReportPage {
       this.memory.update(scene, memory);
     } else if (timeline) {
       shell.show(this.chart.element, () => this.chart.stops(timeline, matches));
-      this.chart.update(timeline, matches);
+      this.chart.update(scene.overview, timeline, matches);
     } else if (requests && requests.length > 0) {
       shell.show(this.requests.element, selectMatches);
       this.requests.update(requestTable(scene, requests));

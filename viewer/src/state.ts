@@ -35,11 +35,27 @@ const defaults = {
   /** The same within the inverted graph. */
   climb: [] as string[],
   labels: [] as Label[],
+  /** The rest is for a live page. Its range starts at "all", a duration before the present, or Unix seconds. */
+  since: "",
+  /** Unix seconds, or "" for the present. */
+  until: "",
+  /** The Unix seconds that stand for the present, while the page does not follow it. */
+  paused: "",
+  /** The only request to show. */
+  only: "",
+  /** The Unix milliseconds of the deploy to explain, if not the latest. */
+  deploy: "",
+  /** The sides of a comparison, as `sonde diff` takes them. */
+  before: [] as string[],
+  after: [] as string[],
 };
 
 export type State = typeof defaults;
 
+/** These say what a server is asked for, and nothing of how it is shown. */
+const scopes = ["since", "until", "paused", "only", "deploy"] as const;
 const texts = [
+  ...scopes,
   "type",
   "graph",
   "search",
@@ -57,7 +73,7 @@ const texts = [
   "death",
 ] as const;
 const ranges = ["time", "span"] as const;
-const paths = ["zoom", "climb"] as const;
+const paths = ["zoom", "climb", "before", "after"] as const;
 const labelPrefix = "label.";
 /** In milliseconds. Browsers refuse to change the URL more than about ten times a second. */
 const writeInterval = 150;
@@ -66,12 +82,13 @@ export const noRequest: Partial<State> = { request: "", span: [] };
 
 /** The tab of a link that names none. Links from before there was an Overview never named the flame graph. */
 function impliedView(query: URLSearchParams, home: string): string {
-  return [...query.keys()].every((key) => key === "theme") ? home : "flame";
+  const neutral: string[] = ["theme", ...scopes];
+  return [...query.keys()].every((key) => neutral.includes(key)) ? home : "flame";
 }
 
-/** Chooses nothing, for a link that starts afresh. The reader's tastes stay. */
-export function afresh({ theme, colour, chart }: State): State {
-  return { ...defaults, theme, colour, chart };
+/** The state without what only a server could answer. */
+export function offline(state: State): State {
+  return { ...state, ...Object.fromEntries(scopes.map((key) => [key, ""])), before: [], after: [] };
 }
 
 function parse(home: string): State {
@@ -86,7 +103,7 @@ function parse(home: string): State {
   return state;
 }
 
-function serialise(state: State, home: string): string {
+export function serialise(state: State, home: string): string {
   const query = new URLSearchParams([
     ...texts.filter((key) => state[key] !== defaults[key]).map((key) => [key, state[key]]),
     ...ranges.filter((key) => state[key].length > 0).map((key) => [key, state[key].join("-")]),
@@ -95,6 +112,11 @@ function serialise(state: State, home: string): string {
   ]);
   const view = state.view === impliedView(query, home) ? [] : [["view", state.view]];
   return `#${new URLSearchParams([...view, ...query]).toString()}`;
+}
+
+/** The state's part that chooses what is added up. New data alone leaves it as it is. */
+export function selectionKey({ time, labels, since, until, only, before, after }: State): unknown[] {
+  return [time, labels, since, until, only, before, after];
 }
 
 export function linkedTheme(): string {
@@ -109,13 +131,18 @@ export function rangeWithin(list: number[], limit: number): Range {
 
 export class Store {
   state: State;
+  /** The lists that the reader asked to see whole. That outlasts new data, but is in no link. */
+  readonly unfolded = new Set<string>();
   private readonly listeners: (() => void)[] = [];
   /** The gesture that made the newest step of the history, while it may go on. */
   private gesture?: string;
   private unwritten?: { state: State; timer: number };
 
-  /** `home` is the tab that the page opens with. */
-  constructor(private readonly home: string) {
+  /** `home` is the tab that the page opens with. `isServed` tells the labels that a server filters by. */
+  constructor(
+    readonly home: string,
+    readonly isServed: (label: Label) => boolean = () => false,
+  ) {
     this.state = parse(home);
     addEventListener("popstate", () => {
       clearTimeout(this.unwritten?.timer);
@@ -155,11 +182,17 @@ export class Store {
     this.gesture = undefined;
   }
 
-  /** The theme is in links, but is no step, and going back keeps it. */
-  setTheme(theme: string): void {
+  /** Makes a change that is in links, but is no step. Of these, going back keeps only the theme. */
+  amend(change: Partial<State>): void {
     this.write();
-    this.preview({ theme });
+    this.preview(change);
     history.replaceState(null, "", serialise(this.state, this.home));
+  }
+
+  /** Chooses nothing within the report, for a link that starts afresh. The reader's tastes stay. */
+  afresh(): State {
+    const { theme, colour, chart, since, until, paused, only, labels } = this.state;
+    return { ...defaults, theme, colour, chart, since, until, paused, only, labels: labels.filter(this.isServed) };
   }
 
   /** Shows a change without noting it, while a drag goes on. */

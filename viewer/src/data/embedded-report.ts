@@ -80,6 +80,7 @@ export class EmbeddedReport implements ReportSource {
       ...{ scriptCount, facts, coarsened, growth, deathCount, hasEvents, hasAllOperations },
       ...{ command, keepers, hasPlugins, diagnosis, endpoints, latencyBounds },
       types: this.types,
+      deploys: this.data.deploys ?? [],
       listedRequests: this.listed.length,
       labels: this.byLabel(this.byContext(this.types[0].id, this.always([]))).map(([label]) => label),
       heaps: this.heaps.heaps,
@@ -171,8 +172,9 @@ export class EmbeddedReport implements ReportSource {
   }
 
   private mask({ from, to, labels }: Selection): Mask {
+    // As in --label, an empty value stands for a key that is absent.
     const contexts = Uint8Array.from(this.data.contexts, (context) =>
-      Number(labels.every(([key, value]) => context.some(([k, v]) => k === key && v === value))),
+      Number(labels.every(([key, value]) => (context.find(([other]) => other === key)?.[1] ?? "") === value)),
     );
     return { from, to, contexts };
   }

@@ -1,6 +1,6 @@
-// The source of a page that holds its own data.
+// The source over a payload that holds all its data.
 import { EmbeddedReport } from "./embedded-report";
-import { type Columns, type Difference, type DiffPayload, readPayload, readStacks, readUnit } from "./payload";
+import { type Columns, type Difference, type DiffPayload, type Packed, readStacks, readUnit, unpack } from "./payload";
 import type { Change, DiffOverview, DiffSource, Sides, Source, Verdict } from "./source";
 
 const verdicts: Verdict[] = ["noise", "more", "less"];
@@ -46,7 +46,8 @@ function embeddedDiff(payload: DiffPayload, columns: Columns): DiffSource {
   return { mode: "diff", sides: () => Promise.resolve(sides) };
 }
 
-export async function embeddedSource(): Promise<Source> {
-  const { payload, columns } = await readPayload();
+export async function embeddedSource(packed: Packed): Promise<Source> {
+  const { payload } = packed;
+  const columns = await unpack(packed);
   return payload.mode === "diff" ? embeddedDiff(payload, columns) : new EmbeddedReport(payload, columns);
 }

@@ -2,6 +2,7 @@
 import type {
   Code,
   Death,
+  Deploy,
   FunctionInfo,
   Heap,
   Label,
@@ -40,8 +41,9 @@ interface Common {
 }
 
 export interface ReportPayload
-  extends Common, Omit<Overview, "types" | "heaps" | "labels" | "listedRequests" | "hasCode"> {
+  extends Common, Omit<Overview, "types" | "heaps" | "labels" | "listedRequests" | "hasCode" | "deploys"> {
   mode: "report";
+  deploys?: Deploy[];
   types: Written<ReportType>[];
   functions: FunctionInfo[];
   /** With --source, by function: numbered lines, or why there are none. */
@@ -132,17 +134,29 @@ export function readStacks({ functions, categories = [], owners = [] }: Payload,
   };
 }
 
+/** A report or a comparison, as a page embeds it and as a server sends it. */
+export interface Packed {
+  payload: Payload;
+  /** The columns, deflated and in base64. */
+  numbers: string;
+}
+
 function embedded(id: string): string {
   return document.getElementById(id)?.textContent ?? "";
 }
 
-export async function readPayload(): Promise<{ payload: Payload; columns: Columns }> {
-  const payload = JSON.parse(embedded("payload")) as Payload;
-  const binary = atob(embedded("columns"));
+/** The page that `sonde serve` gives has no data of its own. */
+export function readPage(): Packed | "live" {
+  const payload = JSON.parse(embedded("payload")) as Payload | { mode: "live" };
+  return payload.mode === "live" ? "live" : { payload, numbers: embedded("columns") };
+}
+
+export async function unpack({ payload, numbers }: Packed): Promise<Columns> {
+  const binary = atob(numbers);
   const packed = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) {
     packed[i] = binary.charCodeAt(i);
   }
   const unpacked = new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("deflate")));
-  return { payload, columns: new Columns(payload.columns, new Uint8Array(await unpacked.arrayBuffer())) };
+  return new Columns(payload.columns, new Uint8Array(await unpacked.arrayBuffer()));
 }

@@ -219,6 +219,15 @@ export interface Endpoint {
   split: Split | null;
 }
 
+/** The moment, in Unix milliseconds, at which a service's `version` changed. */
+export interface Deploy {
+  time: number;
+  service: string;
+  env: string;
+  from: string;
+  to: string;
+}
+
 export interface Overview {
   title: string;
   /** The type to open with. */
@@ -261,6 +270,10 @@ export interface Overview {
   endpoints: Endpoint[];
   /** Where each bucket of a latency histogram starts, and where the last ends. */
   latencyBounds: number[];
+  /** The oldest first. */
+  deploys: Deploy[];
+  /** If a server made this report: what it is of, in words. */
+  served?: string;
 }
 
 export interface Sums extends Profile {

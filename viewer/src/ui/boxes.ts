@@ -26,6 +26,8 @@ export interface Box {
   activate: () => void;
 }
 
+type Pointer = Pick<MouseEvent, "clientX" | "clientY" | "offsetX" | "offsetY">;
+
 const rowHeight = 20;
 /** Narrower boxes, in pixels, are not worth laying out. */
 export const narrowestBox = 0.6;
@@ -67,6 +69,8 @@ export class BoxCanvas {
   private laidOutFor = 0;
   private rows = 0;
   private cursor?: Box;
+  /** Where the mouse is, while it is on a box. */
+  private pointer?: Pointer;
   private revealedRow?: number;
 
   /** With `upwards`, row 0 is at the bottom. */
@@ -126,9 +130,23 @@ export class BoxCanvas {
     this.boxes = this.layout(width);
     this.laidOutFor = width;
     this.rows = this.boxes.reduce((rows, box) => Math.max(rows, box.row + 1), 0);
-    const identity = this.cursor?.identity;
-    this.cursor = this.boxes.find((box) => box.identity === identity);
+    const { cursor } = this;
+    this.cursor = this.boxes.find((box) => box.identity === cursor?.identity);
     hideTooltip();
+    if (cursor && !this.cursor) {
+      this.regain(cursor);
+    }
+  }
+
+  /** New data makes new boxes. The reader stays on the one that is where the old one was. */
+  private regain({ row, label, left }: Box): void {
+    this.cursor = this.boxes
+      .filter((box) => box.row === row && box.label === label)
+      .sort((a, b) => Math.abs(a.left - left) - Math.abs(b.left - left))
+      .at(0);
+    if (this.pointer && this.cursor && this.cursor === this.boxAt(this.pointer)) {
+      showTooltip(this.pointer.clientX, this.pointer.clientY, this.cursor.describe());
+    }
   }
 
   private paint(): void {
@@ -186,7 +204,7 @@ export class BoxCanvas {
     }
   }
 
-  private boxAt({ offsetX, offsetY }: MouseEvent): Box | undefined {
+  private boxAt({ offsetX, offsetY }: Pointer): Box | undefined {
     const y = offsetY + this.element.scrollTop;
     const row = Math.floor((this.upwards ? this.spacer.offsetHeight - y : y) / rowHeight);
     const x = offsetX / this.laidOutFor;
@@ -196,7 +214,8 @@ export class BoxCanvas {
     return this.boxes.find(within(0)) ?? this.boxes.find(within(slack));
   }
 
-  private hover(box: Box | undefined, { clientX, clientY }: MouseEvent): void {
+  private hover(box: Box | undefined, { clientX, clientY, offsetX, offsetY }: Pointer): void {
+    this.pointer = box && { clientX, clientY, offsetX, offsetY };
     if (box !== this.cursor) {
       this.cursor = box;
       this.repaint();

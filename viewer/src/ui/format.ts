@@ -60,6 +60,15 @@ export function clock(unixMs: number, span: number): string {
   return day + date.toTimeString().slice(0, 8) + fraction;
 }
 
+/** A date and time in the reader's zone, as short as tells it from others. */
+export function moment(unixMs: number): string {
+  const date = new Date(unixMs);
+  const today = new Date();
+  const year = date.getFullYear() === today.getFullYear() ? undefined : "numeric";
+  const day = `${date.toLocaleDateString("en", { year, month: "short", day: "numeric" })}, `;
+  return (date.toDateString() === today.toDateString() ? "" : day) + clock(unixMs, unixMs % 1000 ? 0 : 60e9);
+}
+
 /** The first of 1, 2, 5, 10, 20… that is at least `least`. */
 export function roundStep(least: number): number {
   const power = 10 ** Math.floor(Math.log10(least));

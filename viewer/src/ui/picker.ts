@@ -17,12 +17,14 @@ export class Picker {
   private readonly rest = el("p", "hint");
   private readonly popup: HTMLElement;
   readonly element: HTMLElement;
+  private options: Option[] = [];
   private shown: Option[] = [];
   private active = 0;
 
+  /** It asks for its options as it opens, so that a list never moves under the reader. */
   constructor(
     private readonly name: string,
-    private readonly options: Option[],
+    private readonly source: () => Option[],
   ) {
     this.opener = button(
       { class: "plain", "aria-label": name, "aria-haspopup": "listbox", "aria-expanded": false },
@@ -58,11 +60,19 @@ export class Picker {
   open(): void {
     this.setOpen(true);
     this.box.value = "";
-    this.narrow();
+    this.renew();
     this.popup.style.translate = "";
     this.popup.style.translate = `${Math.max(0, 8 - this.popup.getBoundingClientRect().left)}px`;
     this.highlight(this.shown.findIndex(({ text }) => text === this.face.textContent));
     this.box.focus();
+  }
+
+  /** For options that came only after it opened. */
+  renew(): void {
+    if (!this.popup.hidden) {
+      this.options = this.source();
+      this.narrow();
+    }
   }
 
   private setOpen(open: boolean): void {

@@ -34,9 +34,14 @@ export function bucketTicks(data: Overview, from: number, to: number, width: num
   if (isShort(data)) {
     return elapsedTicks(from * bucketWidth, to * bucketWidth, width);
   }
-  const sinceMidnight = (start - new Date(start).setHours(0, 0, 0, 0)) * 1e6;
-  const span = (to - from) * bucketWidth;
-  return ticks(from * bucketWidth, to * bucketWidth, width, sinceMidnight, (time) =>
-    clock(Math.round(start + time / 1e6), span),
+  return clockTicks(start + (from * bucketWidth) / 1e6, start + (to * bucketWidth) / 1e6, width);
+}
+
+/** Ticks between two Unix milliseconds. */
+export function clockTicks(from: number, to: number, width: number): Tick[] {
+  const sinceMidnight = (from - new Date(from).setHours(0, 0, 0, 0)) * 1e6;
+  const span = (to - from) * 1e6;
+  return ticks(0, span, width, sinceMidnight, (time) =>
+    clock(Math.round(from + time / 1e6), span).replace(/ 00:00:00$/, ""),
   );
 }

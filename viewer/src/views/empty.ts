@@ -12,13 +12,19 @@ export function probeWasOff(probe: string): string {
 export const howToSnapshot =
   "The command sonde heap asks running workers for one, and Sonde\\snapshot_heap() takes one from code.";
 
+export function howToNarrow({ served }: Overview): string {
+  return served === undefined
+    ? "Make a report of it alone, with --since, --until or --label."
+    : "A shorter range has more detail.";
+}
+
 /** Why the whole report has nothing of a type. */
-export function whyAbsent({ filters }: Overview, { id, recorded, probe, level, paths }: ReportType): string {
+export function whyAbsent({ filters, served }: Overview, { id, recorded, probe, level, paths }: ReportType): string {
   if (!recorded) {
     return probeWasOff(probe);
   }
-  if (filters !== "") {
-    return `Nothing of this type passed ${filters}.`;
+  if (filters !== "" && (served === undefined || !paths)) {
+    return served === undefined ? `Nothing of this type passed ${filters}.` : `Nothing of this type is in: ${served}.`;
   }
   if (paths) {
     return `No snapshot says who keeps the memory. ${howToSnapshot}`;
@@ -46,7 +52,7 @@ function whyNotSelected({ overview, type, selection, sums: { foreignLabel } }: S
 export function whyEmpty(scene: Scene): string {
   const { overview, type, sums } = scene;
   if (sums.total > 0) {
-    return "Its stacks were lost in resampling. Make a report of it alone, with --since, --until or --label.";
+    return `Its stacks were lost in resampling. ${howToNarrow(overview)}`;
   }
   return type.present ? whyNotSelected(scene) : whyAbsent(overview, type);
 }

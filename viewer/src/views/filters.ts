@@ -1,4 +1,4 @@
-import type { Overview, SampleType } from "../data/source";
+import type { Label, SampleType } from "../data/source";
 import { noRequest, type Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, counted } from "../ui/format";
@@ -7,56 +7,89 @@ import { bucketTime } from "../ui/ticks";
 import { choices } from "../ui/widgets";
 import type { Scene, Setting } from "./scene";
 
-const allEndpoints = "All endpoints";
-
 export function filterByLabel(store: Store, key: string, value: string | undefined): void {
   const labels = store.state.labels.filter(([other]) => other !== key);
   store.go({ labels: value === undefined ? labels : [...labels, [key, value]], ...noRequest });
 }
 
 export function clearFilters(store: Store): HTMLElement {
-  return button("plain", () => store.go({ labels: [], time: [], heap: "" }), "Clear the filters");
+  return button("plain", () => store.go({ labels: [], time: [], heap: "", only: "" }), "Clear the filters");
 }
 
 function chip(text: string, remove: () => void): HTMLElement {
   return button(
-    { class: "chip", title: "Remove this filter" },
+    { class: "chip", "data-key": `chip:${text}`, title: "Remove this filter" },
     remove,
     el("span", {}, text),
     el("b", { "aria-hidden": true }, "×"),
   );
 }
 
-/** The menus of endpoints and labels. */
-export class LabelMenus {
-  readonly element: HTMLElement;
-  readonly endpoints: Picker;
+export function labelChips(store: Store): HTMLElement[] {
+  const { labels, only } = store.state;
+  return [
+    ...labels.map(([key, value]) => chip(`${key} = ${value}`, () => filterByLabel(store, key, undefined))),
+    ...(only !== "" ? [chip(`Request ${only}`, () => store.go({ only: "" }))] : []),
+  ];
+}
 
+/** The menus of labels. Endpoints have their own, and so can other keys. */
+export class LabelMenus {
+  readonly endpoints: Picker;
+  private readonly own: Map<string, Picker>;
+  private readonly rest = new Picker("Label", () =>
+    this.others().map((label) => ({ text: label.join(" = "), choose: () => filterByLabel(this.store, ...label) })),
+  );
+  private labels: Label[] = [];
+
+  /** `seekEndpoints` is for a page that may know only some. It is called as their menu opens. */
   constructor(
     private readonly store: Store,
-    { labels }: Overview,
+    keys: string[] = [],
+    private readonly seekEndpoints?: () => void,
   ) {
-    const endpoints = labels
-      .filter(([key]) => key === "endpoint")
-      .map((label) => ({ text: label[1], choose: () => filterByLabel(store, ...label) }));
-    const oneHost = labels.filter(([key]) => key === "host").length === 1;
-    const others = labels
-      .filter(([key]) => key !== "endpoint" && !(key === "host" && oneHost))
-      .map((label) => ({ text: label.join(" = "), choose: () => filterByLabel(store, ...label) }));
-    const all = { text: allEndpoints, choose: () => filterByLabel(store, "endpoint", undefined) };
-    const otherMenu = new Picker("Label", others);
-    otherMenu.text = "Filter by label";
-    this.endpoints = new Picker("Endpoint", [all, ...endpoints]);
-    this.element = el(
-      "div",
-      "menus",
-      endpoints.length > 0 && this.endpoints.element,
-      others.length > 0 && otherMenu.element,
-    );
+    this.endpoints = this.menuOf("endpoint");
+    this.own = new Map(keys.map((key) => [key, this.menuOf(key)])).set("endpoint", this.endpoints);
+    this.rest.text = "Filter by label";
   }
 
-  update(): void {
-    this.endpoints.text = this.store.state.labels.find(([key]) => key === "endpoint")?.[1] ?? allEndpoints;
+  /** Moving them would close an open one, so they stay if they are there. */
+  placeIn(parent: HTMLElement): void {
+    if (this.rest.element.parentElement !== parent) {
+      parent.append(...[...this.own.values(), this.rest].map(({ element }) => element));
+    }
+  }
+
+  update(labels: Label[]): void {
+    this.labels = labels;
+    for (const [key, menu] of this.own) {
+      const chosen = this.store.state.labels.find(([other]) => other === key)?.[1];
+      const count = this.valuesOf(key).length;
+      menu.text = chosen ?? `All ${key}s`;
+      menu.element.hidden = menu === this.endpoints ? count === 0 && !this.seekEndpoints : count < 2;
+    }
+    this.rest.element.hidden = this.others().length === 0;
+  }
+
+  private valuesOf(wanted: string): string[] {
+    return this.labels.filter(([key]) => key === wanted).map(([, value]) => value);
+  }
+
+  private others(): Label[] {
+    const oneHost = this.valuesOf("host").length === 1;
+    return this.labels.filter(([key]) => !this.own.has(key) && !(key === "host" && oneHost));
+  }
+
+  private menuOf(key: string): Picker {
+    return new Picker(key[0].toUpperCase() + key.slice(1), () => {
+      if (key === "endpoint") {
+        this.seekEndpoints?.();
+      }
+      return [undefined, ...this.valuesOf(key)].map((value) => ({
+        text: value ?? `All ${key}s`,
+        choose: () => filterByLabel(this.store, key, value),
+      }));
+    });
   }
 }
 
@@ -102,6 +135,6 @@ export function selectionSummary({ store, overview, type, selection, sums }: Sce
       chip(`${bucketTime(overview, selection.from)} to ${bucketTime(overview, selection.to)}`, () =>
         store.go({ time: [], ...noRequest }),
       ),
-    ...store.state.labels.map(([key, value]) => chip(`${key} = ${value}`, () => filterByLabel(store, key, undefined))),
+    ...labelChips(store),
   ];
 }

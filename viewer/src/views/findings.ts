@@ -1,6 +1,6 @@
 // What the command found to fix, and where the page shows more of each. Findings are of the whole report.
 import type { Diagnosis, Finding, Overview } from "../data/source";
-import { afresh, type State, type Store } from "../state";
+import type { State, Store } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, counted, percent } from "../ui/format";
 import { command } from "../ui/widgets";
@@ -57,12 +57,15 @@ function findingItem(store: Store, { labels }: Overview, finding: Finding): HTML
   const { label, state, type, wide } = leads.get(code) ?? toGraph("");
   const [figure, note] = stakeOf(finding);
   const within = labels.filter(([key, value]) => !wide && key === "endpoint" && value === endpoint);
+  const go = (to: Partial<State>): void => {
+    const start = store.afresh();
+    const kept = start.labels.filter(([key]) => key !== "endpoint" || within.length === 0);
+    store.go({ ...start, type: "wall", labels: [...kept, ...within], ...to });
+  };
+  // Its text and its command have figures and times, which new data changes.
+  const identity = JSON.stringify([code, fn, finding.line, subject, endpoint]);
   const link = (look: string, hint: string | undefined, to: Partial<State>, content: Child): HTMLElement =>
-    button(
-      { class: look, title: hint, "data-key": `${look}:${finding.command}:${text}` },
-      () => store.go({ ...afresh(store.state), type: "wall", labels: within, ...to }),
-      content,
-    );
+    button({ class: look, title: hint, "data-key": `${look}:${identity}` }, () => go(to), content);
   return el(
     "li",
     { "data-code": code },
@@ -117,13 +120,18 @@ export function findingList(store: Store, overview: Overview): Child[] {
     return [verdict(overview.diagnosis)];
   }
   const items = all.map((one) => findingItem(store, overview, one));
-  const list = el("ol", { class: "findings", "aria-label": "Findings" }, ...items.slice(0, firstShown));
-  const rest = items.slice(firstShown);
+  const rest = store.unfolded.has("findings") ? [] : items.splice(firstShown);
+  const list = el("ol", { class: "findings", "aria-label": "Findings" }, ...items);
   const showRest = (): void => {
+    store.unfolded.add("findings");
     list.append(...rest);
     more.remove();
     rest[0].querySelector("button")?.focus();
   };
-  const more = el("div", {}, button("more", showRest, `Show ${counted(rest.length, "more finding")}`));
+  const more = el(
+    "div",
+    {},
+    button({ class: "more", "data-key": "more" }, showRest, `Show ${counted(rest.length, "more finding")}`),
+  );
   return [list, rest.length > 0 && more, doubt !== null && el("p", "warning", doubt)];
 }

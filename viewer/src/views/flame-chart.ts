@@ -134,10 +134,7 @@ export class FlameChart {
   /** The match to point at, once the zoom that shows it is drawn. */
   private sought?: Span | Run;
 
-  constructor(
-    private readonly store: Store,
-    private readonly overview: Overview,
-  ) {
+  constructor(private readonly store: Store) {
     this.lanes.element.classList.add("lanes");
     this.waterfall.element.classList.add("waterfall");
     makeZoomable(
@@ -179,7 +176,7 @@ export class FlameChart {
       : { count: found.length, visit: (i) => this.seek(callsOf(found[i])[0]) };
   }
 
-  update(timeline: Timeline, matches?: Uint8Array): void {
+  update(overview: Overview, timeline: Timeline, matches?: Uint8Array): void {
     if (this.shown?.timeline !== timeline) {
       this.shown = { timeline, ...spansOf(timeline) };
     }
@@ -219,8 +216,8 @@ export class FlameChart {
         ["ID", request.name],
         ["Process", processName(request)],
       ]),
-      el("p", "leads", command(this.overview.command.replace("report", `report --request ${request.name}`))),
-      calls.length === 0 && el("p", "hint", whyNoCalls(request, this.overview.filters)),
+      el("p", "leads", command(overview.command.replace("report", `report --request ${request.name}`))),
+      calls.length === 0 && el("p", "hint", whyNoCalls(request, overview.filters)),
       !request.hasEvents && el("p", "hint", noEvents),
       waterfallNotes(request),
       request.coarsened &&

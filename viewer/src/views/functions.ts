@@ -1,5 +1,5 @@
 import type { Weights } from "../model/calls";
-import type { Store } from "../state";
+import { selectionKey, type Store } from "../state";
 import { el } from "../ui/dom";
 import { amount, percent } from "../ui/format";
 import type { Stops } from "../ui/stops";
@@ -17,7 +17,7 @@ export function functionTable(
   columns: Column<number>[],
 ): Table<number> {
   const { functions } = weights.tree;
-  const { fn, search, type, time, labels } = store.state;
+  const { fn, search, type } = store.state;
   const name: Column<number> = {
     id: "name",
     title: words.column,
@@ -30,7 +30,7 @@ export function functionTable(
     columns: [name, ...columns],
     order: "self",
     rows: weights.functions(matches),
-    scope: [search, type, time, labels],
+    scope: [search, type, selectionKey(store.state)],
     id: (row) => functions[row].name,
     selected: weights.tree.find(fn),
     activate: (row, gesture) => store.go({ fn: functions[row].name }, gesture),

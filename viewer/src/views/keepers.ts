@@ -1,12 +1,12 @@
 // Who keeps the memory. The command has cut the paths into rows, and they are of the whole report.
 import type { Heap, Keeper, Keepers } from "../data/source";
-import { afresh, type State } from "../state";
+import type { State } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, counted, percent, signed } from "../ui/format";
 import { bar } from "../ui/widgets";
 import { howToSnapshot, probeWasOff } from "./empty";
 import { siteLabel } from "./groups";
-import { isFiltered, type Setting, typeOf } from "./scene";
+import { isPartOfReport, type Setting, typeOf } from "./scene";
 
 /** More would put the curves out of reach. */
 const firstShown = 8;
@@ -21,7 +21,7 @@ interface Shown extends Setting {
 function link({ store, name }: Shown, key: string, hint: string, to: Partial<State>, content: Child): HTMLElement {
   return button(
     { title: hint, "data-key": `${name}:${key}` },
-    () => store.go({ ...afresh(store.state), view: "flame", ...to }),
+    () => store.go({ ...store.afresh(), view: "flame", ...to }),
     content,
   );
 }
@@ -105,12 +105,21 @@ function tableOf(shown: Shown): HTMLElement {
   const [named, remainders] = [false, true].map((wanted) =>
     rows.filter(({ remainder }) => remainder === wanted).map((keeper) => rowOf(shown, keeper)),
   );
-  const rest = named.slice(firstShown);
+  const { unfolded } = shown.store;
+  const rest = unfolded.has(shown.name) ? [] : named.splice(firstShown);
   const showRest = (): void => {
+    unfolded.add(shown.name);
     more.replaceWith(...rest);
     rest[0].querySelector("button")?.focus();
   };
-  const more = across("td", button("more", showRest, `Show ${counted(rest.length, "more keeper")}`));
+  const more = across(
+    "td",
+    button(
+      { class: "more", "data-key": `${shown.name}:more` },
+      showRest,
+      `Show ${counted(rest.length, "more keeper")}`,
+    ),
+  );
   const unlisted = `No room for ${counted(leftOut.count, "smaller keeper")}, with ${amount(leftOut.bytes, "bytes")}`;
   return el(
     "table",
@@ -120,13 +129,7 @@ function tableOf(shown: Shown): HTMLElement {
       {},
       el("tr", {}, el("th", {}, "Kept by"), el("th", "figure", "Size"), paired > 0 && el("th", "figure", "Growth")),
     ),
-    el(
-      "tbody",
-      {},
-      ...named.slice(0, firstShown),
-      rest.length > 0 && more,
-      leftOut.count > 0 && across("td", el("span", "hint", unlisted)),
-    ),
+    el("tbody", {}, ...named, rest.length > 0 && more, leftOut.count > 0 && across("td", el("span", "hint", unlisted))),
     remainders.length > 0 && el("tbody", "remainders", across("th", "Remainders"), ...remainders),
   );
 }
@@ -163,7 +166,7 @@ export function keepersSection(setting: Setting, chosen?: Heap): Child[] {
     return [el("p", "hint", whyNone(setting, chosen))];
   }
   return [
-    isFiltered(setting) && el("p", "warning", "These rows are of the whole report, whatever is selected."),
+    isPartOfReport(setting) && el("p", "warning", "These rows are of the whole report, whatever is selected."),
     tableOf({ ...setting, name: "Keepers", keepers, time: [] }),
     el("p", "hint", basisOf(keepers)),
   ];

@@ -1,4 +1,5 @@
-import { el } from "../ui/dom";
+import { dialog } from "../ui/dialog";
+import { el, fill } from "../ui/dom";
 import { definitions } from "./about";
 
 export interface Key {
@@ -8,32 +9,30 @@ export interface Key {
   run: (index: number) => void;
 }
 
-/** Listens for the keys. Returns the dialog that lists them. */
-export function installKeys(given: Key[]): HTMLDialogElement {
-  const all = [...given, { keys: ["?"], does: "Show this list", run: () => help.showModal() }];
-  const help: HTMLDialogElement = el(
-    "dialog",
-    { "aria-label": "Keyboard shortcuts" },
-    el(
-      "form",
-      { method: "dialog" },
-      el("h2", {}, "Keyboard shortcuts"),
-      el("button", { class: "icon", "aria-label": "Close" }, "×"),
-    ),
-    definitions(
-      all.map(({ keys, does }) => [
-        el("span", {}, ...keys.map((key) => el("kbd", {}, key.replace("Escape", "Esc")))),
-        does,
-      ]),
-    ),
-  );
+/** Listens for the keys that are given at each press. Returns a function that lists them. */
+export function installKeys(given: () => Key[]): () => void {
+  const list = el("div");
+  const help = dialog("Keyboard shortcuts", list);
+  const all = (): Key[] => [...given(), { keys: ["?"], does: "Show this list", run: showHelp }];
+  const showHelp = (): void => {
+    fill(
+      list,
+      definitions(
+        all().map(({ keys, does }) => [
+          el("span", {}, ...keys.map((key) => el("kbd", {}, key.replace("Escape", "Esc")))),
+          does,
+        ]),
+      ),
+    );
+    help.showModal();
+  };
   addEventListener("keydown", (event) => {
-    const typing = event.target instanceof HTMLInputElement;
-    const entry = all.find(({ keys }) => keys.includes(event.key));
-    if (entry && !typing && !help.open && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    const busy = event.target instanceof HTMLInputElement || document.querySelector("dialog[open]") !== null;
+    const entry = all().find(({ keys }) => keys.includes(event.key));
+    if (entry && !busy && !event.ctrlKey && !event.metaKey && !event.altKey) {
       event.preventDefault();
       entry.run(entry.keys.indexOf(event.key));
     }
   });
-  return help;
+  return showHelp;
 }

@@ -90,19 +90,22 @@ export class MemoryView {
   private readonly lists = el("div", "lists");
   private readonly chart = new HeapChart();
   private readonly picker: Picker;
+  private heaps: Heap[] = [];
   readonly element: HTMLElement;
 
-  constructor(store: Store, { heaps }: Overview) {
-    this.picker = new Picker("Process", [
+  constructor(store: Store) {
+    this.picker = new Picker("Process", () => [
       { text: allHeaps, choose: () => store.go({ heap: "" }) },
-      ...heaps.map((heap) => ({ text: heapTitle(heap), choose: () => store.go({ heap: heap.id }) })),
+      ...this.heaps.map((heap) => ({ text: heapTitle(heap), choose: () => store.go({ heap: heap.id }) })),
     ]);
-    const controls = el("div", "controls", this.title, el("div", "menus", heaps.length > 1 && this.picker.element));
+    const controls = el("div", "controls", this.title, el("div", "menus", this.picker.element));
     this.element = el("div", "scroller memory", controls, this.keepers, this.heading, this.curves, this.lists);
   }
 
   update(setting: Setting, memory: Memory): void {
     const { store, overview } = setting;
+    this.heaps = overview.heaps;
+    this.picker.element.hidden = overview.heaps.length < 2;
     const { heaps, deaths, live } = memory;
     const chosen = overview.heaps.find(({ id }) => id === store.state.heap);
     const any = heaps.length > 0;

@@ -9,7 +9,8 @@ import { seriesLook } from "./strip";
 /** Short ones, which stand beside the total. */
 export function notices({ store, overview, type }: Setting): Child[] {
   const { deathCount, growth, coarsened } = overview;
-  const toMemory = (text: string): Child => button("link warning", () => store.go({ view: "memory" }), text);
+  const toMemory = (text: string): Child =>
+    button({ class: "link warning", "data-key": text }, () => store.go({ view: "memory" }), text);
   return [
     deathCount > 0 && toMemory(`${counted(deathCount, "death")} at the memory limit`),
     (growth.per_request ?? growth.per_second) !== null && toMemory("The heap keeps growing"),
@@ -20,12 +21,17 @@ export function notices({ store, overview, type }: Setting): Child[] {
       type.recorded &&
       !overview.hasAllOperations &&
       el("span", "warning", "Some processes did not record this"),
-    coarsened.length > 0 && button("link", () => store.go({ view: "about" }), "Some detail was coarsened"),
+    coarsened.length > 0 &&
+      button(
+        { class: "link", title: coarsened.join("\n"), "data-key": "coarsened" },
+        () => store.go({ view: "about" }),
+        "Some detail was coarsened",
+      ),
     type.series.length > 1 && legend(type.series.map((name) => seriesLook(name, type))),
   ];
 }
 
-/** The terminal's lines on the sampling, and its warnings. They are of the whole report. */
+/** The terminal's lines on the sampling and on history, and its warnings. They are of the whole report. */
 export function caveats({ type }: Setting): Child[] {
   const sampling = ["Samples", "Trigger"]
     .flatMap((wanted) => type.overview.filter(([label]) => label === wanted))
@@ -33,6 +39,9 @@ export function caveats({ type }: Setting): Child[] {
     .join(" · ");
   return [
     sampling !== "" && el("p", "hint", sampling),
+    ...type.overview
+      .filter(([label]) => label === "History")
+      .map(([label, text]) => el("p", "hint", el("b", {}, label), ` ${text}`)),
     ...type.overview.filter(isWarning).map(([, text]) => el("p", "warning", text)),
   ];
 }

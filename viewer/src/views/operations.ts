@@ -1,7 +1,7 @@
 // The Operations tab: exact counts and times of statements, hosts, commands and locks.
 import type { Calls, Operation, OperationCost } from "../data/source";
 import { kinds } from "../model/kinds";
-import type { State } from "../state";
+import { selectionKey, type State } from "../state";
 import { button, type Child, el } from "../ui/dom";
 import { amount, counted, mean } from "../ui/format";
 import type { Column, Table } from "../ui/table";
@@ -9,7 +9,7 @@ import { bar, choices, emptyState, operationText } from "../ui/widgets";
 import { whyAbsent } from "./empty";
 import { clearFilters } from "./filters";
 import { siteLabel } from "./groups";
-import { isFiltered, type Scene, typeOf } from "./scene";
+import { isPartOfReport, type Scene, typeOf } from "./scene";
 
 /** Stands for the lack of a target, since no target in a link means all. */
 const noTarget = "none";
@@ -75,7 +75,7 @@ function caption(scene: Scene): string {
       : "Calls are counted, not sampled.",
     requests > 0 && `Figures per request are means of ${counted(Math.round(requests), "request")}.`,
     !overview.hasAllOperations && "Some processes did not record operations, and their requests are left out.",
-    isFiltered(scene) && "The most in one request is of the whole report; all else follows the filters.",
+    isPartOfReport(scene) && "The most in one request is of the whole report; all else follows the filters.",
   ]
     .filter((sentence) => sentence !== false)
     .join(" ");
@@ -137,7 +137,7 @@ function columns(scene: Scene, rows: OperationCost[]): Column<OperationCost>[] {
 }
 
 export function operationTable(scene: Scene, rows: OperationCost[]): Table<OperationCost> {
-  const { store, selection } = scene;
+  const { store } = scene;
   return {
     name: "Operations",
     controls: el("div", "controls", kindChoices(scene), el("p", "hint", caption(scene))),
@@ -145,7 +145,7 @@ export function operationTable(scene: Scene, rows: OperationCost[]): Table<Opera
     order: "time",
     rows,
     rowsPerPage: 60,
-    scope: [store.state.search, store.state.kind, selection],
+    scope: [store.state.search, store.state.kind, selectionKey(store.state)],
     id: ({ leaf, target }) => `${leaf} ${target}`,
     selected: rows.find((row) => isSelected(store.state, row)),
     activate: (row, gesture) => store.go(selecting(row), gesture),

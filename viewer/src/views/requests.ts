@@ -1,10 +1,10 @@
 import type { RequestInfo } from "../data/source";
-import { noRequest, type Store } from "../state";
+import { noRequest, selectionKey, type Store } from "../state";
 import { button, el } from "../ui/dom";
 import { amount, clock, counted } from "../ui/format";
 import type { Column, Table } from "../ui/table";
 import { bar, emptyState } from "../ui/widgets";
-import { probeWasOff } from "./empty";
+import { howToNarrow, probeWasOff } from "./empty";
 import { clearFilters } from "./filters";
 import { type Scene, type Setting, typeOf } from "./scene";
 
@@ -48,7 +48,7 @@ export function noRequests({ store, overview, sums }: Scene): HTMLElement {
   return emptyState(
     "No listed request is in this selection",
     count > 0
-      ? `It has ${counted(count, "request")}, but a report lists only some of the slowest. Make a report of it alone, with --since, --until or --label.`
+      ? `It has ${counted(count, "request")}, but a report lists only some of the slowest. ${howToNarrow(overview)}`
       : "No request started in it.",
     clearFilters(store),
   );
@@ -62,7 +62,7 @@ export function absentRequest(store: Store): HTMLElement {
   );
 }
 
-export function requestTable({ store, overview, selection }: Setting, rows: RequestInfo[]): Table<RequestInfo> {
+export function requestTable({ store, overview }: Setting, rows: RequestInfo[]): Table<RequestInfo> {
   const figure = (id: Figure, title: string): Column<RequestInfo> => ({
     id,
     title,
@@ -114,7 +114,7 @@ export function requestTable({ store, overview, selection }: Setting, rows: Requ
     columns,
     order: "duration",
     rows,
-    scope: selection,
+    scope: selectionKey(store.state),
     id: ({ id }) => id,
     activate: ({ id }) => store.go({ request: id, span: [] }),
   };

@@ -61,6 +61,12 @@ export function isFiltered({ overview, selection }: Setting): boolean {
   return selection.labels.length > 0 || selection.to - selection.from < overview.bucketCount;
 }
 
+/** The same, but for the filters that a server made the report with. */
+export function isPartOfReport(setting: Setting): boolean {
+  const labels = setting.selection.labels.filter((label) => !setting.store.isServed(label));
+  return isFiltered({ ...setting, selection: { ...setting.selection, labels } });
+}
+
 /** Returns a function that asks, all at once, for what a view needs and has not been given yet. */
 export function sceneLoader(source: ReportSource): (setting: Setting, view: string) => Promise<Scene> {
   const ask = {

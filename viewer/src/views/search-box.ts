@@ -2,7 +2,7 @@ import { sumOfCalls } from "../data/calls";
 import type { OperationCost } from "../data/source";
 import type { Weights } from "../model/calls";
 import { type Matches, search, searchOperations } from "../model/search";
-import type { Store } from "../state";
+import { selectionKey, type Store } from "../state";
 import { el } from "../ui/dom";
 import { counted, percent } from "../ui/format";
 import type { Stops } from "../ui/stops";
@@ -14,7 +14,7 @@ export class SearchBox {
   readonly output = el("output", { "aria-label": "Matched share" });
   private last?: { functions: unknown; text: string; matches?: Matches };
   private found = "";
-  private walk?: { weights: Weights; scope: string; at: number; position: string };
+  private walk?: { scope: string; at: number; position: string };
 
   /** `stops` gives the matches in the view that is shown. */
   constructor(
@@ -42,14 +42,14 @@ export class SearchBox {
 
   /** Searches the functions of `weights`. Returns those that match, if there is a search. */
   update(weights: Weights, words: Words): Uint8Array | undefined {
-    const { search: text, view, graph, sort } = this.store.state;
+    const { search: text, view, graph, sort, type, width, request } = this.store.state;
     const { functions } = weights.tree;
     if (this.last?.text !== text || this.last.functions !== functions) {
       this.last = { functions, text, matches: search(functions, text) };
     }
-    const scope = JSON.stringify([text, view, graph, sort]);
-    if (this.walk?.weights !== weights || this.walk.scope !== scope) {
-      this.walk = { weights, scope, at: -1, position: "" };
+    const scope = JSON.stringify([text, view, graph, sort, type, width, request, selectionKey(this.store.state)]);
+    if (this.walk?.scope !== scope) {
+      this.walk = { scope, at: -1, position: "" };
     }
     const { matches } = this.last;
     const found = matches ? weights.present(matches.marked) : [];

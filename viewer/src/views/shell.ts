@@ -24,8 +24,18 @@ export interface Page {
 const keyboardTargets =
   '.findings button, .boxes:last-of-type:not([hidden]), .waterfall.only, tr[tabindex="0"], canvas[tabindex]';
 
+/** What stays around every page, where the pages come and go. */
+export interface Surround {
+  /** Stands under the heading. */
+  bar: HTMLElement;
+  keys: Key[];
+}
+
 export class Shell {
   readonly search: SearchBox;
+  private readonly title = el("h1");
+  private readonly subtitle = el("p");
+  private page: Page = { title: "", subtitle: "", tabs: () => [], top: el("div", "top"), keys: [] };
   private readonly tabs = el("div");
   private readonly main = el("main");
   private readonly side = el("aside", { tabindex: -1 });
@@ -40,9 +50,9 @@ export class Shell {
 
   constructor(
     private readonly store: Store,
-    private readonly page: Page,
+    private readonly surround?: Surround,
   ) {
-    const help = installKeys(this.keys());
+    const showHelp = installKeys(() => this.keys());
     this.search = new SearchBox(store, () => this.stops?.());
     this.workspace = el(
       "div",
@@ -51,42 +61,54 @@ export class Shell {
       this.main,
       this.side,
     );
-    document.title = `${page.title} · Sonde`;
-    document.body.append(
+    document.body.prepend(
       el(
         "header",
         "masthead",
         el("span", "brand", el("i"), "Sonde"),
-        el("h1", { title: page.title }, ...(page.heading ?? [el("span", {}, page.title)])),
-        el("p", { title: page.subtitle }, page.subtitle),
+        this.title,
+        this.subtitle,
         button(
           { class: "icon theme", "aria-label": "Switch theme", title: "Switch theme (d)" },
           () => this.switchTheme(),
           el("i"),
         ),
-        button(
-          { class: "icon", "aria-label": "Keyboard shortcuts", title: "Keyboard shortcuts (?)" },
-          () => help.showModal(),
-          "?",
-        ),
+        button({ class: "icon", "aria-label": "Keyboard shortcuts", title: "Keyboard shortcuts (?)" }, showHelp, "?"),
       ),
-      page.top,
+      ...(surround ? [surround.bar] : []),
+      this.page.top,
       this.workspace,
-      help,
     );
     onSystemTheme(() => store.preview({}));
     store.watch(() => {
       applyTheme(store.state.theme);
-      refill(
-        this.tabs,
-        choices("tabs", "View", page.tabs(), this.view, (id) => this.open(id)),
-      );
+      this.fillTabs();
     });
+  }
+
+  /** Frames another page, or the same one over new data. */
+  present(page: Page): void {
+    if (page.top !== this.page.top) {
+      this.page.top.replaceWith(page.top);
+    }
+    this.page = page;
+    document.title = `${page.title} · Sonde`;
+    this.title.title = page.title;
+    fill(this.title, ...(page.heading ?? [el("span", {}, page.title)]));
+    this.subtitle.textContent = this.subtitle.title = page.subtitle;
+    this.fillTabs();
+  }
+
+  fillTabs(): void {
+    refill(
+      this.tabs,
+      choices("tabs", "View", this.page.tabs(), this.view, (id) => this.open(id)),
+    );
   }
 
   get view(): string {
     const tabs = this.page.tabs();
-    return (tabs.find(({ id }) => id === this.store.state.view) ?? tabs[0]).id;
+    return (tabs.find(({ id }) => id === this.store.state.view) ?? tabs.at(0))?.id ?? "";
   }
 
   /** Marks what is shown as belonging to an earlier state. */
@@ -158,7 +180,7 @@ export class Shell {
   }
 
   private switchTheme(): void {
-    this.store.setTheme(isDark() ? "light" : "dark");
+    this.store.amend({ theme: isDark() ? "light" : "dark" });
   }
 
   private toggleGraph(graph: string): void {
@@ -179,6 +201,7 @@ export class Shell {
       [this.view === "flame" && state.owner !== "", { owner: "" }],
       [this.view === "operations" && state.kind !== "", { kind: "" }],
       [state.time.length > 0, { time: [] }],
+      [state.only !== "", { only: "" }],
       [this.view === "overview", { labels: [] }],
     ];
     this.store.go(steps.find(([applies]) => applies)?.[1] ?? {});
@@ -188,6 +211,7 @@ export class Shell {
     const tabs = this.page.tabs();
     return [
       { keys: tabs.map((_, i) => String(i + 1)), does: "Open a tab", run: (i) => this.open(tabs[i].id) },
+      ...(this.surround?.keys ?? []),
       ...this.page.keys,
       {
         keys: ["/"],

@@ -45,12 +45,13 @@ function whyNoSource({ overview, code }: Scene, { name, file }: FunctionInfo): s
   if (name === file) {
     return "Top-level code is never embedded, because configuration files keep their secrets there.";
   }
+  const remedy = overview.served === undefined ? "make the report" : "start the server";
   if (!overview.hasCode) {
-    return "To see the code beside its cost, make the report with --source.";
+    return `To see the code beside its cost, ${remedy} with --source.`;
   }
   switch (code) {
     case "unreadable":
-      return "The file could not be read. If the code is elsewhere now, make the report with --map FROM=TO.";
+      return `The file could not be read. If the code is elsewhere now, ${remedy} with --map FROM=TO.`;
     case "changed":
       return "The function was not found at its recorded line. The file may have changed since.";
     default:
