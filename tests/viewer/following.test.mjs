@@ -1,10 +1,10 @@
 // The page of `sonde serve` as time passes: new data, logins, and a server that is slow, busy or away.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { addressOf, becomes, newDirectory, proxy, record, serve, skip, unixNow, visit } from "./servers.mjs";
+import { addressOf, becomes, newDirectory, proxy, record, serve, skip, soon, unixNow, visit } from "./servers.mjs";
 import { eventually, focused, graph, press, pressIn, shows, type } from "./support.mjs";
 
-/** A spool with 1 s of requests. `grow` adds as much again, and lets the time until the next refresh pass. */
+/** A spool with 1 s of requests. `grow` adds as much again, and lets time pass; `growTo` waits for it. */
 async function following(t, fragment = "") {
   const spool = newDirectory();
   record(spool, unixNow() - 800, 20);
@@ -13,16 +13,17 @@ async function following(t, fragment = "") {
   const page = await visit(t, front.link + fragment);
   await shows(page, ".total", /^1.00 s/);
   const grow = () => (record(spool, unixNow() - 100, 20), skip(page, 100));
-  return { page, front, server, spool, grow };
+  const reaches = (total) => soon(page, () => page.locator(".total").innerText(), total);
+  const growTo = (total) => (record(spool, unixNow() - 100, 20), reaches(total));
+  return { page, front, server, spool, grow, growTo, reaches };
 }
 
 test("new data leaves the reader's tab, zoom, typing, menu, scrolling and focus alone", async (t) => {
-  const { page, grow } = await following(t, "#view=flame&since=15m");
+  const { page, growTo } = await following(t, "#view=flame&since=15m");
   await graph(page).click(2, 0.3);
   await type(page, "/ p a r");
   const steps = await page.evaluate(() => history.length);
-  await grow();
-  await shows(page, ".total", /^2.00 s/);
+  await growTo(/^2.00 s/);
   await type(page, "t 1");
   await shows(page, "output", /in 11 functions/);
   await shows(page, "aside h2", "Search::find");
@@ -31,11 +32,9 @@ test("new data leaves the reader's tab, zoom, typing, menu, scrolling and focus 
 
   await page.mouse.move(0, 0);
   await type(page, "Escape g ArrowDown ArrowDown");
-  const spoken = await page.locator("main .spoken").textContent();
-  await grow();
-  await shows(page, ".total", /^3.00 s/);
-  await type(page, "ArrowDown ArrowUp");
-  assert.equal((await page.locator("main .spoken").textContent()).split(".")[0], spoken.split(".")[0]);
+  await growTo(/^3.00 s/);
+  await type(page, "ArrowRight");
+  assert.match(await page.locator("main .spoken").textContent(), /^Index::part/);
 
   await type(page, "3");
   await page.locator("main tbody tr").nth(40).focus();
@@ -45,19 +44,17 @@ test("new data leaves the reader's tab, zoom, typing, menu, scrolling and focus 
   ];
   const before = await place();
   assert.ok(before[1] > 0);
-  await grow();
-  await shows(page, ".total", /^4.00 s/);
+  await growTo(/^4.00 s/);
   assert.deepEqual(await place(), before);
 
   await type(page, "e c a");
-  await grow();
-  await shows(page, ".total", /^5.00 s/);
+  await growTo(/^5.00 s/);
   await type(page, "r Enter");
   await shows(page, ".chip", "endpoint = /cart ×");
 });
 
 test("it stands still while it is paused or hidden, or a request is open", async (t) => {
-  const { page, front, grow } = await following(t, "#view=requests&since=15m");
+  const { page, front, grow, reaches } = await following(t, "#view=requests&since=15m");
   const standsStill = async (name, total) => {
     await skip(page, 0);
     const asked = front.count(name);
@@ -71,16 +68,16 @@ test("it stands still while it is paused or hidden, or a request is open", async
   await standsStill("", /^1.00 s/);
   assert.ok((await addressOf(page)).paused > 0);
   await type(page, "p");
-  await shows(page, ".total", /^2.00 s/);
+  await reaches(/^2.00 s/);
   await hide(true);
   await standsStill("", /^2.00 s/);
   await hide(false);
-  await shows(page, ".total", /^3.00 s/);
+  await reaches(/^3.00 s/);
   await page.locator("main tbody tr").first().click();
   await shows(page, ".pulse", "Held while a request is open");
   await standsStill("view", /^3.00 s/);
   await type(page, "Escape");
-  await shows(page, ".total", /^4.00 s/);
+  await reaches(/^4.00 s/);
 });
 
 test("a slow server gets no pile of requests, and its late answer replaces no newer one", async (t) => {
@@ -88,9 +85,9 @@ test("a slow server gets no pile of requests, and its late answer replaces no ne
   record(spool, unixNow() - 3000, 40);
   const held = [];
   front.intercept = (url, pass) => (url.startsWith("api/view") ? held.push(pass) : pass());
+  await soon(page, () => held.length, 1);
   await skip(page, 100);
-  await skip(page, 100);
-  await eventually(() => held.length, 1);
+  assert.equal(held.length, 1);
   await pressIn(page, "Range", "Hour");
   await becomes(page, "coming");
   await eventually(() => held.length, 2);

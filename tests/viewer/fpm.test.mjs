@@ -6,7 +6,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
-import { becomes, launch, newDirectory, serve, skip, visit } from "./servers.mjs";
+import { becomes, launch, newDirectory, serve, soon, visit } from "./servers.mjs";
 import { build, eventually, press, rows, shows, type } from "./support.mjs";
 
 const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
@@ -83,11 +83,9 @@ test("the page follows an FPM site through a deploy and a restart of the server"
   };
   await eventually(() => get("/ready"), "1");
   const page = await visit(t, `${site}/sonde/?token=${server.token}`);
-  // A loaded machine makes answers slow, and the page then rests for longer.
-  const soon = (read, expected) => eventually(() => skip(page, 5).then(read), expected);
   const carts = async () => (await rows(page)).find(([name]) => name === "GET /cart")?.[1];
   await browse("1", 60);
-  await soon(carts, "60");
+  await soon(page, carts, "60");
 
   writeFileSync(join(directory, "lock"), "");
   const exporting = get("/export");
@@ -106,19 +104,20 @@ test("the page follows an FPM site through a deploy and a restart of the server"
   deploy(2);
   await eventually(() => get("/ready"), "2");
   await browse("2", 60);
-  await soon(carts, "120");
+  await soon(page, carts, "120");
   await shows(page, ".marks", "2");
   await soon(
+    page,
     () => page.locator(".deploy").innerText(),
     /GET \/cart\s+slower\s+more queries[^]*SELECT slow\(price\) FROM prices/,
   );
 
   await server.stop();
-  await soon(() => page.locator(".trouble p").textContent(), /^The server cannot be reached/);
+  await soon(page, () => page.locator(".trouble p").textContent(), /^The server cannot be reached/);
   assert.equal(await carts(), "120");
   await browse("2", 5);
   await serve(t, spool, { port: server.port, options });
-  await soon(carts, "125");
+  await soon(page, carts, "125");
   await becomes(page, "current");
   await press(page, "Show the whole comparison");
   await shows(page, "aside .changes", /SELECT slow\(price\) FROM prices/);

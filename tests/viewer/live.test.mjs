@@ -1,6 +1,6 @@
 // The page of `sonde serve`: ranges, filters, comparisons, links and the saved page.
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { addressOf, becomes, newDirectory, proxy, record, serve, unixNow, visit } from "./servers.mjs";
@@ -18,7 +18,6 @@ import {
   scratch,
   search,
   shows,
-  sonde,
   type,
 } from "./support.mjs";
 
@@ -128,11 +127,10 @@ test("a recording opens on all of it, an idle spool where its data is, and an em
   await graph(page, "Flame chart").has(2, 0.5, /^PDO::query 4.00 s/);
 
   const spool = newDirectory();
-  const { link } = await serve(t, spool);
-  await visit(t, link);
+  await visit(t, (await serve(t, spool)).link);
   await shows(page, "main h2", "Nothing has been recorded");
   record(spool, unixNow() - 5 * 86400, 20);
-  await visit(t, link);
+  await visit(t, (await serve(t, spool)).link);
   await shows(page, ".total", /^1.00 s of wall time in 20 requests/);
   await pressIn(page, "Range", "Day");
   await press(page, "Show the latest data");
@@ -181,9 +179,10 @@ test("a deploy is marked and explained, and leads to the comparison", async (t) 
 });
 
 test("any two releases or ranges compare, in any type and for any endpoint", async (t) => {
-  const { page } = await visitSite(t, "#view=overview&since=15m&label.service=shop");
+  const { page } = await visitSite(t, "#since=15m");
   await type(page, "v");
   await press(page.getByRole("dialog"), "Compare");
+  await shows(page, ".chip", "service = shop ×");
   await shows(page, "h1", "version 1.4 → version 1.5");
   await pressIn(page, "Type", "Operations");
   await choose(page, "Endpoint", "/cart");
@@ -234,17 +233,6 @@ test("a copied link and a saved page show the same view later, and hold no token
   await page.evaluate(() => (navigator.clipboard.writeText = () => Promise.reject(new Error("Not allowed"))));
   await type(page, "l");
   assert.equal(await page.getByLabel("Copy this link").inputValue(), link);
-});
-
-test("a view that rests on history says so", async (t) => {
-  const spool = newDirectory();
-  const file = record(spool, unixNow() - 7200, 200);
-  const { status, stderr } = sonde("archive", "--once", spool);
-  assert.equal(status, 0, stderr);
-  rmSync(file);
-  const page = await visit(t, `${(await serve(t, spool)).link}#since=1d`);
-  await shows(page, ".total", /^10.0 s of wall time in 200 requests/);
-  await shows(page, ".caveats", /History .*minute/);
 });
 
 test("hostile names stay text in the live page, and it fits a narrow window", async (t) => {

@@ -15,7 +15,7 @@ const withSource = ["--source", "--map", "/srv=nowhere", "--map", "/srv/www/=che
 
 test("without --source, a page holds no code", async () => {
   const path = html("report", "settings.sonde");
-  assert.doesNotMatch(contents(path), /SECRET|shown: /);
+  assert.doesNotMatch(contents(path), /SECRET|shown:/);
   const page = await open(path, "#view=functions");
   await page.getByRole("row", { name: "plain" }).first().click();
   await shows(page, "aside", /make the report with --source/);

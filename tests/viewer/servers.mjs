@@ -120,6 +120,11 @@ export function skip(page, seconds) {
   return page.evaluate((seconds) => {
     const now = performance.now.bind(performance);
     performance.now = () => now() + seconds * 1000;
-    return new Promise((resolve) => setTimeout(resolve, 500));
+    return new Promise((resolve) => setTimeout(resolve, 400));
   }, seconds);
+}
+
+/** As `eventually`, with time passing fast. The server may repeat an answer, and a page rests longer after a slow one. */
+export function soon(page, read, expected) {
+  return eventually(() => skip(page, 100).then(read), expected);
 }

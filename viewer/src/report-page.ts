@@ -42,9 +42,10 @@ function isEmpty({ types, endpoints }: Overview): boolean {
 
 function subtitleOf(overview: Overview): string {
   const { bucketCount, bucketWidth, processes, requestCount, scriptCount } = overview;
+  const days = (bucketCount * bucketWidth) / 86_400e9;
   return [
     startTime(overview),
-    amount(bucketCount * bucketWidth, "time"),
+    days >= 2 ? `${days.toFixed(1)} days` : amount(bucketCount * bucketWidth, "time"),
     counted(processes, "process", "processes"),
     ...(requestCount > 0 || scriptCount === 0 ? [counted(requestCount, "request")] : []),
     ...(scriptCount > 0 ? [counted(scriptCount, "command-line run")] : []),

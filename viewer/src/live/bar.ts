@@ -42,6 +42,7 @@ function setUsable(element: HTMLElement, usable: boolean): void {
 
 export class Bar {
   readonly element: HTMLElement;
+  readonly actions: HTMLElement;
   readonly keys: Key[];
   private readonly presets = presets.map(({ id, label, words }) =>
     button({ title: words }, () => this.store.go(toRange(id)), label),
@@ -64,6 +65,7 @@ export class Bar {
 
   constructor(
     private readonly store: Store,
+    scopes: HTMLElement,
     actions: BarActions,
   ) {
     const plain = (title: string, action: () => void, text = ""): HTMLElement =>
@@ -91,25 +93,19 @@ export class Bar {
       plain("Copy a link to this view, with its range fixed (l)", actions.copyLink, "Copy link"),
       plain("Save this view as a page that works offline", actions.save, "Save page"),
     ];
+    this.actions = el(
+      "div",
+      "menus actions",
+      plain("Two ranges or releases (v)", actions.compare, "Compare…"),
+      ...this.sharing,
+      this.note,
+    );
     this.remedy = button("plain", actions.mend);
     this.trouble = el("div", { class: "trouble", hidden: "" }, this.problem, this.remedy);
     this.element = el(
       "div",
       "live",
-      el(
-        "div",
-        "controls",
-        this.ranges,
-        this.sides,
-        el("div", "menus", this.pause, this.pulse),
-        el(
-          "div",
-          "menus",
-          this.note,
-          plain("Two ranges or releases (v)", actions.compare, "Compare…"),
-          ...this.sharing,
-        ),
-      ),
+      el("div", "controls", this.ranges, this.sides, el("div", "menus", this.pause, this.pulse), scopes),
       this.trouble,
     );
     this.keys = [

@@ -34,7 +34,7 @@ class LivePage {
   private readonly sharing = new Sharing(this.store, this.server);
   private readonly rangeQuestion = new RangeQuestion(this.store);
   private readonly comparisonQuestion = new ComparisonQuestion(this.store);
-  private readonly bar = new Bar(this.store, {
+  private readonly bar = new Bar(this.store, this.labels.menus.scopes, {
     chooseRange: () => this.rangeQuestion.open(this.rangeToOffer),
     compare: () =>
       this.comparisonQuestion.open(this.rangeToOffer, ofLabels(this.outline?.releases ?? [], this.store.state.labels)),
@@ -43,12 +43,16 @@ class LivePage {
     save: () => void this.save(),
     mend: () => (this.login.token === undefined ? this.login.ask() : this.retry()),
   });
-  private readonly shell = new Shell(this.store, { bar: this.bar.element, keys: this.bar.keys });
+  private readonly shell = new Shell(this.store, {
+    actions: this.bar.actions,
+    bar: this.bar.element,
+    keys: this.bar.keys,
+  });
   private readonly stage = new Stage(this.store, this.shell, {
     menus: this.labels.menus,
     labels: () => this.labels.all(),
     window: {
-      range: () => this.shown?.range ?? [0, 1],
+      range: () => this.answered?.range ?? [0, 1],
       narrow: (range) => this.store.go(toFixedRange(range)),
       deploys: () => this.deploys,
       explain: ({ time }) => this.store.go({ deploy: String(time), view: "overview", sort: "" }),
@@ -79,7 +83,7 @@ class LivePage {
   /** The server's clock less this one. */
   private skew = 0;
   /** The question whose answer is on the page. */
-  private shown?: Query;
+  private answered?: Query;
   /** What each poll was last started for. */
   private readonly asked = { view: "", running: "", deploy: "" };
   private explained?: { deploy: Deploy; judgement?: Judgement };
@@ -121,10 +125,11 @@ class LivePage {
 
   /** Whether the page shows what the state asks for. */
   private get isCurrent(): boolean {
-    const { shown, store } = this;
+    const { answered, store } = this;
     const { paused } = store.state;
     return (
-      shown?.key === questionKey(store.state) && (paused === shown.state.paused || paused === seconds(shown.present))
+      answered?.key === questionKey(store.state) &&
+      (paused === answered.state.paused || paused === seconds(answered.present))
     );
   }
 
@@ -132,7 +137,7 @@ class LivePage {
   private get range(): Range | undefined {
     const { extent } = this;
     try {
-      return this.isCurrent ? this.shown?.range : extent && rangeOf(this.store.state, extent);
+      return this.isCurrent ? this.answered?.range : extent && rangeOf(this.store.state, extent);
     } catch {
       return undefined;
     }
@@ -156,13 +161,13 @@ class LivePage {
   }
 
   private get viewPeriod(): number {
-    const { shown } = this;
-    if (!shown?.open || this.isPaused || this.hold !== undefined) {
+    const { answered } = this;
+    if (!answered?.open || this.isPaused || this.hold !== undefined) {
       return Infinity;
     }
     const [least, most] = periods.view;
-    const share = (shown.range[1] - shown.range[0]) / 300;
-    return isComparing(shown.state) ? periods.comparison : Math.min(most, Math.max(least, share));
+    const share = (answered.range[1] - answered.range[0]) / 300;
+    return isComparing(answered.state) ? periods.comparison : Math.min(most, Math.max(least, share));
   }
 
   private get runningPeriod(): number {
@@ -239,7 +244,7 @@ class LivePage {
     const answer = await answerOf(await this.server.get("view", query.parameters, signal), query);
     await handsOff(signal);
     if (!this.isCurrent || this.hold === undefined) {
-      this.shown = query;
+      this.answered = query;
       this.labels.take(query, labelsOf(answer));
       this.stage.show(answer);
       this.update();
@@ -272,57 +277,57 @@ class LivePage {
   }
 
   private get following(): BarState["following"] {
-    const { shown, hold } = this;
+    const { answered, hold } = this;
     if (this.isPaused) {
       return { state: "paused", text: "Paused" };
     }
-    if (!shown?.open && this.shell.view !== runningTab) {
+    if (!answered?.open && this.shell.view !== runningTab) {
       return undefined;
     }
     return hold === undefined ? { state: "live", text: "Live" } : { state: "held", text: `Held while ${hold}` };
   }
 
   private showStatus(): void {
-    const { polls, shown, extent, range, following, isCurrent } = this;
+    const { polls, answered, extent, range, following, isCurrent } = this;
     const running = this.shell.view === runningTab ? polls.running.trouble : undefined;
     const trouble = polls.outline.trouble ?? polls.view.trouble ?? running;
-    const stale = !shown
+    const stale = !answered
       ? ""
       : isCurrent
-        ? ` What you see is from ${moment(shown.present)}.`
-        : ` What you see is still: ${shown.words}.`;
+        ? ` What you see is from ${moment(answered.present)}.`
+        : ` What you see is still: ${answered.words}.`;
     const again = trouble?.kind === "away" || trouble?.kind === "busy" ? " The page keeps trying." : "";
     const remedy = trouble?.kind === "login" ? "Log in" : "Try now";
     this.bar.update({
       ...{ extent, range, following },
-      hasView: shown !== undefined,
+      hasView: answered !== undefined,
       trouble: trouble && { text: trouble.message + stale + again, remedy },
     });
     document.body.dataset.view = trouble ? "stale" : isCurrent ? "current" : "coming";
   }
 
   private switchPause(): void {
-    const { shown, store, extent } = this;
+    const { answered, store, extent } = this;
     if (this.following && extent) {
-      const present = shown && this.isCurrent ? shown.present : extent.present;
+      const present = answered && this.isCurrent ? answered.present : extent.present;
       store.amend({ paused: this.isPaused ? "" : seconds(present) });
     }
   }
 
   private async copyLink(): Promise<void> {
-    if (this.shown && (await this.sharing.copyLink(this.shown))) {
+    if (this.answered && (await this.sharing.copyLink(this.answered))) {
       this.bar.tell("Copied, with the range fixed");
     }
   }
 
   private async save(): Promise<void> {
-    if (!this.shown || this.saving) {
+    if (!this.answered || this.saving) {
       return;
     }
     this.saving = true;
     this.bar.tell("Making the page…", 120_000);
     try {
-      await this.sharing.save(this.shown);
+      await this.sharing.save(this.answered);
       this.bar.tell("Saved");
     } catch (error) {
       this.bar.tell(`Not saved. ${error instanceof Trouble ? error.message : String(error)}`, 15_000);
@@ -331,7 +336,7 @@ class LivePage {
   }
 
   private nothing(): HTMLElement {
-    const { store, outline, shown } = this;
+    const { store, outline, answered } = this;
     if (!outline || outline.first === null || outline.last === null) {
       const advice = outline?.live
         ? "It shows here as soon as PHP writes to the spool. If it should have, run sonde doctor."
@@ -340,7 +345,7 @@ class LivePage {
     }
     const [first, last] = [outline.first, outline.last].map((time) => moment(time - (time % 1000)));
     const where = `The server has data from ${first} to ${last}.`;
-    return shown && (shown.state.labels.some(isServed) || shown.state.only !== "")
+    return answered && (answered.state.labels.some(isServed) || answered.state.only !== "")
       ? emptyState("Nothing in this range passes the filters", where, clearFilters(store))
       : emptyState(
           "Nothing was recorded in this range",

@@ -2,8 +2,9 @@ import { Trouble } from "./server";
 
 /** In milliseconds. Changes that come faster than this make one request. */
 export const heartbeat = 200;
-/** A page leaves the server this many times as long as it last took. */
+/** A page leaves the server this many times as long as it last took. The limit is for a computer that slept. */
 const restFactor = 4;
+const longestRest = 60_000;
 const longestRetry = 8000;
 const refusedRetry = 30_000;
 
@@ -57,15 +58,16 @@ export class Poll {
 
   private rest(took: number): number {
     const backOff = Math.min(longestRetry, 500 * 2 ** this.failures);
+    const earned = Math.min(longestRest, restFactor * took);
     switch (this.trouble?.kind) {
       case undefined:
-        return Math.max(this.period(), restFactor * took);
+        return Math.max(this.period(), earned);
       case "away":
         return backOff;
       case "busy":
         return Math.max(backOff, this.trouble.wait);
       case "refused":
-        return Math.max(refusedRetry, restFactor * took);
+        return Math.max(refusedRetry, earned);
       case "login":
         return Infinity;
     }
@@ -82,7 +84,7 @@ export class Poll {
       if (error instanceof Trouble) {
         trouble = error;
       } else if (!running.signal.aborted) {
-        trouble = new Trouble("refused", `The server's answer cannot be shown: ${String(error)}. Reload the page.`);
+        trouble = new Trouble("refused", `The server's answer cannot be read (${String(error)}). Reload the page.`);
         reportError(error);
       }
     }

@@ -3,7 +3,7 @@ import { noRequest, type Range, type Store } from "../state";
 import { Question } from "../ui/dialog";
 import { el, fill } from "../ui/dom";
 import { moment } from "../ui/format";
-import { rangeSelector } from "./query";
+import { labelOf, rangeSelector } from "./query";
 import { toFixedRange } from "./range";
 import type { Release } from "./server";
 
@@ -118,7 +118,7 @@ export class ComparisonQuestion {
   private readonly sides = [new SideFields("Before"), new SideFields("After")];
   private readonly question: Question;
 
-  constructor(store: Store) {
+  constructor(private readonly store: Store) {
     this.question = new Question(
       "Compare",
       "Compare",
@@ -131,11 +131,7 @@ export class ComparisonQuestion {
         if (before.join() === after.join()) {
           return "Both sides are the same.";
         }
-        // With a version as a filter, either side would have that one too.
-        const labels = store.state.labels.filter(
-          ([key]) => ![...before, ...after].some((one) => one.startsWith(`${key}=`)),
-        );
-        store.go({ before, after, labels, view: "flame", only: "", sort: "", time: [], ...noRequest });
+        this.compare(before, after);
         return undefined;
       },
     );
@@ -154,5 +150,15 @@ export class ComparisonQuestion {
     this.sides[0].offer([...earlier, ...offers], older < 0 ? 0 : earlier.length + older);
     this.sides[1].offer([{ text: "The range on the strip", range }, ...offers], older < 0 ? 0 : 1 + later);
     this.question.open();
+  }
+
+  /** A label of both sides becomes a filter. A filter on a side's own key would let other values into that side. */
+  private compare(...sides: [before: string[], after: string[]]): void {
+    const { store } = this;
+    const common = sides[0].filter((selector) => sides[1].includes(selector));
+    const [before, after] = sides.map((side) => side.filter((selector) => !common.includes(selector)));
+    const kept = store.state.labels.filter(([key]) => !sides.flat().some((one) => one.startsWith(`${key}=`)));
+    const labels = [...kept, ...common.map(labelOf)];
+    store.go({ before, after, labels, view: "flame", only: "", sort: "", time: [], ...noRequest });
   }
 }

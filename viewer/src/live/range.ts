@@ -79,7 +79,8 @@ export function rangeOf({ since, until, paused }: State, { first, present }: Ext
 
 export function rangeInWords([from, to]: Range): string {
   const sameDay = new Date(from).toDateString() === new Date(to).toDateString();
-  return `${moment(from)} to ${sameDay ? moment(to).replace(/^.*, /, "") : moment(to)}`;
+  const end = moment(to);
+  return `${moment(from)} to ${sameDay ? end.replace(/^.*, /, "") : end.includes(",") ? end : `today, ${end}`}`;
 }
 
 /** The change of state that shows another range. What was chosen within the old one goes. */

@@ -28,7 +28,9 @@ export type Answer = Report | Comparison;
 export async function answerOf(packed: Packed, { state, words }: Query): Promise<Answer> {
   const source = await embeddedSource(packed);
   if (source.mode === "report") {
-    return { source, overview: { ...(await source.overview()), served: words } };
+    const overview = await source.overview();
+    const services = overview.labels.filter(([key]) => key === "service").map(([, name]) => name);
+    return { source, overview: { ...overview, title: services.join(", ") || overview.title, served: words } };
   }
   const sides = await source.sides();
   const [before, after] = [state.before, state.after].map(sideInWords);

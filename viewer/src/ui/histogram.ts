@@ -29,10 +29,10 @@ export class Histograms {
     const inside = this.bounds.slice(this.from + inset, this.to - inset + 1);
     const decades = inside.filter((bound) => /^10*$/.test(String(bound)));
     const step = Math.ceil(decades.length / mostTicks);
-    const ticks =
-      decades.length < 2
-        ? inside.filter((bound) => /^[125]0*$/.test(String(bound))).slice(0, mostTicks + 1)
-        : decades.filter((_, i) => i % step === 0);
+    const steps = inside.filter((bound) => /^[125]0*$/.test(String(bound)));
+    // Neighbours are a third of a power of ten apart, which is too little for labels with three digits.
+    const roomy = steps.length < mostTicks ? steps : steps.filter((_, i) => i % 2 === 0);
+    const ticks = decades.length < 2 ? roomy : decades.filter((_, i) => i % step === 0);
     const labels = ticks.map((bound) =>
       el("span", { style: `left: ${this.place(bound)}` }, amount(bound, "time").replace(/\.0+ /, " ")),
     );

@@ -13,24 +13,21 @@ export function deployTime({ time }: Deploy): string {
   return moment(Math.floor(time / 1000) * 1000);
 }
 
-/** A flag has the room up to the next one. The last one flies backwards if the strip ends too soon for it. */
+/** In percent of the strip. With less room than this, the newest flag flies backwards, over any other. */
+const flagRoom = 6;
+
+/** A flag has the room up to the next one. */
 export function deployMarks(deploys: Deploy[], [from, to]: Range, explain?: (deploy: Deploy) => void): HTMLElement[] {
   const places = deploys.map(({ time }) => (100 * (time - from)) / (to - from));
-  const [last = 0, previous] = places.slice(-2).reverse() as (number | undefined)[];
-  const roomBehind = previous === undefined ? last : (last - previous) / 2;
-  const backwards = last > 85 && roomBehind > 100 - last;
   return deploys.map((deploy, i) => {
-    const isLast = i === deploys.length - 1;
-    const end = isLast ? 100 : places[i + 1] - (backwards && i === deploys.length - 2 ? roomBehind : 0);
-    const style =
-      isLast && backwards
-        ? `right: ${100 - last}%; max-width: ${roomBehind}%`
-        : `left: ${places[i]}%; max-width: ${end - places[i]}%`;
+    const room = (places.at(i + 1) ?? 100) - places[i];
+    const backwards = i === deploys.length - 1 && room < flagRoom;
+    const style = backwards ? `right: ${room}%` : `left: ${places[i]}%; max-width: ${room}%`;
     const hint = `Deploy of ${deployName(deploy)} at ${deployTime(deploy)}`;
     const attributes = { class: "text", title: hint, "aria-label": hint, "data-key": hint };
     return el(
       "li",
-      { style, class: isLast && backwards ? "backwards" : undefined },
+      { style, class: backwards ? "backwards" : undefined },
       explain ? button(attributes, () => explain(deploy), deploy.to) : el("span", attributes, deploy.to),
     );
   });

@@ -36,6 +36,8 @@ export function labelChips(store: Store): HTMLElement[] {
 /** The menus of labels. Endpoints have their own, and so can other keys. */
 export class LabelMenus {
   readonly endpoints: Picker;
+  /** The menus of the given keys, which stand apart. */
+  readonly scopes: HTMLElement;
   private readonly own: Map<string, Picker>;
   private readonly rest = new Picker("Label", () =>
     this.others().map((label) => ({ text: label.join(" = "), choose: () => filterByLabel(this.store, ...label) })),
@@ -49,14 +51,17 @@ export class LabelMenus {
     private readonly seekEndpoints?: () => void,
   ) {
     this.endpoints = this.menuOf("endpoint");
-    this.own = new Map(keys.map((key) => [key, this.menuOf(key)])).set("endpoint", this.endpoints);
+    this.own = new Map(keys.map((key) => [key, this.menuOf(key)]));
+    this.scopes = el("div", "menus", ...[...this.own.values()].map(({ element }) => element));
+    this.own.set("endpoint", this.endpoints);
+    this.update([]);
     this.rest.text = "Filter by label";
   }
 
   /** Moving them would close an open one, so they stay if they are there. */
   placeIn(parent: HTMLElement): void {
     if (this.rest.element.parentElement !== parent) {
-      parent.append(...[...this.own.values(), this.rest].map(({ element }) => element));
+      parent.append(this.endpoints.element, this.rest.element);
     }
   }
 

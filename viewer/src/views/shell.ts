@@ -26,7 +26,8 @@ const keyboardTargets =
 
 /** What stays around every page, where the pages come and go. */
 export interface Surround {
-  /** Stands under the heading. */
+  /** These stand beside the heading, and under it. */
+  actions: HTMLElement;
   bar: HTMLElement;
   keys: Key[];
 }
@@ -68,6 +69,7 @@ export class Shell {
         el("span", "brand", el("i"), "Sonde"),
         this.title,
         this.subtitle,
+        surround?.actions,
         button(
           { class: "icon theme", "aria-label": "Switch theme", title: "Switch theme (d)" },
           () => this.switchTheme(),

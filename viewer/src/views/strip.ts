@@ -309,9 +309,9 @@ export class TimeStrip {
       });
     }
     pen.globalAlpha = 1;
-    pen.fillStyle = token("text");
+    pen.fillStyle = token("muted");
     for (const { time } of deploys) {
-      pen.fillRect(Math.min(width - 1, Math.floor(((time - range[0]) / (range[1] - range[0])) * width)), 0, 1, floor);
+      pen.fillRect(Math.min(width - 1, Math.round(((time - range[0]) / (range[1] - range[0])) * width)), 0, 1, floor);
     }
     if (marked) {
       pen.fillStyle = token("accent");
