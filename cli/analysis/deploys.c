@@ -110,6 +110,18 @@ static void change_to(course *c, size_t version, int64_t time)
 	c->since = time;
 }
 
+/* Nothing need start at a rollback: the older version's workers may have been there all along, and history knows only the
+ * first and last moment of each hour. */
+static void notice_withdrawal(course *c, int64_t until)
+{
+	time_span current = c->runs.items[c->latest.items[c->current]].span;
+	time_span older = c->runs.items[c->latest.items[c->previous]].span;
+	if (older.first <= c->since &&
+		MIN(older.last, until) - current.last >= MAX(current.last - c->since, WITHDRAWN_AFTER)) {
+		change_to(c, c->previous, current.last);
+	}
+}
+
 static void follow(deploys *to, const presence *rows, size_t count)
 {
 	course c = {to, to->releases.count, .run_of = memory_alloc(count, sizeof(size_t)), .since = rows->span.first};
@@ -127,6 +139,7 @@ static void follow(deploys *to, const presence *rows, size_t count)
 			c.previous = c.current;
 			c.since = row->span.first;
 		} else if (is_new && i) {
+			notice_withdrawal(&c, row->span.first);
 			change_to(&c, own->version, row->span.first);
 		} else if (own->version != c.current && takes_over(&c, row, own)) {
 			/* A version that never left has no moment of return, but for that at which a host went back to it. */
@@ -135,6 +148,7 @@ static void follow(deploys *to, const presence *rows, size_t count)
 		}
 		*map_at(&c.hosted, host_key(row, own->version)) = true;
 	}
+	notice_withdrawal(&c, NEVER);
 	map_free(&c.hosted);
 	ARRAY_FREE(c.latest);
 	ARRAY_FREE(c.runs);

@@ -74,6 +74,8 @@ test('a rollback is a deploy', function () {
     same($expected, deploys_of([['a', 0, 1000], ['b', 1000, 3000], ['a', 2000, 3000]]), 'with a lingering worker');
     same($expected, deploys_of([['a', 0, 9000], ['b', 1000, 2000], ['a', 2000, 9000]]), 'with one of the old');
     same($expected, deploys_of([...recycled('a', 0, 5000, 700), ['b', 1000, 2000, 'canary']]), 'of a canary');
+    same($expected, deploys_of([['a', 0, 3500], ['b', 1000, 2000]]), 'with no new process');
+    same([...$expected, 'a>c@3400'], deploys_of([['a', 0, 3400], ['b', 1000, 2000], ['c', 3400, 3500]]), 'and on');
     $rolling = [['a', 0, 1000], ['a', 0, 1200, 'web2'], ['b', 1000, 2000], ['b', 1200, 2200, 'web2'],
         ['a', 2000, 3000], ['a', 2200, 3000, 'web2'], ['c', 3000, 4000]];
     same([...$expected, 'a>c@3000'], deploys_of($rolling), 'host by host');
