@@ -178,6 +178,21 @@ test("a deploy is marked and explained, and leads to the comparison", async (t) 
   assert.match(await offline.locator(".marks span").getAttribute("title"), /^Deploy of shop 1.4 → 1.5 at /);
 });
 
+test("the latest deploy is explained unasked, and any other by its flag", async (t) => {
+  const spool = newDirectory();
+  record(spool, unixNow() - 3000, 100);
+  record(spool, unixNow() - 2000, 100, { version: "1.5", worse: true });
+  record(spool, unixNow() - 1000, 100, { version: "1.6", worse: true });
+  const page = await visit(t, `${(await serve(t, spool)).link}#since=1h`);
+  await shows(page, ".deploy[data-verdict=same] .scope", /^shop 1.5 → 1.6/);
+  await shows(page, ".deploy li, .notices .worse", "");
+  await type(page, "2");
+  await page.getByRole("button", { name: /^Deploy of shop 1.4 → 1.5/ }).click();
+  await shows(page, ".deploy[data-verdict=worse] li", /^\/cart slower/);
+  await page.reload();
+  await shows(page, ".deploy[data-verdict=worse] .scope", /^shop 1.4 → 1.5/);
+});
+
 test("any two releases or ranges compare, in any type and for any endpoint", async (t) => {
   const { page } = await visitSite(t, "#since=15m");
   await type(page, "v");
@@ -212,6 +227,7 @@ test("a copied link and a saved page show the same view later, and hold no token
   record(spool, unixNow() - 100, 20);
   const server = await serve(t, spool);
   const page = await visit(t, server.link);
+  await shows(page, ".live [aria-pressed=true]", "All");
   await choose(page, "Endpoint", "/cart");
   await becomes(page, "current");
   await pressIn(page, "Type", "CPU");

@@ -111,7 +111,8 @@ export function zoomedOut([from, to]: Range, extent: Extent): Partial<State> {
 /** For an address that names none: all of a recording, and a spool's latest quarter of an hour with data in it. */
 export function firstRange(outline: Outline): Partial<State> {
   const recent = durationOf(presets[0].id) ?? 0;
-  if (!outline.live) {
+  // A spool that has just begun would be a sliver at the strip's end.
+  if (!outline.live || (outline.first ?? 0) > outline.now - recent / 3) {
     return { since: "all" };
   }
   if (outline.last === null || outline.last > outline.now - recent) {
