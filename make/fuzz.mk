@@ -17,7 +17,7 @@ fuzz:
 		-artifact_prefix=$(BUILD)/fuzz/sql- $(BUILD)/fuzz/sql-corpus
 
 $(BUILD)/fuzz-reader: tests/fuzz/reader.c \
-		$(filter $(addprefix $(BUILD)/cli/,util/% store/% read/% analysis/% output/export/% output/json.o),$(CLI_OBJECTS))
+		$(filter $(addprefix $(BUILD)/cli/,util/% store/% history/% read/% analysis/% output/export/% output/json.o),$(CLI_OBJECTS))
 	$(CC) $(CLI_FLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(CLI_LIBS)
 
 $(BUILD)/fuzz-sql: tests/fuzz/sql.c $(wildcard ext/recording/sql*) ext/recording/token.c

@@ -10,9 +10,10 @@
 #define NOTABLE_SHARE 0.1
 #define OVERLOAD_SHARE 0.25
 
-double caveats_margin(int64_t samples)
+double caveats_margin(const profile *p, profile_type type)
 {
-	return 98 / sqrt((double) samples);
+	double total = (double) MAX(profile_total(p, type), 1);
+	return 98 * sqrt(1 / (double) analysis_samples(p, type) + profile_thinning(p, types[type].measure) / total / total);
 }
 
 static void add(caveats *to, const char *code, char *text)
@@ -41,8 +42,8 @@ static void check_losses(caveats *to, const analysis *a)
 	if (summary->damaged) {
 		add(to, "damaged", memory_printf("Damaged files, skipped wholly or in part: %zu.", summary->damaged));
 	}
-	if (summary->evicted) {
-		add(to, "evicted", memory_strdup(profile_string(a->p, summary->evicted)));
+	ARRAY_EACH (notice, summary->notices) {
+		add(to, notice->code, memory_strdup(profile_string(a->p, notice->text)));
 	}
 	char **problems = problems_describe(a->p);
 	for (char **text = problems; *text; text++) {

@@ -25,7 +25,7 @@ static inline bool caveats_samples_tell(profile_type type)
 	return type != TYPE_EXCEPTIONS && !type_is_level(type) && !type_is_counted(type);
 }
 
-/* How many points a share may be off by chance: the widest 95% interval for that many samples. */
-double caveats_margin(int64_t samples);
+/* How many points a share may be off by chance: the widest 95% interval for the samples, and for history's thinning. */
+double caveats_margin(const profile *p, profile_type type);
 
 #endif

@@ -30,11 +30,9 @@ size_t cohorts_tail_size(const endpoint *of)
 
 int64_t cohorts_tail_excess(const endpoint *of)
 {
-	int64_t excess = 0, median = endpoint_percentile(of, 50);
-	for (size_t i = of->durations.count - cohorts_tail_size(of); i < of->durations.count; i++) {
-		sum_add(&excess, of->durations.items[i] - median);
-	}
-	return excess;
+	size_t size = cohorts_tail_size(of);
+	__int128 excess = durations_sum_of_longest(&of->durations, size) - (__int128) size * endpoint_percentile(of, 50);
+	return (int64_t) MAX(excess, 0);
 }
 
 endpoint_list cohorts_rank_tails(const requests *of)
@@ -63,8 +61,10 @@ static uint64_t hash_of(const profile *p, string_id name)
 static endpoint_bands bands_of(const endpoint *of)
 {
 	size_t count = of->durations.count, tail = cohorts_tail_size(of);
-	band ordinary = {endpoint_percentile(of, 25), endpoint_percentile(of, 75), count / 2 / MEMBERS_WANTED + 1};
-	int64_t least = tail ? MAX(of->durations.items[count - tail], ordinary.most + 1) : INT64_MAX;
+	band ordinary = {durations_at_least(&of->durations, endpoint_percentile(of, 25)),
+		durations_at_most(&of->durations, endpoint_percentile(of, 75)), count / 2 / MEMBERS_WANTED + 1};
+	int64_t least = tail ? durations_at_least(&of->durations, durations_at(&of->durations, count - tail)) : INT64_MAX;
+	least = MAX(least, ordinary.most + 1);
 	return (endpoint_bands){{ordinary, {least, INT64_MAX, tail / MEMBERS_WANTED + 1}}};
 }
 
@@ -98,7 +98,10 @@ static int classify(const choice *by, const profile *p, const profile_request *r
 	uint64_t lot = map_mix((uint64_t) request->start + request->id);
 	for (int which = ORDINARY; request->finished && which <= (by->subject ? ORDINARY : SLOW); which++) {
 		band wanted = by->endpoints.items[*index].bands[which];
-		if (request->duration >= wanted.least && request->duration <= wanted.most && lot % wanted.one_in == 0) {
+		/* History has drawn its lots already. */
+		bool drawn =
+			request->segment->archived ? !request->singled_out || wanted.one_in == 1 : lot % wanted.one_in == 0;
+		if (request->duration >= wanted.least && request->duration <= wanted.most && drawn) {
 			return which;
 		}
 	}
@@ -108,6 +111,20 @@ static int classify(const choice *by, const profile *p, const profile_request *r
 static bool is_wanted(const void *by, const profile *p, const profile_request *request)
 {
 	return classify(by, p, request, &(size_t){0}) != COHORTS;
+}
+
+/* Those that history kept for being slow stand for a tail only if they are most of it. */
+static void drop_extremes(cohort_pair *from)
+{
+	__typeof__(from->members[SLOW]) *slow = &from->members[SLOW];
+	if (2 * slow->count < cohorts_tail_size(from->endpoint)) {
+		size_t kept = 0;
+		ARRAY_EACH (each, *slow) {
+			slow->items[kept] = *each;
+			kept += !(*each)->request.singled_out;
+		}
+		slow->count = kept;
+	}
 }
 
 cohorts cohorts_read(
@@ -130,6 +147,9 @@ cohorts cohorts_read(
 			cohort_pair *pair = ARRAY_AT(found.pairs, index);
 			ARRAY_PUSH(pair->members[which], each);
 		}
+	}
+	for (size_t i = 0; !subject && i < found.pairs.count; i++) {
+		drop_extremes(&found.pairs.items[i]);
 	}
 	map_free(&made.places);
 	ARRAY_FREE(made.endpoints);

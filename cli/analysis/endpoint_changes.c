@@ -17,7 +17,8 @@ static void locate(whereabouts (*found)[SIDES], const comparison *c, const strat
 			ARRAY_EACH (item, **request) {
 				if (spread_item_is_of(item, c->by_operation.what)) {
 					whereabouts *at = &found[c->by_operation.starts[which][item->operation]][which];
-					at->scattered |= at->request && at->request != *request;
+					at->scattered |=
+						(at->request && at->request != *request) || MIN((*request)->weight, item->value) > 1;
 					at->request = *request;
 					at->endpoint = group;
 					at->calls += item->value;

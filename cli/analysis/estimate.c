@@ -13,6 +13,12 @@ typedef struct {
 	double value, cpu;
 } amount;
 
+/* Requests come in lots: one each, or a group of history's. A lot of n with the sum s adds s^2 / n to the squares, so
+ * that their deviations estimate the variance of one request, with one degree of freedom for each lot. */
+typedef struct {
+	double requests, lots;
+} extent;
+
 typedef struct {
 	amount raw;
 	double sum, squares; /* at the machine's later speed */
@@ -42,7 +48,7 @@ typedef enum {
 
 static double size_of(const stratum *of, int which, bool counted)
 {
-	return (double) (counted ? of->counted[which] : of->requests[which].count);
+	return (double) (counted ? of->counted[which] : of->sizes[which]);
 }
 
 static double weight_of(const stratum *of, bool counted)
@@ -69,8 +75,9 @@ double scope_share(scope over, const stratum *of, int which, double total, bool 
 	return weight > 0 && total > 0 ? weight / total / size_of(of, which, counted) : 0;
 }
 
-static noise_model choose_model(const strata *in, const stratum *of, measure what, const double sizes[SIDES])
+static noise_model choose_model(const strata *in, const stratum *of, measure what, const extent n[SIDES])
 {
+	const double sizes[SIDES] = {n[BEFORE].requests, n[AFTER].requests};
 	bool is_count = what.kinds & (CALL_KINDS | SONDE_KIND(EXCEPTION)) && !what.value;
 	double fewest = fmin(sizes[BEFORE], sizes[AFTER]), in_all = fmin(in->divisors[BEFORE], in->divisors[AFTER]);
 	if (what.kinds == SONDE_KIND(RETAINED)) {
@@ -81,7 +88,7 @@ static noise_model choose_model(const strata *in, const stratum *of, measure wha
 		return many || !in->replayed ? NOISE_OUTSIDE : NOISE_NONE;
 	}
 	if (fewest >= STRATA_REQUESTS_MIN) {
-		return NOISE_SPREAD;
+		return n[BEFORE].lots + n[AFTER].lots > 2 ? NOISE_SPREAD : NOISE_SHUFFLE;
 	}
 	if (!in->replayed || (sizes[BEFORE] != sizes[AFTER] && in_all >= STRATA_REQUESTS_MIN)) {
 		return NOISE_SHUFFLE;
@@ -100,27 +107,29 @@ static size_t spells_of(double count)
 
 /* When a database is slow for a minute, its requests are no more independent than the samples of one request. Gives
  * the variance of a side's mean by batch means if that shows, and else 0. `own` is the variance by requests. */
-static double variance_by_spells(const moments *of, double count, double own)
+static double variance_by_spells(const moments *of, extent n, double own)
 {
-	size_t spells = spells_of(count);
+	size_t spells = spells_of(n.lots);
+	double count = n.requests;
 	double between = spells > 1 ? (of->spell_squares - of->sum * of->sum / count) / (double) (spells - 1) / count : 0;
 	return own > 0 && between > SPELL_EXCESS * own ? between : 0;
 }
 
 /* Adds the variance of the difference between a stratum's two means, of which the scope takes `weight`. */
-static void add_noise(estimate *to, noise_model model, const moments of[SIDES], const double n[SIDES], double weight)
+static void add_noise(estimate *to, noise_model model, const moments of[SIDES], const extent n[SIDES], double weight)
 {
-	double deviations[SIDES], own[SIDES], all = n[BEFORE] + n[AFTER], both = 1 / n[BEFORE] + 1 / n[AFTER];
+	double deviations[SIDES], own[SIDES], all = n[BEFORE].lots + n[AFTER].lots;
+	double both = 1 / n[BEFORE].requests + 1 / n[AFTER].requests;
 	double shakiness = 0, by_spells = 0, squared = weight * weight;
 	for (int which = BEFORE; which < SIDES; which++) {
-		deviations[which] = fmax(0, of[which].squares - of[which].sum * of[which].sum / n[which]);
-		own[which] = n[which] > 1 ? deviations[which] / (n[which] - 1) / n[which] : 0;
-		shakiness += n[which] > 1 ? own[which] * own[which] / (n[which] - 1) : 0;
+		deviations[which] = fmax(0, of[which].squares - of[which].sum * of[which].sum / n[which].requests);
+		own[which] = n[which].lots > 1 ? deviations[which] / (n[which].lots - 1) / n[which].requests : 0;
+		shakiness += n[which].lots > 1 ? own[which] * own[which] / (n[which].lots - 1) : 0;
 		by_spells += variance_by_spells(&of[which], n[which], own[which]);
 	}
 	double variance = own[BEFORE] + own[AFTER], within = deviations[BEFORE] + deviations[AFTER];
 	if (model == NOISE_SHUFFLE) {
-		double gap = of[AFTER].sum / n[AFTER] - of[BEFORE].sum / n[BEFORE];
+		double gap = of[AFTER].sum / n[AFTER].requests - of[BEFORE].sum / n[BEFORE].requests;
 		variance = fmax(variance, (within * both + gap * gap) / (all - 1));
 		shakiness = 0;
 	} else if (all > 2 && within / (all - 2) * both > variance) {
@@ -170,7 +179,7 @@ static void follow(estimate_sums *sums, const part_link *links, lane *lanes, siz
 	sums->in_request.count = (size_t) (met - sums->in_request.items);
 }
 
-static void add_request(estimates *to, int which, const spread_request *request, double factor)
+static void add_request(estimates *to, int which, const spread_request *request)
 {
 	static const part_link to_all[] = {{0, 0}, {1, 0}};
 	const partition *by = &to->by;
@@ -190,6 +199,10 @@ static void add_request(estimates *to, int which, const spread_request *request,
 		}
 		follow(sums, links, lanes, count);
 	}
+}
+
+static void close_lot(estimate_sums *sums, int which, double size, double factor)
+{
 	ARRAY_EACH (part, sums->in_request) {
 		amount sum = sums->request[*part];
 		moments *known = sums->stratum[*part];
@@ -200,31 +213,53 @@ static void add_request(estimates *to, int which, const spread_request *request,
 		known[which].raw.value += sum.value;
 		known[which].raw.cpu += sum.cpu;
 		known[which].sum += scaled;
-		known[which].squares += scaled * scaled;
+		known[which].squares += scaled * scaled / size;
 		sums->request[*part] = (amount){0};
 	}
 	sums->in_request.count = 0;
 }
 
-static void add_side(estimates *to, const stratum *group, int which, bool counted, double factor)
+static bool is_lot(const spread_request *request, bool counted)
 {
-	size_t count = (size_t) size_of(group, which, counted), spells = spells_of((double) count);
-	size_t done = 0, spell = 0, spell_start = 0;
+	return request->weight && (!counted || request->counted);
+}
+
+static extent extent_of(const stratum *group, int which, bool counted)
+{
+	extent n = {.requests = size_of(group, which, counted)};
 	ARRAY_EACH (request, group->requests[which]) {
-		if (request + 2 < group->requests[which].items + group->requests[which].count) {
+		n.lots += is_lot(*request, counted);
+	}
+	return n;
+}
+
+/* What is no lot by itself joins the one before it, or else the first. */
+static void add_side(estimates *to, const stratum *group, int which, extent n, bool counted, double factor)
+{
+	const spread_request *const *end = group->requests[which].items + group->requests[which].count;
+	size_t count = (size_t) n.lots, spells = spells_of(n.lots), done = 0, spell = 0;
+	double in_lot = 0, in_spell = 0;
+	ARRAY_EACH (request, group->requests[which]) {
+		if (request + 2 < end) {
 			__builtin_prefetch(request[2]);
 			__builtin_prefetch(request[1]->items);
 		}
-		add_request(to, which, *request, factor);
-		done += !counted || (*request)->counted;
-		if (done > spell_start && done == count * (spell + 1) / spells) {
+		add_request(to, which, *request);
+		in_lot += is_lot(*request, counted) ? (double) (*request)->weight : 0;
+		if (request + 1 < end && (in_lot == 0 || !is_lot(request[1], counted))) {
+			continue;
+		}
+		close_lot(to->sums, which, fmax(in_lot, 1), factor);
+		in_spell += in_lot;
+		in_lot = 0;
+		if (++done == count * (spell + 1) / spells) {
 			ARRAY_EACH (part, to->sums->in_stratum) {
 				moments *known = &to->sums->stratum[*part][which];
-				known->spell_squares += pow(known->sum - known->earlier, 2) / (double) (done - spell_start);
+				known->spell_squares += pow(known->sum - known->earlier, 2) / in_spell;
 				known->earlier = known->sum;
 			}
 			spell++;
-			spell_start = done;
+			in_spell = 0;
 		}
 	}
 }
@@ -232,12 +267,13 @@ static void add_side(estimates *to, const stratum *group, int which, bool counte
 static void add_stratum(estimates *to, scope over, const stratum *group, double total, double factor)
 {
 	bool counted = to->by.what.kinds & CALL_KINDS;
-	double sizes[SIDES], shares[SIDES];
+	extent sizes[SIDES];
+	double shares[SIDES];
 	for (int which = BEFORE; which < SIDES; which++) {
-		sizes[which] = size_of(group, which, counted);
+		sizes[which] = extent_of(group, which, counted);
 		shares[which] = scope_share(over, group, which, total, counted);
 		if (shares[which] > 0) {
-			add_side(to, group, which, counted, which == BEFORE ? factor : 1);
+			add_side(to, group, which, sizes[which], counted, which == BEFORE ? factor : 1);
 		}
 	}
 	noise_model model = choose_model(over.in, group, to->by.what, sizes);
@@ -255,7 +291,7 @@ static void add_stratum(estimates *to, scope over, const stratum *group, double 
 			sum->variance += shares[BEFORE] * shares[BEFORE] * known[BEFORE].squares +
 				shares[AFTER] * shares[AFTER] * known[AFTER].squares;
 		} else if (model != NOISE_NONE) {
-			add_noise(sum, model, known, sizes, shares[AFTER] * sizes[AFTER]);
+			add_noise(sum, model, known, sizes, shares[AFTER] * sizes[AFTER].requests);
 		}
 		known[BEFORE] = known[AFTER] = (moments){0};
 	}

@@ -14,13 +14,11 @@ int64_t latency_bound(size_t bucket)
 latency latency_of(const endpoint *of)
 {
 	latency found = {0};
-	size_t bucket = 0;
-	int64_t end = latency_bound(1);
-	ARRAY_EACH (duration, of->durations) {
-		while (*duration >= end && bucket + 1 < LATENCY_BUCKETS) {
-			end = latency_bound(++bucket + 1);
-		}
-		found.counts[bucket]++;
+	for (size_t bucket = 0, before = 0; before < of->durations.count; bucket++) {
+		size_t below = bucket + 1 < LATENCY_BUCKETS ? durations_count_below(&of->durations, latency_bound(bucket + 1))
+													: of->durations.count;
+		found.counts[bucket] = (int64_t) (below - before);
+		before = below;
 	}
 	return found;
 }

@@ -284,7 +284,7 @@ static void find_rates(retainers *of, const thread_retentions *threads, size_t c
 		}
 	}
 	ARRAY_EACH (row, of->all) {
-		int64_t own = row->endpoint ? ranking_get(&jobs, row->endpoint).self : 0;
+		int64_t own = row->endpoint && !ranking_get(&jobs, 0).self ? ranking_get(&jobs, row->endpoint).self : 0;
 		double units = of->jobs ? (double) (own ? own : of->jobs) : (double) of->duration / NS_PER_SECOND;
 		row->per_endpoint = own > 0;
 		row->rate = units > 0 ? (double) row->growth / units : 0;

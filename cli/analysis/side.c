@@ -15,6 +15,7 @@ side side_of(aggregate *data, profile_type type, bool sifted)
 	of.cpu_queue = profile_total(p, type) - of.total;
 	of.grain = type_is_time(type) ? (double) of.total / (double) MAX(of.samples, 1)
 								  : (double) data->variances[type] / (double) MAX(of.total, 1);
+	of.grain += profile_thinning(p, counted) / (double) MAX(of.total, 1);
 	of.grain = type == TYPE_RETAINED ? 0 : of.grain; /* every block is counted */
 	of.operations = operation_costs_new(data);
 	if (type_is_counted(type)) {

@@ -15,7 +15,8 @@ static bool is_served(spread_role role)
 static void add_request(stratum *to, int which, const spread_request *request)
 {
 	ARRAY_PUSH(to->requests[which], request);
-	to->counted[which] += request->counted;
+	to->sizes[which] += (size_t) request->weight;
+	to->counted[which] += request->counted ? (size_t) request->weight : 0;
 }
 
 static void add_all(stratum *to, const stratum *from)
@@ -121,8 +122,8 @@ static bool study_mix(strata *s, const stratum_list *all)
 	bool equal = true, same_jobs = true;
 	s->same_mix = true;
 	ARRAY_EACH (each, *all) {
-		double old = (double) each->requests[BEFORE].count, new = (double) each->requests[AFTER].count;
-		bool as_many = each->requests[BEFORE].count == each->requests[AFTER].count;
+		double old = (double) each->sizes[BEFORE], new = (double) each->sizes[AFTER];
+		bool as_many = each->sizes[BEFORE] == each->sizes[AFTER];
 		s->same_mix &= old * s->divisors[AFTER] == new * s->divisors[BEFORE];
 		same_jobs &= as_many || each->role != ROLE_JOB;
 		if (each->overflow) {
@@ -150,8 +151,8 @@ static void pool_unmatched(strata *s)
 	}
 	stratum pool = {0};
 	ARRAY_EACH (each, s->unmatched) {
-		bool rare = each->requests[BEFORE].count + each->requests[AFTER].count < STRATA_REQUESTS_MIN;
-		bool as_many = each->requests[BEFORE].count == each->requests[AFTER].count;
+		bool rare = each->sizes[BEFORE] + each->sizes[AFTER] < STRATA_REQUESTS_MIN;
+		bool as_many = each->sizes[BEFORE] == each->sizes[AFTER];
 		each->pooled = strata_counts(s, each) && (none_shared || (s->replayed ? as_many : rare || each->overflow));
 		if (each->pooled) {
 			pool.role = each->role;

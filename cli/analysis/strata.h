@@ -11,6 +11,7 @@ typedef struct {
 	string_id name; /* of the endpoint, in the names of the comparison */
 	spread_role role;
 	ARRAY(const spread_request *) requests[SIDES]; /* of a compared one, in the order of time */
+	size_t sizes[SIDES]; /* how many those stand for */
 	size_t counted[SIDES]; /* those that had the probe `operations` */
 	bool overflow; /* it stands for the endpoints past the limit on a label's values */
 	bool pooled; /* it is unmatched, and compared in a group of such */
@@ -43,7 +44,7 @@ static inline double stratum_weight(double before, double after)
 
 static inline size_t stratum_fewest(const stratum *of)
 {
-	return MIN(of->requests[BEFORE].count, of->requests[AFTER].count);
+	return MIN(of->sizes[BEFORE], of->sizes[AFTER]);
 }
 
 #endif

@@ -85,9 +85,9 @@ static bool survey(verdict *v, estimate whole)
 	double well_known = 0;
 	ARRAY_EACH (each, v->over) {
 		if (v->over.count == 1 ? each->role != ROLE_OUTSIDE : strata_counts(v->over.in, each)) {
-			v->requests[BEFORE] += (double) each->requests[BEFORE].count;
-			v->requests[AFTER] += (double) each->requests[AFTER].count;
-			well_known += stratum_fewest(each) >= STRATA_REQUESTS_MIN ? (double) each->requests[AFTER].count : 0;
+			v->requests[BEFORE] += (double) each->sizes[BEFORE];
+			v->requests[AFTER] += (double) each->sizes[AFTER];
+			well_known += stratum_fewest(each) >= STRATA_REQUESTS_MIN ? (double) each->sizes[AFTER] : 0;
 		}
 	}
 	for (int which = BEFORE; which < SIDES; which++) {

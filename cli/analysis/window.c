@@ -92,6 +92,7 @@ bool window_read(window *w, profile_type type)
 	bool far_back = sliding && type == TYPE_RETAINED;
 	int64_t since = sliding ? units_now() - w->length : only.since;
 	w->files.modified_since = far_back ? 0 : since;
+	w->files.with_history = !sliding;
 	if (!catalog_scan(&w->files, w->what->inputs, w->what->input_count)) {
 		return false;
 	}

@@ -293,8 +293,8 @@ static int compare_each(const comparison *c, const char *const titles[SIDES], co
 		if (group->overflow) {
 			message_warning("%s requests before and %s after cannot be judged: their endpoints were recorded as %s. "
 							"Raise sonde.max_label_values.",
-				units_count((int64_t) group->requests[BEFORE].count).text,
-				units_count((int64_t) group->requests[AFTER].count).text, SONDE_LABEL_OVERFLOW);
+				units_count((int64_t) group->sizes[BEFORE]).text, units_count((int64_t) group->sizes[AFTER]).text,
+				SONDE_LABEL_OVERFLOW);
 		}
 	}
 	endpoint_changes each = endpoint_changes_new(c, asks_for_files(&options->what.filter));

@@ -73,7 +73,7 @@ static json_t *side_json(const comparison *c, int which, const char *title)
 static json_t *endpoint_json(const comparison *c, const stratum *of)
 {
 	return json_pack("{ss? s{sI sI}}", "name", profile_text(c->names, of->name), "requests", "before",
-		INT(of->requests[BEFORE].count), "after", INT(of->requests[AFTER].count));
+		INT(of->sizes[BEFORE]), "after", INT(of->sizes[AFTER]));
 }
 
 static json_t *head_json(const comparison *c, const char *const titles[SIDES], bool with_pooled)

@@ -32,7 +32,9 @@ static void add_side(overview *to, const comparison *c, int which, const char *t
 		buffer_printf(&line, "; not counting %s of waiting for a CPU", units_duration(of->cpu_queue).text);
 	}
 	overview_add(to, which == BEFORE ? "Before" : "After", STYLE_PLAIN, line.data);
-	overview_add(to, "Warning", STYLE_WARNING, memory_strdup(profile_string(of->p, of->p->summary.evicted)));
+	ARRAY_EACH (notice, of->p->summary.notices) {
+		overview_add_caveat(to, notice->code, profile_string(of->p, notice->text));
+	}
 }
 
 typedef enum {
@@ -44,10 +46,7 @@ typedef enum {
 
 static absence absence_of(const stratum *of)
 {
-	return of->overflow              ? PAST_LIMIT
-		: stratum_fewest(of)         ? AROUND_JOBS
-		: of->requests[BEFORE].count ? ONLY_BEFORE
-									 : ONLY_AFTER;
+	return of->overflow ? PAST_LIMIT : stratum_fewest(of) ? AROUND_JOBS : of->sizes[BEFORE] ? ONLY_BEFORE : ONLY_AFTER;
 }
 
 /* Names the endpoints that are not compared for one reason. A pooled one is compared, but not by itself. */

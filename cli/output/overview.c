@@ -208,10 +208,16 @@ static void add_sampling(overview *to, const analysis *a, profile_type type)
 	if (samples && caveats_samples_tell(type)) {
 		overview_add(to, "Samples", STYLE_PLAIN,
 			type_is_time(type) ? memory_printf("%s, so chance moves a share by up to %.1f points",
-									 units_count(samples).text, caveats_margin(samples))
+									 units_count(samples).text, caveats_margin(a->p, type))
 							   : memory_printf("%s of %s, which stand for %s", units_count(samples).text,
 									 types[type].name, type_format(type, profile_total(a->p, type)).text));
 	}
+}
+
+void overview_add_caveat(overview *to, const char *code, const char *text)
+{
+	bool usual = strcmp(code, NOTICE_HISTORY) == 0;
+	overview_add(to, usual ? "History" : "Warning", usual ? STYLE_PLAIN : STYLE_WARNING, memory_strdup(text));
 }
 
 static void add_warnings(overview *to, const analysis *a, profile_type type, bool of_time_too)
@@ -219,7 +225,7 @@ static void add_warnings(overview *to, const analysis *a, profile_type type, boo
 	caveats found = caveats_new(a, type);
 	ARRAY_EACH (each, found) {
 		if (of_time_too || !text_starts_with(each->code, "opcache_")) {
-			overview_add(to, "Warning", STYLE_WARNING, memory_strdup(each->text));
+			overview_add_caveat(to, each->code, each->text);
 		}
 	}
 	caveats_free(&found);

@@ -20,6 +20,8 @@ overview overview_of_retentions(const analysis *a);
 const char *overview_counted_noun(profile_type type);
 /* Takes over the text, and leaves out an empty one. */
 void overview_add(overview *to, const char *label, screen_style style, char *text);
+/* As a warning, unless it only says that history was read. */
+void overview_add_caveat(overview *to, const char *code, const char *text);
 /* Also frees the lines. */
 void overview_print(overview lines, screen *out);
 

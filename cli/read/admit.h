@@ -5,11 +5,30 @@
 
 #include "read/reading.h"
 
+static inline bool admit_is_left_to_history(const reading *r, int64_t start)
+{
+	return start < r->left.last && start >= r->left.first;
+}
+
 /* Whether the filters of time and of requests pass it. */
+static inline bool admit_by_filters(reading *r, int64_t start, int64_t end, const profile_request *request)
+{
+	return selection_time(&r->selection, start, end) && selection_request(&r->selection, request);
+}
+
+/* The same, for what history may give instead. */
 static inline bool admit_time(reading *r, int64_t start, int64_t end, const profile_request *request)
 {
 	r->latest_time = end > r->latest_time ? end : r->latest_time;
-	return selection_time(&r->selection, start, end) && selection_request(&r->selection, request);
+	return !admit_is_left_to_history(r, start) && admit_by_filters(r, start, end, request);
+}
+
+static inline void admit_counter(reading *r, string_id name, int64_t increase, int64_t time)
+{
+	sum_add(&ranking_at(&r->profile->summary.counters, name)->self, increase);
+	if (r->visitor->counter) {
+		r->visitor->counter(r->visitor->context, r->segment, name, increase, time);
+	}
 }
 
 /* Widens the summary's time span, within the filter's. */
@@ -30,12 +49,16 @@ static inline bool admit_sample(reading *r, const profile_sample *sample)
 	}
 	for (size_t i = 0; i < 2; i++) {
 		sums[i] += sample->values[i];
-		r->profile->summary.observations[sample->kind][i] += sample->values[i] && !sample->filler;
+		sum_add(&r->profile->summary.observations[sample->kind][i], sample_observations(sample, i));
 	}
-	admit_span(r, sample->time - (sample->filler ? 0 : sample_duration(sample)), sample->time);
 	profile_segment *segment = (profile_segment *) sample->segment; /* the reader's own */
-	segment->used = true;
-	sample_cover(&segment->sampled, sample);
+	segment->used = r->has_data = true;
+	if (sample->sum) {
+		r->profile->summary.thinning[sample->kind] += (__int128) sample->values[0] * sample->sum->grain;
+	} else {
+		admit_span(r, sample_start(sample), sample->time);
+		sample_cover(&segment->sampled, sample);
+	}
 	if (r->visitor->sample) {
 		r->visitor->sample(r->visitor->context, sample);
 	}

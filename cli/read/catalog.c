@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "history/place.h"
 #include "util/message.h"
 #include "util/parallel.h"
 #include "util/text.h"
@@ -13,10 +15,11 @@ struct catalog_files {
 };
 
 typedef struct {
-	struct catalog_files *files;
+	catalog *catalog;
 	const char *suffix;
 	size_t known; /* the files at the start of the list, which are not added again */
-	gap_list *gaps; /* or NULL */
+	bool again; /* after the scan: it finds the gaps, and the first listing the histories */
+	uid_t owner; /* of the input */
 } listing;
 
 static int compare_paths(const void *a, const void *b)
@@ -26,24 +29,77 @@ static int compare_paths(const void *a, const void *b)
 
 static void add_file(const listing *to, scanned_file file)
 {
-	if (to->known && bsearch(&file, to->files->list.items, to->known, sizeof(file), compare_paths)) {
+	if (to->known && bsearch(&file, to->catalog->files->list.items, to->known, sizeof(file), compare_paths)) {
 		free(file.path);
 	} else {
-		ARRAY_PUSH(to->files->list, file);
+		ARRAY_PUSH(to->catalog->files->list, file);
 	}
+}
+
+/* Other programs have files of that name too. */
+static bool is_history(const char *path)
+{
+	char *real = realpath(path, NULL);
+	bool found = text_ends_with(path, "/" HISTORY_DIRECTORY) || (real && text_ends_with(real, "/" HISTORY_DIRECTORY));
+	free(real);
+	return found;
+}
+
+static void add_history(const listing *to, const char *path)
+{
+	if (to->catalog->with_history && !to->again) {
+		history_open(&to->catalog->histories, path, to->owner);
+	}
+}
+
+/* One that some other user has made cannot keep recordings from being archived. */
+static bool has_history(const char *path, uid_t owner)
+{
+	char *directory = memory_printf("%s/" HISTORY_DIRECTORY, path), *problem = NULL;
+	char *file = place_find(directory, owner, &problem);
+	bool found = file && access(file, F_OK) == 0;
+	free(file);
+	free(problem);
+	free(directory);
+	return found;
+}
+
+static void add_gaps(catalog *to, const char *directory)
+{
+	gap_list found = {0};
+	char *path = memory_printf("%s/" SONDE_GAPS_FILE, directory);
+	gaps_read(&found, path);
+	free(path);
+	const history *saved = history_above(&to->histories, directory);
+	ARRAY_EACH (gap, found) {
+		if (!saved || gaps_cut(gap, saved->scanned)) {
+			ARRAY_PUSH(to->gaps, *gap);
+		}
+	}
+	ARRAY_FREE(found);
 }
 
 static void list_directory(const listing *to, const char *path, bool named)
 {
+	if (!named && to->catalog->skips_archived && has_history(path, to->owner)) {
+		return;
+	}
 	DIR *directory = opendir(path);
 	if (!directory) {
 		int error = errno;
-		add_file(to, (scanned_file){.path = memory_strdup(path), .named = named, .error = error});
+		if (error == EACCES && !named && text_ends_with(path, "/" HISTORY_DIRECTORY)) {
+			add_history(to, path);
+		} else {
+			add_file(to, (scanned_file){.path = memory_strdup(path), .named = named, .error = error});
+		}
 		return;
 	}
 	for (struct dirent *entry; (entry = readdir(directory));) {
 		const char *name = entry->d_name;
 		bool wanted = text_ends_with(name, to->suffix);
+		if (strcmp(name, HISTORY_FILE) == 0 && is_history(path)) {
+			add_history(to, path);
+		}
 		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || text_starts_with(name, SONDE_DRAFT) ||
 			(!wanted && entry->d_type == DT_REG)) {
 			continue;
@@ -62,18 +118,17 @@ static void list_directory(const listing *to, const char *path, bool named)
 		free(child);
 	}
 	closedir(directory);
-	if (to->gaps) {
-		char *list = memory_printf("%s/" SONDE_GAPS_FILE, path);
-		gaps_read(to->gaps, list);
-		free(list);
+	if (to->again) {
+		add_gaps(to->catalog, path);
 	}
 }
 
-static void list_inputs(const listing *to, char *const *inputs, size_t count)
+static void list_inputs(listing *to, char *const *inputs, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct stat status = {0};
 		if (strcmp(inputs[i], "-") != 0 && stat(inputs[i], &status) == 0 && S_ISDIR(status.st_mode)) {
+			to->owner = status.st_uid;
 			list_directory(to, inputs[i], true);
 		} else {
 			add_file(to, (scanned_file){.path = memory_strdup(inputs[i]), .named = true, .status = status});
@@ -190,7 +245,7 @@ static bool report_problems(catalog *of)
 			return false;
 		}
 	}
-	void (*say)(const char *, ...) = of->segments.count ? message_warning : message_error;
+	void (*say)(const char *, ...) = of->segments.count || of->histories.count ? message_warning : message_error;
 	for (size_t i = 0; i < of->files->list.count; i++) {
 		scanned_file *file = &of->files->list.items[i];
 		if (!is_damaged(file)) {
@@ -251,18 +306,31 @@ bool catalog_scan(catalog *of, char *const *inputs, size_t count)
 	struct catalog_files *before = of->files;
 	of->files = memory_alloc(1, sizeof(*of->files));
 	of->segments.count = of->damaged = of->gaps.count = 0;
-	list_inputs(&(listing){of->files, SONDE_FILE_SUFFIX, 0, NULL}, inputs, count);
+	/* Histories are opened before files are read, so that none has more of a segment than is found of it. */
+	history_close_all(&of->histories);
+	list_inputs(&(listing){of, .suffix = SONDE_FILE_SUFFIX}, inputs, count);
+	if (of->histories.count && !of->dated) {
+		of->dated = true;
+		free_files(before);
+		before = NULL;
+	}
 	ARRAY_SORT(of->files->list, compare_paths);
 	scan_listed(of, 0, before);
 	/* A file that went meanwhile is in a pack or among the gaps, and either was there before the file went. */
 	size_t known = of->files->list.count;
-	list_inputs(&(listing){of->files, SONDE_PACK_SUFFIX, known, &of->gaps}, inputs, count);
+	list_inputs(&(listing){of, SONDE_PACK_SUFFIX, known, .again = true}, inputs, count);
 	scan_listed(of, known, before);
 	if (of->progress) {
 		message_progress_end();
 	}
 	free_files(before);
 	arrange_segments(of);
+	history_match(&of->histories, of->segments.items, of->segments.count);
+	ARRAY_EACH (each, of->histories) {
+		if (!(*each)->problem) {
+			history_add_gaps(*each, &of->gaps);
+		}
+	}
 	return report_problems(of);
 }
 
@@ -282,4 +350,5 @@ void catalog_free(catalog *of)
 	of->files = NULL;
 	ARRAY_FREE(of->segments);
 	ARRAY_FREE(of->gaps);
+	history_close_all(&of->histories);
 }

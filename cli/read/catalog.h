@@ -2,19 +2,22 @@
 #ifndef SONDE_READ_CATALOG_H
 #define SONDE_READ_CATALOG_H
 
-#include "read/gaps.h"
-#include "read/scan.h"
+#include "read/history.h"
 
 /* Zero it, and set any options. */
 typedef struct {
 	bool quiet; /* no warnings of damage; else each file is named once in the catalog's life */
 	bool progress;
 	bool dated;
+	bool with_history; /* and then dated, if there is one */
+	bool skips_archived; /* leaves out a directory within an input that has a history of its own */
+	bool quick; /* somebody waits: history's sums will do, in place of much raw data */
 	int64_t modified_since; /* leaves out files that were last written before then */
 
 	ARRAY(catalog_segment) segments; /* each id once; a process's segments are together and in order */
 	size_t damaged; /* files, in the last scan */
-	gap_list gaps; /* of the spools among the inputs */
+	gap_list gaps; /* of the spools among the inputs, but for what their histories have saved */
+	history_list histories;
 	struct catalog_files *files; /* private */
 } catalog;
 

@@ -5,12 +5,16 @@ static void read_request(reading *r, cursor *body)
 {
 	cursor_number(body);
 	const known_request *known = reading_known(r, cursor_number(body));
-	if (!known || known->request.segment != r->segment || known->position != r->position) {
+	if (!known || known->request.segment != r->segment || known->position != r->position ||
+		(r->stored && r->stored->role == STORED_SNAPSHOT)) {
 		return;
 	}
 	const profile_request *request = &known->request;
 	int64_t end = request->start + request->duration;
-	if (admit_time(r, request->start, end, request) && selection_labels_of_request(&r->selection, request)) {
+	r->latest_time = MAX(r->latest_time, end);
+	/* Blocks include only those that have finished. */
+	if (!(request->finished && admit_is_left_to_history(r, request->start)) &&
+		admit_by_filters(r, request->start, end, request) && selection_labels_of_request(&r->selection, request)) {
 		r->segment->used = true;
 		admit_span(r, request->start, end);
 		if (r->visitor->request) {
@@ -54,12 +58,9 @@ static void read_counter(reading *r, cursor *body)
 {
 	string_id name = dictionary_string(&r->dictionary, DICTIONARY_REFERENCE(body, r->dictionary.strings));
 	int64_t increase = cursor_amount(body);
-	if (body->bad || !selection_has_time(&r->selection, r->latest_time, r->latest_time)) {
-		return;
-	}
-	sum_add(&ranking_at(&r->profile->summary.counters, name)->self, increase);
-	if (r->visitor->counter) {
-		r->visitor->counter(r->visitor->context, r->segment, name, increase);
+	if (!body->bad && selection_has_time(&r->selection, r->latest_time, r->latest_time) &&
+		!admit_is_left_to_history(r, r->latest_time)) {
+		admit_counter(r, name, increase, r->latest_time);
 	}
 }
 

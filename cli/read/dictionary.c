@@ -10,8 +10,9 @@ static inline uint64_t combine(uint64_t first, uint64_t second)
 	return mixed ^ (mixed >> 32);
 }
 
-void dictionary_reset(dictionary *d, profile *p)
+void dictionary_reset(dictionary *d, profile *p, bool stored)
 {
+	d->stored = stored;
 	if (!d->profile) {
 		d->profile = p;
 		d->endpoint_key = profile_add_string(p, "endpoint");
@@ -48,7 +49,7 @@ void dictionary_free(dictionary *d)
 static void define_string(dictionary *d, cursor *body)
 {
 	size_t length = cursor_left(body);
-	if (length > SONDE_STRING_MAX) {
+	if (length > SONDE_STRING_MAX && !d->stored) {
 		cursor_fail(body);
 		return;
 	}
@@ -76,7 +77,7 @@ static known_name read_known_name(dictionary *d, cursor *body)
 		known.checksum = (uint32_t) cursor_at_most(body, UINT32_MAX);
 	}
 	d->profile->hides_templates |= known.template && !d->profile->known_names;
-	return d->profile->known_names ? known : (known_name){0};
+	return d->profile->known_names || d->profile->verbatim ? known : (known_name){0};
 }
 
 static void define_function(dictionary *d, cursor *body)
@@ -107,9 +108,12 @@ static void define_location(dictionary *d, cursor *body)
 	local_location location = {.function = DICTIONARY_REFERENCE(body, d->functions)};
 	location.line = (uint32_t) cursor_at_most(body, UINT32_MAX);
 	uint32_t template_line = cursor_left(body) ? (uint32_t) cursor_at_most(body, UINT32_MAX) : 0;
-	location.line = d->functions.items[location.function].known.template ? template_line : location.line;
+	if (d->functions.items[location.function].known.template) {
+		*(d->profile->verbatim ? &location.template_line : &location.line) = template_line;
+	}
 	ARRAY_PUSH(d->locations, location);
-	ARRAY_PUSH(d->location_hashes, combine(d->function_hashes.items[location.function], location.line));
+	ARRAY_PUSH(d->location_hashes,
+		combine(d->function_hashes.items[location.function], MAP_KEY(location.template_line, location.line)));
 }
 
 /* Most of a recording's bytes come through here. The parent is seldom in the cache, so it is read last. */
@@ -216,13 +220,13 @@ operation_id dictionary_operation(dictionary *d, uint32_t local)
 	return operation->id;
 }
 
-static function_id resolve_function(dictionary *d, uint32_t local)
+static function_id resolve_function(dictionary *d, uint32_t local, uint32_t template_line)
 {
 	local_function *function = &d->functions.items[local];
-	if (function->id) {
+	profile *p = d->profile;
+	if (function->id && !(p->verbatim && function->known.template)) {
 		return function->id;
 	}
-	profile *p = d->profile;
 	profile_function fields = function->fields;
 	fields.class_name = dictionary_string(d, fields.class_name);
 	fields.short_name = dictionary_string(d, fields.short_name);
@@ -242,7 +246,12 @@ static function_id resolve_function(dictionary *d, uint32_t local)
 	known.argument = dictionary_string(d, known.argument);
 	known.template = dictionary_string(d, known.template);
 	known.template_file = dictionary_string(d, known.template_file);
-	known_name_apply(p, &fields, &known);
+	if (!p->verbatim) {
+		known_name_apply(p, &fields, &known);
+	} else if (known.argument || known.template) {
+		fields.recorded_name =
+			1 + intern_add(&p->recorded_names, &(recorded_name){known, template_line}, sizeof(recorded_name));
+	}
 	function->id = profile_add_function(p, &fields);
 	return function->id;
 }
@@ -252,8 +261,10 @@ static frame_id resolve_location(dictionary *d, uint32_t local)
 	local_location *location = &d->locations.items[local];
 	if (!location->id) {
 		uint64_t *known = map_at(&d->frames_by_hash, d->location_hashes.items[local]);
-		*known =
-			*known ? *known : profile_add_frame(d->profile, resolve_function(d, location->function), location->line);
+		if (!*known) {
+			function_id function = resolve_function(d, location->function, location->template_line);
+			*known = profile_add_frame(d->profile, function, location->line);
+		}
 		location->id = (frame_id) *known;
 	}
 	return location->id;

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
 	uint32_t function, line;
+	uint32_t template_line; /* only for a verbatim profile */
 	frame_id id;
 } local_location;
 
@@ -53,6 +54,7 @@ typedef struct {
 typedef struct {
 	profile *profile;
 	string_id endpoint_key;
+	bool stored; /* of history, whose strings have been repaired, and so may be longer */
 	map stacks_by_hash; /* depth and id of those in use, over all segments */
 	map frames_by_hash; /* likewise their ids */
 	buffer text;
@@ -68,7 +70,7 @@ typedef struct {
 } dictionary;
 
 /* Empties the dictionary for the next segment. It starts zeroed. */
-void dictionary_reset(dictionary *d, profile *p);
+void dictionary_reset(dictionary *d, profile *p, bool stored);
 void dictionary_free(dictionary *d);
 /* Ignores records that define nothing. */
 void dictionary_define(dictionary *d, uint64_t kind, cursor *body);

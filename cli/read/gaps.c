@@ -22,6 +22,12 @@ void gaps_read(gap_list *to, const char *path)
 	}
 }
 
+bool gaps_cut(sonde_gap *gap, int64_t time)
+{
+	gap->from = MAX(gap->from, time);
+	return gap->until > time;
+}
+
 const char *gaps_cause(sonde_gap_cause cause)
 {
 	static const char *const causes[SONDE_GAP_CAUSES] = {

@@ -1,5 +1,7 @@
 #include "read/query.h"
 
+#include <string.h>
+
 #include "util/message.h"
 #include "util/parallel.h"
 #include "util/text.h"
@@ -66,21 +68,33 @@ void query_finish(query *what, int count, char *const *inputs)
 static bool open_inputs(query *what)
 {
 	const filter *only = &what->filter;
-	what->files = (catalog){.progress = true, .dated = only->since || only->until};
+	what->files =
+		(catalog){.progress = true, .dated = only->since || only->until, .with_history = true, .quick = what->quick};
 	if (!catalog_scan(&what->files, what->inputs, what->input_count)) {
 		return false;
 	}
-	if (!what->files.segments.count && !what->files.damaged) {
+	size_t histories = 0;
+	ARRAY_EACH (each, what->files.histories) {
+		histories += !(*each)->problem && (*each)->extent.last;
+	}
+	for (size_t i = 0; !histories && !what->files.segments.count && i < what->files.histories.count; i++) {
+		const history *each = what->files.histories.items[i];
+		if (each->problem) {
+			message_error("cannot use the history in '%s': %s", each->directory, each->problem);
+			return false;
+		}
+	}
+	if (!what->files.segments.count && !histories && !what->files.damaged) {
 		message_error("there are no recordings (*" SONDE_FILE_SUFFIX ") in '%s'%s; 'sonde doctor' can say why",
 			what->inputs[0], what->input_count > 1 ? " or the other inputs" : "");
 	}
 	ARRAY_EACH (segment, what->files.segments) {
-		if ((only->since && segment->start + segment->times.last < only->since) ||
-			(only->until && segment->start + segment->times.first >= only->until)) {
+		if ((only->since && scan_times(segment).last < only->since) ||
+			(only->until && scan_times(segment).first >= only->until)) {
 			segment->to = 0;
 		}
 	}
-	return what->files.segments.count;
+	return what->files.segments.count || histories;
 }
 
 aggregate *query_read(query *what, const aggregate_shape *shape)
@@ -89,14 +103,21 @@ aggregate *query_read(query *what, const aggregate_shape *shape)
 	int flags = READER_PROGRESS | READER_WARN_GONE | (first ? READER_WARN_DAMAGE | READER_WARN_NO_MATCH : 0);
 	aggregate *all = !first || open_inputs(what) ? reader_aggregate(shape, &what->files, &what->filter, flags) : NULL;
 	char *evicted = gaps_describe(&what->files.gaps, &what->filter);
-	if (all) {
-		all->p->summary.damaged += what->files.damaged;
-		all->p->summary.evicted = evicted ? profile_add_string(all->p, evicted) : 0;
+	if (!all) {
+		if (evicted) {
+			message_warning("%s", evicted);
+		}
+		free(evicted);
+		return NULL;
 	}
-	if (evicted && first && !(what->shows_evicted && all && all->p->summary.span.last)) {
-		message_warning("%s", evicted);
+	profile *p = all->p;
+	p->summary.damaged += what->files.damaged;
+	profile_add_notice(p, "evicted", evicted);
+	for (size_t i = 0; first && !(what->shows_evicted && p->summary.span.last) && i < p->summary.notices.count; i++) {
+		const profile_notice *notice = &p->summary.notices.items[i];
+		bool usual = strcmp(notice->code, NOTICE_HISTORY) == 0;
+		(usual ? message_note : message_warning)("%s", profile_string(p, notice->text));
 	}
-	free(evicted);
 	return all;
 }
 

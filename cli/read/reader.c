@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
+#include "history/parcel.h"
+#include "read/blend.h"
 #include "read/moved.h"
 #include "read/reading.h"
 #include "read/source.h"
 #include "store/folding.h"
 #include "util/message.h"
 #include "util/parallel.h"
-#include "util/text.h"
 
 typedef enum {
 	PASS_SURVEY,
@@ -41,12 +42,28 @@ typedef struct {
 	size_t gone;
 	ARRAY(malformed_record) malformed;
 	moved_segments moved;
+	buffer unpacked;
 } reader;
 
 static bool is_header_of(const catalog_segment *entry, uint64_t kind, cursor body)
 {
 	return kind == SONDE_RECORD_HEADER && cursor_left(&body) >= SONDE_ID_SIZE &&
 		memcmp(body.at, entry->id, SONDE_ID_SIZE) == 0;
+}
+
+/* `end` is the position after them. */
+static walk_result walk_records(reading *r, cursor records, uint64_t end, pass which)
+{
+	uint64_t kind;
+	cursor body;
+	for (r->position = end - cursor_left(&records); cursor_record(&records, &kind, &body);
+		 r->position = end - cursor_left(&records)) {
+		(which == PASS_SURVEY ? survey_record : deliver_record)(r, kind, &body);
+		if (body.bad) {
+			return WALK_MALFORMED;
+		}
+	}
+	return records.bad ? WALK_MALFORMED : WALK_DONE;
 }
 
 /* The scan has checked the checksums, and the decoders are safe on any bytes, so they are not checked again. */
@@ -62,34 +79,43 @@ static walk_result walk_chunks(reader *job, source *input, const catalog_segment
 		next = offset + SONDE_CHUNK_HEADER_SIZE + cursor_left(&chunk);
 		/* A request's last samples can be one chunk later than its last record. */
 		r->in_range = which == PASS_SURVEY ? next >= entry->from : offset >= entry->from;
+		r->left = offset < entry->archived.taken ? entry->left : (time_span){0};
 		uint64_t kind;
 		if (offset == SONDE_PREAMBLE_SIZE &&
 			!(cursor_record(&chunk, &kind, &body) && is_header_of(entry, kind, body))) {
 			return WALK_GONE;
 		}
-		for (r->position = next - cursor_left(&chunk); cursor_record(&chunk, &kind, &body);
-			 r->position = next - cursor_left(&chunk)) {
-			(which == PASS_SURVEY ? survey_record : deliver_record)(r, kind, &body);
-			if (body.bad) {
-				return WALK_MALFORMED;
-			}
-		}
-		if (chunk.bad) {
+		if (walk_records(r, chunk, next, which) != WALK_DONE) {
 			return WALK_MALFORMED;
 		}
 	}
 	return WALK_DONE;
 }
 
+static cursor unpack(reader *job, const catalog_segment *entry)
+{
+	reading *r = &job->reading;
+	dictionary_reset(&r->dictionary, r->profile, true);
+	r->in_range = true;
+	r->left = (time_span){0};
+	bool whole = parcel_unpack(&entry->stored->parcel, &job->unpacked);
+	const uint8_t *start = (const uint8_t *) job->unpacked.data;
+	return (cursor){start, start + (whole ? job->unpacked.length : 0), !whole};
+}
+
 static walk_result walk_segment(reader *job, const catalog_segment *entry, pass which)
 {
+	job->reading.stored = entry->stored;
+	if (entry->stored) {
+		return walk_records(&job->reading, unpack(job, entry), SONDE_PREAMBLE_SIZE + entry->length, which);
+	}
 	source input;
 	catalog_segment place = *entry;
 	if (!source_open(&input, place.path) && !(moved_find(&job->moved, &place) && source_open(&input, place.path))) {
 		return WALK_GONE;
 	}
 	source_end_at(&input, place.file_offset + place.length);
-	dictionary_reset(&job->reading.dictionary, job->reading.profile);
+	dictionary_reset(&job->reading.dictionary, job->reading.profile, false);
 	walk_result result = walk_chunks(job, &input, &place, which);
 	source_close(&input);
 	return result;
@@ -115,6 +141,7 @@ static surveyed_segment survey_segment(reader *job, const catalog_segment *entry
 		.pid = entry->pid,
 		.sequence = entry->sequence,
 		.start = entry->start,
+		.archived = entry->stored,
 	};
 	memcpy(segment->id, entry->id, SONDE_ID_SIZE);
 	memcpy(segment->process_id, entry->process_id, SONDE_ID_SIZE);
@@ -136,11 +163,19 @@ static surveyed_segment survey_segment(reader *job, const catalog_segment *entry
 	return (surveyed_segment){segment, result == WALK_MALFORMED ? r->position : 0, result == WALK_GONE};
 }
 
+static void show_progress(const reader *job, const catalog_segment *read)
+{
+	if (job->progress) {
+		uint64_t done = atomic_fetch_add(&job->progress->done, read->to) + read->to;
+		message_progress("Reading", (double) done / (double) job->progress->in_all);
+	}
+}
+
 static void deliver_segment(reader *job, const catalog_segment *entry, surveyed_segment surveyed)
 {
 	reading *r = &job->reading;
 	r->segment = surveyed.segment;
-	r->latest_time = entry->start;
+	r->latest_time = entry->from && entry->from == entry->archived.taken ? entry->archived.times.last : entry->start;
 	if (r->visitor->segment) {
 		r->visitor->segment(r->visitor->context, r->segment);
 	}
@@ -155,25 +190,7 @@ static void deliver_segment(reader *job, const catalog_segment *entry, surveyed_
 	if (malformed_at) {
 		ARRAY_PUSH(job->malformed, (malformed_record){entry, malformed_at});
 	}
-	if (job->progress) {
-		uint64_t done = atomic_fetch_add(&job->progress->done, entry->to) + entry->to;
-		message_progress("Reading", (double) done / (double) job->progress->in_all);
-	}
-}
-
-static void count_problems(profile *p, const surveyed_segment *segments, size_t count)
-{
-	map said = {0};
-	for (size_t i = 0; i < count; i++) {
-		profile_labels meta = profile_labels_at(p, segments[i].segment->meta);
-		ARRAY_EACH (entry, meta) {
-			if (text_starts_with(profile_string(p, entry->key), SONDE_META_PROBLEM) &&
-				!(*map_at(&said, entry->value))++) {
-				ranking_at(&p->summary.problems, entry->value)->self++;
-			}
-		}
-	}
-	map_free(&said);
+	show_progress(job, entry);
 }
 
 static void read_process(reader *job, const catalog_segment *entries, size_t count)
@@ -205,18 +222,43 @@ static void read_process(reader *job, const catalog_segment *entries, size_t cou
 	if (r->segment && r->visitor->process_end) {
 		r->visitor->process_end(r->visitor->context, r->segment);
 	}
-	r->profile->summary.processes += r->has_data;
-	if (r->has_data || !filter_is_set(&r->selection.filter)) {
-		count_problems(r->profile, surveyed, count);
+	for (size_t i = 0; i < count; i++) {
+		reading_note_process(r, profile_process_key(entries->process_id), surveyed[i].segment);
 	}
 	r->requests.count = 0;
 	map_free(&r->request_places);
 	free(surveyed);
 }
 
+static void read_block(reader *job, const catalog_segment *entry)
+{
+	if (!sums_deliver(&job->reading, unpack(job, entry))) {
+		ARRAY_PUSH(job->malformed, (malformed_record){entry, 0});
+	}
+	show_progress(job, entry);
+}
+
+/* It leaves no trace in the summary. */
+static void read_example(reader *job, const catalog_segment *entry)
+{
+	reading *r = &job->reading;
+	const profile_visitor *visitor = r->visitor;
+	profile_summary summary = r->profile->summary;
+	size_t sightings = r->census.count;
+	r->visitor = visitor->examples;
+	read_process(job, entry, 1);
+	r->visitor = visitor;
+	summary.counters = r->profile->summary.counters;
+	r->profile->summary = summary;
+	r->census.count = sightings;
+	r->segment->used = false;
+	r->segment->sampled = (time_span){0};
+}
+
 static bool same_process(const catalog_segment *a, const catalog_segment *b)
 {
-	return memcmp(a->process_id, b->process_id, SONDE_ID_SIZE) == 0;
+	return !stored_is_alone(a->stored) && !stored_is_alone(b->stored) &&
+		memcmp(a->process_id, b->process_id, SONDE_ID_SIZE) == 0;
 }
 
 static uint64_t size_of(const catalog_segment *entries, size_t count)
@@ -234,12 +276,20 @@ static void read_entries(reader *job, profile *into, const filter *only, const p
 	reading *r = &job->reading;
 	*r = (reading){.profile = into, .visitor = visitor, .exception_key = profile_add_string(into, "exception")};
 	selection_init(&r->selection, into, only);
-	for (size_t first = 0, end = 0; first < job->count; first = end) {
-		while (end < job->count && same_process(&job->entries[first], &job->entries[end])) {
+	for (size_t first = 0, end = 1; first < job->count; first = end++) {
+		const catalog_segment *entry = &job->entries[first];
+		while (end < job->count && same_process(entry, &job->entries[end])) {
 			end++;
 		}
-		read_process(job, job->entries + first, end - first);
+		if (entry->stored && entry->stored->role == STORED_BLOCK) {
+			read_block(job, entry);
+		} else if (entry->stored && entry->stored->role == STORED_EXAMPLE) {
+			read_example(job, entry);
+		} else {
+			read_process(job, entry, end - first);
+		}
 	}
+	buffer_free(&job->unpacked);
 	dictionary_free(&r->dictionary);
 	map_free(&r->kind_labels);
 	ARRAY_FREE(r->heap_entries);
@@ -252,12 +302,16 @@ static void free_reader(reader *job)
 {
 	selection_free(&job->reading.selection);
 	ARRAY_FREE(job->malformed);
+	ARRAY_FREE(job->reading.census);
 }
 
 /* Warnings wait until now, so that they come in one order. */
-static void conclude(reader *job, const catalog *from, int flags)
+static void conclude(reader *job, const catalog *from, blend *sources, int flags)
 {
 	message_progress_end();
+	job->reading.profile->summary.gone += job->gone;
+	census_conclude(&job->reading.census, job->reading.profile);
+	blend_tell(sources, &job->reading.selection.filter, job->reading.profile);
 	map files = {0};
 	ARRAY_EACH (record, job->malformed) {
 		const catalog_segment *entry = record->entry;
@@ -272,25 +326,28 @@ static void conclude(reader *job, const catalog *from, int flags)
 	if (flags & READER_WARN_NO_MATCH) {
 		ARRAY_EACH (entry, from->segments) {
 			if (!has_range(entry)) {
-				time_span_include(
-					&job->reading.selection.seen, entry->start + entry->times.first, entry->start + entry->times.last);
+				time_span_merge(&job->reading.selection.seen, scan_times(entry));
 			}
 		}
+		time_span_merge(&job->reading.selection.seen, sources->extent);
+		job->reading.selection.passed_time |= sources->searched.last > 0;
 		selection_warn_of_no_match(&job->reading.selection);
 	}
 	if (job->gone && (flags & READER_WARN_GONE)) {
 		message_warning("%zu of %zu segments were deleted during the read", job->gone, from->segments.count);
 	}
 	free_reader(job);
+	blend_free(sources);
 }
 
 void reader_read(profile *into, const catalog *from, const filter *only, const profile_visitor *visitor, int flags)
 {
-	progress shown = {.in_all = size_of(from->segments.items, from->segments.count)};
-	reader job = {.entries = from->segments.items, .count = from->segments.count};
+	blend sources = blend_new(from, only ? only : &(filter){0}, (blend_needs){.sums = visitor->batch});
+	progress shown = {.in_all = size_of(sources.entries.items, sources.entries.count)};
+	reader job = {.entries = sources.entries.items, .count = sources.entries.count};
 	job.progress = flags & READER_PROGRESS ? &shown : NULL;
 	read_entries(&job, into, only, visitor);
-	conclude(&job, from, flags);
+	conclude(&job, from, &sources, flags);
 }
 
 typedef struct {
@@ -306,12 +363,12 @@ typedef struct {
 } division;
 
 /* Cuts the catalog into at most so many runs of about one size. */
-static void divide(division *job, const catalog *from, uint64_t wanted, progress *shown)
+static void divide(division *job, const blend *from, uint64_t wanted, progress *shown)
 {
-	const catalog_segment *entries = from->segments.items;
-	uint64_t share = size_of(entries, from->segments.count) / wanted + 1, before = 0;
+	const catalog_segment *entries = from->entries.items;
+	uint64_t share = size_of(entries, from->entries.count) / wanted + 1, before = 0;
 	ARRAY_PUSH(job->parts, (part){{.entries = entries, .progress = shown}, NULL});
-	for (size_t i = 0; i < from->segments.count; before += size_of(&entries[i++], 1)) {
+	for (size_t i = 0; i < from->entries.count; before += size_of(&entries[i++], 1)) {
 		if (i && before >= share * job->parts.count - share / 16 && job->parts.count < wanted &&
 			!same_process(&entries[i - 1], &entries[i])) {
 			ARRAY_PUSH(job->parts, (part){{.entries = &entries[i], .progress = shown}, NULL});
@@ -338,6 +395,7 @@ static void merge_parts(void *context, size_t index)
 	selection_merge(&into->reader.reading.selection, &from->reader.reading.selection, &ids);
 	into->reader.gone += from->reader.gone;
 	ARRAY_MOVE(into->reader.malformed, from->reader.malformed);
+	ARRAY_MOVE(into->reader.reading.census, from->reader.reading.census);
 	free_reader(&from->reader);
 	aggregate_merge(into->result, from->result, &ids);
 	profile_ids_free(&ids);
@@ -360,10 +418,11 @@ static bool sums_fit(const division *job)
 
 aggregate *reader_aggregate(const aggregate_shape *shape, const catalog *from, const filter *only, int flags)
 {
-	progress shown = {.in_all = size_of(from->segments.items, from->segments.count)};
+	blend sources = blend_new(from, only ? only : &(filter){0}, (blend_needs){true, shape->timelines});
+	progress shown = {.in_all = size_of(sources.entries.items, sources.entries.count)};
 	division job = {.shape = shape, .only = only};
 	for (uint64_t wanted = parallel_threads();; wanted = 1) {
-		divide(&job, from, wanted, flags & READER_PROGRESS ? &shown : NULL);
+		divide(&job, &sources, wanted, flags & READER_PROGRESS ? &shown : NULL);
 		parallel_for(job.parts.count, read_part, &job);
 		if (sums_fit(&job)) {
 			break;
@@ -378,7 +437,7 @@ aggregate *reader_aggregate(const aggregate_shape *shape, const catalog *from, c
 		parallel_for((job.parts.count + job.stride - 1) / (2 * job.stride), merge_parts, &job);
 	}
 	aggregate *whole = job.parts.items->result;
-	conclude(&job.parts.items->reader, from, flags);
+	conclude(&job.parts.items->reader, from, &sources, flags);
 	ARRAY_FREE(job.parts);
 	aggregate_finish(whole);
 	/* A read of some chosen requests cannot tell which values are rare. */

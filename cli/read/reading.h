@@ -3,7 +3,9 @@
 #ifndef SONDE_READ_READING_H
 #define SONDE_READ_READING_H
 
+#include "read/census.h"
 #include "read/dictionary.h"
+#include "read/scan.h"
 #include "read/selection.h"
 
 /* So that no type, which adds up a few kinds, can overflow. */
@@ -32,6 +34,7 @@ typedef struct {
 	string_id exception_key;
 	map kind_labels; /* by labels and the kind of an operation or of I/O: the labels with that kind */
 	ARRAY(profile_heap_entry) heap_entries;
+	census census;
 
 	/* Of the process. The maps give an index + 1. */
 	ARRAY(known_request) requests;
@@ -43,12 +46,14 @@ typedef struct {
 
 	/* Of the segment. */
 	profile_segment *segment;
+	const stored_part *stored; /* or NULL */
 	ARRAY(profile_label) meta;
 	bool meta_changed, meta_final, labels_used;
 	int64_t latest_time;
 
 	/* Of the record. */
 	uint64_t position;
+	time_span left; /* see catalog_segment; empty where the chunk is not archived */
 	bool in_range; /* of the survey or the delivery; else only definitions count */
 } reading;
 
@@ -73,6 +78,16 @@ static inline labels_id reading_labels(const reading *r, const profile_request *
 {
 	return request ? request->labels : r->segment->labels;
 }
+
+static inline void reading_note_process(reading *r, uint64_t process, const profile_segment *segment)
+{
+	if (r->has_data || !filter_is_set(&r->selection.filter)) {
+		ARRAY_PUSH(r->census, (sighting){process, segment, r->has_data});
+	}
+}
+
+/* Of a block. False if one is malformed. */
+bool sums_deliver(reading *r, cursor records);
 
 /* These mark the body as bad if the record is. */
 void survey_record(reading *r, uint64_t kind, cursor *body);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "history/parcel.h"
 #include "read/reading.h"
 #include "read/source.h"
 
@@ -287,6 +288,12 @@ bool scan_has_record(const catalog_segment *range, uint64_t kind)
 	}
 	source_close(&input);
 	return found;
+}
+
+catalog_segment scan_stored(const stored_part *part, const char *path)
+{
+	size_t length = parcel_length(&part->parcel);
+	return (catalog_segment){path, .length = length, .to = length, .stored = part};
 }
 
 void scan_free(scanned_file *file)

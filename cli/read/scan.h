@@ -5,6 +5,28 @@
 #include <sys/stat.h>
 
 #include "store/profile.h"
+#include "util/buffer.h"
+
+typedef enum {
+	STORED_BLOCK,
+	STORED_EXAMPLE, /* a request that blocks include too */
+	STORED_REQUEST, /* one that counts by itself */
+	STORED_SNAPSHOT,
+	STORED_RUNNING,
+} stored_role;
+
+/* What history gives in the place of a segment. */
+typedef struct {
+	stored_role role;
+	buffer parcel;
+	bool singled_out; /* see profile_request */
+} stored_part;
+
+typedef struct {
+	const struct history *by; /* or NULL */
+	uint64_t taken; /* see ledger_entry */
+	time_span times;
+} archived_part;
 
 typedef struct {
 	const char *path; /* valid until the next scan */
@@ -20,7 +42,26 @@ typedef struct {
 	/* What the reader delivers: the chunks in [from, to). A scan sets them to 0 and `length`; callers may set them to
 	 * any length that a scan has given for the segment. */
 	uint64_t from, to;
+
+	archived_part archived;
+	time_span left; /* data of the archived chunks is not delivered if it begins in this, and not at its end */
+	const stored_part *stored; /* or NULL. It has no file, and is delivered whole. */
 } catalog_segment;
+
+/* `path` is for messages. */
+catalog_segment scan_stored(const stored_part *part, const char *path);
+
+/* Whether it is read as a process of its own. */
+static inline bool stored_is_alone(const stored_part *part)
+{
+	return part && part->role < STORED_SNAPSHOT;
+}
+
+/* Of a dated segment, since 1970. */
+static inline time_span scan_times(const catalog_segment *of)
+{
+	return (time_span){of->start + of->times.first, of->start + of->times.last};
+}
 
 typedef struct {
 	char *path;

@@ -1,4 +1,5 @@
 /* The first pass over a process: its metadata, and the last state of each request. */
+#include "history/schema.h"
 #include "read/reading.h"
 #include "util/text.h"
 
@@ -52,6 +53,8 @@ static void survey_request(reading *r, cursor *body)
 	request.kind = kind <= SONDE_REQUEST_JOB ? (sonde_request_kind) kind : SONDE_REQUEST_JOB;
 	request.finished = flags & SONDE_REQUEST_FINISHED;
 	request.hooked = flags & SONDE_REQUEST_HOOKED;
+	request.had_jobs = r->stored && (flags & CASE_HAD_JOBS);
+	request.singled_out = r->stored && r->stored->singled_out;
 	request.start = r->segment->start + cursor_offset(body);
 	request.duration = cursor_duration(body);
 	request.response_duration = cursor_duration(body);
@@ -74,7 +77,9 @@ static void survey_request(reading *r, cursor *body)
 	if (!*place) {
 		*place = r->requests.count + 1;
 	}
-	*ARRAY_AT(r->requests, *place - 1) = (known_request){request, r->position};
+	known_request *known = ARRAY_AT(r->requests, *place - 1);
+	request.had_jobs |= known->request.had_jobs;
+	*known = (known_request){request, r->position};
 }
 
 void survey_record(reading *r, uint64_t kind, cursor *body)

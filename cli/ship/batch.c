@@ -270,7 +270,7 @@ static void take_heap(void *context, const profile_heap *heap)
 }
 
 /* A counter has no time, and goes with the data before it. */
-static void take_counter(void *context, const profile_segment *segment, string_id name, int64_t increase)
+static void take_counter(void *context, const profile_segment *segment, string_id name, int64_t increase, int64_t time)
 {
 	batch *in = context;
 	backend_upload *upload = in->upload ? in->upload : upload_at(in, in->now);

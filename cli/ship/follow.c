@@ -1,7 +1,6 @@
 #include "ship/follow.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 #include "ship/batch.h"
 #include "ship/crowding.h"
@@ -23,11 +22,6 @@ static void report_eviction(loss lost)
 	}
 }
 
-static uint64_t process_key(const uint8_t id[SONDE_ID_SIZE])
-{
-	return XXH3_64bits(id, SONDE_ID_SIZE);
-}
-
 /* Gives each segment a cursor. Returns how many segments came and went unseen, by the gaps in sequence numbers. */
 static int64_t note_present(const follower *spool, state *known, bool *present)
 {
@@ -35,7 +29,7 @@ static int64_t note_present(const follower *spool, state *known, bool *present)
 	size_t old_count = known->cursors.count;
 	for (size_t i = 0; i < old_count; i++) {
 		const state_cursor *cursor = &known->cursors.items[i];
-		uint64_t *next = map_at(&next_sequence, process_key(cursor->process_id));
+		uint64_t *next = map_at(&next_sequence, profile_process_key(cursor->process_id));
 		*next = (uint64_t) cursor->sequence >= *next ? (uint64_t) cursor->sequence + 1 : *next;
 	}
 	int64_t unseen = 0;
@@ -50,7 +44,7 @@ static int64_t note_present(const follower *spool, state *known, bool *present)
 			memcpy(added.id, segment->id, SONDE_ID_SIZE);
 			memcpy(added.process_id, segment->process_id, SONDE_ID_SIZE);
 			cursor = state_add_cursor(known, &added);
-			uint64_t *next = map_at(&next_sequence, process_key(segment->process_id));
+			uint64_t *next = map_at(&next_sequence, profile_process_key(segment->process_id));
 			if (segment->sequence >= *next) {
 				unseen += (uint32_t) (segment->sequence - *next);
 				*next = segment->sequence + 1;

@@ -83,7 +83,7 @@ static uint32_t detail_of(aggregate *a, const profile_sample *sample)
 	cell_detail_set_span(&detail, sample);
 	if (a->shape.keeps & KEEP_SERVICES) {
 		detail.service = sample->segment->labels;
-		detail.web = sample->request && sample->request->kind == SONDE_REQUEST_WEB;
+		detail.web = sample_request_kind(sample) == SONDE_REQUEST_WEB;
 	}
 	return cells_add_detail(&a->stacks, &detail);
 }
@@ -95,11 +95,13 @@ static void add_spread(aggregate *a, const profile_sample *sample)
 	if (kind_is_in(sample->kind, TIME_KINDS | SONDE_KIND(OPERATION))) {
 		return;
 	}
-	int64_t blocks = sample->kind == SONDE_SAMPLE_ALLOC ? sample->values[1] : 0;
+	/* A sum counts as so many samples of one size. */
+	int64_t samples = sample->sum ? MAX(sample->sum->observations[0], 1) : 1;
+	int64_t blocks = sample->kind == SONDE_SAMPLE_ALLOC ? sample->values[1] / samples : 0;
 	for (profile_type type = 0; type < TYPE_COUNT; type++) {
-		__int128 value = measure_of(types[type].measure, sample->kind, sample->values);
-		a->variances[type] += value *
-			(types[type].unit == UNIT_COUNT ? value - 1
+		int64_t sum = measure_of(types[type].measure, sample->kind, sample->values), value = sum / samples;
+		a->variances[type] += (__int128) sum *
+			(types[type].unit == UNIT_COUNT ? MAX(value - 1, 0)
 					: blocks > 1            ? value - value / blocks
 											: MIN(value, INTERVAL_GUESS));
 	}
@@ -122,7 +124,7 @@ static void on_sample(void *context, const profile_sample *sample)
 	}
 	if (keeps & KEEP_OVERVIEW) {
 		key.labels = with_host(a, sample->labels, sample->segment);
-		if (sample->request && sample->request->kind == SONDE_REQUEST_SCRIPT) {
+		if (sample_request_kind(sample) == SONDE_REQUEST_SCRIPT) {
 			a->in_scripts[sample->kind][0] += sample->values[0];
 			a->in_scripts[sample->kind][1] += sample->values[1];
 		}
@@ -139,12 +141,20 @@ static void on_sample(void *context, const profile_sample *sample)
 	if (a->shape.spread.kinds) {
 		add_spread(a, sample);
 	}
-	if (a->shape.axis.width && sample_duration(sample)) {
+	if (a->shape.axis.width && sample_duration(sample) && !sample->sum) {
 		add_over_steps(a, sample, key);
 	} else {
 		key.step = axis_step(&a->shape.axis, sample->time);
 		add_cell(a, key, sample->values[0], sample->values[1]);
 	}
+}
+
+static void count_requests(
+	aggregate *a, const profile_segment *segment, labels_id labels, int64_t time, unsigned kind, int64_t count)
+{
+	cell_key key = {0, with_host(a, labels, segment), a->meta_detail, axis_step(&a->shape.axis, time), KIND_REQUEST};
+	int64_t scripts = kind == SONDE_REQUEST_SCRIPT ? count : 0;
+	cells_queue(&a->totals, key, count - scripts, scripts);
 }
 
 static void on_request(void *context, const profile_request *request)
@@ -156,10 +166,20 @@ static void on_request(void *context, const profile_request *request)
 		spreads_add_request(&a->spreads, request);
 	}
 	timelines_add_request(&a->timelines, request);
-	bool script = request->kind == SONDE_REQUEST_SCRIPT;
-	labels_id labels = with_host(a, request->labels, request->segment);
-	cell_key key = {0, labels, a->meta_detail, axis_step(&a->shape.axis, request->start), KIND_REQUEST};
-	cells_queue(&a->totals, key, !script, script);
+	count_requests(a, request->segment, request->labels, request->start, request->kind, 1);
+}
+
+static void on_batch(void *context, const profile_batch *batch)
+{
+	aggregate *a = context;
+	if (!(a->shape.keeps & KEEP_OVERVIEW)) {
+		return;
+	}
+	requests_add_batch(&a->requests, batch);
+	if (a->shape.spread.kinds) {
+		spreads_add_batch(&a->spreads, batch);
+	}
+	count_requests(a, batch->segment, batch->labels, batch->time, batch->kind, batch->count);
 }
 
 static void add_event_sums(event_sums *to, event_sums added)
@@ -212,10 +232,11 @@ static void on_process_end(void *context, const profile_segment *last)
 profile_visitor aggregate_visitor(aggregate *into)
 {
 	if (!(into->shape.keeps & KEEP_OVERVIEW)) {
-		return (profile_visitor){.context = into, .sample = on_sample};
+		return (profile_visitor){.context = into, .sample = on_sample, .batch = on_batch};
 	}
+	into->examples = timelines_visitor(&into->timelines);
 	return (profile_visitor){into, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end,
-		.retention = on_retention};
+		.retention = on_retention, .batch = on_batch, .examples = &into->examples};
 }
 
 void aggregate_settle(aggregate *of)

@@ -57,6 +57,7 @@ typedef struct {
 	map folded; /* see store/folding.h: by a recorded endpoint, the one that it has become */
 
 	/* Private: of the segment that is being read. */
+	profile_visitor examples;
 	uint32_t meta_detail;
 	labels_id labels, hosted_labels;
 	resampler resamplers[KINDS][2];

@@ -10,12 +10,13 @@ typedef struct {
 	int64_t start, width, steps;
 } time_axis;
 
-static inline time_axis axis_over(time_span span)
+/* Its steps are whole multiples of `grain`, if that is not 0. */
+static inline time_axis axis_over(time_span span, int64_t grain)
 {
 	static const int64_t milliseconds[] = {1, 5, 10, 50, 100, 500, 1000, 5000, 15000, 30000, 60000, 300000, 900000};
-	int64_t first = MAX(span.first, 0), last = MAX(span.last - 1, first), width = 0;
+	int64_t first = MAX(span.first, 0), last = MAX(span.last - 1, first), width = grain;
 	for (size_t i = 0; !width || last / width - first / width >= AXIS_STEPS_MAX; i++) {
-		width = i < COUNT_OF(milliseconds) ? milliseconds[i] * NS_PER_MS : width * 2;
+		width = !grain && i < COUNT_OF(milliseconds) ? milliseconds[i] * NS_PER_MS : width * 2;
 	}
 	return (time_axis){first - first % width, width, last / width - first / width + 1};
 }

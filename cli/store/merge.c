@@ -58,8 +58,8 @@ static void merge_summary(profile_summary *into, const profile_summary *from, co
 			sum_add(&into->sums[kind][value], from->sums[kind][value]);
 			into->observations[kind][value] += from->observations[kind][value];
 		}
+		into->thinning[kind] += from->thinning[kind];
 	}
-	into->processes += from->processes;
 	time_span_merge(&into->span, from->span);
 	merge_counts(&into->counters, &from->counters, ids);
 	merge_counts(&into->problems, &from->problems, ids);

@@ -28,12 +28,20 @@ void operations_add(operations *to, cell_key key, const profile_sample *sample)
 		key.kind = KIND_OPERATION_ERRORS;
 		cells_queue(&to->calls, key, sample->errors, 0);
 	}
-	if (sample->request_id && sample->values[0]) {
-		uint64_t *calls = map_at(&to->by_request, MAP_KEY(sample->request_id, sample->operation));
+	int64_t calls = operations_calls_so_far(&to->by_request, sample);
+	if (calls) {
 		int64_t *most = ARRAY_AT(to->most, sample->operation);
-		*calls += (uint64_t) sample->values[0];
-		*most = MAX(*most, (int64_t) *calls);
+		*most = MAX(*most, calls);
 	}
+}
+
+int64_t operations_calls_so_far(map *by_request, const profile_sample *sample)
+{
+	if (!sample->request_id || !sample->values[0]) {
+		return sample->sum ? sample->sum->most : 0;
+	}
+	uint64_t *calls = map_at(by_request, MAP_KEY(sample->request_id, sample->operation));
+	return (int64_t) (*calls += (uint64_t) sample->values[0]);
 }
 
 void operations_add_time(operations *to, labels_id labels, const profile_sample *sample)

@@ -22,6 +22,8 @@ typedef struct {
 
 /* `key` has the stack, the labels and the step. */
 void operations_add(operations *to, cell_key key, const profile_sample *sample);
+/* Adds a run to a process's calls by request and operation, and gives those of its own. */
+int64_t operations_calls_so_far(map *by_request, const profile_sample *sample);
 void operations_add_time(operations *to, labels_id labels, const profile_sample *sample);
 void operations_end_process(operations *to);
 void operations_settle(operations *of);

@@ -1,6 +1,7 @@
 #include "store/profile.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #include "util/message.h"
 #include "util/text.h"
@@ -27,6 +28,7 @@ void profile_free(profile *p)
 	intern_free(&p->frames);
 	intern_free(&p->label_sets);
 	intern_free(&p->operations);
+	intern_free(&p->recorded_names);
 	ARRAY_FREE(p->stacks);
 	map_free(&p->operation_leaves);
 	map_free(&p->children);
@@ -38,7 +40,16 @@ void profile_free(profile *p)
 	ARRAY_FREE(p->segments);
 	ranking_free(&p->summary.counters);
 	ranking_free(&p->summary.problems);
+	ARRAY_FREE(p->summary.notices);
 	free(p);
+}
+
+void profile_add_notice(profile *p, const char *code, char *text)
+{
+	if (text) {
+		ARRAY_PUSH(p->summary.notices, (profile_notice){code, profile_add_string(p, text)});
+	}
+	free(text);
 }
 
 string_id profile_add_bytes(profile *p, const void *bytes, size_t length)
@@ -205,6 +216,11 @@ labels_id profile_common_labels(profile *p, labels_id one, labels_id other)
 	labels_id common = profile_add_labels(p, one, removed.items, removed.count);
 	ARRAY_FREE(removed);
 	return common;
+}
+
+uint64_t profile_process_key(const uint8_t process_id[SONDE_ID_SIZE])
+{
+	return XXH3_64bits(process_id, SONDE_ID_SIZE);
 }
 
 size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE_DEPTH_MAX])

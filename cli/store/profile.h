@@ -34,6 +34,7 @@ typedef struct {
 	string_id plain_name; /* PHP's own, where `name` has an argument or is a template's */
 	string_id compiled_file; /* only of a template, whose `file` and lines are then its source's */
 	uint32_t checksum; /* the CRC-32 of that source, or 0 */
+	uint32_t recorded_name; /* only if the profile is verbatim: its place in `recorded_names` + 1, or 0 */
 } profile_function;
 
 typedef struct {
@@ -76,8 +77,18 @@ typedef struct {
 	labels_id labels; /* service, env, version and each label.KEY */
 	bool ended, exited; /* it has an end record; the process ended with it */
 	bool used; /* a sample or request of it passed the filters */
+	bool archived; /* it is from history, and holds only a part of what was recorded */
 	time_span sampled; /* see sample_cover */
 } profile_segment;
+
+#define NOTICE_HISTORY "history"
+#define NOTICE_FILTER "history_filter"
+
+/* A sentence on what a read could not give, such as a part of its range that was evicted. */
+typedef struct {
+	const char *code; /* stable, for scripts */
+	string_id text;
+} profile_notice;
 
 /* What passed the filters, over all reads into the profile. */
 typedef struct {
@@ -87,18 +98,22 @@ typedef struct {
 	time_span span;
 	ranking counters; /* by name, in the order of reading */
 	ranking problems; /* by sentence: the processes that said it */
-	string_id evicted; /* a sentence on what the range of time has lost, or 0 */
+	ARRAY(profile_notice) notices;
+	int64_t grain; /* the longest time that history gave as one sum, or 0 */
+	__int128 thinning[KINDS]; /* the variance that history's thinning gives the first values; see profile_sum */
+	size_t gone; /* segments that were deleted during a read */
 	size_t damaged; /* files that were skipped, wholly or in part */
 } profile_summary;
 
 typedef struct {
-	intern_table strings, functions, frames, label_sets, operations;
+	intern_table strings, functions, frames, label_sets, operations, recorded_names;
 	ARRAY(profile_stack) stacks;
 	map children, hosted_labels, operation_leaves;
 	ARRAY(function_id) identities; /* see store/identity.h */
 	ARRAY(profile_segment *) segments;
 	profile_summary summary;
 	bool known_names; /* set before a read: functions are named for people, as templates and hooks */
+	bool verbatim; /* instead: they keep both names, so that they can be written again. It cannot be merged. */
 	bool hides_templates; /* without that, some were read under the names of their compiled code */
 } profile;
 
@@ -120,6 +135,9 @@ void profile_free(profile *p);
  * read of both inputs would give. */
 profile_ids profile_merge(profile *into, profile *from);
 void profile_ids_free(profile_ids *ids);
+
+/* Takes over the text, which may be NULL. */
+void profile_add_notice(profile *p, const char *code, char *text);
 
 /* These add the entry if it is new. Text is repaired first. */
 string_id profile_add_bytes(profile *p, const void *bytes, size_t length);
@@ -205,6 +223,8 @@ static inline uint32_t profile_process_count(const profile *p)
 	return p->segments.count ? p->segments.items[p->segments.count - 1]->process + 1 : 0;
 }
 
+/* Tells a process from all others, in any profile. */
+uint64_t profile_process_key(const uint8_t process_id[SONDE_ID_SIZE]);
 /* Gives a stack's frames, root first, and returns how many. */
 size_t profile_stack_frames(const profile *p, stack_id id, frame_id frames[SONDE_DEPTH_MAX]);
 profile_order profile_order_stacks(const profile *p);
@@ -228,6 +248,15 @@ static inline int64_t profile_total(const profile *p, profile_type type)
 static inline int64_t profile_samples(const profile *p, measure what)
 {
 	return measure_sum(what, p->summary.observations);
+}
+
+static inline double profile_thinning(const profile *p, measure what)
+{
+	double sum = 0;
+	for (unsigned kind = 0; kind < KINDS; kind++) {
+		sum += kind_is_in(kind, what.kinds) && !what.value ? (double) p->summary.thinning[kind] : 0;
+	}
+	return sum;
 }
 
 static inline void time_span_include(time_span *span, int64_t first, int64_t last)

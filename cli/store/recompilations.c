@@ -1,8 +1,13 @@
 #include "store/recompilations.h"
 
+bool recompilations_has(recompilations *in, const profile_event *event)
+{
+	return event->summed ? event->again : event->kind == SONDE_EVENT_COMPILE && (*map_at(&in->files, event->text))++;
+}
+
 void recompilations_add(recompilations *to, const profile *p, const profile_event *event)
 {
-	if (event->kind == SONDE_EVENT_COMPILE && (*map_at(&to->files, event->text))++) {
+	if (recompilations_has(to, event)) {
 		sum_add(&to->count, event->count);
 		sum_add(&to->duration, event->duration);
 		sum_add(&to->without_opcache, *profile_meta(p, event->segment, "opcache") == '0' ? event->duration : 0);

@@ -33,10 +33,24 @@ void requests_add(requests *to, const profile_request *request)
 	uint32_t process = request->segment->process + 1;
 	to->job_process = request->kind == SONDE_REQUEST_JOB ? process : to->job_process;
 	endpoint *sums = add_sums(to,
-		(endpoint){request->endpoint, 1, request->status >= 500, request->duration, request->cpu, request->peak_memory,
-			.served = served, .hosts = !served && to->job_process == process});
+		(endpoint){request->endpoint, 1, request_failed(request), request->duration, request->cpu, request->peak_memory,
+			.served = served, .hosts = !served && (request->had_jobs || to->job_process == process)});
 	if (request->finished) {
-		ARRAY_PUSH(sums->durations, request->duration);
+		durations_add(&sums->durations, request->duration);
+	}
+}
+
+void requests_add_batch(requests *to, const profile_batch *batch)
+{
+	int64_t served = batch->kind != SONDE_REQUEST_SCRIPT ? batch->count : 0;
+	to->served += served;
+	to->scripts += batch->count - served;
+	to->jobs += batch->kind == SONDE_REQUEST_JOB ? served : 0;
+	endpoint *sums = add_sums(to,
+		(endpoint){batch->endpoint, batch->count, batch->failures, batch->duration, batch->cpu, batch->peak_memory,
+			.served = served, .hosts = batch->hosts});
+	ARRAY_EACH (each, batch->durations) {
+		durations_add_count(&sums->durations, *each);
 	}
 }
 
@@ -49,19 +63,14 @@ void requests_merge(requests *into, requests *from, const profile_ids *ids)
 	ARRAY_EACH (each, from->endpoints) {
 		each->name = ids->strings[each->name];
 		endpoint *sums = add_sums(into, *each);
-		ARRAY_MOVE(sums->durations, each->durations);
+		durations_add_all(&sums->durations, &each->durations);
 	}
 	requests_free(from);
 }
 
-static int ascending(const void *left, const void *right)
-{
-	return COMPARE(*(const int64_t *) left, *(const int64_t *) right);
-}
-
 static void sort_durations(void *endpoints, size_t index)
 {
-	ARRAY_SORT(((endpoint *) endpoints)[index].durations, ascending);
+	durations_sort(&((endpoint *) endpoints)[index].durations);
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -79,7 +88,7 @@ void requests_finish(requests *to)
 void requests_free(requests *of)
 {
 	ARRAY_EACH (each, of->endpoints) {
-		ARRAY_FREE(each->durations);
+		durations_free(&each->durations);
 	}
 	ARRAY_FREE(of->endpoints);
 	map_free(&of->places);
@@ -87,5 +96,5 @@ void requests_free(requests *of)
 
 int64_t endpoint_percentile(const endpoint *of, size_t percent)
 {
-	return of->durations.count ? of->durations.items[(of->durations.count * percent + 99) / 100 - 1] : 0;
+	return of->durations.count ? durations_at(&of->durations, (of->durations.count * percent + 99) / 100 - 1) : 0;
 }

@@ -9,7 +9,7 @@ typedef struct {
 	int64_t count, failures; /* failures have a status from 500 */
 	int64_t duration, cpu; /* sums */
 	int64_t peak_memory; /* the largest */
-	ARRAY(int64_t) durations; /* of the finished ones */
+	durations durations; /* of the finished ones */
 	int64_t served; /* web requests and jobs */
 	int64_t hosts; /* command-line runs that had served jobs */
 } endpoint;
@@ -24,6 +24,7 @@ typedef struct {
 } requests;
 
 void requests_add(requests *to, const profile_request *request);
+void requests_add_batch(requests *to, const profile_batch *batch);
 /* Frees `from`. */
 void requests_merge(requests *into, requests *from, const profile_ids *ids);
 /* Puts the busiest endpoint first, and sorts the durations. Nothing may be added afterwards. */

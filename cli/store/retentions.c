@@ -71,6 +71,11 @@ static thread_retentions ends_of(retention *from, retention *last)
 			free_retention(from);
 		}
 	}
+	/* History has added up the jobs, so only their number is known. */
+	int64_t jobs = ends.last.paths.heap.requests_finished - ends.first.paths.heap.requests_finished;
+	if (ends.paired && ends.first.paths.heap.segment->archived && jobs > 0) {
+		ranking_at(&ends.jobs, 0)->self = jobs;
+	}
 	return ends;
 }
 
@@ -101,7 +106,7 @@ void retentions_end_process(retentions *to)
 		int64_t end = job->end - 2 * NS_PER_US;
 		if (of && of->paired && end > of->last.paths.heap.time) {
 			of->later_jobs++;
-		} else if (of && of->paired && end > of->first.paths.heap.time) {
+		} else if (of && of->paired && end > of->first.paths.heap.time && !of->first.paths.heap.segment->archived) {
 			ranking_at(&of->jobs, job->endpoint)->self++;
 		}
 	}

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
 	retention first, last;
 	bool paired; /* else it has only a last one */
-	ranking jobs; /* that it finished between the two, by endpoint */
+	ranking jobs; /* that it finished between the two, by endpoint; 0 where that is unknown */
 	int64_t later_jobs; /* and after the last */
 } thread_retentions;
 

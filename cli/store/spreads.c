@@ -7,10 +7,40 @@ static uint32_t place_of(spreads *in, uint64_t request_id)
 {
 	uint64_t *place = map_at(&in->places, request_id);
 	if (!*place) {
-		ARRAY_PUSH(in->pending, (spread_pending){.request = {.role = ROLE_OUTSIDE, .counted = in->counted}});
+		ARRAY_PUSH(
+			in->pending, (spread_pending){.request = {.role = ROLE_OUTSIDE, .counted = in->counted, .weight = 1}});
 		*place = in->pending.count;
 	}
 	return (uint32_t) (*place - 1);
+}
+
+static void describe(spreads *in, uint32_t place, unsigned kind, string_id endpoint, int64_t start)
+{
+	spread_request *known = &in->pending.items[place].request;
+	known->endpoint = endpoint;
+	known->start = start;
+	known->role = kind == SONDE_REQUEST_JOB ? ROLE_JOB : kind == SONDE_REQUEST_SCRIPT ? ROLE_SCRIPT : ROLE_WEB;
+	in->had_job |= kind == SONDE_REQUEST_JOB;
+}
+
+/* A source in history has no requests of its own, so these ids are free. */
+static uint32_t place_of_group(spreads *in, unsigned kind, string_id endpoint, unsigned group, int64_t time)
+{
+	size_t known = in->pending.count;
+	in->summed = true;
+	uint32_t place = place_of(in, MAP_KEY(endpoint, (kind + 1) * PROFILE_GROUPS + group));
+	if (place == known && kind != PROFILE_NO_REQUEST) {
+		describe(in, place, kind, endpoint, time);
+		in->pending.items[place].request.weight = 0;
+	}
+	return place;
+}
+
+static uint32_t owner_of(spreads *in, const profile_sample *sample)
+{
+	const profile_sum *sum = sample->sum;
+	return sum ? place_of_group(in, sum->request_kind, sum->endpoint, sum->group, sample->time)
+			   : place_of(in, sample->request_id);
 }
 
 static bool have_same_key(const spread_item *a, const spread_item *b)
@@ -39,27 +69,33 @@ void spreads_add_sample(spreads *to, measure what, const profile_sample *sample)
 {
 	unsigned kind = sample->kind;
 	if (kind == SONDE_SAMPLE_OPERATION && (what.kinds & (SONDE_KIND(SLEEP) | SONDE_KIND(OPERATION)))) {
-		uint32_t owner = place_of(to, sample->request_id);
+		uint32_t owner = owner_of(to, sample);
 		add_item(to, owner, (spread_item){sample->stack, kind, 0, sample->operation, sample->values[0]});
 		add_item(to, owner, (spread_item){sample->stack, kind, 1, sample->operation, sample->values[1]});
 	} else if (kind_is_in(kind, what.kinds)) {
-		add_item(to, place_of(to, sample->request_id),
-			(spread_item){sample->stack, kind, what.value, 0, sample->values[what.value]});
+		add_item(
+			to, owner_of(to, sample), (spread_item){sample->stack, kind, what.value, 0, sample->values[what.value]});
 	} else if (kind == SONDE_SAMPLE_ALLOC && (what.kinds & SONDE_KIND(CPU))) {
-		uint32_t owner = place_of(to, sample->request_id);
+		uint32_t owner = owner_of(to, sample);
 		sum_add(&to->pending.items[owner].allocated, sample->values[0]);
 	}
 }
 
 void spreads_add_request(spreads *to, const profile_request *request)
 {
-	uint32_t place = place_of(to, request->id);
-	spread_request *known = &to->pending.items[place].request;
-	bool job = request->kind == SONDE_REQUEST_JOB;
-	known->endpoint = request->endpoint;
-	known->start = request->start;
-	known->role = job ? ROLE_JOB : request->kind == SONDE_REQUEST_SCRIPT ? ROLE_SCRIPT : ROLE_WEB;
-	to->had_job |= job;
+	describe(to, place_of(to, request->id), request->kind, request->endpoint, request->start);
+	to->had_job |= request->had_jobs;
+}
+
+void spreads_add_batch(spreads *to, const profile_batch *batch)
+{
+	for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
+		if (batch->counts[group]) {
+			uint32_t place = place_of_group(to, batch->kind, batch->endpoint, group, batch->time);
+			to->pending.items[place].request.weight += batch->counts[group];
+			to->pending.items[place].hosts |= batch->hosts > 0;
+		}
+	}
 }
 
 /* The samples of a process come in no order: this puts each request's side by side, in one block. */
@@ -75,7 +111,9 @@ void spreads_end_process(spreads *to)
 		spread_request request = each->request;
 		request.items = room;
 		request.count = 0;
-		request.role = request.role == ROLE_SCRIPT && to->had_job ? ROLE_HOST : request.role;
+		/* A source in history holds many processes, of which those that run on may be workers. */
+		bool hosts = to->summed ? each->hosts || (to->had_job && !request.weight) : to->had_job;
+		request.role = request.role == ROLE_SCRIPT && hosts ? ROLE_HOST : request.role;
 		ARRAY_PUSH(to->requests, request);
 		room += each->request.count;
 	}
@@ -87,7 +125,7 @@ void spreads_end_process(spreads *to)
 	ARRAY_FREE(to->pending);
 	ARRAY_FREE(to->items);
 	ARRAY_FREE(to->owners);
-	to->had_job = false;
+	to->had_job = to->summed = false;
 }
 
 void spreads_merge(spreads *into, spreads *from, const profile_ids *ids)

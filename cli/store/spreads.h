@@ -26,12 +26,14 @@ typedef struct {
 	bool counted; /* by the probe `operations` */
 	uint32_t count;
 	int64_t start;
+	int64_t weight; /* 1, or the requests of a group in history: 0 if they all began before its time */
 	spread_item *items; /* without a stack, one has all that the request allocated */
 } spread_request;
 
 typedef struct {
 	spread_request request;
 	int64_t allocated;
+	bool hosts; /* of a group in history */
 } spread_pending;
 
 typedef struct {
@@ -44,7 +46,7 @@ typedef struct {
 	ARRAY(spread_pending) pending;
 	ARRAY(spread_item) items;
 	ARRAY(uint32_t) owners; /* by item: the index in `pending` */
-	bool counted, had_job;
+	bool counted, had_job, summed;
 } spreads;
 
 static inline bool spread_item_is_of(const spread_item *item, measure what)
@@ -56,6 +58,7 @@ void spreads_begin_segment(spreads *to, const profile *p, const profile_segment 
 /* Keeps the sample's part of the measure, and what helps to explain that: operations, and allocation. */
 void spreads_add_sample(spreads *to, measure what, const profile_sample *sample);
 void spreads_add_request(spreads *to, const profile_request *request);
+void spreads_add_batch(spreads *to, const profile_batch *batch);
 void spreads_end_process(spreads *to);
 /* Frees `from`. */
 void spreads_merge(spreads *into, spreads *from, const profile_ids *ids);

@@ -1,5 +1,7 @@
 #include "store/timelines.h"
 
+#include <string.h>
+
 #define PRUNING_SLACK 100
 
 static bool is_candidate(const timelines *of, const profile_request *request)
@@ -40,6 +42,14 @@ static bool leads(map *bars, uint64_t group, const profile_request *request)
 	return first;
 }
 
+/* One that never finished comes from history twice: first as an example, and then to be counted. */
+static bool is_repeat(const timeline *earlier, const timeline *later)
+{
+	const profile_request *a = &earlier->request, *b = &later->request;
+	return a->segment->archived && a->id == b->id && a->start == b->start &&
+		memcmp(a->segment->process_id, b->segment->process_id, SONDE_ID_SIZE) == 0;
+}
+
 /* A request of `process` that has not passed the filters may still do so. */
 static void prune(timelines *of, uint32_t process)
 {
@@ -52,6 +62,7 @@ static void prune(timelines *of, uint32_t process)
 	ARRAY_EACH (each, of->all) {
 		const profile_request *request = &each->request;
 		bool current = request->segment->process == process;
+		each->passed &= current || !kept || !is_repeat(&of->all.items[kept - 1], each);
 		bool stays = each->passed ? ++rank <= choice->slowest || choice->unfinished || choice->all : current;
 		if (each->passed && rank == choice->slowest) {
 			of->bar = request->duration;
@@ -123,6 +134,36 @@ void timelines_add_event(timelines *to, const profile_event *event)
 	if (kept) {
 		ARRAY_PUSH(kept->events, event_copy(event));
 	}
+}
+
+static void on_sample(void *to, const profile_sample *sample)
+{
+	if (sample_duration(sample)) {
+		timelines_add_sample(to, sample);
+	} else if (sample->kind == SONDE_SAMPLE_OPERATION) {
+		timelines_add_run(to, sample);
+	}
+}
+
+static void on_request(void *to, const profile_request *request)
+{
+	timelines_add_request(to, request);
+}
+
+static void on_event(void *to, const profile_event *event)
+{
+	timelines_add_event(to, event);
+}
+
+static void on_process_end(void *to, const profile_segment *last)
+{
+	timelines_end_process(to);
+}
+
+profile_visitor timelines_visitor(timelines *into)
+{
+	return (profile_visitor){
+		into, .sample = on_sample, .request = on_request, .event = on_event, .process_end = on_process_end};
 }
 
 void timelines_end_process(timelines *to)

@@ -57,6 +57,8 @@ void timelines_add_request(timelines *to, const profile_request *request);
 void timelines_add_sample(timelines *to, const profile_sample *sample);
 void timelines_add_run(timelines *to, const profile_sample *sample);
 void timelines_add_event(timelines *to, const profile_event *event);
+/* For requests that only get a timeline, and count nowhere else. */
+profile_visitor timelines_visitor(timelines *into);
 void timelines_end_process(timelines *to);
 /* Frees `from`. */
 void timelines_merge(timelines *into, timelines *from, const profile_ids *ids);

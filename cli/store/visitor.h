@@ -3,10 +3,13 @@
  * Processes come one after the other, each with its segments in order; within one, nothing is sorted by time.
  * Segments live as long as the profile, requests until `process_end`, and the rest only during the callback.
  * Label sets are complete: the segment's, the item's own, `endpoint`, and by the kind of sample `exception`,
- * `operation.kind` or `io.kind`. */
+ * `operation.kind` or `io.kind`.
+ *
+ * History delivers sums as samples, and requests in batches. Each of their sources counts as a process. */
 #ifndef SONDE_STORE_VISITOR_H
 #define SONDE_STORE_VISITOR_H
 
+#include "store/durations.h"
 #include "store/profile.h"
 
 typedef struct {
@@ -21,12 +24,54 @@ typedef struct {
 	uint64_t thread;
 	sonde_request_kind kind;
 	bool finished, hooked;
+	bool had_jobs; /* history knows that this command-line run served jobs */
+	bool singled_out; /* history kept it for being slow or for failing, and not by lot */
 	int64_t start, duration, response_duration, cpu, peak_memory;
 	uint32_t status;
 	string_id endpoint;
 	labels_id labels;
 	profile_span span;
 } profile_request;
+
+static inline bool request_failed(const profile_request *request)
+{
+	return request->status >= 500;
+}
+
+/* History deals requests into groups by lot, and adds up each by itself. A comparison takes its noise from them. */
+#define PROFILE_GROUPS 16
+#define PROFILE_NO_REQUEST (SONDE_REQUEST_JOB + 1)
+
+/* Finished requests of one kind and with one set of labels, as history has added them up. */
+typedef struct {
+	const profile_segment *segment;
+	sonde_request_kind kind;
+	string_id endpoint;
+	labels_id labels;
+	int64_t time;
+	int64_t counts[PROFILE_GROUPS];
+	int64_t count, failures, hosts, duration, cpu, peak_memory; /* as in store/requests.h */
+	ARRAY(duration_count) durations;
+} profile_batch;
+
+/* What else is known of a sample that is history's sum of many. It has no request and no span. */
+typedef struct {
+	unsigned request_kind; /* or PROFILE_NO_REQUEST */
+	unsigned group;
+	string_id endpoint;
+	int64_t observations[2];
+	int64_t most; /* calls of its operation in one request */
+	int64_t grain; /* the thinning of stacks gives a first value v the variance v * grain */
+} profile_sum;
+
+/* The processes that share a segment's meta, in one block of history. The segment has their first time, and the span
+ * that their data covers. */
+typedef struct {
+	const profile_segment *segment;
+	int64_t last;
+	const uint64_t *items; /* see profile_process_key */
+	size_t count;
+} profile_source;
 
 /* The entries of each thread's last snapshot, and of its largest, come as samples at the end of their process, so that
  * adding up samples gives the total of every type. */
@@ -44,11 +89,29 @@ typedef struct {
 	operation_id operation; /* of a run of calls, or that a time sample was taken in; else 0 */
 	int64_t errors, length; /* of a run of calls, which began so long before `time` */
 	int64_t calls; /* that read or wrote */
+	const profile_sum *sum; /* or NULL */
 } profile_sample;
+
+static inline unsigned sample_request_kind(const profile_sample *sample)
+{
+	return sample->request ? sample->request->kind : sample->sum ? sample->sum->request_kind : PROFILE_NO_REQUEST;
+}
+
+/* How many observations one of its values rests on. */
+static inline int64_t sample_observations(const profile_sample *sample, size_t value)
+{
+	return sample->sum ? sample->sum->observations[value] : sample->values[value] && !sample->filler;
+}
 
 static inline int64_t sample_duration(const profile_sample *sample)
 {
 	return kind_is_in(sample->kind, TIME_KINDS) ? sample->values[0] : 0;
+}
+
+/* Where the span of the data begins, as far as this sample tells. */
+static inline int64_t sample_start(const profile_sample *sample)
+{
+	return sample->time - (sample->filler ? 0 : sample_duration(sample));
 }
 
 /* Widens the time that an export claims. One long sample must not date it back far: servers refuse old profiles. */
@@ -71,6 +134,8 @@ typedef struct {
 	stack_id stack; /* or 0 */
 	string_id text;
 	labels_id labels; /* the request's */
+	bool summed; /* by history, which keeps only a fatal error's text and stack */
+	bool again; /* of summed compilations: their processes had compiled those files before */
 } profile_event;
 
 /* To keep beyond the callback. */
@@ -130,17 +195,22 @@ typedef struct {
 } profile_retention;
 
 /* Any callback may be NULL. All but `segment` and `process_end` get only what passes the filters. */
-typedef struct {
+typedef struct profile_visitor {
 	void *context;
 	void (*segment)(void *context, const profile_segment *segment); /* before its contents */
 	void (*sample)(void *context, const profile_sample *sample);
 	void (*request)(void *context, const profile_request *request); /* once, where its last record is */
 	void (*event)(void *context, const profile_event *event);
 	void (*heap)(void *context, const profile_heap *heap); /* every snapshot, and that of every retention */
-	void (*counter)(void *context, const profile_segment *segment, string_id name, int64_t increase);
+	void (*counter)(void *context, const profile_segment *segment, string_id name, int64_t increase, int64_t time);
 	void (*process_end)(void *context, const profile_segment *last);
 	void (*retention)(void *context, const profile_retention *retention); /* failed ones too */
 	bool waits; /* `event` gets EVENT_WAIT too */
+	/* Without this, history gives no sums, but the requests that it has kept whole. */
+	void (*batch)(void *context, const profile_batch *batch);
+	void (*source)(void *context, const profile_source *source); /* after its segment */
+	/* Takes this one's place for a request that history has kept whole, and that its sums include too. */
+	const struct profile_visitor *examples;
 } profile_visitor;
 
 #endif

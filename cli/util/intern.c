@@ -3,6 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#define FIRST_BLOCK_SIZE 1024
 #define BLOCK_SIZE 65536
 
 static void grow(intern_table *table)
@@ -24,7 +25,7 @@ static const void *keep(intern_table *table, const void *bytes, size_t length)
 {
 	size_t size = (length + 8) & ~(size_t) 7;
 	if (size > table->room_size) {
-		table->room_size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+		table->room_size = MAX(size, MIN(MAX(table->size, FIRST_BLOCK_SIZE), BLOCK_SIZE));
 		table->room = memory_alloc(table->room_size, 1);
 		ARRAY_PUSH(table->blocks, table->room);
 		table->size += table->room_size;
@@ -33,6 +34,24 @@ static const void *keep(intern_table *table, const void *bytes, size_t length)
 	table->room += size;
 	table->room_size -= size;
 	return copy;
+}
+
+/* The key's slot, or the free one where it belongs. */
+static inline size_t find(const intern_table *table, const void *bytes, size_t length, uint32_t hash)
+{
+	size_t mask = table->capacity - 1, at = hash & mask;
+	for (; table->slots[at]; at = (at + 1) & mask) {
+		const intern_entry *entry = &table->entries.items[table->slots[at] - 1];
+		if (entry->hash == hash && entry->length == length && memcmp(entry->bytes, bytes, length) == 0) {
+			break;
+		}
+	}
+	return at;
+}
+
+bool intern_has(const intern_table *table, const void *bytes, size_t length)
+{
+	return table->capacity && table->slots[find(table, bytes, length, (uint32_t) XXH3_64bits(bytes, length))];
 }
 
 uint32_t intern_add(intern_table *table, const void *bytes, size_t length)
@@ -44,17 +63,12 @@ uint32_t intern_add(intern_table *table, const void *bytes, size_t length)
 		grow(table);
 	}
 	uint32_t hash = (uint32_t) XXH3_64bits(bytes, length);
-	size_t mask = table->capacity - 1;
-	size_t at = hash & mask;
-	for (; table->slots[at]; at = (at + 1) & mask) {
-		const intern_entry *entry = &table->entries.items[table->slots[at] - 1];
-		if (entry->hash == hash && entry->length == length && memcmp(entry->bytes, bytes, length) == 0) {
-			return table->slots[at] - 1;
-		}
+	size_t at = find(table, bytes, length, hash);
+	if (!table->slots[at]) {
+		intern_entry added = {keep(table, bytes, length), (uint32_t) length, hash};
+		ARRAY_PUSH(table->entries, added);
+		table->slots[at] = (uint32_t) table->entries.count;
 	}
-	intern_entry added = {keep(table, bytes, length), (uint32_t) length, hash};
-	ARRAY_PUSH(table->entries, added);
-	table->slots[at] = (uint32_t) table->entries.count;
 	return table->slots[at] - 1;
 }
 

@@ -3,6 +3,7 @@
 #ifndef SONDE_UTIL_INTERN_H
 #define SONDE_UTIL_INTERN_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/memory.h"
@@ -24,6 +25,7 @@ typedef struct {
 
 /* A new key gets the id that entries.count had before the call. */
 uint32_t intern_add(intern_table *table, const void *bytes, size_t length);
+bool intern_has(const intern_table *table, const void *bytes, size_t length);
 void intern_free(intern_table *table);
 
 #endif

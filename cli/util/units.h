@@ -30,6 +30,8 @@ int64_t units_monotonic(void);
 
 /* A bare number other than 0 is refused: nobody can tell its unit. */
 bool units_parse_duration(const char *text, int64_t *duration);
+/* 500M, 1.5 GiB or 4096, in powers of 1,024 as PHP's settings are. */
+bool units_parse_size(const char *text, int64_t *size);
 /* A time of day means its first occurrence after `day_start`; the last 24 hours start at now - 24 h. */
 bool units_parse_time(const char *text, int64_t now, int64_t day_start, int64_t *time);
 

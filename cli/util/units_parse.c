@@ -1,4 +1,4 @@
-/* Durations and times as people type them. */
+/* Durations, sizes and times as people type them. */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -52,6 +52,25 @@ static int64_t take_unit(const char **at)
 		}
 	}
 	return 0;
+}
+
+bool units_parse_size(const char *text, int64_t *size)
+{
+	static const char prefixes[] = "kmgt";
+	long double number;
+	const char *at = skip_spaces(text);
+	if (!take_decimal(&at, &number)) {
+		return false;
+	}
+	at = skip_spaces(at);
+	const char *prefix = *at ? strchr(prefixes, tolower((unsigned char) *at)) : NULL;
+	if (prefix) {
+		number = ldexpl(number, 10 * (int) (prefix - prefixes + 1));
+		at += strncasecmp(at + 1, "ib", 2) == 0 ? 2 : 1;
+	}
+	at += tolower((unsigned char) *at) == 'b';
+	*size = llroundl(fminl(number, INT64_MAX / 2));
+	return !*skip_spaces(at);
 }
 
 /* Returns what follows the duration, or NULL. */

@@ -25,7 +25,7 @@ static bool is_heavy(const search *s, const endpoint *of)
 	int64_t median = endpoint_percentile(of, 50), excess = cohorts_tail_excess(of);
 	size_t size = cohorts_tail_size(of);
 	return search_endpoint(s, of->name) && size >= LEADS_MIN && excess / (int64_t) size >= median &&
-		of->durations.items[of->durations.count - LEADS_MIN] - median >= delay_min(of) &&
+		durations_at(&of->durations, of->durations.count - LEADS_MIN) - median >= delay_min(of) &&
 		(double) excess >= SHARE_MIN * (double) s->duration;
 }
 

@@ -1,6 +1,7 @@
 /* Chrome's trace events, which Perfetto reads too. Runs of samples become nested slices on their thread. Requests,
  * events and operations are asynchronous, since they need not nest with those. Times here are microseconds since 1970.
  */
+#include <string.h>
 #include <inttypes.h>
 
 #include "output/export/export_format.h"
@@ -205,6 +206,11 @@ static void write_trace(aggregate *data, const query *what, FILE *to)
 	t.out.events = list_stream_open(json_pack("{ss s[]}", "displayTimeUnit", "ms", "traceEvents"), to);
 	profile_visitor visitor = {&t, on_segment, on_sample, on_request, on_event, on_heap, .process_end = on_process_end};
 	reader_read(t.profile, &what->files, &what->filter, &visitor, READER_PROGRESS | READER_WARN_GONE);
+	ARRAY_EACH (notice, t.profile->summary.notices) {
+		if (strcmp(notice->code, NOTICE_FILTER) == 0 && !filter_judges_requests(&what->filter)) {
+			message_warning("%s", profile_string(t.profile, notice->text));
+		}
+	}
 	if (t.out.events.count > LARGE_TRACE_EVENTS) {
 		message_warning("the trace has %s events, which a viewer may not open; narrow it with --since, --label or "
 						"--slower-than",

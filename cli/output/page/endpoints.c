@@ -36,9 +36,7 @@ static json_t *endpoint_json(const char *name, const endpoint *of, const time_sp
 static void merge(endpoint *into, time_split *into_split, const endpoint *from, const time_split *split)
 {
 	endpoint_add_sums(into, from);
-	ARRAY_EACH (duration, from->durations) {
-		ARRAY_PUSH(into->durations, *duration);
-	}
+	durations_add_all(&into->durations, &from->durations);
 	for (split_part part = 0; part < SPLIT_PARTS; part++) {
 		sum_add(&into_split->parts[part], split->parts[part]);
 	}

@@ -54,7 +54,7 @@ aggregate_shape page_report_shape(const aggregate *first)
 		? found->span
 		: (time_span){.first = first->p->segments.count ? first->p->segments.items[0]->start : 0};
 	aggregate_shape shape = {
-		KEEP_OVERVIEW | KEEP_LABELS | KEEP_DETAILS | KEEP_NAMES, axis_over(span), .heap_period = 1};
+		KEEP_OVERVIEW | KEEP_LABELS | KEEP_DETAILS | KEEP_NAMES, axis_over(span, found->grain), .heap_period = 1};
 	shape.timelines = (timeline_choice){CHARTS_SLOWEST, .axis = shape.axis};
 	for (unsigned kind = 0; kind < KINDS; kind++) {
 		bool thinned = kind != SONDE_SAMPLE_OPERATION && found->observations[kind][0] > SAMPLES_MAX;

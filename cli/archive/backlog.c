@@ -1,0 +1,168 @@
+#include "archive/backlog.h"
+
+#include "history/ledger.h"
+#include "read/source.h"
+#include "util/stop.h"
+
+/* A minute of 64 busy workers. It bounds the memory. */
+#define BATCH_SIZE (24 << 20)
+/* A process with a running request writes twice a second. */
+#define GROWTH_WAIT (1200 * NS_PER_MS)
+#define LATELY (5 * NS_PER_SECOND)
+/* The last record of a request names its endpoint, so its samples wait for that, but no longer than this. */
+#define REQUEST_WAIT_MAX (2 * HISTORY_MINUTE)
+
+typedef struct backlog_place {
+	int64_t time; /* never before that of an earlier segment of the process */
+	size_t index;
+} backlog_place;
+
+/* By id: the offset of the chunk with its first record, or 0 if nothing need wait for it. */
+static void note_request(map *awaited, cursor body, uint64_t offset)
+{
+	cursor_number(&body);
+	uint64_t *first = map_at(awaited, cursor_number(&body)), kind = cursor_number(&body), flags = cursor_number(&body);
+	cursor_offset(&body);
+	bool waits =
+		kind != SONDE_REQUEST_SCRIPT && !(flags & SONDE_REQUEST_FINISHED) && cursor_duration(&body) < REQUEST_WAIT_MAX;
+	*first = !waits ? 0 : *first ? *first : offset;
+}
+
+/* Where the first request begins that is still running. */
+static uint64_t settled_length(const catalog_segment *of)
+{
+	source input;
+	if (!source_open(&input, of->path)) {
+		return of->length;
+	}
+	map awaited = {0};
+	cursor chunk, body;
+	for (uint64_t offset = MAX(of->from, SONDE_PREAMBLE_SIZE), next, kind;
+		 offset < of->length && source_chunk(&input, of->file_offset + offset, false, &chunk) == CHUNK_WHOLE;
+		 offset = next) {
+		next = offset + SONDE_CHUNK_HEADER_SIZE + cursor_left(&chunk);
+		while (cursor_record(&chunk, &kind, &body)) {
+			if (kind == SONDE_RECORD_REQUEST) {
+				note_request(&awaited, body, offset);
+			}
+		}
+	}
+	source_close(&input);
+	uint64_t length = of->length;
+	const map_entry *request;
+	for (size_t at = 0; (request = map_next(&awaited, &at));) {
+		length = request->value ? MIN(length, request->value) : length;
+	}
+	map_free(&awaited);
+	return length > SONDE_PREAMBLE_SIZE ? length : 0;
+}
+
+static uint64_t state_of(const catalog_segment *last)
+{
+	return map_mix(last->sequence) + last->length;
+}
+
+/* `growing` gets the keys of processes that wrote between two scans. Clocks cannot tell that from a kill just now. */
+static bool scan(backlog *b, char *directory, map *growing)
+{
+	catalog *spool = b->spool;
+	b->scanned = units_now();
+	if (!catalog_scan(spool, &directory, 1)) {
+		return false;
+	}
+	map states = {0};
+	bool may_grow = false;
+	ARRAY_EACH (each, spool->segments) {
+		*map_at(&states, profile_process_key(each->process_id)) = state_of(each);
+		may_grow |= !each->ended && each->modified > b->scanned - LATELY;
+	}
+	bool scanned = true;
+	if (may_grow) {
+		stop_sleep(GROWTH_WAIT);
+		b->scanned = units_now();
+		scanned = catalog_scan(spool, &directory, 1);
+	}
+	ARRAY_EACH (each, spool->segments) {
+		uint64_t key = profile_process_key(each->process_id);
+		*map_at(growing, key) = map_get(&states, key) != state_of(each);
+	}
+	map_free(&states);
+	return scanned;
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+	const backlog_place *a = left, *b = right;
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->index, b->index);
+}
+
+bool backlog_open(backlog *b, database *db, catalog *spool, char *directory)
+{
+	*b = (backlog){.spool = spool};
+	map growing = {0};
+	bool scanned = scan(b, directory, &growing);
+	int64_t blind = database_setting(db, HISTORY_BLIND), forgotten = database_setting(db, HISTORY_FORGOTTEN), time = 0;
+	for (size_t i = 0, end = 0; scanned && i < spool->segments.count; i++) {
+		catalog_segment *each = &spool->segments.items[i];
+		uint64_t key = profile_process_key(each->process_id);
+		time = i < end ? MAX(time, each->start) : each->start;
+		end = i < end ? end : catalog_process_end(spool, i);
+		ledger_entry entry = ledger_find(db, each->id);
+		if (ledger_presume(&entry, blind, each->start, each->length)) {
+			ledger_put(db, &entry);
+		}
+		each->archived = (archived_part){NULL, entry.taken, entry.times};
+		each->from = scan_times(each).last < forgotten ? each->length : MIN(entry.taken, each->length);
+		*map_at(&b->stopped, key) = !map_get(&growing, key);
+		if (map_get(&growing, key) && !each->ended && each->from < each->to) {
+			each->to = settled_length(each);
+		}
+		if (each->from < each->to) {
+			ARRAY_PUSH(b->order, (backlog_place){time, i});
+		}
+	}
+	ARRAY_SORT(b->order, earliest_first);
+	map_free(&growing);
+	return scanned;
+}
+
+/* Adds a process's chosen segments, the one before and the one after them, and its last. */
+static void add_process(catalog *to, const catalog_segment *all, const bool *chosen, size_t first, size_t end)
+{
+	bool begun = false;
+	for (size_t i = first; i < end; i++) {
+		catalog_segment range = all[i];
+		bool before = i + 1 < end && chosen[i + 1] && !all[i + 1].from;
+		if (!chosen[i]) {
+			range.from = range.to = begun ? 0 : range.length;
+		}
+		if (chosen[i] || before || (begun && (chosen[i - 1] || i + 1 == end))) {
+			ARRAY_PUSH(to->segments, range);
+		}
+		begun |= chosen[i];
+	}
+}
+
+catalog backlog_next(backlog *b)
+{
+	const catalog *spool = b->spool;
+	bool *chosen = memory_alloc(spool->segments.count, sizeof(*chosen));
+	for (uint64_t size = 0; b->done < b->order.count && size < BATCH_SIZE; b->done++) {
+		size_t index = b->order.items[b->done].index;
+		size += spool->segments.items[index].to - spool->segments.items[index].from;
+		chosen[index] = true;
+	}
+	catalog ranges = {0};
+	for (size_t first = 0, end; first < spool->segments.count; first = end) {
+		end = catalog_process_end(spool, first);
+		add_process(&ranges, spool->segments.items, chosen, first, end);
+	}
+	free(chosen);
+	return ranges;
+}
+
+void backlog_close(backlog *b)
+{
+	map_free(&b->stopped);
+	ARRAY_FREE(b->order);
+}

@@ -1,0 +1,17 @@
+/* Which blocks of a history give a range of time: few enough to be read at once, and each datum in exactly one. */
+#ifndef SONDE_READ_PLAN_H
+#define SONDE_READ_PLAN_H
+
+#include "history/blocks.h"
+#include "read/history.h"
+
+typedef struct {
+	block_list blocks; /* loaded, and in the order of time */
+	block_list lost;
+} plan;
+
+/* Of the blocks before `horizon` that have data in the filter's range. Those at its ends may have more. */
+plan plan_new(history *from, const filter *only, int64_t horizon, int64_t cells_max);
+void plan_free(plan *of);
+
+#endif
