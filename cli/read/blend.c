@@ -105,7 +105,7 @@ static void add_sums(blending *b, history *from, int64_t horizon)
 	picks_add_running(&how, &cases);
 	add_cases(b, from, &cases, STORED_RUNNING);
 	if (b->needs.examples.slowest && summed.last) {
-		how.window = (time_span){summed.first, summed.last + 1};
+		how.window = (time_span){history_floor(summed.first, result->grain), summed.last + 1};
 		picks_add_examples(&how, &b->needs.examples, &cases);
 		add_cases(b, from, &cases, STORED_EXAMPLE);
 	}

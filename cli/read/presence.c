@@ -70,7 +70,7 @@ static bool read_head(presences *in, presence *row, const catalog_segment *segme
 static time_span span_of(const catalog *from, const catalog_segment *segment)
 {
 	int64_t start = segment->start;
-	return from->dated ? (time_span){start + segment->times.first, start + segment->times.last}
+	return from->dated ? scan_times(segment)
 					   : (time_span){start, MAX(start, MIN(segment->modified, start + SEGMENT_AGE_MAX))};
 }
 
@@ -79,8 +79,25 @@ static bool same_key(const presence *a, const presence *b)
 	return a->service == b->service && a->env == b->env && a->version == b->version && a->host == b->host;
 }
 
+static void add_history(presences *to, history *from)
+{
+	sqlite3_stmt *rows = DATABASE_SELECT(&from->db,
+		"SELECT service, env, version, host, first, last FROM presences WHERE first < ?", NUMBER(from->horizon));
+	while (database_next(&from->db, rows)) {
+		time_span span = {sqlite3_column_int64(rows, 4), sqlite3_column_int64(rows, 5)};
+		presences_add(to,
+			(presence){database_text(rows, 0), database_text(rows, 1), database_text(rows, 2), database_text(rows, 3),
+				span, span.first < from->forgotten + HISTORY_MINUTE});
+	}
+}
+
 void presences_add_catalog(presences *to, const catalog *from)
 {
+	ARRAY_EACH (each, from->histories) {
+		if (!(*each)->problem) {
+			add_history(to, *each);
+		}
+	}
 	const char *none = kept_text(to, "");
 	for (size_t first = 0, end; first < from->segments.count; first = end) {
 		end = catalog_process_end(from, first);

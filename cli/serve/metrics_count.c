@@ -150,7 +150,7 @@ static void on_event(void *context, const profile_event *event)
 	}
 }
 
-static void on_counter(void *context, const profile_segment *segment, string_id name, int64_t increase)
+static void on_counter(void *context, const profile_segment *segment, string_id name, int64_t increase, int64_t time)
 {
 	counting *c = context;
 	const char *text = profile_string(c->p, name), *prefix = "dropped.";

@@ -67,6 +67,12 @@ final class Traffic
         return $this->recording->end()->save($path);
     }
 
+    /** Each request has a second of its own. */
+    private function place(): array
+    {
+        return ['request' => $this->request, 'time' => 1_000_000 * $this->request];
+    }
+
     private function serve(string $endpoint, float $speed): void
     {
         [, $milliseconds, $lists] = self::ENDPOINTS[$endpoint];
@@ -97,7 +103,7 @@ final class Traffic
         if (self::uniform() < $this->stalls) {
             $stack = [...$action, 'Rates::fetch /app/Rates.php:12', 'curl_exec'];
             $time = (int) min(200_000 / self::uniform() ** (1 / 1.2), 30e6);
-            $this->recording->calls($stack, ['http', 'GET rates:443/'], 1, $time, request: $this->request);
+            $this->recording->calls($stack, ['http', 'GET rates:443/'], 1, $time, ...$this->place());
             $this->spend('sleep', $stack, $time);
         }
     }
@@ -106,14 +112,14 @@ final class Traffic
     {
         $stack = [...$caller, 'PDOStatement::execute'];
         $time = (int) ($this->callTime * $calls * self::logNormal(0.4));
-        $this->recording->calls($stack, ['sql', $text, 'db:3306'], $calls, $time, request: $this->request);
+        $this->recording->calls($stack, ['sql', $text, 'db:3306'], $calls, $time, ...$this->place());
         $this->spend('sleep', $stack, $time);
     }
 
     private function spend(string $state, array $stack, float $microseconds): void
     {
         for ($this->untilTick -= $microseconds; $this->untilTick < 0; $this->untilTick += self::PERIOD) {
-            $this->recording->$state($stack, self::PERIOD, request: $this->request);
+            $this->recording->$state($stack, self::PERIOD, ...$this->place());
         }
     }
 
