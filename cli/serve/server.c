@@ -10,6 +10,7 @@
 
 #include "serve/address.h"
 #include "serve/alarms.h"
+#include "serve/archivers.h"
 #include "serve/clients.h"
 #include "serve/metrics_scrapes.h"
 #include "serve/reply.h"
@@ -130,9 +131,11 @@ static void serve(const server *s, struct MHD_Daemon *daemon, int children)
 {
 	struct pollfd events[] = {{MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
 		{children, POLLIN, 0}, {-1, POLLIN, 0}};
+	archivers keepers = archivers_new(s->config);
 	alarms watch = {0};
 	while (!stop_requested()) {
 		MHD_run(daemon);
+		archivers_tend(&keepers);
 		alarms_tend(&watch, s->config);
 		events[2].fd = metrics_scrapes_tend();
 		MHD_UNSIGNED_LONG_LONG due, wait = jobs_tend() ? TICK_BUSY_MS : TICK_IDLE_MS;
@@ -151,6 +154,7 @@ static void serve(const server *s, struct MHD_Daemon *daemon, int children)
 		jobs_stop();
 	} while (clients_tend());
 	alarms_free(&watch);
+	archivers_free(&keepers);
 	metrics_scrapes_stop();
 }
 

@@ -31,11 +31,6 @@ function held_children(Server $server, int $count): array
     return $pids;
 }
 
-function is_alive(int $pid): bool
-{
-    return (bool) preg_match('/\) [^Z]/', (string) @file_get_contents("/proc/$pid/stat"));
-}
-
 test('a costly request holds up no other, shares its child with its equals, and ends with its clients', function () {
     $server = server_of_long_names();
     $clients = [costly($server, 1), costly($server, 1), costly($server, 1)];

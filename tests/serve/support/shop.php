@@ -57,3 +57,8 @@ function page_parts(string $html): array
     [, $payload, $numbers] = matches('~id="payload">(.*)</script>\n<script [^>]*id="columns">(.*)</script>~', $html);
     return [json_decode($payload, true, flags: JSON_THROW_ON_ERROR), gzuncompress(base64_decode($numbers, true))];
 }
+
+function is_alive(int $pid): bool
+{
+    return (bool) preg_match('/\) [^Z]/', (string) @file_get_contents("/proc/$pid/stat"));
+}
