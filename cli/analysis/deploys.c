@@ -110,8 +110,8 @@ static void change_to(course *c, size_t version, int64_t time)
 	c->since = time;
 }
 
-/* Nothing need start at a rollback: the older version's workers may have been there all along, and history knows only the
- * first and last moment of each hour. */
+/* Nothing need start at a rollback: the older version's workers may have been there all along, and history knows only
+ * the first and last moment of each hour. */
 static void notice_withdrawal(course *c, int64_t until)
 {
 	time_span current = c->runs.items[c->latest.items[c->current]].span;
