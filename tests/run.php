@@ -12,7 +12,7 @@ require_once __DIR__ . '/support/Outcome.php';
 require_once __DIR__ . '/support/Process.php';
 require_once __DIR__ . '/support/Result.php';
 require_once __DIR__ . '/support/Recording.php';
-require_once __DIR__ . '/support/Server.php';
+require_once __DIR__ . '/support/LiveServer.php';
 require_once __DIR__ . '/support/Failure.php';
 require_once __DIR__ . '/support/Skip.php';
 require_once __DIR__ . '/support/Postponed.php';

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/shop.php';
 
@@ -10,9 +10,9 @@ const PATHS = ['/api/report', '/api/diff', '/api/view', '/api/outline', '/api/ru
     '/nothing'];
 
 test('every URL needs the token, and only the link takes it from the address', function () {
-    $server = new Server(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
     matches('/^[0-9a-f]{48}$/', $token = $server->token);
-    check($token !== (new Server(['--no-archive', 'spool']))->token, 'each start has its own token');
+    check($token !== (new LiveServer(['--no-archive', 'spool']))->token, 'each start has its own token');
     $wrong = [null, 'Bearer', 'Bearer ' . substr($token, 0, -1), "Bearer {$token}0", "Basic $token", $token];
     foreach (PATHS as $path) {
         foreach ($wrong as $header) {
@@ -31,7 +31,7 @@ test('every URL needs the token, and only the link takes it from the address', f
 });
 
 test('every answer forbids storing and framing, and the policy lets only the viewer run', function () {
-    $server = new Server(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
     foreach (['/api/outline', '/api/view?format=html', '/nothing', '/'] as $target) {
         [, $body, $headers] = $server->request($target);
         $expected = ['x-content-type-options' => 'nosniff', 'referrer-policy' => 'no-referrer',
@@ -47,7 +47,7 @@ test('every answer forbids storing and framing, and the policy lets only the vie
 });
 
 test('it answers only to its own names', function () {
-    $server = new Server(['--no-archive', '--host', 'Sonde.example.com', '--host', 'proxy:8443', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', '--host=Sonde.example.com', '--host=proxy:8443', shop('1.4', 0, 5)]);
     foreach (['localhost', 'LOCALHOST:9000', '127.0.0.1', '[::1]:80', 'sonde.example.com.:443', 'proxy'] as $host) {
         same(200, $server->request('/', ['Host' => $host])[0], $host);
     }
@@ -59,7 +59,7 @@ test('it answers only to its own names', function () {
 });
 
 test('it is read-only, serves no file, and refuses what is too large', function () {
-    $server = new Server(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
     foreach (['POST', 'PUT', 'DELETE', 'OPTIONS'] as $method) {
         $server->refusal(405, '/api/report', method: $method);
     }
@@ -81,13 +81,13 @@ test('a token file is read as people save it, or else made', function () {
     $token = 'c2VjcmV0+/&#%=';
     foreach (["$token", "$token\n", "\xEF\xBB\xBF$token\r\n", "\n  $token \t\n\n"] as $content) {
         chmod(scratch('token', $content), 0600);
-        $server = new Server(['--no-archive', '--token-file', 'token', 'spool']);
+        $server = new LiveServer(['--no-archive', '--token-file', 'token', 'spool']);
         same([$token, ''], [$server->token, $server->process->stderr()]);
         same(200, $server->request(strstr($server->link, '/?'), ['Authorization' => null])[0]);
         $server->get('/');
     }
     chmod(scratch('token'), 0644);
-    $server = new Server(['--no-archive', '--token-file', 'token', 'spool']);
+    $server = new LiveServer(['--no-archive', '--token-file', 'token', 'spool']);
     contains('every user can read', $server->process->stderr());
 
     $faults = ["\n" => 'it is empty', 'hunter2' => 'at least 8', "hunter2 and\nmore" => 'one word',
@@ -99,9 +99,9 @@ test('a token file is read as people save it, or else made', function () {
     }
     contains('cannot create', sonde('serve', '--listen', ':0', '--token-file', 'no/token', 'spool')->exits(1)->stderr);
 
-    $made = (new Server(['--no-archive', '--token-file', 'new', 'spool']))->token;
+    $made = (new LiveServer(['--no-archive', '--token-file', 'new', 'spool']))->token;
     same([0600, "$made\n"], [fileperms(scratch('new')) & 0777, file_get_contents(scratch('new'))]);
-    same($made, (new Server(['--no-archive', '--token-file', 'new', 'spool']))->token);
+    same($made, (new LiveServer(['--no-archive', '--token-file', 'new', 'spool']))->token);
 });
 
 test('--listen takes addresses as people write them, and a port is free again at once', function () {
@@ -109,7 +109,7 @@ test('--listen takes addresses as people write them, and a port is free again at
     $port = free_port();
     $forms = ["$port", ":$port", "localhost:$port", "127.0.0.2:$port"];
     foreach (@stream_socket_server('tcp://[::1]:0') ? [...$forms, "[::1]:$port"] : $forms as $listen) {
-        $server = new Server(['--no-archive', '--listen', $listen, 'spool']);
+        $server = new LiveServer(['--no-archive', '--listen', $listen, 'spool']);
         matches("/^(127\.0\.0\.[12]|\[::1]):$port$/", $server->address);
         $server->get('/');
         contains('another port', sonde('serve', '--listen', $listen, 'spool')->exits(1)->stderr);

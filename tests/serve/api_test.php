@@ -3,13 +3,13 @@
 declare(strict_types=1);
 
 use Sonde\Tests\Recording;
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/shop.php';
 
 test('/api/report and /api/diff print what the verbs print', function () {
     shop('1.4', 0, 20);
-    $server = new Server(['--no-archive', $spool = shop('1.5', 20, 20, taxTime: 6)]);
+    $server = new LiveServer(['--no-archive', $spool = shop('1.5', 20, 20, taxTime: 6)]);
     $sides = ['before' => 'version=1.4', 'after' => 'version=1.5'];
     $cases = [
         ['report', [], []],
@@ -35,7 +35,7 @@ test('/api/report and /api/diff print what the verbs print', function () {
 
 test('/api/view has what the offline page embeds, and gives that page as an attachment', function () {
     shop('1.4', 0, 20);
-    $server = new Server(['--no-archive', $spool = shop('1.5', 20, 20)]);
+    $server = new LiveServer(['--no-archive', $spool = shop('1.5', 20, 20)]);
     $page = sonde('report', '--html', '-', '--label', 'endpoint=/cart', $spool)->ok()->stdout;
     $view = $server->json('/api/view', ['label' => 'endpoint=/cart']);
     same(page_parts($page), [$view['payload'], gzuncompress(base64_decode($view['numbers'], true))]);
@@ -48,7 +48,7 @@ test('/api/view has what the offline page embeds, and gives that page as an atta
 
 test('both sides of a comparison are chosen from all the inputs', function () {
     rename(shop('1.4', 0, 20), scratch('old'));
-    $server = new Server(['--no-archive', 'old', shop('1.5', 20, 30), 'not-yet']);
+    $server = new LiveServer(['--no-archive', 'old', shop('1.5', 20, 30), 'not-yet']);
     $sides = ['before' => 'version=1.4', 'after' => ['version=1.5', '@' . at(0) / 1000 . '..']];
     $payload = $server->json('/api/view', $sides)['payload'];
     same(['diff', 'version=1.4'], [$payload['mode'], $payload['before']]);
@@ -61,7 +61,7 @@ test('both sides of a comparison are chosen from all the inputs', function () {
 test('an empty range, an empty spool and one that is not there yet are valid and empty', function () {
     mkdir(scratch('empty'));
     foreach (['empty', 'spool'] as $input) {
-        $server = new Server(['--no-archive', $input]);
+        $server = new LiveServer(['--no-archive', $input]);
         same(0, $server->json('/api/view')['payload']['requestCount']);
         same([], $server->json('/api/report')['endpoints']);
         same([], $server->json('/api/running')['requests']);
@@ -76,7 +76,7 @@ test('an empty range, an empty spool and one that is not there yet are valid and
 });
 
 test('a recording is served as it is, and what cannot be served is refused at the start', function () {
-    $server = new Server([root('tests/fixtures') . '/' . basename(glob(root('tests/fixtures/*.sonde'))[0])]);
+    $server = new LiveServer([root('tests/fixtures') . '/' . basename(glob(root('tests/fixtures/*.sonde'))[0])]);
     $outline = $server->json('/api/outline');
     same([false, false], [$outline['live'], $outline['source']]);
     check($outline['last'] > $outline['first'], 'it spans some time');
@@ -89,7 +89,7 @@ test('a recording is served as it is, and what cannot be served is refused at th
 });
 
 test('a wrong parameter gets the message of the command, and none can become an option or name a file', function () {
-    $server = new Server(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
     $other = (new Recording())->cpu(['elsewhere'], 1000)->save(scratch('other.sonde'));
     $cases = [
         'since=lately' => '--since takes a duration before now',
@@ -120,7 +120,7 @@ test('/api/running lists what top lists', function () {
     $recording->meta('service', 'shop')->meta('host', 'web1')
         ->sleep($stack, 10_000, time: 4 * SECOND, request: 1, operation: ['sql', 'SELECT slow()'])
         ->request(1, '/report', 0, 60 * SECOND, finished: false)->request(2, '/done', 0, 4 * SECOND, thread: 2);
-    $server = new Server(['--no-archive', into_spool($recording)]);
+    $server = new LiveServer(['--no-archive', into_spool($recording)]);
     $requests = $server->json('/api/running', ['until' => '1h'])['requests'];
     same(1, count($requests));
     $expected = ['endpoint' => '/report', 'service' => 'shop', 'host' => 'web1', 'pid' => 4242, 'script' => false,

@@ -2,13 +2,14 @@
 
 declare(strict_types=1);
 
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/shop.php';
 
-function archiver_of(Server $server, int $other = 0): int
+function archiver_of(LiveServer $server, int $other = 0): int
 {
-    return eventually(fn () => current(array_diff(array_keys($server->children('sonde archive')), [$other])), 'it runs');
+    $others = fn () => array_diff(array_keys($server->children('sonde archive')), [$other]);
+    return current(eventually($others, 'an archiver runs'));
 }
 
 /** The requests that the spool's history has. */
@@ -24,9 +25,9 @@ test('it archives a spool from when that appears, and serves history when the re
     shop('1.5', $now - 19000, 60, taxTime: 9, queries: 30);
     shop('1.4', $now - 18000, 60);
     rename(scratch('spool'), scratch('unseen'));
-    $server = new Server(['spool']);
+    $server = new LiveServer(['spool']);
     rename(scratch('unseen'), scratch('spool'));
-    $answers = fn (Server $of) => [$of->json('/api/view')['payload']['requestCount'],
+    $answers = fn (LiveServer $of) => [$of->json('/api/view')['payload']['requestCount'],
         array_map(fn ($each) => array_slice($each, 0, 3), $of->json('/api/deploy', ['to' => '1.5'])['endpoints'])];
     $expected = $answers($server);
     same([540, 2], [$expected[0], count($expected[1])]);
@@ -36,14 +37,14 @@ test('it archives a spool from when that appears, and serves history when the re
     check(!is_alive($archiver), 'the archiver has ended');
 
     array_map('unlink', glob(scratch('spool/*.sonde')));
-    $server = new Server(['--no-archive', 'spool']);
+    $server = new LiveServer(['--no-archive', 'spool']);
     same($expected, $answers($server));
     same(['1.4', '1.5'], array_column($server->json('/api/outline')['releases'], 'version'));
     same([], $server->children('archive --'));
 });
 
 test('an archiver that is killed starts again, and none outlives the server', function () {
-    $server = new Server([shop('1.4', 0, 5)]);
+    $server = new LiveServer([shop('1.4', 0, 5)]);
     exec('kill -s KILL ' . ($first = archiver_of($server)));
     $second = archiver_of($server, $first);
     contains('starts again in', $server->process->stderr());
@@ -54,7 +55,7 @@ test('an archiver that is killed starts again, and none outlives the server', fu
 test('where it cannot archive, it says so once and serves', function () {
     shop('1.4', 0, 5);
     scratch('spool/history', 'A file, where the directory would be.');
-    $server = new Server(['spool']);
+    $server = new LiveServer(['spool']);
     eventually(fn () => str_contains($server->process->stderr(), 'without archiving'), 'it has given up');
     $said = $server->process->stderr();
     same(15, $server->json('/api/view')['payload']['requestCount']);

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/shop.php';
 
@@ -15,7 +15,7 @@ function deploys_of(array $processes): array
         $process = shop_process($version, $first, ['host' => $host], $sequence);
         into_spool($process->cpu(['md5'], 1, time: 1)->cpu(['md5'], 1, time: ($last - $first) * SECOND));
     }
-    $deploys = (new Server(['--no-archive', 'spool']))->json('/api/outline')['deploys'];
+    $deploys = (new LiveServer(['--no-archive', 'spool']))->json('/api/outline')['deploys'];
     return array_map(fn ($each) => "$each[from]>$each[to]@" . ($each['time'] - at(0)) / 1000, $deploys);
 }
 
@@ -31,7 +31,7 @@ test('the outline has the services, hosts, releases and deploys, and the page th
     shop('1.5', 100, 10, meta: ['host' => 'container', 'label.host' => 'web2']);
     shop('1.5', 50, 10, meta: ['env' => 'staging']);
     shop('', 5, 10, meta: ['service' => 'blog']);
-    $server = new Server(['--no-archive', 'spool']);
+    $server = new LiveServer(['--no-archive', 'spool']);
     $outline = $server->json('/api/outline');
     $deploys = [['time' => at(100), 'service' => 'shop', 'env' => 'prod', 'from' => '1.4', 'to' => '1.5']];
     same([['blog', 'shop'], ['web1', 'web2']], [$outline['services'], $outline['hosts']]);
@@ -85,7 +85,7 @@ test('the verdict names the endpoints that got slower or run more queries, and w
     shop('1.4', 0, 60);
     shop('1.5', 60, 60, taxTime: 9, queries: 30);
     shop('1.5', 0, 60, taxTime: 20, meta: ['env' => 'staging']);
-    $server = new Server(['--no-archive', shop('1.6', 120, 60, taxTime: 9, queries: 30)]);
+    $server = new LiveServer(['--no-archive', shop('1.6', 120, 60, taxTime: 9, queries: 30)]);
     $found = $server->json('/api/deploy', ['service' => 'shop', 'env' => 'prod', 'from' => '1.4', 'to' => '1.5']);
     same(['worse', at(60)], [$found['verdict'], $found['deploy']['time']]);
     same('Since shop 1.5 replaced 1.4, 1 endpoint is slower and 1 endpoint runs more queries.', $found['text']);
@@ -105,7 +105,7 @@ test('the verdict names the endpoints that got slower or run more queries, and w
 
 test('the verdict waits for enough requests', function () {
     shop('1.4', 0, 60);
-    $server = new Server(['--no-archive', shop('1.5', 60, 2, taxTime: 9)]);
+    $server = new LiveServer(['--no-archive', shop('1.5', 60, 2, taxTime: 9)]);
     $early = $server->json('/api/deploy');
     same(['waiting', []], [$early['verdict'], $early['endpoints']]);
     contains('180 before and 6 after', $early['text']);
@@ -115,7 +115,7 @@ test('the server says by itself that a recent deploy is worse, and not again', f
     $now = time() - intdiv(at(0), 1000);
     shop('1.3', $now - 86400, 60);
     shop('1.4', $now - 80000, 60, queries: 30);
-    $server = new Server(['--no-archive', shop('1.5', $now - 60, 60, taxTime: 9, queries: 30)]);
+    $server = new LiveServer(['--no-archive', shop('1.5', $now - 60, 60, taxTime: 9, queries: 30)]);
     $said = eventually(fn () => strstr($server->process->stderr(), '/cart') ? $server->process->stderr() : '', 'said');
     matches('~^sonde: warning: Since shop 1.5 replaced 1.4, 1 endpoint is slower.\nsonde: +/cart: .*Tax.*\n$~D', $said);
 

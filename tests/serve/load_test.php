@@ -3,27 +3,27 @@
 declare(strict_types=1);
 
 use Sonde\Tests\Recording;
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/shop.php';
 
 /** A server whose function names take the expression of costly() minutes. */
-function server_of_long_names(array $wrapper = []): Server
+function server_of_long_names(array $wrapper = []): LiveServer
 {
     $recording = new Recording();
     for ($i = 0; $i < 5000; $i++) {
         $recording->cpu([str_repeat('a', 40) . "_$i"], 1000);
     }
-    return new Server(['--no-archive', into_spool($recording)], $wrapper);
+    return new LiveServer(['--no-archive', into_spool($recording)], $wrapper);
 }
 
-function costly(Server $server, int $variant): mixed
+function costly(LiveServer $server, int $variant): mixed
 {
-    return $server->send('/api/report' . Server::query(['focus' => '^(a|aa)+$', 'rows' => $variant]));
+    return $server->send('/api/report' . LiveServer::query(['focus' => '^(a|aa)+$', 'rows' => $variant]));
 }
 
 /** Waits for so many costly children, and stops them, since the test needs their time and not their work. */
-function held_children(Server $server, int $count): array
+function held_children(LiveServer $server, int $count): array
 {
     eventually(fn () => count($server->children('--focus')) === $count, "$count children run");
     $pids = array_keys($server->children('--focus'));
@@ -45,12 +45,12 @@ test('a costly request holds up no other, shares its child with its equals, and 
 });
 
 test('equal requests each get the whole answer, also over a connection that is kept', function () {
-    $server = new Server(['--no-archive', shop('1.4', 0, 100)]);
-    $answers = array_map(Server::receive(...), array_map(fn () => $server->send('/api/report'), range(1, 20)));
+    $server = new LiveServer(['--no-archive', shop('1.4', 0, 100)]);
+    $answers = array_map(LiveServer::receive(...), array_map(fn () => $server->send('/api/report'), range(1, 20)));
     same([$expected = sonde('report', '--json', scratch('spool'))->stdout], array_unique(array_column($answers, 1)));
     $socket = $server->send('/api/report', ['Connection' => null]);
     fwrite($socket, "GET /api/report HTTP/1.1\r\nHost: localhost\r\n\r\n");
-    matches('~^HTTP/1.1 401 ~', substr(Server::receive($socket)[1], strlen($expected)), 'the second answer');
+    matches('~^HTTP/1.1 401 ~', substr(LiveServer::receive($socket)[1], strlen($expected)), 'the second answer');
 });
 
 test('the queue is bounded, the cheap URLs pass it, and long requests give way', function () {
@@ -66,8 +66,8 @@ test('the queue is bounded, the cheap URLs pass it, and long requests give way',
     $server->get('/api/outline');
     $server->get('/api/running');
 
-    same(200, Server::receive($queued[0])[0]);
-    [$status, $body] = Server::receive($running[3]);
+    same(200, LiveServer::receive($queued[0])[0]);
+    [$status, $body] = LiveServer::receive($running[3]);
     same(503, $status);
     contains('takes the server too long', $body);
 });
@@ -82,7 +82,7 @@ test('a child has neither the token nor any descriptor, and its death is an answ
     array_map(fn ($kind) => lacks($kind, $descriptors), ['socket:', 'anon_inode:', '/dev/zero']);
     lacks($server->token, file_get_contents("/proc/$child/environ") . file_get_contents("/proc/$child/cmdline"));
     exec("kill -s KILL $child");
-    same(503, Server::receive($client)[0]);
+    same(503, LiveServer::receive($client)[0]);
     $server->get('/api/report');
 });
 
@@ -94,7 +94,7 @@ test('a signal ends the server with its children, and tells those who wait', fun
         [$child] = held_children($server, 1);
         same($signal === 9 ? 137 : 0, $server->process->stop($signal, 4)->status);
         eventually(fn () => !is_alive($child), 'the child has gone', 4);
-        same($signal === 9 ? 0 : 503, Server::receive($client)[0]);
+        same($signal === 9 ? 0 : 503, LiveServer::receive($client)[0]);
         fclose($idle);
     }
 });

@@ -6,7 +6,7 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 use Sonde\Tests\Scrape;
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/Scrape.php';
 
@@ -37,18 +37,18 @@ function numbered(string $prefix, int $endpoints, int $requests): array
     return array_fill_keys(preg_filter('/^/', $prefix, range(1, $endpoints)), $requests);
 }
 
-function serve(string $input = 'spool'): Server
+function serve(string $input = 'spool'): LiveServer
 {
-    return new Server(['--no-archive', $input]);
+    return new LiveServer(['--no-archive', $input]);
 }
 
-function scrape(Server $server): Scrape
+function scrape(LiveServer $server): Scrape
 {
     return new Scrape($server->get('/metrics'));
 }
 
 /** The pid of the child that counts. */
-function counter_of(Server $server): int
+function counter_of(LiveServer $server): int
 {
     return array_key_first($server->children('=metrics'));
 }
@@ -305,8 +305,8 @@ test('scrapes that wait hold up no other URL, and see what was written before th
     $late = array_map(fn () => $server->send('/metrics'), range(1, 20));
     $server->get('/');
     run(['kill', '-CONT', $counter])->ok();
-    [$status, $first] = Server::receive($early);
-    $texts = array_map(fn ($socket) => Server::receive($socket)[1], $late);
+    [$status, $first] = LiveServer::receive($early);
+    $texts = array_map(fn ($socket) => LiveServer::receive($socket)[1], $late);
     check($status === 200 && !in_array($first, $texts, true), 'no later scrape has joined a read that had begun');
     check(count(array_unique($texts)) < 5, 'the later scrapes have shared their reads');
     same(2, (new Scrape($texts[0]))->sum('requests_total'));

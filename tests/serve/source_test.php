@@ -3,7 +3,7 @@
 declare(strict_types=1);
 
 use Sonde\Tests\Recording;
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/shop.php';
 
@@ -20,13 +20,13 @@ test('source is shown only with --source, and then only from inside functions', 
     $frame = ['name' => 'total', 'file' => '/app/cart.php', 'first_line' => 3, 'line' => 4];
     into_spool((new Recording())->cpu([$frame], 1000));
     $map = '--map=/app=' . scratch('checkout');
-    $with = new Server(['--no-archive', '--source', $map, 'spool']);
+    $with = new LiveServer(['--no-archive', '--source', $map, 'spool']);
     same(true, $with->json('/api/outline')['source']);
     foreach (['json', 'html'] as $format) {
         contains('the body', $text = $with->get('/api/view', ['format' => $format]));
         lacks('hunter2', $text);
     }
-    $without = new Server(['--no-archive', 'spool']);
+    $without = new LiveServer(['--no-archive', 'spool']);
     check(!isset($without->json('/api/view')['payload']['sources']), 'there is no source');
     $without->refusal(400, '/api/view?source=1');
     contains('--map needs --source', sonde('serve', $map, 'spool')->exits(2)->stderr);
@@ -50,7 +50,7 @@ test('a recording cannot pass off another file as code or as a template', functi
         template(scratch('page.twig', 'a real template'), 'a real template'),
     ];
     array_map(fn ($frame) => $recording->cpu([$frame], 1000), $frames);
-    $view = (new Server(['--no-archive', '--source', into_spool($recording)]))->get('/api/view');
+    $view = (new LiveServer(['--no-archive', '--source', into_spool($recording)]))->get('/api/view');
     $own = sonde('report', '--html', '-', '--source', 'spool')->ok()->stdout;
     foreach (['session of the log', 'a short key', 'hunter2'] as $secret) {
         contains($secret, $own, 'the page that one makes for oneself');

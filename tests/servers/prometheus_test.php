@@ -6,7 +6,7 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 use Sonde\Tests\Scrape;
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/servers.php';
 require_once __DIR__ . '/../serve/support/Scrape.php';
@@ -43,7 +43,7 @@ test('promtool accepts the alerts, and they fire when they should', function () 
 
 test('promtool accepts the text, with awkward names too, and it has every metric that an alert uses', function () {
     $odd = (new Recording())->meta('service', "\"\\\n")->request(1, "a\"} 1\n\\\xff\r")->alloc(['/a.php'], 1)->end();
-    $server = new Server([root('tests/fixtures/format-2.sonde'), $odd->save(scratch('odd.sonde'))]);
+    $server = new LiveServer([root('tests/fixtures/format-2.sonde'), $odd->save(scratch('odd.sonde'))]);
     $text = $server->get('/metrics');
     $result = run([program('promtool'), 'check', 'metrics'], stdin: $text)->ok();
     same('', $result->stdout . $result->stderr);
@@ -59,7 +59,7 @@ test('Prometheus sees what FPM serves, through a reload of FPM and a restart of 
         while (isset($_GET["grow"])) { $kept[] = str_repeat("x", 1 << 20); }');
     $site = fpm(['service' => 'shop'], ['memory_limit' => '16M', 'extension' => ['sqlite3']]);
     $spool = "$site->directory/spool";
-    $serve = fn (int $port) => new Server(
+    $serve = fn (int $port) => new LiveServer(
         ['--listen', "127.0.0.1:$port", '--token-file', scratch('token'), '--no-archive', $spool],
     );
     $server = $serve(free_port());

@@ -2,12 +2,12 @@
 
 declare(strict_types=1);
 
-use Sonde\Tests\Server;
+use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/servers.php';
 
 /** nginx with TLS in front of the server, by the very lines of docs/serve.md. Returns its port. */
-function documented_proxy(Server $server): int
+function documented_proxy(LiveServer $server): int
 {
     run([program('openssl'), 'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes',
         '-subj', '/CN=ops.example.com', '-keyout', scratch('key.pem'), '-out', scratch('cert.pem')])->ok();
@@ -28,12 +28,12 @@ function through_proxy(int $port, string $target, ?string $token = null): array
     $socket = stream_socket_client("tls://127.0.0.1:$port", context: stream_context_create($trust));
     $authorization = $token === null ? '' : "Authorization: Bearer $token\r\n";
     fwrite($socket, "GET $target HTTP/1.0\r\nHost: ops.example.com\r\n$authorization\r\n");
-    return Server::receive($socket);
+    return LiveServer::receive($socket);
 }
 
 test('it works under a path behind nginx, with TLS, as the manual has it', function () {
     $fixture = glob(root('tests/fixtures/*.sonde'))[0];
-    $server = new Server(['--host', 'ops.example.com', $fixture]);
+    $server = new LiveServer(['--host', 'ops.example.com', $fixture]);
     $port = documented_proxy($server);
     same([301, '/sonde/'], [($moved = through_proxy($port, '/sonde'))[0], substr($moved[2]['location'], -7)]);
     same(401, through_proxy($port, '/sonde/')[0]);
@@ -42,11 +42,11 @@ test('it works under a path behind nginx, with TLS, as the manual has it', funct
     same(200, $status);
     contains('{"mode":"live"}', $page);
     $filters = ['ignore' => 'a/b c+d&e', 'rows' => 3];
-    $answer = through_proxy($port, '/sonde/api/report' . Server::query($filters), $server->token);
+    $answer = through_proxy($port, '/sonde/api/report' . LiveServer::query($filters), $server->token);
     same([200, $server->get('/api/report', $filters)], array_slice($answer, 0, 2));
     lacks($server->token, (string) @file_get_contents(scratch('proxy/access.log')), "nginx's log");
 
-    $unnamed = new Server([$fixture]);
+    $unnamed = new LiveServer([$fixture]);
     [$status, $body] = through_proxy(documented_proxy($unnamed), '/sonde/', $unnamed->token);
     same(403, $status);
     matches("/'ops.example.com'.*--host/", $body);
@@ -66,7 +66,7 @@ test('it follows an FPM site through a deploy, and says by itself what that did'
         echo ini_get('sonde.version');
         PHP);
     $site = fpm(['service' => 'shop', 'version' => '1.4'], pools: ['www' => ['pm.max_children' => 4]]);
-    $server = new Server([scratch('server1/spool')]);
+    $server = new LiveServer([scratch('server1/spool')]);
     $traffic = function () use ($site): void {
         for ($round = 0; $round < 15; $round++) {
             array_map($site->receive(...), array_map($site->send(...), ['/cart', '/cart', '/search', '/search']));

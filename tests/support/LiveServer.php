@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Sonde\Tests;
 
 /** `sonde serve` on a free loopback port. It ends with the test. */
-final class Server
+final class LiveServer
 {
     public readonly Process $process;
     /** The link that it printed. */
