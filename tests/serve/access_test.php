@@ -10,7 +10,7 @@ const PATHS = ['/api/report', '/api/diff', '/api/view', '/api/outline', '/api/ru
     '/nothing'];
 
 test('every URL needs the token, and only the link takes it from the address', function () {
-    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', add_shop('1.4', 0, 5)]);
     matches('/^[0-9a-f]{48}$/', $token = $server->token);
     check($token !== (new LiveServer(['--no-archive', 'spool']))->token, 'each start has its own token');
     $wrong = [null, 'Bearer', 'Bearer ' . substr($token, 0, -1), "Bearer {$token}0", "Basic $token", $token];
@@ -31,7 +31,7 @@ test('every URL needs the token, and only the link takes it from the address', f
 });
 
 test('every answer forbids storing and framing, and the policy lets only the viewer run', function () {
-    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', add_shop('1.4', 0, 5)]);
     foreach (['/api/outline', '/api/view?format=html', '/nothing', '/'] as $target) {
         [, $body, $headers] = $server->request($target);
         $expected = ['x-content-type-options' => 'nosniff', 'referrer-policy' => 'no-referrer',
@@ -47,7 +47,7 @@ test('every answer forbids storing and framing, and the policy lets only the vie
 });
 
 test('it answers only to its own names', function () {
-    $server = new LiveServer(['--no-archive', '--host=Sonde.example.com', '--host=proxy:8443', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', '--host=Sonde.example.com', '--host=proxy:8443', add_shop('1.4', 0, 5)]);
     foreach (['localhost', 'LOCALHOST:9000', '127.0.0.1', '[::1]:80', 'sonde.example.com.:443', 'proxy'] as $host) {
         same(200, $server->request('/', ['Host' => $host])[0], $host);
     }
@@ -59,7 +59,7 @@ test('it answers only to its own names', function () {
 });
 
 test('it is read-only, serves no file, and refuses what is too large', function () {
-    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', add_shop('1.4', 0, 5)]);
     foreach (['POST', 'PUT', 'DELETE', 'OPTIONS'] as $method) {
         $server->refusal(405, '/api/report', method: $method);
     }

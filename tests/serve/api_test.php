@@ -8,8 +8,8 @@ use Sonde\Tests\LiveServer;
 require_once __DIR__ . '/support/shop.php';
 
 test('/api/report and /api/diff print what the verbs print', function () {
-    shop('1.4', 0, 20);
-    $server = new LiveServer(['--no-archive', $spool = shop('1.5', 20, 20, taxTime: 6)]);
+    add_shop('1.4', 0, 20);
+    $server = new LiveServer(['--no-archive', $spool = add_shop('1.5', 20, 20, taxTime: 6)]);
     $sides = ['before' => 'version=1.4', 'after' => 'version=1.5'];
     $cases = [
         ['report', [], []],
@@ -34,8 +34,8 @@ test('/api/report and /api/diff print what the verbs print', function () {
 });
 
 test('/api/view has what the offline page embeds, and gives that page as an attachment', function () {
-    shop('1.4', 0, 20);
-    $server = new LiveServer(['--no-archive', $spool = shop('1.5', 20, 20)]);
+    add_shop('1.4', 0, 20);
+    $server = new LiveServer(['--no-archive', $spool = add_shop('1.5', 20, 20)]);
     $page = sonde('report', '--html', '-', '--label', 'endpoint=/cart', $spool)->ok()->stdout;
     $view = $server->json('/api/view', ['label' => 'endpoint=/cart']);
     same(page_parts($page), [$view['payload'], gzuncompress(base64_decode($view['numbers'], true))]);
@@ -47,9 +47,9 @@ test('/api/view has what the offline page embeds, and gives that page as an atta
 });
 
 test('both sides of a comparison are chosen from all the inputs', function () {
-    rename(shop('1.4', 0, 20), scratch('old'));
-    $server = new LiveServer(['--no-archive', 'old', shop('1.5', 20, 30), 'not-yet']);
-    $sides = ['before' => 'version=1.4', 'after' => ['version=1.5', '@' . at(0) / 1000 . '..']];
+    rename(add_shop('1.4', 0, 20), scratch('old'));
+    $server = new LiveServer(['--no-archive', 'old', add_shop('1.5', 20, 30), 'not-yet']);
+    $sides = ['before' => 'version=1.4', 'after' => ['version=1.5', '@' . ms_at(0) / 1000 . '..']];
     $payload = $server->json('/api/view', $sides)['payload'];
     same(['diff', 'version=1.4'], [$payload['mode'], $payload['before']]);
     same($payload, page_parts($server->get('/api/view', $sides + ['format' => 'html']))[0]);
@@ -70,7 +70,7 @@ test('an empty range, an empty spool and one that is not there yet are valid and
         same([null, null, true, []], [$outline['first'], $outline['last'], $outline['live'], $outline['releases']]);
     }
     contains("waiting for 'spool'", $server->process->stderr());
-    shop('1.4', 0, 5);
+    add_shop('1.4', 0, 5);
     same(15, $server->json('/api/view')['payload']['requestCount']);
     same(0, $server->json('/api/view', ['since' => '1h'])['payload']['requestCount']);
 });
@@ -89,7 +89,7 @@ test('a recording is served as it is, and what cannot be served is refused at th
 });
 
 test('a wrong parameter gets the message of the command, and none can become an option or name a file', function () {
-    $server = new LiveServer(['--no-archive', shop('1.4', 0, 5)]);
+    $server = new LiveServer(['--no-archive', add_shop('1.4', 0, 5)]);
     $other = (new Recording())->cpu(['elsewhere'], 1000)->save(scratch('other.sonde'));
     $cases = [
         'since=lately' => '--since takes a duration before now',

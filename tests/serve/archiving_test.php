@@ -20,10 +20,10 @@ function archived_requests(): int
 }
 
 test('it archives a spool from when that appears, and serves history when the recordings are gone', function () {
-    $now = time() - intdiv(at(0), 1000);
-    shop('1.4', $now - 20000, 60);
-    shop('1.5', $now - 19000, 60, taxTime: 9, queries: 30);
-    shop('1.4', $now - 18000, 60);
+    $now = time() - intdiv(ms_at(0), 1000);
+    add_shop('1.4', $now - 20000, 60);
+    add_shop('1.5', $now - 19000, 60, taxTime: 9, queries: 30);
+    add_shop('1.4', $now - 18000, 60);
     rename(scratch('spool'), scratch('unseen'));
     $server = new LiveServer(['spool']);
     rename(scratch('unseen'), scratch('spool'));
@@ -44,7 +44,7 @@ test('it archives a spool from when that appears, and serves history when the re
 });
 
 test('an archiver that is killed starts again, and none outlives the server', function () {
-    $server = new LiveServer([shop('1.4', 0, 5)]);
+    $server = new LiveServer([add_shop('1.4', 0, 5)]);
     exec('kill -s KILL ' . ($first = archiver_of($server)));
     $second = archiver_of($server, $first);
     contains('starts again in', $server->process->stderr());
@@ -53,7 +53,7 @@ test('an archiver that is killed starts again, and none outlives the server', fu
 });
 
 test('where it cannot archive, it says so once and serves', function () {
-    shop('1.4', 0, 5);
+    add_shop('1.4', 0, 5);
     scratch('spool/history', 'A file, where the directory would be.');
     $server = new LiveServer(['spool']);
     eventually(fn () => str_contains($server->process->stderr(), 'without archiving'), 'it has given up');

@@ -16,7 +16,7 @@ function deploys_of(array $processes): array
         into_spool($process->cpu(['md5'], 1, time: 1)->cpu(['md5'], 1, time: ($last - $first) * SECOND));
     }
     $deploys = (new LiveServer(['--no-archive', 'spool']))->json('/api/outline')['deploys'];
-    return array_map(fn ($each) => "$each[from]>$each[to]@" . ($each['time'] - at(0)) / 1000, $deploys);
+    return array_map(fn ($each) => "$each[from]>$each[to]@" . ($each['time'] - ms_at(0)) / 1000, $deploys);
 }
 
 /** Workers that are replaced every so many seconds. */
@@ -27,23 +27,23 @@ function recycled(string $version, int $first, int $last, int $life, string $hos
 }
 
 test('the outline has the services, hosts, releases and deploys, and the page those of its range', function () {
-    shop('1.4', 0, 10);
-    shop('1.5', 100, 10, meta: ['host' => 'container', 'label.host' => 'web2']);
-    shop('1.5', 50, 10, meta: ['env' => 'staging']);
-    shop('', 5, 10, meta: ['service' => 'blog']);
+    add_shop('1.4', 0, 10);
+    add_shop('1.5', 100, 10, meta: ['host' => 'container', 'label.host' => 'web2']);
+    add_shop('1.5', 50, 10, meta: ['env' => 'staging']);
+    add_shop('', 5, 10, meta: ['service' => 'blog']);
     $server = new LiveServer(['--no-archive', 'spool']);
     $outline = $server->json('/api/outline');
-    $deploys = [['time' => at(100), 'service' => 'shop', 'env' => 'prod', 'from' => '1.4', 'to' => '1.5']];
+    $deploys = [['time' => ms_at(100), 'service' => 'shop', 'env' => 'prod', 'from' => '1.4', 'to' => '1.5']];
     same([['blog', 'shop'], ['web1', 'web2']], [$outline['services'], $outline['hosts']]);
-    same([$deploys, at(0)], [$outline['deploys'], $outline['first']]);
-    within(at(109.8), $outline['last'], 200);
+    same([$deploys, ms_at(0)], [$outline['deploys'], $outline['first']]);
+    within(ms_at(109.8), $outline['last'], 200);
     within(1000 * microtime(true), $outline['now'], 60_000);
     $releases = array_map(fn ($each) => [$each['env'], $each['version'], $each['first']], $outline['releases']);
-    same([['prod', '1.4', at(0)], ['staging', '1.5', at(50)], ['prod', '1.5', at(100)]], $releases);
+    same([['prod', '1.4', ms_at(0)], ['staging', '1.5', ms_at(50)], ['prod', '1.5', ms_at(100)]], $releases);
 
     $marks = fn (string ...$words) => page_parts(sonde('report', '--html=-', 'spool', ...$words)->stdout)[0]['deploys'];
-    same([$deploys, $deploys], [$marks(), $marks('--since', '@' . at(55) / 1000)]);
-    same([[], []], [$marks('--until', '@' . at(90) / 1000), $marks('--label', 'env=staging', '--label', 'env=')]);
+    same([$deploys, $deploys], [$marks(), $marks('--since', '@' . ms_at(55) / 1000)]);
+    same([[], []], [$marks('--until', '@' . ms_at(90) / 1000), $marks('--label', 'env=staging', '--label', 'env=')]);
 });
 
 test('old workers that linger, or are still started, are no deploy', function () {
@@ -82,12 +82,12 @@ test('a rollback is a deploy', function () {
 });
 
 test('the verdict names the endpoints that got slower or run more queries, and why', function () {
-    shop('1.4', 0, 60);
-    shop('1.5', 60, 60, taxTime: 9, queries: 30);
-    shop('1.5', 0, 60, taxTime: 20, meta: ['env' => 'staging']);
-    $server = new LiveServer(['--no-archive', shop('1.6', 120, 60, taxTime: 9, queries: 30)]);
+    add_shop('1.4', 0, 60);
+    add_shop('1.5', 60, 60, taxTime: 9, queries: 30);
+    add_shop('1.5', 0, 60, taxTime: 20, meta: ['env' => 'staging']);
+    $server = new LiveServer(['--no-archive', add_shop('1.6', 120, 60, taxTime: 9, queries: 30)]);
     $found = $server->json('/api/deploy', ['service' => 'shop', 'env' => 'prod', 'from' => '1.4', 'to' => '1.5']);
-    same(['worse', at(60)], [$found['verdict'], $found['deploy']['time']]);
+    same(['worse', ms_at(60)], [$found['verdict'], $found['deploy']['time']]);
     same('Since shop 1.5 replaced 1.4, 1 endpoint is slower and 1 endpoint runs more queries.', $found['text']);
     $flags = array_map(fn ($each) => array_slice(array_values($each), 0, 3), $found['endpoints']);
     same([['/cart', true, false], ['/search', false, true]], $flags);
@@ -104,18 +104,18 @@ test('the verdict names the endpoints that got slower or run more queries, and w
 });
 
 test('the verdict waits for enough requests', function () {
-    shop('1.4', 0, 60);
-    $server = new LiveServer(['--no-archive', shop('1.5', 60, 2, taxTime: 9)]);
+    add_shop('1.4', 0, 60);
+    $server = new LiveServer(['--no-archive', add_shop('1.5', 60, 2, taxTime: 9)]);
     $early = $server->json('/api/deploy');
     same(['waiting', []], [$early['verdict'], $early['endpoints']]);
     contains('180 before and 6 after', $early['text']);
 });
 
 test('the server says by itself that a recent deploy is worse, and not again', function () {
-    $now = time() - intdiv(at(0), 1000);
-    shop('1.3', $now - 86400, 60);
-    shop('1.4', $now - 80000, 60, queries: 30);
-    $server = new LiveServer(['--no-archive', shop('1.5', $now - 60, 60, taxTime: 9, queries: 30)]);
+    $now = time() - intdiv(ms_at(0), 1000);
+    add_shop('1.3', $now - 86400, 60);
+    add_shop('1.4', $now - 80000, 60, queries: 30);
+    $server = new LiveServer(['--no-archive', add_shop('1.5', $now - 60, 60, taxTime: 9, queries: 30)]);
     $said = eventually(fn () => strstr($server->process->stderr(), '/cart') ? $server->process->stderr() : '', 'said');
     matches('~^sonde: warning: Since shop 1.5 replaced 1.4, 1 endpoint is slower.\nsonde: +/cart: .*Tax.*\n$~D', $said);
 

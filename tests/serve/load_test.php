@@ -45,7 +45,7 @@ test('a costly request holds up no other, shares its child with its equals, and 
 });
 
 test('equal requests each get the whole answer, also over a connection that is kept', function () {
-    $server = new LiveServer(['--no-archive', shop('1.4', 0, 100)]);
+    $server = new LiveServer(['--no-archive', add_shop('1.4', 0, 100)]);
     $answers = array_map(LiveServer::receive(...), array_map(fn () => $server->send('/api/report'), range(1, 20)));
     same([$expected = sonde('report', '--json', scratch('spool'))->stdout], array_unique(array_column($answers, 1)));
     $socket = $server->send('/api/report', ['Connection' => null]);

@@ -7,7 +7,7 @@ use Sonde\Tests\Recording;
 const SECOND = 1_000_000;
 
 /** The milliseconds since 1970 of so many seconds into a test's recordings. */
-function at(float $seconds): int
+function ms_at(float $seconds): int
 {
     return intdiv(Recording::START, 1_000_000) + (int) ($seconds * 1000);
 }
@@ -24,8 +24,14 @@ function shop_process(string $version, int $start, array $meta = [], int $sequen
 }
 
 /** Adds to the spool a worker that serves /cart, /search and /home once a second. Returns the spool. */
-function shop(string $version, int $start, int $seconds, int $taxTime = 1, int $queries = 2, array $meta = []): string
-{
+function add_shop(
+    string $version,
+    int $start,
+    int $seconds,
+    int $taxTime = 1,
+    int $queries = 2,
+    array $meta = [],
+): string {
     $recording = shop_process($version, $start, $meta);
     $main = '/app/index.php';
     for ($id = 1; $id <= 3 * $seconds; $id++) {
