@@ -8,10 +8,13 @@ define command_files
 $(call $(1),755,$(BUILD)/sonde,$(PREFIX)/bin/sonde)
 $(call $(1),644,$(BUILD)/sonde.1,$(PREFIX)/share/man/man1/sonde.1)
 $(call $(1),644,$(BUILD)/sonde-agent.service,$(PREFIX)/lib/systemd/system/sonde-agent.service)
+$(call $(1),644,$(BUILD)/sonde-archive.service,$(PREFIX)/lib/systemd/system/sonde-archive.service)
+$(call $(1),644,$(BUILD)/sonde-serve.service,$(PREFIX)/lib/systemd/system/sonde-serve.service)
 $(call $(1),644,packaging/completions/sonde.bash,$(PREFIX)/share/bash-completion/completions/sonde)
 $(call $(1),644,packaging/completions/sonde.zsh,$(ZSH_COMPLETION_DIR)/_sonde)
 $(call $(1),644,packaging/completions/sonde.fish,$(PREFIX)/share/fish/vendor_completions.d/sonde.fish)
 $(call $(1),644,packaging/wordpress/sonde.php,$(PREFIX)/share/sonde/wordpress/sonde.php)
+$(call $(1),644,packaging/prometheus/alerts.yml,$(PREFIX)/share/sonde/prometheus/alerts.yml)
 endef
 extension_files = $(call $(1),644,$(BUILD)/sonde.so,$(EXTENSION_DIR)/sonde.so)
 
@@ -26,13 +29,15 @@ install: install-command $(BUILD)/sonde.so
 
 # For an extension that came from PIE or phpize.
 install-command: $(BUILD)/sonde $(BUILD)/sonde.1
-	@sed 's|@PREFIX@|$(PREFIX)|' packaging/sonde-agent.service.in | install -m 644 /dev/stdin $(BUILD)/sonde-agent.service
+	@for unit in sonde-agent.service sonde-archive.service sonde-serve.service; do \
+		sed 's|@PREFIX@|$(PREFIX)|' packaging/$$unit.in | install -m 644 /dev/stdin $(BUILD)/$$unit || exit; \
+	done
 	$(call command_files,install_file)
 
 uninstall:
 	$(call command_files,remove_file)
 	$(call extension_files,remove_file)
-	@for own in lib/sonde share/sonde/wordpress share/sonde; do \
+	@for own in lib/sonde share/sonde/wordpress share/sonde/prometheus share/sonde; do \
 		[ ! -d "$(DESTDIR)$(PREFIX)/$$own" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(PREFIX)/$$own" || exit; \
 	done
 

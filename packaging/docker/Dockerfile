@@ -14,6 +14,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends libjansson4 lib
     libsqlite3-0 libzstd1 libmicrohttpd12 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /stage/ /
-RUN docker-php-ext-enable sonde && install -d -g www-data -m 3770 /var/spool/sonde
+# The history is root's from the start, so that PHP's user cannot take its name.
+RUN docker-php-ext-enable sonde && install -d -g www-data -m 3770 /var/spool/sonde \
+    && install -d -g www-data -m 2750 /var/spool/sonde/history
 # Every PHP in the container records. Set it to nothing to turn Sonde off.
 ENV SONDE_DIR=/var/spool/sonde

@@ -34,6 +34,9 @@ test('a clone builds, installs, profiles once the clone is gone, and uninstalls'
     $machine->sh('make -j"$(nproc)"; make install; mv /run/sonde /run/gone')->ok();
     checkProfiles($machine, 'sonde');
     $machine->sh('cmp /usr/local/share/sonde/wordpress/sonde.php /run/gone/packaging/wordpress/sonde.php')->ok();
+    $machine->sh('cmp /usr/local/share/sonde/prometheus/alerts.yml /run/gone/packaging/prometheus/alerts.yml')->ok();
+    $units = 'cd /usr/local/lib/systemd/system; systemd-analyze verify ./sonde-*.service 2>&1; echo sonde-*';
+    same("sonde-agent.service sonde-archive.service sonde-serve.service\n", $machine->sh($units)->ok()->stdout);
 
     $page = $machine->sh('LC_ALL=C MANWIDTH=200 man --warnings sonde')->ok();
     same('', $page->stderr);
