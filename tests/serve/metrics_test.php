@@ -161,6 +161,23 @@ test('a request counts once through growth, rotation, packing, a spool that is a
     same(0, $last->sum('unfinished_requests_total'));
 });
 
+test('forgetting the cursors of many departed segments loses none of those that stay', function () {
+    $pack = '';
+    for ($i = 0; $i < 100_000; $i++) {
+        $pack .= (new Recording())->end()->bytes();
+    }
+    scratch('spool/1/many.pack.sonde', $pack);
+    $staying = (new Recording(start: Recording::START + 1))->request(1, '/a');
+    $staying->save(scratch('spool/1/a.sonde'));
+    $server = serve();
+    scrape($server);
+    unlink(scratch('spool/1/many.pack.sonde'));
+    foreach ([2, 3, 4] as $id) {
+        $staying->request($id, '/a')->save(scratch('spool/1/a.sonde'));
+        same($id, scrape($server)->sum('requests_total'));
+    }
+});
+
 test("a running request's calls wait for its end and its last name, unless it runs for long", function () {
     $worker = young()->calls(PAGE, QUERY, 2, request: 1);
     $save = fn (Recording $segment) => $segment->save(scratch("spool/1/$segment->sequence.sonde"));
