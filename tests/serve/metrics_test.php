@@ -161,6 +161,17 @@ test('a request counts once through growth, rotation, packing, a spool that is a
     same(0, $last->sum('unfinished_requests_total'));
 });
 
+test('the history counts for nothing, and what it has archived counts while the spool has it', function () {
+    foreach (['old', 'kept'] as $name) {
+        young()->request(1, "/$name")->end()->save(scratch("spool/1/$name.sonde"));
+    }
+    sonde('archive', '--once', 'spool')->ok();
+    unlink(scratch('spool/1/old.sonde'));
+    same(2, sonde('report', '--json', 'spool')->ok()->json()['requests']['count']);
+    $scrape = scrape(serve());
+    same([['/kept' => 1], 0], [$scrape->by('endpoint', 'requests_total'), $scrape->sum('damaged_files')]);
+});
+
 test('forgetting the cursors of many departed segments loses none of those that stay', function () {
     $pack = '';
     for ($i = 0; $i < 100_000; $i++) {
