@@ -1,6 +1,6 @@
 // The page of `sonde serve`: ranges, filters, comparisons, links and the saved page.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { addressOf, becomes, newDirectory, proxy, record, serve, unixNow, visit } from "./servers.mjs";
@@ -18,6 +18,7 @@ import {
   scratch,
   search,
   shows,
+  sonde,
   type,
 } from "./support.mjs";
 
@@ -249,6 +250,26 @@ test("a copied link and a saved page show the same view later, and hold no token
   await page.evaluate(() => (navigator.clipboard.writeText = () => Promise.reject(new Error("Not allowed"))));
   await type(page, "l");
   assert.equal(await page.getByLabel("Copy this link").inputValue(), link);
+});
+
+test("a view that rests on history says so", async (t) => {
+  const spool = newDirectory();
+  // The last hour starts within these ten minutes.
+  const minute = Math.floor(unixNow() / 60) * 60 - 3840;
+  const file = record(spool, minute, 600);
+  const { status, stderr } = sonde("archive", "--once", spool);
+  assert.equal(status, 0, stderr);
+  rmSync(file);
+  const page = await visit(t, `${(await serve(t, spool)).link}#since=1d`);
+  await shows(page, ".total", /^30.0 s of wall time in 600 requests/);
+  await shows(page, ".caveats", /History .*minute/);
+  await pressIn(page, "Range", "Hour");
+  await shows(page, ".total", /in (360|300|240) requests/);
+  await becomes(page, "current");
+  await shows(page, ".caveats .warning", "");
+  await page.evaluate((hash) => (location.hash = hash), `#since=${minute + 10}&until=${minute + 20}`);
+  await shows(page, ".total", /^3.00 s of wall time in 60 requests/);
+  await shows(page, ".caveats .warning", /the range is wider than asked/);
 });
 
 test("hostile names stay text in the live page, and it fits a narrow window", async (t) => {

@@ -60,6 +60,17 @@ export function extentOf({ live, first, last }: Outline, now: number): Extent {
   return { first: Math.min(first ?? present - 60_000, present - 1), present };
 }
 
+/** History cannot cut its steps. A long range that ends at the present starts where one does. */
+function grainOf(span: number): number {
+  const [minute, hour, day] = [60_000, 3_600_000, 86_400_000];
+  return span >= 7 * day ? hour : span >= day ? 10 * minute : span >= hour ? minute : 1;
+}
+
+/** A range's length, without what its start added. */
+function spanOf([from, to]: Range): number {
+  return to - from - ((to - from) % grainOf(to - from));
+}
+
 export function rangeOf({ since, until, paused }: State, { first, present }: Extent): Range {
   const read = (text: string, base: number): number => {
     const time = timeOf(text, base);
@@ -74,7 +85,8 @@ export function rangeOf({ since, until, paused }: State, { first, present }: Ext
   if (from >= to) {
     throw new Trouble("refused", "The range in the address ends before it starts. Choose another.");
   }
-  return [from, to];
+  const grain = until === "" && durationOf(since) !== undefined ? grainOf(to - from) : 1;
+  return [Math.max(from - (from % grain), 1), to];
 }
 
 export function rangeInWords([from, to]: Range): string {
@@ -98,14 +110,16 @@ function toNear([from, to]: Range, { present }: Extent): Partial<State> {
 }
 
 export function shifted([from, to]: Range, direction: number, extent: Extent): Partial<State> {
-  const step = direction * (to - from);
-  return toNear([from + step, to + step], extent);
+  const span = spanOf([from, to]);
+  return toNear(direction < 0 ? [from - span, from] : [to, to + span], extent);
 }
 
 export function zoomedOut([from, to]: Range, extent: Extent): Partial<State> {
-  const span = to - from;
+  const span = spanOf([from, to]);
   const half = span >= 2000 ? Math.round(span / 2000) * 1000 : Math.round(span / 2);
-  return 2 * span >= extent.present - extent.first ? toRange("all") : toNear([from - half, to + span - half], extent);
+  return 2 * span >= extent.present - extent.first
+    ? toRange("all")
+    : toNear([from - half, from - half + 2 * span], extent);
 }
 
 /** For an address that names none: all of a recording, and a spool's latest quarter of an hour with data in it. */

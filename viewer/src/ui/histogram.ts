@@ -30,8 +30,11 @@ export class Histograms {
     const decades = inside.filter((bound) => /^10*$/.test(String(bound)));
     const step = Math.ceil(decades.length / mostTicks);
     const steps = inside.filter((bound) => /^[125]0*$/.test(String(bound)));
-    // Neighbours are a third of a power of ten apart, which is too little for labels with three digits.
-    const roomy = steps.length < mostTicks ? steps : steps.filter((_, i) => i % 2 === 0);
+    const apart = (a: number, b: number): boolean =>
+      this.bounds.indexOf(b) - this.bounds.indexOf(a) >= (this.to - this.from) / mostTicks;
+    const roomy = steps.every((bound, i) => i === 0 || apart(steps[i - 1], bound))
+      ? steps
+      : steps.filter((_, i) => i % 2 === 0);
     const ticks = decades.length < 2 ? roomy : decades.filter((_, i) => i % step === 0);
     const labels = ticks.map((bound) =>
       el("span", { style: `left: ${this.place(bound)}` }, amount(bound, "time").replace(/\.0+ /, " ")),
