@@ -8,10 +8,12 @@
 
 #include "archive/backlog.h"
 #include "archive/intake.h"
+#include "archive/replacement.h"
 #include "archive/salvage.h"
 #include "archive/upkeep.h"
 #include "history/blocks.h"
 #include "history/place.h"
+#include "read/source.h"
 #include "util/message.h"
 #include "util/stop.h"
 
@@ -48,12 +50,12 @@ static bool is_due(database *db, history_setting last, int64_t period)
 	return llabs(units_now() - database_setting(db, last)) >= period;
 }
 
-/* What the spool evicted before the last pass saw it is lost. */
+/* What the spool evicted before the last pass saw it is lost. What the list says of the future is not believed. */
 static void note_losses(database *db, const gap_list *gaps, int64_t scanned)
 {
 	ARRAY_EACH (each, *gaps) {
 		sonde_gap gap = *each;
-		if (gaps_cut(&gap, scanned)) {
+		if (gap.until <= units_now() && gaps_cut(&gap, scanned)) {
 			database_add_gap(db, (int) gap.cause, gap.from, gap.until);
 			if (scanned) {
 				message_warning(
@@ -106,6 +108,15 @@ static bool take_backlog(archiver *of, database *db, backlog *pending)
 	return whole;
 }
 
+static void tell_of_deferred(archiver *of, size_t deferred)
+{
+	if (deferred && !of->deferred) {
+		message_warning(
+			"some recordings in '%s' are dated far ahead of the clock, and are not archived until then", of->directory);
+	}
+	of->deferred = deferred;
+}
+
 static void take_spool(archiver *of, database *db)
 {
 	bool done = false;
@@ -114,6 +125,7 @@ static void take_spool(archiver *of, database *db)
 		if (!backlog_open(&pending, db, &of->spool, of->directory)) {
 			database_fail(db, SQLITE_CANTOPEN, "the spool cannot be read");
 		}
+		tell_of_deferred(of, pending.deferred);
 		done = take_backlog(of, db, &pending);
 		if (done && !stop_requested()) {
 			database_begin(db);
@@ -144,7 +156,7 @@ static void work(archiver *of, database *db, bool thorough)
 	if (!thorough && !is_due(db, HISTORY_SCANNED, of->pause / 2)) {
 		return;
 	}
-	if (is_due(db, HISTORY_CHECKED, CHECK_PERIOD) || (thorough && database_size(db) < CHEAP_CHECK_SIZE)) {
+	if (of->check || is_due(db, HISTORY_CHECKED, CHECK_PERIOD) || (thorough && database_size(db) < CHEAP_CHECK_SIZE)) {
 		salvage_check(db);
 		database_set(db, HISTORY_CHECKED, units_now());
 	}
@@ -163,7 +175,7 @@ static void work(archiver *of, database *db, bool thorough)
 static bool attempt(archiver *of, const char *path, bool thorough)
 {
 	database db;
-	if (database_open(&db, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)) {
+	if (database_open(&db, path, SQLITE_OPEN_READWRITE)) {
 		work(of, &db, thorough);
 	}
 	bool damaged = database_is_damaged(&db);
@@ -185,6 +197,7 @@ static void mend(archiver *of, const char *path)
 			"the history was damaged (%s). What could be read is in a new one; the old one is '%s" SALVAGE_SUFFIX
 			"', and can be deleted",
 			damage, path);
+		of->check = false;
 		attempt(of, path, true);
 	}
 	free(obstacle);
@@ -203,13 +216,17 @@ void archiver_pass(archiver *of, bool thorough)
 	}
 	of->refused = of->problem && errno != ENOSPC && errno != EDQUOT && errno != ENOENT;
 	if (lock >= 0) {
-		if (attempt(of, path, thorough)) {
+		source_confine(true);
+		of->problem = access(path, F_OK) == 0 ? NULL : replacement_create(path);
+		if (!of->problem && attempt(of, path, thorough)) {
 			mend(of, path);
 		}
+		source_confine(false);
 		close(lock);
 	}
 	if (!of->problem) {
 		of->max_age = of->max_size = 0;
+		of->check = false;
 	}
 	of->pause = choose_pause(of);
 	free(path);

@@ -5,10 +5,11 @@
 
 #include "read/catalog.h"
 
-/* Set the first three, and zero the rest. */
+/* Set the first four, and zero the rest. */
 typedef struct {
 	char *directory;
 	int64_t max_age, max_size; /* to be stored by the first pass, unless they are 0 */
+	bool check; /* the first pass searches all of the store for damage, however large it is */
 
 	/* After a pass. */
 	char *problem; /* why it failed, or NULL */
@@ -20,6 +21,7 @@ typedef struct {
 
 	/* Private. */
 	catalog spool;
+	size_t deferred; /* see backlog */
 } archiver;
 
 /* With `thorough` it leaves nothing for later. Without, it lets another's pass of a moment ago do. */

@@ -1,5 +1,6 @@
 #include "archive/backlog.h"
 
+#include "archive/upkeep.h"
 #include "history/ledger.h"
 #include "read/source.h"
 #include "util/stop.h"
@@ -11,6 +12,9 @@
 #define LATELY (5 * NS_PER_SECOND)
 /* The last record of a request names its endpoint, so its samples wait for that, but no longer than this. */
 #define REQUEST_WAIT_MAX (2 * HISTORY_MINUTE)
+/* What is dated further ahead does not age, and would crowd out the past. It gets only this part of the limit. */
+#define AHEAD HISTORY_DAY
+#define AHEAD_PARTS 2048
 
 typedef struct backlog_place {
 	int64_t time; /* never before that of an earlier segment of the process */
@@ -96,6 +100,25 @@ static int earliest_first(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->index, b->index);
 }
 
+static void defer_the_future(backlog *b, database *db)
+{
+	int64_t future = MAX(b->scanned, database_setting(db, HISTORY_CLOCK_MAX));
+	sum_add(&future, AHEAD);
+	int64_t room = upkeep_limits(db).size / AHEAD_PARTS -
+		DATABASE_RUN(db, "SELECT total(taken) FROM segments WHERE last > ?", NUMBER(future));
+	size_t kept = 0;
+	ARRAY_EACH (place, b->order) {
+		const catalog_segment *each = &b->spool->segments.items[place->index];
+		int64_t size = scan_times(each).last > future ? (int64_t) (each->to - each->from) : 0;
+		if (!size || size <= room) {
+			room -= size;
+			b->order.items[kept++] = *place;
+		}
+	}
+	b->deferred = b->order.count - kept;
+	b->order.count = kept;
+}
+
 bool backlog_open(backlog *b, database *db, catalog *spool, char *directory)
 {
 	*b = (backlog){.spool = spool};
@@ -122,6 +145,7 @@ bool backlog_open(backlog *b, database *db, catalog *spool, char *directory)
 		}
 	}
 	ARRAY_SORT(b->order, earliest_first);
+	defer_the_future(b, db);
 	map_free(&growing);
 	return scanned;
 }

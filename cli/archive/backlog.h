@@ -9,6 +9,7 @@ typedef struct {
 	catalog *spool; /* each segment's range is what is left of it */
 	int64_t scanned; /* when that was listed */
 	map stopped; /* the keys of processes that no longer write */
+	size_t deferred; /* segments that are left for later, since they are dated far ahead */
 
 	/* Private. */
 	ARRAY(struct backlog_place) order;

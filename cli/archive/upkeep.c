@@ -3,6 +3,8 @@
 #include "archive/rollup.h"
 #include "util/stop.h"
 
+#define AGE_DEFAULT (30 * HISTORY_DAY)
+#define SIZE_DEFAULT (INT64_C(2) << 30)
 /* For samples that come a little late. */
 #define ROLL_DELAY (3 * HISTORY_MINUTE)
 /* After the clock has moved further than the first between two passes, nothing ages for the second. */
@@ -23,50 +25,57 @@ static const double lifetimes[HISTORY_LEVELS][HISTORY_GRADES] = {
 /* Here even the steps of six hours last under a minute. */
 #define SCALE_MIN 1e-7
 
-void upkeep_watch_clock(database *db, int64_t now)
-{
-	int64_t before = database_setting(db, HISTORY_SCANNED);
-	if (before && now - before > JUMP_MIN) {
-		database_set(db, HISTORY_JUMPED, now);
-		database_set(db, HISTORY_BEFORE_JUMP, before);
-	}
-	/* Or nothing could be kept, after a clock that was ahead for long has been set right. */
-	if (database_setting(db, HISTORY_FORGOTTEN) > now) {
-		database_set(db, HISTORY_FORGOTTEN, 0);
-	}
-}
-
-/* Ages count back from the newest data, so that a history does not empty itself while nothing is recorded. */
-static int64_t present_of(database *db, int64_t now)
-{
-	int64_t jumped = database_setting(db, HISTORY_JUMPED);
-	int64_t trusted =
-		jumped && now >= jumped && now - jumped < JUMP_DOUBT ? database_setting(db, HISTORY_BEFORE_JUMP) : now;
-	int64_t newest = DATABASE_RUN(db, "SELECT max(last) FROM blocks WHERE parent = 0 AND first <= ?", NUMBER(trusted));
-	return MIN(trusted, newest);
-}
-
-static int64_t limit_of(database *db, history_setting name, int64_t otherwise)
-{
-	int64_t limit = database_setting(db, name);
-	return limit ? limit : otherwise;
-}
-
-static bool exceeds(database *db, double share)
-{
-	return (double) database_size(db) > share * (double) limit_of(db, HISTORY_MAX_SIZE, UPKEEP_SIZE_DEFAULT);
-}
-
-bool upkeep_is_crowded(database *db)
-{
-	return exceeds(db, CROWDED);
-}
-
 static int64_t advance(database *db, history_setting name, int64_t time)
 {
 	time = MAX(time, database_setting(db, name));
 	database_set(db, name, time);
 	return time;
+}
+
+void upkeep_watch_clock(database *db, int64_t now)
+{
+	database_begin(db);
+	int64_t before = database_setting(db, HISTORY_CLOCK);
+	if (before && now - before > JUMP_MIN) {
+		database_set(db, HISTORY_JUMPED, now);
+		database_set(db, HISTORY_BEFORE_JUMP, before);
+	}
+	database_set(db, HISTORY_CLOCK, now);
+	advance(db, HISTORY_CLOCK_MAX, now);
+	/* Or nothing could be kept, after a clock that was ahead for long has been set right. */
+	if (database_setting(db, HISTORY_FORGOTTEN) > now) {
+		database_set(db, HISTORY_FORGOTTEN, 0);
+	}
+	database_commit(db);
+}
+
+static int64_t trusted_time(database *db, int64_t now)
+{
+	int64_t jumped = database_setting(db, HISTORY_JUMPED);
+	return jumped && now >= jumped && now - jumped < JUMP_DOUBT ? database_setting(db, HISTORY_BEFORE_JUMP) : now;
+}
+
+/* Ages count back from the newest data, so that a history does not empty itself while nothing is recorded. */
+static int64_t present_at(database *db, int64_t time)
+{
+	int64_t newest = DATABASE_RUN(db, "SELECT max(last) FROM blocks WHERE parent = 0 AND first <= ?", NUMBER(time));
+	return MIN(time, newest);
+}
+
+history_limits upkeep_limits(database *db)
+{
+	int64_t age = database_setting(db, HISTORY_MAX_AGE), size = database_setting(db, HISTORY_MAX_SIZE);
+	return (history_limits){age ? age : AGE_DEFAULT, size ? size : SIZE_DEFAULT};
+}
+
+static bool exceeds(database *db, double share)
+{
+	return (double) database_size(db) > share * (double) upkeep_limits(db).size;
+}
+
+bool upkeep_is_crowded(database *db)
+{
+	return exceeds(db, CROWDED);
 }
 
 /* Also deletes what has come in since, for a time that was forgotten already. */
@@ -137,16 +146,26 @@ static bool needs_room(database *db)
 	return exceeds(db, ROOMY) && !db->error && !stop_requested();
 }
 
-static void make_room(database *db, int64_t present)
+static void squeeze(database *db, int64_t present)
 {
 	double scale = 1;
 	while (needs_room(db) && scale > SCALE_MIN) {
 		scale *= SHORTENING;
 		coarsen(db, present, scale);
 	}
+}
+
+/* Size is a limit even while the clock is in doubt: `present` is by the clock as it is, and `trusted` may be before. */
+static void make_room(database *db, int64_t trusted, int64_t present)
+{
+	squeeze(db, trusted);
+	if (present != trusted) {
+		squeeze(db, present);
+	}
 	if (needs_room(db)) {
-		rollup_run(db, INT64_MAX);
-		coarsen(db, history_ceiling(present + 1, HISTORY_DAY), 0);
+		int64_t midnight = history_ceiling(present + 1, HISTORY_DAY);
+		rollup_run(db, midnight);
+		coarsen(db, midnight, 0);
 	}
 	/* The newest day stays, whatever it takes. */
 	for (int64_t next; needs_room(db); forget(db, next)) {
@@ -163,8 +182,7 @@ static void shrink(database *db)
 {
 	int64_t pages = DATABASE_RUN(db, "PRAGMA page_count"), free_pages = DATABASE_RUN(db, "PRAGMA freelist_count");
 	double size = (double) pages * (double) DATABASE_RUN(db, "PRAGMA page_size");
-	if (4 * free_pages > pages ||
-		size > (CROWDED + 0.02) * (double) limit_of(db, HISTORY_MAX_SIZE, UPKEEP_SIZE_DEFAULT)) {
+	if (4 * free_pages > pages || size > (CROWDED + 0.02) * (double) upkeep_limits(db).size) {
 		for (int64_t before = INT64_MAX; free_pages && free_pages < before && !stop_requested();) {
 			before = free_pages;
 			DATABASE_RUN(db, VACUUM_STEP);
@@ -175,12 +193,13 @@ static void shrink(database *db)
 
 void upkeep_run(database *db, int64_t now)
 {
-	int64_t present = present_of(db, now);
-	forget(db, history_floor(present - limit_of(db, HISTORY_MAX_AGE, UPKEEP_AGE_DEFAULT), HISTORY_DAY));
+	upkeep_watch_clock(db, now);
+	int64_t present = present_at(db, trusted_time(db, now));
+	forget(db, history_floor(present - upkeep_limits(db).age, HISTORY_DAY));
 	rollup_run(db, now - ROLL_DELAY);
 	coarsen(db, present, 1);
 	if (upkeep_is_crowded(db)) {
-		make_room(db, present);
+		make_room(db, present, present_at(db, now));
 	}
 	shrink(db);
 	database_set(db, HISTORY_ROLLED, now);

@@ -4,10 +4,12 @@
 
 #include "history/database.h"
 
-#define UPKEEP_AGE_DEFAULT (30 * HISTORY_DAY)
-#define UPKEEP_SIZE_DEFAULT (INT64_C(2) << 30)
+typedef struct {
+	int64_t age, size;
+} history_limits;
 
-/* Once in a pass, before HISTORY_SCANNED is set anew: notices a clock that has jumped. */
+history_limits upkeep_limits(database *db);
+/* Notices a clock that has jumped. */
 void upkeep_watch_clock(database *db, int64_t now);
 bool upkeep_is_crowded(database *db);
 /* Rolls blocks up, drops what has aged, and makes room. */

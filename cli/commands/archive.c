@@ -1,5 +1,4 @@
 #include <signal.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "archive/archiver.h"
@@ -15,13 +14,15 @@ static bool parse_options(archiver *into, int argc, char **argv)
 {
 	static const struct option words[] = {
 		{"once", no_argument, NULL, 'o'},
+		{"check", no_argument, NULL, 'c'},
 		{"max-age", required_argument, NULL, 'a'},
 		{"max-size", required_argument, NULL, 's'},
 		{0},
 	};
 	bool once = false;
 	for (int option; (option = options_next(argc, argv, "", words)) != -1;) {
-		once |= option == 'o';
+		once |= option == 'o' || option == 'c';
+		into->check |= option == 'c';
 		if (option == 'a' && (into->max_age = options_duration("--max-age", optarg)) < HISTORY_DAY) {
 			message_usage("--max-age takes at least a day, such as 7d, not '%s'", optarg);
 		}
@@ -64,21 +65,18 @@ static int64_t time_to_next(const archiver *of)
 /* Trouble that may pass, such as a full disk, is said once and tried again. */
 static int keep_archiving(archiver *of)
 {
-	char *said = NULL;
-	while (!stop_requested() && !of->refused) {
-		if (of->problem && (!said || strcmp(said, of->problem) != 0)) {
+	for (bool said = false; !stop_requested() && !of->refused;) {
+		if (of->problem && !said) {
 			tell_of_problem(of, "; it will be tried again");
 		} else if (!of->problem && said) {
 			message_note("archiving '%s' again", of->directory);
 		}
-		free(said);
-		said = of->problem ? memory_strdup(of->problem) : NULL;
+		said = of->problem;
 		stop_sleep(time_to_next(of));
 		if (!stop_requested()) {
 			archiver_pass(of, false);
 		}
 	}
-	free(said);
 	if (of->refused) {
 		tell_of_problem(of, "");
 	}
@@ -111,12 +109,13 @@ static int archive_main(int argc, char **argv)
 const command command_archive = {
 	.name = "archive",
 	.summary = "Keep a month of a spool's history, which every verb then reads",
-	.help = "Usage: sonde archive [--once] [--max-age DURATION] [--max-size SIZE] DIR\n"
+	.help = "Usage: sonde archive [--once] [--check] [--max-age DURATION] [--max-size SIZE] DIR\n"
 			"Adds up the spool by the minute, and by the hour as it ages, in DIR/history/.\n"
 			"It keeps each endpoint's slowest and failed requests whole, and runs until it\n"
 			"is stopped. The history remembers its limits.\n"
 			"\n"
 			"  --once                  Archive what is there now, and exit\n"
+			"  --check                 The same, after searching it all for damage to mend\n"
 			"  --max-age DURATION      Forget the days before that (30d)\n"
 			"  --max-size SIZE         Coarsen, and at last forget, to stay within it (2G)\n",
 	.run = archive_main,

@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "history/pages.h"
+
 #define BUSY_WAIT_MS 10000
 
 /* Every table has row ids, by which a damaged one can be read around its holes. */
 static const char schema[] =
-	"PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
+	"PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
 	"CREATE TABLE settings (name INTEGER PRIMARY KEY, value INTEGER NOT NULL);"
 	"CREATE TABLE segments (id BLOB NOT NULL UNIQUE, taken INTEGER, first INTEGER, last INTEGER, seal INTEGER);"
 	"CREATE INDEX segments_by_last ON segments (last);"
@@ -73,7 +75,8 @@ static void execute(database *db, const char *sql)
 static void connect(database *db, const char *path, int flags)
 {
 	*db = (database){0};
-	if (check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOFOLLOW | SQLITE_OPEN_NOMUTEX, NULL))) {
+	if (check(
+			db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOFOLLOW | SQLITE_OPEN_NOMUTEX, pages_vfs()))) {
 		sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS);
 		/* A user who may only read cannot make the log's files, so they stay. */
 		sqlite3_file_control(db->handle, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
@@ -81,18 +84,22 @@ static void connect(database *db, const char *path, int flags)
 	}
 }
 
+static void create(database *db)
+{
+	sqlite3_file_control(db->handle, NULL, SQLITE_FCNTL_RESERVE_BYTES, &(int){PAGES_CHECKSUM_SIZE});
+	char *sql = memory_printf(schema, PAGES_SIZE, HISTORY_APPLICATION_ID, HISTORY_VERSION);
+	execute(db, sql);
+	free(sql);
+}
+
 bool database_open(database *db, const char *path, int flags)
 {
 	connect(db, path, flags);
+	if (!db->error && (flags & SQLITE_OPEN_CREATE)) {
+		create(db);
+	}
 	int64_t application = DATABASE_RUN(db, "PRAGMA application_id"), version = DATABASE_RUN(db, "PRAGMA user_version");
-	if (!db->error && !application && !DATABASE_RUN(db, "SELECT count(*) FROM sqlite_master")) {
-		if (!(flags & SQLITE_OPEN_CREATE)) {
-			return false;
-		}
-		char *sql = memory_printf(schema, HISTORY_APPLICATION_ID, HISTORY_VERSION);
-		execute(db, sql);
-		free(sql);
-	} else if (application == HISTORY_APPLICATION_ID && version > HISTORY_VERSION && version <= UINT8_MAX) {
+	if (application == HISTORY_APPLICATION_ID && version > HISTORY_VERSION && version <= UINT8_MAX) {
 		char *problem = memory_printf("it has a newer format (version %" PRId64
 									  ") than this sonde reads (version %d); upgrade sonde",
 			version, HISTORY_VERSION);
@@ -109,6 +116,11 @@ void database_open_damaged(database *db, const char *path)
 {
 	connect(db, path, SQLITE_OPEN_READWRITE);
 	execute(db, "PRAGMA writable_schema = ON"); /* which also accepts a file that was cut short */
+}
+
+void database_flush(database *db)
+{
+	execute(db, "PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
 void database_close(database *db)

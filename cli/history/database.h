@@ -37,11 +37,12 @@ typedef struct {
 #define DATABASE_SELECT(db, sql, ...) database_start(db, sql, DATABASE_VALUES(__VA_ARGS__))
 #define DATABASE_RUN(db, sql, ...) database_finish(db, DATABASE_SELECT(db, sql, __VA_ARGS__))
 
-/* `path` has no link in it. A file that has no tables yet gives false and no error, unless `flags` let it be created.
- * Close it either way. */
+/* `path` has no link in it. With SQLITE_OPEN_CREATE, the file must be empty. Close it either way. */
 bool database_open(database *db, const char *path, int flags);
 /* Takes the file as it is, to save what can be read of it. */
 void database_open_damaged(database *db, const char *path);
+/* Moves all from the log into the file, unless a reader holds on to an earlier state for long. */
+void database_flush(database *db);
 void database_close(database *db);
 void database_fail(database *db, int error, const char *problem);
 /* Lets statements run again, and returns whether there was a failure. */

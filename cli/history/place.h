@@ -9,7 +9,7 @@
  * directory and its files must belong to root, `owner`, this user or the user sonde, and nobody else may write to them.
  * The caller frees either. */
 char *place_find(const char *directory, uid_t owner, char **problem);
-/* The same for a spool's history, which is made if it is missing, as private as the spool. It also sets errno. */
+/* The same for a spool's history, whose directory is made if it is missing, as private as the spool. It sets errno. */
 char *place_make(const char *spool, char **problem);
 
 /* These give a new file in a history the owner of that directory, also where root makes it. The first lets its group

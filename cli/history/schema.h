@@ -108,6 +108,9 @@ typedef enum {
 	HISTORY_JUMPED, /* when the clock was last found far ahead of the pass before */
 	HISTORY_BEFORE_JUMP,
 	HISTORY_BLIND, /* segments that began up to then may be archived without a row that says so */
+	HISTORY_CLOCK, /* what it last showed */
+	HISTORY_CLOCK_MAX, /* and the most that it ever did */
+	HISTORY_LARGE, /* the sum of the values of unusually large samples */
 	HISTORY_DROPPED = 16, /* plus a level: its blocks before this are gone, unless they have no parent */
 } history_setting;
 

@@ -249,11 +249,9 @@ blend blend_new(const catalog *from, const filter *only, blend_needs needs)
 			continue;
 		}
 		add_history(&b, one);
-		if (one->db.error || one->unmatched) {
+		if (one->db.error || one->unmatched || one->lacks_gaps) {
 			note_problem(&made, one, "cannot all be read",
-				one->unmatched || database_is_damaged(&one->db)
-					? "it is damaged; 'sonde archive --once' saves what is left of it"
-					: one->db.problem);
+				!one->db.error || database_is_damaged(&one->db) ? "it is damaged; " HISTORY_REMEDY : one->db.problem);
 		}
 		database_forgive(&one->db);
 	}

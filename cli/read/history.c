@@ -1,17 +1,17 @@
 #include "read/history.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "history/blocks.h"
 #include "history/ledger.h"
 #include "history/place.h"
 #include "util/text.h"
 
-static void give_up(history *on)
+char *history_failure(const database *of)
 {
-	const char *remedy = database_is_damaged(&on->db) ? "; 'sonde archive --once' saves what is left of it" : "";
-	on->problem = memory_printf("%s%s", on->db.problem, remedy);
-	database_close(&on->db);
+	return database_is_damaged(of) ? memory_printf("it is damaged (%s); " HISTORY_REMEDY, of->problem)
+								   : memory_strdup(of->problem);
 }
 
 static void close_history(history *of)
@@ -70,14 +70,15 @@ void history_open(history_list *to, const char *directory, uid_t owner)
 	history *opened = memory_alloc(1, sizeof(*opened));
 	opened->directory = memory_strdup(directory);
 	char *path = place_find(directory, owner, &opened->problem);
-	bool has_tables = path && database_open(&opened->db, path, SQLITE_OPEN_READONLY);
+	bool has_tables = path && access(path, F_OK) == 0 && database_open(&opened->db, path, SQLITE_OPEN_READONLY);
 	free(path);
 	if (has_tables) {
 		database_begin(&opened->db); /* which lasts until it is closed, so that all reads see one state */
 		read_settings(opened);
 	}
 	if (opened->db.error) {
-		give_up(opened);
+		opened->problem = history_failure(&opened->db);
+		database_close(&opened->db);
 	}
 	if (opened->problem || (has_tables && settle_overlaps(to, opened))) {
 		ARRAY_PUSH(*to, opened);
@@ -184,6 +185,7 @@ void history_add_gaps(history *from, gap_list *to)
 			ARRAY_PUSH(*to, gap);
 		}
 	}
+	from->lacks_gaps = database_forgive(&from->db);
 }
 
 time_span history_gap(history *in, int cause, int64_t since, int64_t until)
@@ -191,5 +193,8 @@ time_span history_gap(history *in, int cause, int64_t since, int64_t until)
 	sqlite3_stmt *row = DATABASE_SELECT(&in->db,
 		"SELECT max(min(first), ?2), min(max(last), ?3) FROM gaps WHERE cause = ?1 AND last >= ?2 AND first < ?3",
 		NUMBER(cause), NUMBER(since), NUMBER(until));
-	return database_span(&in->db, row);
+	bool failed_before = in->db.error;
+	time_span found = database_span(&in->db, row);
+	in->lacks_gaps |= !failed_before && database_forgive(&in->db);
+	return found;
 }

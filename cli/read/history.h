@@ -6,6 +6,8 @@
 #include "read/gaps.h"
 #include "read/scan.h"
 
+#define HISTORY_REMEDY "'sonde archive --check' saves what is left of it"
+
 typedef struct history {
 	char *directory;
 	char *problem; /* why none of it can be used, or NULL */
@@ -15,6 +17,7 @@ typedef struct history {
 	/* From then on, the segments that it was matched with hold all that it has. It is at the edge of a block. */
 	int64_t horizon;
 	bool unmatched; /* it cannot tell what it took of them, so the horizon is before them all */
+	bool lacks_gaps; /* they cannot be read, which keeps nothing else from it */
 } history;
 
 typedef ARRAY(history *) history_list;
@@ -22,6 +25,8 @@ typedef ARRAY(history *) history_list;
 /* `owner` is of the input that it was found in. A history that has nothing yet, or that the list has, is not added. */
 void history_open(history_list *to, const char *directory, uid_t owner);
 void history_close_all(history_list *list);
+/* Why its database has failed, as the rest of a sentence. The caller frees it. */
+char *history_failure(const database *of);
 
 /* Notes in each segment what has been archived of it, and finds the horizons. The segments must be dated. */
 void history_match(const history_list *list, catalog_segment *segments, size_t count);

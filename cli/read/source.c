@@ -18,6 +18,24 @@ typedef struct {
 } saved_pipe;
 
 static ARRAY(saved_pipe) saved_pipes;
+static _Thread_local bool confined;
+
+void source_confine(bool on)
+{
+	confined = on;
+}
+
+static int open_regular(const char *path)
+{
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	struct stat status;
+	if (descriptor >= 0 && (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))) {
+		close(descriptor);
+		errno = ENOENT;
+		return -1;
+	}
+	return descriptor;
+}
 
 /* Stops early if the stream is no recording, which may be endless. */
 static FILE *copy_stream(int descriptor)
@@ -66,7 +84,7 @@ bool source_open(source *file, const char *path)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of saved_pipes */
 	pthread_mutex_lock(&lock);
-	*file = (source){.descriptor = open_seekable(path)};
+	*file = (source){.descriptor = confined ? open_regular(path) : open_seekable(path)};
 	pthread_mutex_unlock(&lock);
 	if (file->descriptor < 0) {
 		return false;

@@ -46,4 +46,7 @@ static inline uint32_t source_u32(const uint8_t *bytes)
 	return bytes[0] | (uint32_t) bytes[1] << 8 | (uint32_t) bytes[2] << 16 | (uint32_t) bytes[3] << 24;
 }
 
+/* While it is on, this thread opens no link and no pipe, which another user may have put in a file's place. */
+void source_confine(bool on);
+
 #endif
