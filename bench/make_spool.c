@@ -1,10 +1,13 @@
-/* Writes a spool like that of a busy web server, for bench/reader.php.
+/* Writes a spool like that of a busy web server, for bench/reader.php and bench/history.php.
  *
- * Usage: make_spool DIRECTORY WORKERS SECONDS [PATHS]
+ * Usage: make_spool DIRECTORY WORKERS SECONDS [PATHS [START VERSION]]
  *
  * Each worker takes 100 samples and serves 10 requests a second, each request with its own trace id. Stacks are drawn
  * from PATHS distinct ones (default 300,000) of about 50 frames, a few often and most rarely, over 8,000 functions.
- * Any stack can come with any of 40 endpoints, which is the worst case for formats that keep labels. */
+ * Any stack can come with any of 40 endpoints, which is the worst case for formats that keep labels.
+ *
+ * With START, in Unix seconds, requests vary in length, and also allocate, read, query and now and then fail. Each
+ * endpoint asks 40 of 300 statements, each from three places. Every segment has a peak of the heap. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +28,10 @@ enum {
 	SAMPLES_A_REQUEST = 10,
 	REQUESTS_A_CHUNK = 5,
 	SEGMENT_SECONDS = 600,
+	STATEMENTS = 300,
+	STATEMENTS_AN_ENDPOINT = 40,
+	RUNS_A_REQUEST = 8,
+	HEAP_ENTRIES = 200,
 };
 
 typedef struct {
@@ -33,12 +40,14 @@ typedef struct {
 
 static ARRAY(node) tree;
 static ARRAY(uint32_t) paths;
+static uint64_t start_time = 1704164645;
+static const char *version; /* or NULL, for time alone */
 
 /* The segment being written, with the id that it has given each node, location and function. */
 static struct {
 	buffer chunk;
-	uint32_t *stack_ids, location_ids[FUNCTIONS * LINES], function_ids[FUNCTIONS];
-	uint32_t strings, functions, locations, stacks, labels;
+	uint32_t *stack_ids, location_ids[FUNCTIONS * LINES], function_ids[FUNCTIONS], operation_ids[STATEMENTS];
+	uint32_t strings, functions, locations, stacks, labels, operations;
 } out;
 
 static uint32_t below(size_t bound)
@@ -138,6 +147,66 @@ static uint32_t define_stack(uint32_t leaf)
 	return out.stack_ids[leaf];
 }
 
+static uint32_t define_statement(uint32_t statement)
+{
+	if (!out.operation_ids[statement]) {
+		buffer body = {0};
+		uint32_t text = define_string("SELECT id, title, body, touched FROM table", statement, " WHERE id = ? LIMIT ?");
+		NUMBERS(&body, SONDE_OPERATION_SQL, text, 0);
+		add_record(SONDE_RECORD_OPERATION, &body);
+		out.operation_ids[statement] = ++out.operations;
+	}
+	return out.operation_ids[statement];
+}
+
+static uint32_t any_stack(void)
+{
+	return define_stack(paths.items[skewed(paths.count, 6)]);
+}
+
+/* All at the time of the sample before. */
+static void add_other_samples(buffer *to, uint64_t endpoint, bool fails)
+{
+	for (int i = 0; i < RUNS_A_REQUEST; i++) {
+		uint32_t statement = (uint32_t) (7 * endpoint + skewed(STATEMENTS_AN_ENDPOINT, 2)) % STATEMENTS;
+		uint32_t stack = define_stack(paths.items[(3 * statement + below(3)) % paths.count]);
+		NUMBERS(to, SONDE_SAMPLE_OPERATION | SONDE_SAMPLE_IN_OPERATION, 0, stack, define_statement(statement),
+			1 + skewed(10, 4), 200 + below(2000), 0, 0);
+		if (!i) {
+			NUMBERS(to, SONDE_SAMPLE_IO_READ, 0, stack, below(100000), 200, 4, SONDE_IO_SOCKET);
+		}
+	}
+	NUMBERS(to, SONDE_SAMPLE_ALLOC, 0, any_stack(), 512 << 10, 1 + skewed(8000, 2));
+	if (fails) {
+		NUMBERS(to, SONDE_SAMPLE_EXCEPTION, 0, any_stack(), 1, define_string("App\\Error", below(3), ""));
+	}
+}
+
+static void add_meta(const char *key, const char *value)
+{
+	buffer body = {0};
+	NUMBERS(&body, strlen(key));
+	buffer_printf(&body, "%s%s", key, value);
+	add_record(SONDE_RECORD_META, &body);
+}
+
+static void add_peak(uint64_t pid)
+{
+	buffer body = {0};
+	NUMBERS(&body, SONDE_HEAP_PEAK, pid, 0, 0, (uint64_t) HEAP_ENTRIES << 17, 128 << 20, 0, HEAP_ENTRIES);
+	for (int i = 0; i < HEAP_ENTRIES; i++) {
+		NUMBERS(&body, any_stack(), 1 << 17, 100);
+	}
+	add_record(SONDE_RECORD_HEAP, &body);
+}
+
+/* Lengths are log-normal, so that histograms have the usual number of buckets. */
+static uint64_t vary(uint64_t duration)
+{
+	double normal = drand48() + drand48() + drand48() - 1.5;
+	return (uint64_t) ((double) duration * exp(1.5 * normal - 0.3));
+}
+
 static void add_request(uint64_t pid, uint64_t id, uint64_t start)
 {
 	buffer body = {0};
@@ -160,11 +229,16 @@ static void add_request(uint64_t pid, uint64_t id, uint64_t start)
 		}
 		NUMBERS(&body, 2 * (SAMPLE_US + (i ? 0 : start)), stack, SAMPLE_US);
 	}
+	uint64_t endpoint = 1 + skewed(ENDPOINTS, 2);
+	bool fails = version && !below(100);
+	if (version) {
+		add_other_samples(&body, endpoint, fails);
+		duration = vary(duration);
+	}
 	add_record(SONDE_RECORD_SAMPLES, &body);
 
-	uint64_t endpoint = 1 + skewed(ENDPOINTS, 2);
 	NUMBERS(&body, pid, id, SONDE_REQUEST_WEB, SONDE_REQUEST_FINISHED, 2 * start, duration, duration, cpu, 16 << 20,
-		200, endpoint, out.labels);
+		fails ? 500 : 200, endpoint, out.labels);
 	add_record(SONDE_RECORD_REQUEST, &body);
 }
 
@@ -177,8 +251,8 @@ static void write_u32(FILE *file, uint64_t value)
 
 static void write_segment(const char *directory, uint64_t pid, uint64_t sequence, uint64_t seconds)
 {
-	char *path =
-		memory_printf("%s/%llu-%llu.sonde", directory, (unsigned long long) pid, (unsigned long long) sequence);
+	uint64_t start = start_time + sequence * SEGMENT_SECONDS;
+	char *path = memory_printf("%s/%llu-%llu.sonde", directory, (unsigned long long) start, (unsigned long long) pid);
 	FILE *file = fopen(path, "w");
 	if (!file) {
 		message_die("cannot write %s: %m", path);
@@ -189,11 +263,17 @@ static void write_segment(const char *directory, uint64_t pid, uint64_t sequence
 	out.stack_ids = memory_alloc(tree.count, sizeof(uint32_t));
 
 	buffer body = {0};
-	buffer_add(&body, (uint64_t[]){pid, sequence + 1, pid, 0}, (size_t) 2 * SONDE_ID_SIZE);
-	NUMBERS(&body, sequence, (1704164645 + sequence * SEGMENT_SECONDS) * 1000000000, pid);
+	buffer_add(&body, (uint64_t[]){pid, start, pid, start_time}, (size_t) 2 * SONDE_ID_SIZE);
+	NUMBERS(&body, sequence, start * 1000000000, pid);
 	add_record(SONDE_RECORD_HEADER, &body);
 	for (uint32_t endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
 		define_string("GET /page/", endpoint, "");
+	}
+	if (version) {
+		add_meta("service", "wiki");
+		add_meta("host", "web1");
+		add_meta("version", version);
+		add_peak(pid);
 	}
 
 	uint64_t request_us = (uint64_t) SAMPLES_A_REQUEST * SAMPLE_US, a_second = 1000000 / request_us;
@@ -216,12 +296,17 @@ static void write_segment(const char *directory, uint64_t pid, uint64_t sequence
 int main(int argc, char **argv)
 {
 	if (argc < 4) {
-		message_die("usage: make_spool DIRECTORY WORKERS SECONDS [PATHS]");
+		message_die("usage: make_spool DIRECTORY WORKERS SECONDS [PATHS [START VERSION]]");
 	}
 	uint64_t workers = strtoull(argv[2], NULL, 10), seconds = strtoull(argv[3], NULL, 10);
 	mkdir(argv[1], 0750);
 	srand48(1);
 	grow_tree(argc > 4 ? strtoull(argv[4], NULL, 10) : 300000);
+	if (argc > 6) {
+		start_time = strtoull(argv[5], NULL, 10);
+		version = argv[6];
+		srand48((long) start_time);
+	}
 	for (uint64_t worker = 0; worker < workers; worker++) {
 		for (uint64_t start = 0; start < seconds; start += SEGMENT_SECONDS) {
 			uint64_t left = seconds - start;

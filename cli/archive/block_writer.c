@@ -11,7 +11,7 @@
 static const struct {
 	size_t cells;
 	unsigned groups;
-} grades[HISTORY_GRADES] = {{30000, 2}, {6000, 2}, {1200, 1}};
+} grades[HISTORY_GRADES] = {{30000, 2}, {8000, 2}, {1200, 1}};
 
 typedef struct {
 	encoder e;
@@ -176,7 +176,8 @@ void block_write(database *db, const block *to, tally *sums, const profile *p, c
 	buffer versions[HISTORY_GRADES];
 	size_t sizes[HISTORY_GRADES];
 	int count = 0;
-	for (int grade = 0; grade < HISTORY_GRADES; grade++) {
+	/* Minutes are many and short-lived, so the finest grade is not worth its time. */
+	for (int grade = !to->level; grade < HISTORY_GRADES; grade++) {
 		reduce(&rows, sums, grade, seed);
 		/* One that is hardly smaller than the last is not worth its room. */
 		if (!count || 3 * rows.cells.count < 2 * sizes[count - 1]) {

@@ -11,7 +11,7 @@
 #include "store/recompilations.h"
 
 /* Beyond this the minutes are stored as they are, and get further blocks. */
-#define TALLIES_SIZE_MAX (32 << 20)
+#define TALLIES_SIZE_MAX (64 << 20)
 #define ADDITIONS_BETWEEN_CHECKS 16384
 
 typedef struct {

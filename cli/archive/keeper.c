@@ -48,11 +48,15 @@ static void curate(keeper *k, case_role role, int64_t hour, candidate *first, co
 {
 	case_list stored = stored_in(k, role, hour), before = {0};
 	ARRAY(case_row *) rows = {0};
+	int64_t stored_size = 0;
 	ARRAY_EACH (each, stored) {
+		stored_size += each->size;
 		ARRAY_PUSH(rows, each);
 		ARRAY_PUSH(before, *each);
 	}
 	for (; first < end; first++) {
+		/* With too low a guess, each pass would write cases only to drop them. */
+		first->row.size = MAX(first->row.size, stored_size / (int64_t) MAX(stored.count, 1));
 		ARRAY_PUSH(rows, &first->row);
 	}
 	if (rows.count && role == CASE_REQUEST) {
