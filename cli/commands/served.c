@@ -13,7 +13,7 @@ aggregate *served_read(query *what, const aggregate_shape *shape)
 
 presences served_presences(query *what)
 {
-	catalog files = {.dated = true, .with_history = true};
+	catalog files = {.dated = true, .with_history = true, .glance = &(filter){0}};
 	catalog_scan(&files, what->inputs, what->input_count);
 	if (!files.segments.count && files.damaged) {
 		exit(JOB_STATUS_NO_INPUT);

@@ -5,9 +5,6 @@
 #include "read/picks.h"
 #include "read/plan.h"
 
-/* Raw data beyond this takes longer to decode than a month of history does. */
-#define RAW_SIZE_MAX (16 << 20)
-
 typedef struct {
 	int64_t cells, snapshot_bytes;
 	size_t requests, cohort_members;
@@ -145,7 +142,7 @@ static bool is_better_summed(const blending *b, const history *by)
 	ARRAY_EACH (entry, b->raw) {
 		size += entry->archived.by == by && entry->from < entry->to ? entry->archived.taken : 0;
 	}
-	return size > RAW_SIZE_MAX && (b->quick || by->horizon > MAX(b->only->since, by->forgotten));
+	return size > CATALOG_LARGE && (b->quick || by->horizon > MAX(b->only->since, by->forgotten));
 }
 
 static void add_history(blending *b, history *from)
@@ -159,6 +156,7 @@ static void add_history(blending *b, history *from)
 		b->result->forgotten = MAX(b->result->forgotten, from->forgotten);
 	}
 	int64_t until = b->only->until ? b->only->until : INT64_MAX;
+	b->result->lags |= from->stands_alone && until > from->scanned;
 	time_span_merge(&b->result->damaged, history_gap(from, GAP_DAMAGE, b->only->since, until));
 	if (horizon <= MAX(b->only->since, from->forgotten)) {
 		return;

@@ -25,7 +25,7 @@ typedef struct {
 	time_span summed, damaged;
 	int64_t grain, forgotten;
 	size_t kept_requests;
-	bool lacks_heaps, lacks_requests;
+	bool lacks_heaps, lacks_requests, lags;
 } blend;
 
 blend blend_new(const catalog *from, const filter *only, blend_needs needs);

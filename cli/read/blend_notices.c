@@ -18,11 +18,12 @@ static char *describe_sums(const blend *of, const filter *only, const profile *p
 		thinned |= p->summary.thinning[kind] > 0;
 	}
 	return memory_printf("From %s to %s this rests on history, which is coarser: it has steps of %s, and percentiles "
-						 "within 1%%. %s",
+						 "within 1%%. %s%s",
 		units_time(of->summed.first).text, units_time(of->summed.last).text, step_name(of->grain),
 		!thinned     ? "Totals and counts are exact."
 			: sifted ? "Rare stacks were thinned at random, so totals of some stacks are estimates."
-					 : "Rare stacks were thinned at random; totals and counts are exact.");
+					 : "Rare stacks were thinned at random; totals and counts are exact.",
+		of->lags ? " What has not been archived yet is left out; a range under half an hour has it." : "");
 }
 
 static char *describe_excess(const blend *of, const filter *only)

@@ -280,6 +280,17 @@ static void scan_one(void *context, size_t index)
 	scan_file(job->files.items[index], job->catalog->dated);
 }
 
+static void choose_glances(catalog *of)
+{
+	ARRAY_EACH (each, of->histories) {
+		int64_t size = 0;
+		ARRAY_EACH (file, of->files->list) {
+			size += history_above(&of->histories, file->path) == *each ? file->status.st_size : 0;
+		}
+		(*each)->stands_alone = of->glance && size > CATALOG_LARGE && history_suffices(*each, of->glance);
+	}
+}
+
 static void scan_listed(catalog *of, size_t first, struct catalog_files *before)
 {
 	scan_job job = {.catalog = of};
@@ -287,7 +298,8 @@ static void scan_listed(catalog *of, size_t first, struct catalog_files *before)
 		scanned_file *file = &of->files->list.items[i];
 		bool old =
 			of->modified_since && S_ISREG(file->status.st_mode) && scan_modified(&file->status) < of->modified_since;
-		if (old) {
+		const history *saved = history_above(&of->histories, file->path);
+		if (old || (saved && saved->stands_alone)) {
 			file->status = (struct stat){0}; /* or a scan that reaches further back would take it as read */
 		} else if (recall_file(file, before)) {
 			ARRAY_PUSH(job.files, file);
@@ -315,6 +327,7 @@ bool catalog_scan(catalog *of, char *const *inputs, size_t count)
 		before = NULL;
 	}
 	ARRAY_SORT(of->files->list, compare_paths);
+	choose_glances(of);
 	scan_listed(of, 0, before);
 	/* A file that went meanwhile is in a pack or among the gaps, and either was there before the file went. */
 	size_t known = of->files->list.count;

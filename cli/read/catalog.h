@@ -4,6 +4,9 @@
 
 #include "read/history.h"
 
+/* Raw data beyond this takes longer to decode than a month of history does. */
+#define CATALOG_LARGE (16 << 20)
+
 /* Zero it, and set any options. */
 typedef struct {
 	bool quiet; /* no warnings of damage; else each file is named once in the catalog's life */
@@ -12,6 +15,7 @@ typedef struct {
 	bool with_history; /* and then dated, if there is one */
 	bool skips_archived; /* leaves out a directory within an input that has a history of its own */
 	bool quick; /* somebody waits: history's sums will do, in place of much raw data */
+	const filter *glance; /* or NULL. Where a history all but suffices for it, a large spool is not even scanned. */
 	int64_t modified_since; /* leaves out files that were last written before then */
 
 	ARRAY(catalog_segment) segments; /* each id once; a process's segments are together and in order */

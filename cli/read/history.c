@@ -9,6 +9,11 @@
 #include "util/text.h"
 
 char *history_failure(const database *of)
+/* An archiver at work is no further behind than this. */
+#define LAG_MAX (3 * HISTORY_MINUTE)
+#define LONG_RANGE (30 * HISTORY_MINUTE)
+
+static void give_up(history *on)
 {
 	return database_is_damaged(of) ? memory_printf("it is damaged (%s); " HISTORY_REMEDY, of->problem)
 								   : memory_strdup(of->problem);
@@ -93,6 +98,13 @@ void history_close_all(history_list *list)
 		close_history(*each);
 	}
 	ARRAY_FREE(*list);
+}
+
+bool history_suffices(const history *of, const filter *only)
+{
+	int64_t now = units_now(), until = only->until ? MIN(only->until, now) : now;
+	return !filter_judges_requests(only) &&
+		(until + LAG_MAX <= of->scanned || (until - only->since >= LONG_RANGE && now - of->scanned <= LAG_MAX));
 }
 
 int history_level_at(const history *of, int64_t time)

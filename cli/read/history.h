@@ -16,6 +16,7 @@ typedef struct history {
 	time_span extent; /* of its data, both inclusive */
 	/* From then on, the segments that it was matched with hold all that it has. It is at the edge of a block. */
 	int64_t horizon;
+	bool stands_alone; /* its spool was not scanned */
 	bool unmatched; /* it cannot tell what it took of them, so the horizon is before them all */
 	bool lacks_gaps; /* they cannot be read, which keeps nothing else from it */
 } history;
@@ -37,6 +38,8 @@ void history_add_gaps(history *from, gap_list *to);
 /* Of its gaps with that cause, within [since, until). */
 time_span history_gap(history *in, int cause, int64_t since, int64_t until);
 
+/* Whether it has all of that filter's range, or all but the last minutes of a long one. */
+bool history_suffices(const history *of, const filter *only);
 /* The finest level that it has for that time. */
 int history_level_at(const history *of, int64_t time);
 

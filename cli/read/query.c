@@ -70,6 +70,7 @@ static bool open_inputs(query *what)
 	const filter *only = &what->filter;
 	what->files =
 		(catalog){.progress = true, .dated = only->since || only->until, .with_history = true, .quick = what->quick};
+	what->files.glance = what->quick ? only : NULL;
 	if (!catalog_scan(&what->files, what->inputs, what->input_count)) {
 		return false;
 	}

@@ -5,8 +5,8 @@
 
 #include "read/census.h"
 #include "read/dictionary.h"
-#include "read/scan.h"
 #include "read/selection.h"
+#include "read/stored.h"
 
 /* So that no type, which adds up a few kinds, can overflow. */
 #define KIND_SUM_MAX (INT64_MAX / 4)

@@ -4,23 +4,8 @@
 
 #include <sys/stat.h>
 
+#include "read/stored.h"
 #include "store/profile.h"
-#include "util/buffer.h"
-
-typedef enum {
-	STORED_BLOCK,
-	STORED_EXAMPLE, /* a request that blocks include too */
-	STORED_REQUEST, /* one that counts by itself */
-	STORED_SNAPSHOT,
-	STORED_RUNNING,
-} stored_role;
-
-/* What history gives in the place of a segment. */
-typedef struct {
-	stored_role role;
-	buffer parcel;
-	bool singled_out; /* see profile_request */
-} stored_part;
 
 typedef struct {
 	const struct history *by; /* or NULL */
@@ -50,12 +35,6 @@ typedef struct {
 
 /* `path` is for messages. */
 catalog_segment scan_stored(const stored_part *part, const char *path);
-
-/* Whether it is read as a process of its own. */
-static inline bool stored_is_alone(const stored_part *part)
-{
-	return part && part->role < STORED_SNAPSHOT;
-}
 
 /* Of a dated segment, since 1970. */
 static inline time_span scan_times(const catalog_segment *of)

@@ -32,12 +32,12 @@ function add_requests(array $counts): void
     $segment->end()->save(scratch('spool/1/' . bin2hex($segment->id) . '.sonde'));
 }
 
-function numbered(string $prefix, int $endpoints, int $requests): array
+function numbered_paths(string $prefix, int $endpoints, int $requests): array
 {
     return array_fill_keys(preg_filter('/^/', $prefix, range(1, $endpoints)), $requests);
 }
 
-function serve(string $input = 'spool'): LiveServer
+function serve_metrics(string $input = 'spool'): LiveServer
 {
     return new LiveServer(['--no-archive', $input]);
 }
@@ -56,7 +56,7 @@ function counter_of(LiveServer $server): int
 test('the first scrape of a recording has the totals of its report', function () {
     $file = root('tests/fixtures/format-2.sonde');
     $report = sonde('report', '--json', $file)->ok()->json();
-    $scrape = scrape(serve($file));
+    $scrape = scrape(serve_metrics($file));
     same($report['requests']['count'], $scrape->sum('requests_total'));
     same($report['totals']['alloc'], $scrape->sum('allocated_bytes_total'));
     same($report['totals']['operations'], $scrape->sum('operations_total'));
@@ -83,7 +83,7 @@ test('each figure comes from its own field, and a bucket includes its bound', fu
         ->request(4, 'mail', kind: Recording::JOB, status: 0)
         ->counter('dropped.samples', 9)->counter('dropped.events', 4)->counter('doubts', 77)
         ->end()->save(scratch('spool/1/a.sonde'));
-    $scrape = scrape(serve());
+    $scrape = scrape(serve_metrics());
     $cart = fn (string $name, string ...$labels) => $scrape->sum($name, ...$labels, service: 'shop', endpoint: '/cart');
     same(['job' => 1, 'web' => 3], $scrape->by('type', 'requests_total'));
     same([1, 2, 1], array_map($cart, ['request_errors_total', 'fatal_errors_total', 'memory_limit_deaths_total']));
@@ -103,7 +103,7 @@ test('what a probe did not measure has no series', function () {
         ->end()->save(scratch('spool/1/a.sonde'));
     (new Recording())->request(1, '/mixed')->request(2, '/unhooked', hooked: false)
         ->end()->save(scratch('spool/1/b.sonde'));
-    $scrape = scrape(serve());
+    $scrape = scrape(serve_metrics());
     $names = ['operations', 'operation_seconds', 'operation_failures', 'memory_limit_deaths', 'fatal_errors'];
     foreach ($names as $name) {
         same(['/mixed' => 0, '/unhooked' => 0], $scrape->by('endpoint', "{$name}_total"), $name);
@@ -120,13 +120,13 @@ test('names stay text', function () {
     $name = "GET /a\"} 1\nsonde_forged 1\\n é";
     (new Recording())->meta('service', '"\\')->request(1, $name)->request(2, "/\xff\0")->request(3, '[retired]')
         ->end()->save(scratch('spool/1/a.sonde'));
-    $scrape = scrape(serve());
+    $scrape = scrape(serve_metrics());
     same(['/\xFF\x00' => 1, $name => 1, '[overflow]' => 1], $scrape->by('endpoint', 'requests_total', service: '"\\'));
     same(null, $scrape->sum('forged'));
 });
 
 test('a request counts once through growth, rotation, packing, a spool that is away, and eviction', function () {
-    $server = serve();
+    $server = serve_metrics();
     $last = scrape($server);
     same([null, null], [$last->sum('requests_total'), $last->sum('last_write_timestamp_seconds')]);
     $expect = function (int $requests, string $when) use ($server, &$last) {
@@ -195,7 +195,7 @@ test("a running request's calls wait for its end and its last name, unless it ru
     $save($worker);
     (new Recording())->calls(PAGE, QUERY, 50, request: 1)->request(1, 'import', finished: false)
         ->save(scratch('spool/1/long.sonde'));
-    $server = serve();
+    $server = serve_metrics();
     $queries = fn () => scrape($server)->by('endpoint', 'operations_total');
     same(['import' => 50], $queries());
     $save($worker->calls(PAGE, QUERY, 3, request: 1)->request(1, 'GET /user/ann', finished: false));
@@ -211,7 +211,7 @@ test('a request that has fallen silent counts once as unfinished, with its calls
     $path = young()->calls(PAGE, QUERY, 2, request: 1)->request(1, '/killed', finished: false)
         ->save(scratch('spool/1/a.sonde'));
     touch($path, time() - 60);
-    $server = serve();
+    $server = serve_metrics();
     foreach ([scrape($server), scrape($server)] as $scrape) {
         $names = ['requests_total', 'unfinished_requests_total', 'operations_total'];
         same([0, 1, 2], array_map($scrape->sum(...), $names));
@@ -223,7 +223,7 @@ test('recordings that were evicted uncounted are counted as such, and damaged fi
     $first = (new Recording())->next()->request(1, '/a');
     $first->save(scratch('spool/1/a.sonde'));
     $evict(time() - 70, time() - 60);
-    $server = serve();
+    $server = serve_metrics();
     $evicted = fn () => scrape($server)->sum('evicted_recordings_total');
     same(0, $evicted(), 'what went before the first scrape');
 
@@ -248,9 +248,9 @@ test('recordings that were evicted uncounted are counted as such, and damaged fi
 
 test('a flood of one-off paths neither pushes out an endpoint nor keeps a later one out', function () {
     add_requests(['/quiet' => 1]);
-    $server = serve();
+    $server = serve_metrics();
     $before = scrape($server);
-    add_requests(numbered('/probe', 30_000, 1) + ['/busy' => 5]);
+    add_requests(numbered_paths('/probe', 30_000, 1) + ['/busy' => 5]);
     $flooded = scrape($server)->follows($before);
     same([30_006, 1], [$flooded->sum('requests_total'), $flooded->sum('requests_total', endpoint: '/quiet')]);
     same([101, 5], [$flooded->sum('endpoints'), $flooded->sum('requests_total', endpoint: '/busy')]);
@@ -264,8 +264,8 @@ test('a flood of one-off paths neither pushes out an endpoint nor keeps a later 
 });
 
 test('in a full table a busier endpoint replaces the quietest, whose sums stay but add to no rate', function () {
-    add_requests(numbered('/junk', 400, 4) + ['/home' => 50]);
-    $server = serve();
+    add_requests(numbered_paths('/junk', 400, 4) + ['/home' => 50]);
+    $server = serve_metrics();
     $full = scrape($server);
     same([300, 300], [$full->sum('endpoints'), $full->sum('endpoints_limit')]);
     $rises = function ($earlier, $later): float {
@@ -286,12 +286,12 @@ test('in a full table a busier endpoint replaces the quietest, whose sums stay b
 });
 
 test('endpoints are replaced only so often', function () {
-    add_requests(numbered('/a', 300, 3));
-    $server = serve();
+    add_requests(numbered_paths('/a', 300, 3));
+    $server = serve_metrics();
     scrape($server);
-    add_requests(numbered('/b', 300, 9));
+    add_requests(numbered_paths('/b', 300, 9));
     same(900, scrape($server)->sum('requests_total', endpoint: '[retired]'));
-    add_requests(numbered('/c', 300, 21));
+    add_requests(numbered_paths('/c', 300, 21));
     $requests = scrape($server)->by('endpoint', 'requests_total');
     same([900, 6300], [$requests['[retired]'], $requests['[overflow]']]);
 });
@@ -300,13 +300,13 @@ test('services past the limit share one name', function () {
     for ($i = 0; $i < 40; $i++) {
         (new Recording())->meta('service', "s$i")->request(1, '/')->end()->save(scratch("spool/1/$i.sonde"));
     }
-    $requests = scrape(serve())->by('service', 'requests_total');
+    $requests = scrape(serve_metrics())->by('service', 'requests_total');
     same([33, 8, 40], [count($requests), $requests['[overflow]'], array_sum($requests)]);
 });
 
 test('a restart of the server, or of its process that counts, begins new series', function () {
     add_requests(['/a' => 3]);
-    $server = serve();
+    $server = serve_metrics();
     $first = scrape($server);
     run(['kill', '-9', counter_of($server)])->ok();
     eventually(fn () => $server->request('/metrics')[0] === 200, 'another process counts');
@@ -314,7 +314,7 @@ test('a restart of the server, or of its process that counts, begins new series'
     $counter = counter_of($server);
     $server->process->stop()->ok();
     check(!file_exists("/proc/$counter"), 'the process that counts has ended with the server');
-    $third = scrape(serve());
+    $third = scrape(serve_metrics());
     foreach ([[$first, $second], [$second, $third]] as [$earlier, $later]) {
         same(3, $later->sum('requests_total'));
         same([], preg_grep('/\{/', array_keys(array_intersect_key($earlier->series, $later->series))), 'old series');
@@ -323,7 +323,7 @@ test('a restart of the server, or of its process that counts, begins new series'
 
 test('scrapes that wait hold up no other URL, and see what was written before they came', function () {
     add_requests(['/a' => 1]);
-    $server = serve();
+    $server = serve_metrics();
     scrape($server);
     run(['kill', '-STOP', $counter = counter_of($server)])->ok();
     $early = $server->send('/metrics');
@@ -342,7 +342,7 @@ test('scrapes that wait hold up no other URL, and see what was written before th
 
 test('an input that cannot be read fails the scrape, and the counters stay', function () {
     add_requests(['/a' => 1]);
-    $server = serve();
+    $server = serve_metrics();
     [, $text, $headers] = $server->request('/metrics');
     same('text/plain; version=0.0.4; charset=utf-8', $headers['content-type']);
     rename(scratch('spool'), scratch('away'));
