@@ -6,11 +6,14 @@
 #include "read/plan.h"
 
 typedef struct {
-	int64_t cells, snapshot_bytes;
+	plan_budget blocks;
+	int64_t snapshot_bytes;
 	size_t requests, cohort_members;
 } budget;
 
-static const budget full_budget = {400000, 4 << 20, 5000, 400}, quick_budget = {150000, 1 << 20, 1000, 200};
+/* A week by the hour; or, while somebody waits, three days. */
+static const budget full_budget = {{170, 400000}, 4 << 20, 5000, 400};
+static const budget quick_budget = {{75, 150000}, 1 << 20, 1000, 200};
 
 typedef ARRAY(catalog_segment) entry_list;
 
@@ -76,7 +79,7 @@ static void leave_to_history(blending *b, const history *by, time_span window)
 static void add_sums(blending *b, history *from, int64_t horizon)
 {
 	blend *result = b->result;
-	plan chosen = plan_new(from, b->only, horizon, b->budget->cells);
+	plan chosen = plan_new(from, b->only, horizon, b->budget->blocks);
 	if (from->db.error) {
 		plan_free(&chosen);
 		return;

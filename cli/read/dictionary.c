@@ -28,6 +28,7 @@ void dictionary_reset(dictionary *d, profile *p, bool stored)
 	ARRAY_PUSH(d->stacks, (local_stack){0});
 	ARRAY_PUSH(d->labels, (local_labels){0});
 	ARRAY_PUSH(d->operations, (local_operation){0});
+	d->stacks.count = d->stackless ? UINT32_MAX : d->stacks.count;
 }
 
 void dictionary_free(dictionary *d)
@@ -175,6 +176,9 @@ static void define_operation(dictionary *d, cursor *body)
 
 void dictionary_define(dictionary *d, uint64_t kind, cursor *body)
 {
+	if (d->stackless && kind >= SONDE_RECORD_FUNCTION && kind <= SONDE_RECORD_STACK) {
+		return;
+	}
 	switch (kind) {
 		case SONDE_RECORD_STRING:
 			define_string(d, body);
@@ -291,6 +295,7 @@ static stack_id resolve_stack(dictionary *d, uint32_t local)
 
 stack_id dictionary_stack(dictionary *d, uint32_t local)
 {
+	local = d->stackless ? 0 : local;
 	local_stack *stack = &d->stacks.items[local];
 	if (!stack->id) {
 		uint64_t *known = map_at(&d->stacks_by_hash, stack->hash);

@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
 	profile *profile;
 	string_id endpoint_key;
+	bool stackless; /* see profile_visitor: any reference to a stack is then in range */
 	bool stored; /* of history, whose strings have been repaired, and so may be longer */
 	map stacks_by_hash; /* depth and id of those in use, over all segments */
 	map frames_by_hash; /* likewise their ids */
@@ -85,7 +86,7 @@ stack_id dictionary_stack(dictionary *d, uint32_t local);
 /* Starts to load what dictionary_stack will need. Asking for several before using any lets their misses overlap. */
 static inline void dictionary_prefetch_stack(const dictionary *d, uint32_t local)
 {
-	__builtin_prefetch(&d->stacks.items[local].id);
+	__builtin_prefetch(&d->stacks.items[d->stackless ? 0 : local].id);
 }
 
 /* The set `base`, with the entry's labels and the endpoint. */

@@ -4,9 +4,6 @@
 
 #include "util/text.h"
 
-/* A week by the hour. */
-#define STEPS_MAX 170
-
 typedef struct {
 	const history *in;
 	int64_t from, to; /* at the edges of blocks */
@@ -93,7 +90,7 @@ static plan cover(history *from, const range *wanted, const block_list *all, int
 	return made;
 }
 
-plan plan_new(history *from, const filter *only, int64_t horizon, int64_t cells_max)
+plan plan_new(history *from, const filter *only, int64_t horizon, plan_budget budget)
 {
 	range wanted = range_of(from, only, horizon);
 	block_list all = {0};
@@ -107,12 +104,12 @@ plan plan_new(history *from, const filter *only, int64_t horizon, int64_t cells_
 				NUMBER(wanted.wanted.last)),
 			&all);
 		coarsest += level < HISTORY_LEVELS - 1 && wanted.wanted.first < wanted.wanted.last &&
-			(wanted.wanted.last - wanted.wanted.first) / history_step(level) >= STEPS_MAX;
+			(wanted.wanted.last - wanted.wanted.first) / history_step(level) >= budget.steps;
 	}
-	plan best = cover(from, &wanted, &all, coarsest, cells_max);
+	plan best = cover(from, &wanted, &all, coarsest, budget.cells);
 	/* A block that is lost may be part of a parent that is whole. */
 	while (best.lost.count && ++coarsest < HISTORY_LEVELS) {
-		plan other = cover(from, &wanted, &all, coarsest, cells_max);
+		plan other = cover(from, &wanted, &all, coarsest, budget.cells);
 		if (!other.lost.count) {
 			plan_free(&best);
 			best = other;

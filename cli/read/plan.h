@@ -10,8 +10,13 @@ typedef struct {
 	block_list lost;
 } plan;
 
+typedef struct {
+	int64_t steps; /* the level is the finest that has no more in the range */
+	int64_t cells; /* likewise the grade */
+} plan_budget;
+
 /* Of the blocks before `horizon` that have data in the filter's range. Those at its ends may have more. */
-plan plan_new(history *from, const filter *only, int64_t horizon, int64_t cells_max);
+plan plan_new(history *from, const filter *only, int64_t horizon, plan_budget budget);
 void plan_free(plan *of);
 
 #endif

@@ -275,6 +275,7 @@ static void read_entries(reader *job, profile *into, const filter *only, const p
 {
 	reading *r = &job->reading;
 	*r = (reading){.profile = into, .visitor = visitor, .exception_key = profile_add_string(into, "exception")};
+	r->dictionary.stackless = visitor->stackless;
 	selection_init(&r->selection, into, only);
 	for (size_t first = 0, end = 1; first < job->count; first = end++) {
 		const catalog_segment *entry = &job->entries[first];

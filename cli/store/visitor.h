@@ -205,6 +205,7 @@ typedef struct profile_visitor {
 	void (*counter)(void *context, const profile_segment *segment, string_id name, int64_t increase, int64_t time);
 	void (*process_end)(void *context, const profile_segment *last);
 	void (*retention)(void *context, const profile_retention *retention); /* failed ones too */
+	bool stackless; /* every stack is [php], which saves most of the decoding */
 	bool waits; /* `event` gets EVENT_WAIT too */
 	/* Without this, history gives no sums, but the requests that it has kept whole. */
 	void (*batch)(void *context, const profile_batch *batch);
