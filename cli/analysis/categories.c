@@ -1,5 +1,7 @@
 #include "analysis/categories.h"
 
+#include <string.h>
+
 #include "store/owner.h"
 #include "store/pattern.h"
 #include "store/site.h"
@@ -53,6 +55,28 @@ typedef struct {
 	bool in_plugin, in_package, in_library;
 } function_class;
 
+/* Main thread. The patterns see only PHP's name, and a page asks for each name several times. */
+static category_kind category_of(const profile *p, function_id id)
+{
+	static pattern *libraries[CATEGORY_COUNT];
+	static intern_table names;
+	static ARRAY(category_kind) kinds; /* by name */
+	const profile_function *function = profile_function_at(p, id);
+	if (function->kind > SONDE_FUNCTION_MARKER) {
+		return CATEGORY_NONE;
+	}
+	const char *name = profile_plain_name(p, function);
+	uint32_t place = intern_add(&names, name, strlen(name));
+	for (category_kind kind = CATEGORY_NONE + 1; place == kinds.count && kind < CATEGORY_COUNT; kind++) {
+		libraries[kind] =
+			libraries[kind] ? libraries[kind] : pattern_new(definitions[kind].name, definitions[kind].functions);
+		if (pattern_matches_plainly(libraries[kind], p, id)) {
+			ARRAY_PUSH(kinds, kind);
+		}
+	}
+	return *ARRAY_AT(kinds, place);
+}
+
 static function_class *classify_functions(const profile *p)
 {
 	function_class *classes = memory_alloc(profile_function_count(p), sizeof(*classes));
@@ -60,18 +84,8 @@ static function_class *classify_functions(const profile *p)
 		string_id file = profile_function_at(p, function)->file;
 		bool is_http = profile_function_at(p, function)->kind == SONDE_FUNCTION_OPERATION &&
 			text_starts_with(profile_function_name(p, function), "[http]");
-		classes[function] = (function_class){is_http ? CATEGORY_HTTP : CATEGORY_NONE, owner_is_plugin(p, file),
-			owner_is_package(p, file), owner_is_library(p, file)};
-	}
-	for (category_kind kind = CATEGORY_NONE + 1; kind < CATEGORY_COUNT; kind++) {
-		pattern *library = pattern_new(definitions[kind].name, definitions[kind].functions);
-		for (function_id function = 1; function < profile_function_count(p); function++) {
-			bool is_code = profile_function_at(p, function)->kind <= SONDE_FUNCTION_MARKER;
-			if (is_code && !classes[function].kind && pattern_matches(library, p, function)) {
-				classes[function].kind = kind;
-			}
-		}
-		pattern_free(library);
+		classes[function] = (function_class){is_http ? CATEGORY_HTTP : category_of(p, function),
+			owner_is_plugin(p, file), owner_is_package(p, file), owner_is_library(p, file)};
 	}
 	return classes;
 }

@@ -142,7 +142,9 @@ static json_t *verdict_json(const trial *t, const deploy *of)
 		add_count(&text, t->slower, "is slower", "are slower");
 		buffer_add_text(&text, t->busier ? " and " : "");
 	}
-	if (t->busier) {
+	if (t->busier && t->busier == t->slower && t->busier == json_array_size(t->endpoints)) {
+		buffer_add_text(&text, t->busier == 1 ? "runs more queries" : "run more queries");
+	} else if (t->busier) {
 		add_count(&text, t->busier, "runs more queries", "run more queries");
 	}
 	if (!worse && t->judged) {

@@ -8,12 +8,11 @@
 #include "history/place.h"
 #include "util/text.h"
 
-char *history_failure(const database *of)
 /* An archiver at work is no further behind than this. */
 #define LAG_MAX (3 * HISTORY_MINUTE)
 #define LONG_RANGE (30 * HISTORY_MINUTE)
 
-static void give_up(history *on)
+char *history_failure(const database *of)
 {
 	return database_is_damaged(of) ? memory_printf("it is damaged (%s); " HISTORY_REMEDY, of->problem)
 								   : memory_strdup(of->problem);

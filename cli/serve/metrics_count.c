@@ -176,7 +176,8 @@ metrics_outcome metrics_count(metrics_counter *to, const catalog_segment *range,
 
 	/* A profile only grows, so each range has its own. */
 	counting c = {to, profile_new(), .written = MIN(range->modified, units_now())};
-	profile_visitor visitor = {&c, on_segment, on_sample, on_request, on_event, .counter = on_counter, .stackless = true};
+	profile_visitor visitor = {
+		&c, on_segment, on_sample, on_request, on_event, .counter = on_counter, .stackless = true};
 	reader_read(c.p, &chosen, NULL, &visitor, 0);
 	/* The file can also go between the reader's two passes. */
 	bool counted = c.delivered || (c.segment && (c.segment->used || access(range->path, F_OK) == 0));
