@@ -20,7 +20,8 @@ $spool = "$home/spool";
 /** @return resource */
 function launch(string|int ...$argv): mixed
 {
-    return proc_open(array_map('strval', $argv), [1 => ['pipe', 'w']], $GLOBALS['pipes']) ?: throw new RuntimeException();
+    $process = proc_open(array_map('strval', $argv), [1 => ['pipe', 'w']], $GLOBALS['pipes']);
+    return $process ?: throw new RuntimeException("cannot start $argv[0]");
 }
 
 function execute(string|int ...$argv): void
@@ -108,7 +109,8 @@ function usage_of(int $pid): array
 function memory_of(int $pid): int
 {
     preg_match('/VmRSS:\s*(\d+)/', (string) @file_get_contents("/proc/$pid/status"), $own);
-    $children = implode(' ', array_map(fn ($list) => @file_get_contents($list), glob("/proc/$pid/task/*/children") ?: []));
+    $lists = glob("/proc/$pid/task/*/children") ?: [];
+    $children = implode(' ', array_map(fn ($list) => @file_get_contents($list), $lists));
     $others = array_map(fn ($child) => memory_of((int) $child), array_filter(explode(' ', $children)));
     return 1024 * (int) ($own[1] ?? 0) + array_sum($others);
 }
@@ -116,7 +118,8 @@ function memory_of(int $pid): int
 function request(string $url): CurlHandle
 {
     $handle = curl_init($url) ?: throw new RuntimeException();
-    curl_setopt_array($handle, [CURLOPT_RETURNTRANSFER => true, CURLOPT_HTTPHEADER => ['Authorization: Bearer ' . TOKEN]]);
+    curl_setopt($handle, CURLOPT_RETURNTRANSFER, true);
+    curl_setopt($handle, CURLOPT_HTTPHEADER, ['Authorization: Bearer ' . TOKEN]);
     return $handle;
 }
 
@@ -177,7 +180,7 @@ function time_server(string $home, string $spool, int $days): void
     $server = launch("$GLOBALS[build]/sonde", 'serve', ...$options, ...[$spool]);
     try {
         $base = strstr((string) fgets($GLOBALS['pipes'][1]), '/?', true);
-        $each = fn (string $format, int $count = 5) => array_map(fn ($i) => $base . sprintf($format, $i), range(1, $count));
+        $each = fn (string $format) => array_map(fn ($i) => $base . sprintf($format, $i), range(1, 5));
         $version = fn (int $ago) => 'version=1.' . gmdate('md', time() - $ago * 86_400);
         time_each("The month's overview", $each("/api/view?since={$days}d%ds"));
         time_each("A week's", $each('/api/view?since=7d%ds'));
@@ -217,7 +220,8 @@ try {
     [$seconds, $bytes] = usage_of($pid);
     $share = 100 * $seconds / (60 * max($minutes, 1));
     printf("%-44s %.2f%% of a core; %d MB\n", "Archiving for $minutes minutes", $share, $bytes / 1e6);
-    printf("%-44s %d MB; the spool %d MB\n", 'The history', size_of("$spool/history/*") / 1e6, size_of("$spool/*.sonde") / 1e6);
+    $sizes = [size_of("$spool/history/*") / 1e6, size_of("$spool/*.sonde") / 1e6];
+    printf("%-44s %d MB; the spool %d MB\n", 'The history', ...$sizes);
     time_server($home, $spool, $days);
 } finally {
     foreach ($children as $child) {

@@ -64,7 +64,7 @@ static void curate(keeper *k, case_role role, int64_t hour, candidate *first, co
 	} else if (rows.count && !curation_rank_snapshots(rows.items, rows.count)) {
 		database_add_gap(k->db, GAP_HEAPS, hour, hour + HISTORY_HOUR - 1);
 	}
-	for (size_t i = 0; i < stored.count; i++) {
+	for (size_t i = 0; i < before.count; i++) {
 		const case_row *now = &stored.items[i];
 		if (now->rank == CURATION_DROPPED) {
 			cases_delete(k->db, now->id);

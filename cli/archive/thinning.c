@@ -171,9 +171,9 @@ static double gather(const run *light, unsigned value, unsigned stride, double c
 		total += weight;
 		squares += weight * weight;
 	}
-	block_cell *chosen = NULL;
+	block_cell *chosen = light->items[0];
 	ARRAY_EACH (each, *light) {
-		chosen = passed <= chance * total && ((*each)->columns[value] || !chosen) ? *each : chosen;
+		chosen = passed <= chance * total && (*each)->columns[value] ? *each : chosen;
 		passed += (double) (*each)->columns[value];
 	}
 	ARRAY_EACH (each, *light) {
@@ -212,7 +212,7 @@ static double thin_unit(const unit *of, size_t allowed, uint64_t *draws)
 			in_run -= threshold;
 		}
 	}
-	variance += close_run(&light, of->kind, draws);
+	variance += light.count ? close_run(&light, of->kind, draws) : 0;
 	ARRAY_FREE(light);
 	return variance;
 }

@@ -42,10 +42,12 @@ test('two releases of one minute, and two days apart, compare by their labels', 
         spool(serve(worker(), 300, 20_000)->end());
         $slower = serve(worker($later, '1.5'), 300, 20_000);
         for ($id = 1; $id <= 300; $id++) {
-            $slower->cpu(['/app/index.php', 'Tax::apply /app/Tax.php:3'], mt_rand(10_000, 30_000), request: $id, time: $id * 20_000);
+            $stack = ['/app/index.php', 'Tax::apply /app/Tax.php:3'];
+            $slower->cpu($stack, mt_rand(10_000, 30_000), request: $id, time: $id * 20_000);
         }
         spool($slower->end());
-        $ask = fn () => sonde('diff', '--before', 'version=1.4', '--after', 'version=1.5', '--fail-above', '10', 'spool')->exits(3);
+        $sides = ['--before', 'version=1.4', '--after', 'version=1.5'];
+        $ask = fn () => sonde('diff', '--fail-above', '10', 'spool', ...$sides)->exits(3);
         $truth = $ask()->stderr;
         archive();
         evict();
@@ -60,7 +62,8 @@ test('a rare stall keeps its cause', function () {
     mt_srand(6);
     $segment = serve(worker(), 300);
     for ($id = 301; $id <= 312; $id++) {
-        $segment->sleep(['/app/index.php', 'Rates::fetch /app/Rates.php:4', 'usleep'], 900_000, request: $id, time: $id * 1_000_000)
+        $stack = ['/app/index.php', 'Rates::fetch /app/Rates.php:4', 'usleep'];
+        $segment->sleep($stack, 900_000, request: $id, time: $id * 1_000_000)
             ->request($id, '/cart', $id * 1_000_000 - 900_000, 900_000);
     }
     spool($segment->end());

@@ -95,7 +95,7 @@ test('filters of labels, stacks and whole minutes give what they gave', function
         ['--since', at(MINUTE), '--until', at(2 * MINUTE)],
     ];
     $answers = fn () => array_map(
-        fn ($filter) => [report(...$filter)['totals'], array_sum(array_column(report(...$filter)['endpoints'], 'count')), stacks(...$filter)],
+        fn ($filter) => [report(...$filter)['totals'], report(...$filter)['requests'], stacks(...$filter)],
         $filters,
     );
     $truth = $answers();
@@ -130,7 +130,10 @@ test('a slow or failed request is kept whole, and a filter of requests says what
         ->cpu(['/app/index.php', 'render /app/view.php:3'], 500_000, ...$slow, time: 500_000)
         ->exception(['/app/index.php'], 'MailError', ...$slow, time: 500_000)
         ->request(901, '/cart', -2_000_000, 2_500_000, 500_000, trace: $trace)->end());
-    $ask = fn () => [stacks('--request', $trace), stacks('--request', $trace, '-t', 'exceptions'), report('--slower-than', '1s')['slowest']];
+    $ask = fn () => [
+        stacks('--request', $trace), stacks('--request', $trace, '-t', 'exceptions'),
+        report('--slower-than', '1s')['slowest'],
+    ];
     [$truth, $failures] = [$ask(), report('--status', '5xx')];
     same(2_500_000_000, array_sum($truth[0]));
     archive();
@@ -148,7 +151,8 @@ test('a slow or failed request is kept whole, and a filter of requests says what
 test('a request that never finishes counts once, and one that finishes later does too', function () {
     $segment = worker()->cpu(['/app/import.php', 'load'], 900_000, request: 1)
         ->request(1, 'import.php', 0, 900_000, finished: false, kind: Recording::SCRIPT)->chunk();
-    $killed = worker()->sleep(['/app/index.php', 'flock'], 800_000, request: 1)->request(1, '/stuck', 0, 800_000, finished: false);
+    $killed = worker()->sleep(['/app/index.php', 'flock'], 800_000, request: 1)
+        ->request(1, '/stuck', 0, 800_000, finished: false);
     spool($killed);
     spool($segment);
     $truth = exact(report());
@@ -159,7 +163,8 @@ test('a request that never finishes counts once, and one that finishes later doe
     same([['/stuck', 'flock']], array_map(fn ($each) => [$each['endpoint'], $each['hottest']], report()['slowest']));
 
     spool($killed);
-    spool($segment->cpu(['/app/import.php', 'save'], 100_000, request: 1)->request(1, 'import.php', 0, 1_000_000, kind: Recording::SCRIPT)->end());
+    spool($segment->cpu(['/app/import.php', 'save'], 100_000, request: 1)
+        ->request(1, 'import.php', 0, 1_000_000, kind: Recording::SCRIPT)->end());
     $truth = exact(sonde('report', '--json', ...glob(scratch('spool/33/*')))->json());
     same([1, 1], [$truth['endpoints']['import.php']['count'], $truth['endpoints']['import.php']['finished']]);
     unlink(spool($killed));
@@ -170,12 +175,14 @@ test('a request that never finishes counts once, and one that finishes later doe
 });
 
 test('both names of templates and hooks, heaps and their keepers outlive the recordings', function () {
+    $types = ['wall', 'heap', 'heap-peak', 'retained'];
+    $parts = array_flip(['retainers', 'heap_at_limit', 'heap_growth', 'fatal_errors', 'meta']);
     $ask = fn () => [
-        array_map(fn ($type) => [stacks('-t', $type), stacks('-t', $type, '--details')], ['wall', 'heap', 'heap-peak', 'retained']),
-        array_intersect_key(report('--details'), array_flip(['retainers', 'heap_at_limit', 'heap_growth', 'fatal_errors', 'meta'])),
+        array_map(fn ($type) => [stacks('-t', $type), stacks('-t', $type, '--details')], $types),
+        array_intersect_key(report('--details'), $parts),
         array_column(report('--details', '--by', 'line')['groups'], 'self', 'name'),
     ];
-    $view = ['name' => 'doDisplay', 'class' => '__TwigTemplate_1f', 'file' => '/cache/1f.php', 'template' => 'cart.twig'];
+    $view = ['name' => 'doDisplay', 'class' => '__TwigTemplate_1f', 'file' => '/1f.php', 'template' => 'cart.twig'];
     $hook = ['name' => 'do_action', 'file' => '/app/plugin.php', 'line' => 5, 'argument' => 'init'];
     $leak = ['/app/worker.php', 'remember /app/Prices.php:8'];
     $segment = worker()->cpu([$hook, $view + ['line' => 40, 'template_line' => 3]], 7000)
@@ -192,7 +199,7 @@ test('both names of templates and hooks, heaps and their keepers outlive the rec
     spool($segment->heap([[$leak, 16 << 20]], 201_000_000, Recording::HEAP_LIMIT, limit: 16 << 20)
         ->event(Recording::FATAL, 201_000_000, text: 'memory limit', value: 4096, stack: $leak)->end());
     $truth = $ask();
-    check($truth[0][0][0] !== $truth[0][0][1] && $truth[1]['retainers'] && $truth[1]['heap_at_limit'], 'they are there');
+    check($truth[0][0][0] !== $truth[0][0][1] && $truth[1]['retainers'] && $truth[1]['heap_at_limit'], 'all exist');
     archive();
     evict();
     $found = $ask();
@@ -206,7 +213,10 @@ test('a week is read in few steps, and its page has none finer than they are', f
     for ($hour = 0; $hour < 7 * 24; $hour += 5) {
         spool(serve(worker($hour * HOUR), 30, 2 * MINUTE)->end());
     }
-    $ranges = [[], ['--since', at(3 * DAY + HOUR)], ['--since', at(6 * DAY + 7 * MINUTE), '--until', at(6 * DAY + 21 * HOUR + 33 * MINUTE)]];
+    $ranges = [
+        [], ['--since', at(3 * DAY + HOUR)],
+        ['--since', at(6 * DAY + 7 * MINUTE), '--until', at(6 * DAY + 21 * HOUR + 33 * MINUTE)],
+    ];
     $answers = fn () => array_map(fn ($range) => report(...$range)['totals'], $ranges);
     $truth = $answers();
     archive();
@@ -223,6 +233,7 @@ test('the agent ships the spool alone, and says nothing of history', function ()
     $three();
     archive();
     evict();
-    $result = sonde('agent', '--once', '--to', 'pyroscope', '--url', 'http://127.0.0.1:' . free_port(), '--state', 'state', 'spool');
+    $nobody = 'http://127.0.0.1:' . free_port();
+    $result = sonde('agent', '--once', '--to', 'pyroscope', '--url', $nobody, '--state', 'state', 'spool');
     same([0, false], [$result->status, str_contains($result->stderr, 'history')]);
 });

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 use Sonde\Tests\Recording;
 
-/** Microseconds, as a Recording counts them. */
+// Microseconds, as a Recording counts them.
 const MINUTE = 60_000_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;

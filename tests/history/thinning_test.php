@@ -9,7 +9,7 @@ require_once __DIR__ . '/support.php';
 const LEAVES = 20_000;
 
 /**
- * Under `broad` are many stacks of one light sample each, under `middling` fewer and heavier ones, and `narrow` has one.
+ * Under `broad` are many stacks of a light sample each, under `middling` fewer and heavier ones; `narrow` has one.
  * They take turns in the call tree's order, so that a bias towards heavy or early stacks would show.
  */
 $crowd = function (): void {

@@ -168,7 +168,7 @@ test('the history counts for nothing, and what it has archived counts while the 
     sonde('archive', '--once', 'spool')->ok();
     unlink(scratch('spool/1/old.sonde'));
     same(2, sonde('report', '--json', 'spool')->ok()->json()['requests']['count']);
-    $scrape = scrape(serve());
+    $scrape = scrape(serve_metrics());
     same([['/kept' => 1], 0], [$scrape->by('endpoint', 'requests_total'), $scrape->sum('damaged_files')]);
 });
 
@@ -180,7 +180,7 @@ test('forgetting the cursors of many departed segments loses none of those that 
     scratch('spool/1/many.pack.sonde', $pack);
     $staying = (new Recording(start: Recording::START + 1))->request(1, '/a');
     $staying->save(scratch('spool/1/a.sonde'));
-    $server = serve();
+    $server = serve_metrics();
     scrape($server);
     unlink(scratch('spool/1/many.pack.sonde'));
     foreach ([2, 3, 4] as $id) {
