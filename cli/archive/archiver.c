@@ -122,14 +122,18 @@ static void take_spool(archiver *of, database *db)
 	bool done = false;
 	for (int attempt = 0; !done && attempt < ATTEMPTS_MAX; attempt++) {
 		backlog pending;
-		if (!backlog_open(&pending, db, &of->spool, of->directory)) {
+		if (!backlog_open(&pending, db, &of->spool, of->directory, of->pause)) {
 			database_fail(db, SQLITE_CANTOPEN, "the spool cannot be read");
 		}
 		tell_of_deferred(of, pending.deferred);
 		done = take_backlog(of, db, &pending);
 		if (done && !stop_requested()) {
 			database_begin(db);
-			note_losses(db, &of->spool.gaps, database_setting(db, HISTORY_SCANNED));
+			int64_t before = database_setting(db, HISTORY_SCANNED);
+			note_losses(db, &of->spool.gaps, before);
+			if (!before) {
+				database_set(db, HISTORY_BEGUN, pending.scanned);
+			}
 			database_set(db, HISTORY_SCANNED, pending.scanned);
 			database_commit(db);
 		}

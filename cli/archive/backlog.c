@@ -21,25 +21,24 @@ typedef struct backlog_place {
 	size_t index;
 } backlog_place;
 
-/* By id: the offset of the chunk with its first record, or 0 if nothing need wait for it. */
-static void note_request(map *awaited, cursor body, uint64_t offset)
+/* By id: the position of the chunk with its first record, or 0 if nothing need wait for it. */
+static void note_request(map *awaited, cursor body, uint64_t position)
 {
 	cursor_number(&body);
 	uint64_t *first = map_at(awaited, cursor_number(&body)), kind = cursor_number(&body), flags = cursor_number(&body);
 	cursor_offset(&body);
 	bool waits =
 		kind != SONDE_REQUEST_SCRIPT && !(flags & SONDE_REQUEST_FINISHED) && cursor_duration(&body) < REQUEST_WAIT_MAX;
-	*first = !waits ? 0 : *first ? *first : offset;
+	*first = !waits ? 0 : *first ? *first : position;
 }
 
-/* Where the first request begins that is still running. */
-static uint64_t settled_length(const catalog_segment *of)
+/* Positions count on through the segments of a process, and this one's begin at `base`. */
+static void note_requests(map *awaited, const catalog_segment *of, uint64_t base)
 {
 	source input;
 	if (!source_open(&input, of->path)) {
-		return of->length;
+		return;
 	}
-	map awaited = {0};
 	cursor chunk, body;
 	for (uint64_t offset = MAX(of->from, SONDE_PREAMBLE_SIZE), next, kind;
 		 offset < of->length && source_chunk(&input, of->file_offset + offset, false, &chunk) == CHUNK_WHOLE;
@@ -47,18 +46,44 @@ static uint64_t settled_length(const catalog_segment *of)
 		next = offset + SONDE_CHUNK_HEADER_SIZE + cursor_left(&chunk);
 		while (cursor_record(&chunk, &kind, &body)) {
 			if (kind == SONDE_RECORD_REQUEST) {
-				note_request(&awaited, body, offset);
+				note_request(awaited, body, base + offset);
 			}
 		}
 	}
 	source_close(&input);
-	uint64_t length = of->length;
+}
+
+/* The position at which a process's first request begins that is still running, or UINT64_MAX. A segment that ended
+ * before `since` does not wait, since it may be the next to be evicted. */
+static uint64_t first_awaited(const catalog_segment *first, const catalog_segment *end, int64_t since)
+{
+	map awaited = {0};
+	for (uint64_t base = 0; first < end; base += first++->length) {
+		if (first->from < first->to && (!first->ended || first->modified >= since)) {
+			note_requests(&awaited, first, base);
+		}
+	}
+	uint64_t position = UINT64_MAX;
 	const map_entry *request;
 	for (size_t at = 0; (request = map_next(&awaited, &at));) {
-		length = request->value ? MIN(length, request->value) : length;
+		position = request->value ? MIN(position, request->value) : position;
 	}
 	map_free(&awaited);
-	return length > SONDE_PREAMBLE_SIZE ? length : 0;
+	return position;
+}
+
+static void hold_back(catalog_segment *first, const catalog_segment *end, int64_t since)
+{
+	for (uint64_t left = first_awaited(first, end, since); first < end; first++) {
+		first->to = left > SONDE_PREAMBLE_SIZE ? MIN(left, first->length) : 0;
+		left -= MIN(left, first->length);
+	}
+}
+
+/* A request goes on in the next segment, which may not have been written yet. */
+static bool may_grow(const catalog_segment *last, int64_t now)
+{
+	return last->modified > now - LATELY && (!last->ended || first_awaited(last, last + 1, 0) != UINT64_MAX);
 }
 
 static uint64_t state_of(const catalog_segment *last)
@@ -75,13 +100,15 @@ static bool scan(backlog *b, char *directory, map *growing)
 		return false;
 	}
 	map states = {0};
-	bool may_grow = false;
-	ARRAY_EACH (each, spool->segments) {
-		*map_at(&states, profile_process_key(each->process_id)) = state_of(each);
-		may_grow |= !each->ended && each->modified > b->scanned - LATELY;
+	bool waits = false;
+	for (size_t end = 0; end < spool->segments.count;) {
+		end = catalog_process_end(spool, end);
+		const catalog_segment *last = &spool->segments.items[end - 1];
+		*map_at(&states, profile_process_key(last->process_id)) = state_of(last);
+		waits = waits || may_grow(last, b->scanned);
 	}
 	bool scanned = true;
-	if (may_grow) {
+	if (waits) {
 		stop_sleep(GROWTH_WAIT);
 		b->scanned = units_now();
 		scanned = catalog_scan(spool, &directory, 1);
@@ -119,29 +146,38 @@ static void defer_the_future(backlog *b, database *db)
 	b->order.count = kept;
 }
 
-bool backlog_open(backlog *b, database *db, catalog *spool, char *directory)
+static void leave_out_archived(database *db, catalog *spool)
 {
-	*b = (backlog){.spool = spool};
-	map growing = {0};
-	bool scanned = scan(b, directory, &growing);
-	int64_t blind = database_setting(db, HISTORY_BLIND), forgotten = database_setting(db, HISTORY_FORGOTTEN), time = 0;
-	for (size_t i = 0, end = 0; scanned && i < spool->segments.count; i++) {
-		catalog_segment *each = &spool->segments.items[i];
-		uint64_t key = profile_process_key(each->process_id);
-		time = i < end ? MAX(time, each->start) : each->start;
-		end = i < end ? end : catalog_process_end(spool, i);
+	int64_t blind = database_setting(db, HISTORY_BLIND), forgotten = database_setting(db, HISTORY_FORGOTTEN);
+	ARRAY_EACH (each, spool->segments) {
 		ledger_entry entry = ledger_find(db, each->id);
 		if (ledger_presume(&entry, blind, each->start, each->length)) {
 			ledger_put(db, &entry);
 		}
 		each->archived = (archived_part){NULL, entry.taken, entry.times};
 		each->from = scan_times(each).last < forgotten ? each->length : MIN(entry.taken, each->length);
+	}
+}
+
+bool backlog_open(backlog *b, database *db, catalog *spool, char *directory, int64_t pause)
+{
+	*b = (backlog){.spool = spool};
+	map growing = {0};
+	bool scanned = scan(b, directory, &growing);
+	leave_out_archived(db, spool);
+	catalog_segment *all = spool->segments.items;
+	for (size_t i = 0; scanned && i < spool->segments.count;) {
+		size_t end = catalog_process_end(spool, i);
+		uint64_t key = profile_process_key(all[i].process_id);
 		*map_at(&b->stopped, key) = !map_get(&growing, key);
-		if (map_get(&growing, key) && !each->ended && each->from < each->to) {
-			each->to = settled_length(each);
+		if (map_get(&growing, key)) {
+			hold_back(all + i, all + end, b->scanned - MAX(pause, 2 * GROWTH_WAIT));
 		}
-		if (each->from < each->to) {
-			ARRAY_PUSH(b->order, (backlog_place){time, i});
+		for (int64_t time = 0; i < end; i++) {
+			time = MAX(time, all[i].start);
+			if (all[i].from < all[i].to) {
+				ARRAY_PUSH(b->order, (backlog_place){time, i});
+			}
 		}
 	}
 	ARRAY_SORT(b->order, earliest_first);

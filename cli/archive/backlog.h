@@ -16,8 +16,9 @@ typedef struct {
 	size_t done;
 } backlog;
 
-/* Scans the spool, and again a moment later if a file may still be growing. False, having said why, if it cannot. */
-bool backlog_open(backlog *b, database *db, catalog *spool, char *directory);
+/* Scans the spool, and again a moment later if a file may still be growing. False, having said why, if it cannot.
+ * `pause` is about how long it is until the next pass. */
+bool backlog_open(backlog *b, database *db, catalog *spool, char *directory, int64_t pause);
 /* The next ranges, with the segments that tell how their requests began and ended. Empty at the end. */
 catalog backlog_next(backlog *b);
 void backlog_close(backlog *b);

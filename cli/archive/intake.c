@@ -1,7 +1,5 @@
 #include "archive/intake.h"
 
-#include <string.h>
-
 #include "archive/block_writer.h"
 #include "archive/case_writer.h"
 #include "archive/keeper.h"
@@ -13,6 +11,12 @@
 /* Beyond this the minutes are stored as they are, and get further blocks. */
 #define TALLIES_SIZE_MAX (64 << 20)
 #define ADDITIONS_BETWEEN_CHECKS 16384
+#define MINUTES_MAX 1024
+/* A sum that overflows ends a read, so a few forged samples could cost all that is read with them. Those over a minute
+ * or 64 GB share a budget, which would last for 18 years of them, and none takes more than a part of what is left. */
+#define LARGE (INT64_C(1) << 36)
+#define LARGE_BUDGET (INT64_C(1) << 59)
+#define LARGE_PARTS 1024
 
 typedef struct {
 	int64_t start;
@@ -27,6 +31,7 @@ typedef struct {
 	ARRAY(minute *) minutes;
 	map places; /* by start: the index + 1 */
 	size_t additions;
+	int64_t large; /* see HISTORY_LARGE */
 	map running; /* by lot: the id of the running case, times 2, plus 1 if it had jobs */
 
 	/* Of the process. */
@@ -95,7 +100,7 @@ static bool is_full(const intake *in)
 
 static tally *tally_at(intake *in, int64_t time)
 {
-	if (++in->additions % ADDITIONS_BETWEEN_CHECKS == 0 && is_full(in)) {
+	if (in->minutes.count >= MINUTES_MAX || (++in->additions % ADDITIONS_BETWEEN_CHECKS == 0 && is_full(in))) {
 		store_minutes(in);
 	}
 	int64_t start = history_floor(tally_time(time), HISTORY_MINUTE);
@@ -108,10 +113,29 @@ static tally *tally_at(intake *in, int64_t time)
 	return &in->minutes.items[*place - 1]->sums;
 }
 
+static bool is_absurd(intake *in, const profile_sample *sample)
+{
+	int64_t largest = MAX(MAX(sample->values[0], sample->values[1]), MAX(sample->errors, sample->calls));
+	if (largest > LARGE && largest > (LARGE_BUDGET - in->large) / LARGE_PARTS) {
+		return true;
+	}
+	in->large += largest > LARGE ? largest : 0;
+	return false;
+}
+
 static void on_sample(void *context, const profile_sample *sample)
 {
 	intake *in = context;
-	if (!kind_is_in(sample->kind, HEAP_KINDS)) {
+	bool is_heap = kind_is_in(sample->kind, HEAP_KINDS);
+	if (is_heap || is_absurd(in, sample)) {
+		/* What is not added up must not count towards the reader's bound. */
+		in->p->summary.sums[sample->kind][0] -= sample->values[0];
+		in->p->summary.sums[sample->kind][1] -= sample->values[1];
+		if (!is_heap) {
+			tally_add_counter(tally_at(in, sample->time), sample->segment, profile_add_string(in->p, "dropped.samples"),
+				1, sample->time);
+		}
+	} else {
 		int64_t most = sample->kind == SONDE_SAMPLE_OPERATION ? operations_calls_so_far(&in->calls, sample) : 0;
 		tally_add_sample(tally_at(in, sample->time), sample, most);
 	}
@@ -191,8 +215,9 @@ static void note_taken(database *db, const catalog *ranges)
 {
 	ARRAY_EACH (each, ranges->segments) {
 		if (each->from < each->to) {
-			ledger_entry entry = {.taken = each->to, .times = scan_times(each)};
-			memcpy(entry.id, each->id, SONDE_ID_SIZE);
+			ledger_entry entry = ledger_find(db, each->id);
+			entry.taken = MAX(entry.taken, each->to);
+			time_span_merge(&entry.times, scan_times(each));
 			ledger_put(db, &entry);
 		}
 	}
@@ -203,6 +228,7 @@ bool intake_add(database *db, const catalog *ranges, const catalog *spool, const
 	profile *p = profile_new();
 	p->verbatim = true;
 	intake in = {db, p, stopped, .keeper = {db, .names.p = p}};
+	in.large = database_setting(db, HISTORY_LARGE);
 	find_running(&in);
 	profile_visitor visitor = {
 		&in, NULL, on_sample, on_request, on_event, on_heap, on_counter, on_process_end, .retention = on_retention};
@@ -211,6 +237,7 @@ bool intake_add(database *db, const catalog *ranges, const catalog *spool, const
 	store_minutes(&in);
 	keeper_store(&in.keeper, spool);
 	note_taken(db, ranges);
+	database_set(db, HISTORY_LARGE, in.large);
 	map_free(&in.running);
 	profile_free(p);
 	return whole;

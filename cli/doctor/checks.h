@@ -34,6 +34,9 @@ void check_spool_access(const char *who, const char *spool, const char *user, co
 void check_spool(const char *spool, bool expected);
 void spool_list_add(spool_list *spools, const char *spool);
 
+/* history.c. `owner` is the spool's. */
+void check_history(const char *spool, uid_t owner);
+
 /* backend.c */
 void check_backend(const settings *given);
 

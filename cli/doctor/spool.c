@@ -18,7 +18,6 @@
 #include "util/units.h"
 
 #define RECENT (600 * NS_PER_SECOND)
-#define LATELY (86400 * NS_PER_SECOND)
 #define LITTLE_SPACE (256 << 20) /* the default of sonde.max_size */
 #define NO_SPACE (1 << 20)
 
@@ -150,26 +149,6 @@ static void check_space(const char *spool)
 	}
 }
 
-static void check_turnover(const gap_list *gaps)
-{
-	for (sonde_gap_cause cause = SONDE_GAP_AGE + 1; cause < SONDE_GAP_CAUSES; cause++) {
-		const sonde_gap *last = NULL;
-		for (size_t i = 0; i < gaps->count; i++) {
-			if (gaps->items[i].cause == cause && (!last || gaps->items[i].until > last->until)) {
-				last = &gaps->items[i];
-			}
-		}
-		if (last && last->evicted > units_now() - LATELY) {
-			remark(REMARK_NOTE,
-				"it turns over faster than sonde.max_age: at %s, recordings only %s old were evicted %s",
-				units_time(last->evicted).text,
-				units_duration(last->evicted > last->until ? last->evicted - last->until : 0).text, gaps_cause(cause));
-			remark_remedy(cause == SONDE_GAP_SIZE ? "raise sonde.max_size, or lower sonde.hz"
-												  : "leave sonde.dir empty for short commands that need no profile");
-		}
-	}
-}
-
 /* Problems are only notes, since the cause may have been mended after they were written. */
 static void check_recent(const char *spool, int64_t since)
 {
@@ -179,7 +158,6 @@ static void check_recent(const char *spool, int64_t since)
 	if (catalog_scan(&recent, (char *const *) &spool, 1)) {
 		reader_read(p, &recent, NULL, &(profile_visitor){0}, 0);
 	}
-	check_turnover(&recent.gaps);
 	char **problems = problems_describe(p);
 	for (char **text = problems; *text; text++) {
 		remark(REMARK_NOTE, "%s", *text);
@@ -241,5 +219,6 @@ void check_spool(const char *spool, bool expected)
 		}
 		check_space(spool);
 		check_data(spool, status.st_gid, expected);
+		check_history(spool, status.st_uid);
 	}
 }

@@ -111,6 +111,7 @@ typedef enum {
 	HISTORY_CLOCK, /* what it last showed */
 	HISTORY_CLOCK_MAX, /* and the most that it ever did */
 	HISTORY_LARGE, /* the sum of the values of unusually large samples */
+	HISTORY_BEGUN, /* the first HISTORY_SCANNED */
 	HISTORY_DROPPED = 16, /* plus a level: its blocks before this are gone, unless they have no parent */
 } history_setting;
 

@@ -152,7 +152,10 @@ static void match(history *with, catalog_segment *segments, size_t count)
 		if (entry.taken) {
 			each->archived = (archived_part){with, entry.taken, entry.times};
 		}
-		if (entry.taken && entry.taken <= each->length) {
+		/* One that merely has the id of an archived segment cannot stand in for it. */
+		time_span times = scan_times(each);
+		if (entry.taken && entry.taken <= each->length && times.first <= entry.times.first &&
+			times.last >= entry.times.last) {
 			intern_add(&whole, each->id, SONDE_ID_SIZE);
 		}
 	}

@@ -1,11 +1,14 @@
-/* A libFuzzer target: any bytes, through the reader, the filters, the analysis (of operations too) and an exporter. */
+/* A libFuzzer target: any bytes, as a recording and as a block of history, through the reader,
+ * the filters, the analysis (of operations too) and an exporter. */
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "analysis/analysis.h"
+#include "history/parcel.h"
 #include "output/export/export_format.h"
+#include "read/reader.h"
 #include "read/source.h"
 #include "util/text.h"
 
@@ -43,6 +46,20 @@ static filter choose_filter(size_t choice)
 		default:
 			return (filter){0};
 	}
+}
+
+static void read_as_block(const uint8_t *bytes, size_t size, const query *what, const aggregate_shape *shape)
+{
+	buffer records = {0};
+	buffer_add(&records, bytes, size);
+	stored_part block = {STORED_BLOCK, parcel_pack(&records, 0), false};
+	catalog parts = {0};
+	ARRAY_PUSH(parts.segments, scan_stored(&block, HISTORY_FILE));
+	analysis found = analysis_new(reader_aggregate(shape, &parts, &what->filter, 0), what->type);
+	analysis_free(&found);
+	catalog_free(&parts);
+	buffer_free(&block.parcel);
+	buffer_free(&records);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -86,6 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		format->write(data, &what, nowhere);
 		analysis_free(&found);
 	}
+	read_as_block(bytes, size, &what, &shape);
 	query_free(&what);
 	return 0;
 }

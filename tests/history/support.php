@@ -123,3 +123,97 @@ function history_size(): int
     clearstatcache();
     return array_sum(array_map('filesize', glob(scratch('spool/history/*'))));
 }
+
+/** Microseconds since MIDNIGHT of the start of the day so many days ago. */
+function days_ago(int $days): int
+{
+    return (intdiv(time(), 86400) - $days) * DAY - intdiv(MIDNIGHT, 1000);
+}
+
+/** Saves a finished process, an old one by its file's time too, so that the archiver does not wait for it. */
+function finished(int $start, int $requests = 20, int $period = 500_000, string $directory = 'spool'): string
+{
+    return spool(serve(worker($start), $requests, $period)->end(), $directory);
+}
+
+/** What is exact of the spool, and of the recordings that shelve() has taken from it, without any history. */
+function truth(): array
+{
+    $files = [...glob(scratch('spool/33/*.sonde')), ...glob(scratch('shelf/*.sonde'))];
+    return exact(sonde('report', '--json', '-n', '1000', ...$files)->json());
+}
+
+/** Evicts these recordings, or all, but keeps them for truth(). */
+function shelve(?array $files = null): void
+{
+    is_dir(scratch('shelf')) || mkdir(scratch('shelf'));
+    foreach ($files ?? glob(scratch('spool/33/*.sonde')) as $path) {
+        rename($path, scratch('shelf/' . basename($path)));
+    }
+}
+
+function store(): string
+{
+    return scratch('spool/history/history.db');
+}
+
+/** Remembers the test's history, or that it has none. The result brings it back to that. */
+function history_as_it_is(): Closure
+{
+    $files = glob(scratch('spool/history/*'));
+    $contents = array_combine($files, array_map('file_get_contents', $files));
+    return function () use ($contents): void {
+        array_map('unlink', glob(scratch('spool/history/*')));
+        $contents || @rmdir(scratch('spool/history'));
+        foreach ($contents as $path => $bytes) {
+            file_put_contents($path, $bytes);
+            chmod($path, 0640);
+        }
+    };
+}
+
+const SPOOL_GROUP = 4300;
+
+/** The command as another user, in the spool's group or in none. Only root can do that, so others skip the test. */
+function sonde_as(int $user, bool $member): array
+{
+    fileowner(scratch()) === 0 || skip('only root can act as other users');
+    is_file(scratch('sonde')) || copy(built('sonde'), scratch('sonde'));
+    chmod(scratch('sonde'), 0755);
+    chmod(scratch(), 0755);
+    return [...as_user($user, $member), scratch('sonde')];
+}
+
+function as_user(int $user, bool $member): array
+{
+    $groups = $member ? '--groups=' . SPOOL_GROUP : '--clear-groups';
+    return [program('setpriv'), "--reuid=$user", "--regid=$user", $groups];
+}
+
+/** Gives the spool and its recordings to SPOOL_GROUP, as the package does. */
+function share_spool(int $mode = 03773): void
+{
+    fileowner(scratch()) === 0 || skip('only root can act as other users');
+    run(['chgrp', '-R', SPOOL_GROUP, scratch('spool')])->ok();
+    run(['chmod', '-R', 'u=rwX,g=rX,o=', scratch('spool/33')])->ok();
+    chmod(scratch('spool'), $mode);
+}
+
+/** A report by a member of the spool's group, who may only read. */
+function member_report(): array
+{
+    return run([...sonde_as(4301, true), 'report', '--json', '-n', '1000', 'spool'], cwd: scratch())->json();
+}
+
+/** Starts the archiver as a service. */
+function service(string ...$options): Sonde\Tests\Process
+{
+    return start([built('sonde'), 'archive', ...$options, ...['spool']], cwd: scratch());
+}
+
+/** Notes in the spool that recordings from between two times, in seconds since 1970, were evicted for its size. */
+function note_eviction(float $from, float $until): void
+{
+    $times = array_map(fn ($time) => (int) ($time * 1e9), [$from, $until, microtime(true)]);
+    scratch('spool/33/.evicted', pack('P4', 1, ...$times));
+}
