@@ -76,10 +76,27 @@ static void leave_to_history(blending *b, const history *by, time_span window)
 	}
 }
 
+/* A block that is lost may be part of a parent that reaches past the horizon, which then moves out of the way. */
+static plan choose_blocks(const blending *b, history *from, int64_t *horizon)
+{
+	plan chosen = plan_new(from, b->only, *horizon, b->budget->blocks);
+	if (!chosen.lost.count || *horizon == INT64_MAX || from->unmatched || from->db.error) {
+		return chosen;
+	}
+	plan wider = plan_new(from, b->only, INT64_MAX, b->budget->blocks);
+	if (database_forgive(&from->db) || wider.lost.count) {
+		plan_free(&wider);
+		return chosen;
+	}
+	plan_free(&chosen);
+	*horizon = INT64_MAX;
+	return wider;
+}
+
 static void add_sums(blending *b, history *from, int64_t horizon)
 {
 	blend *result = b->result;
-	plan chosen = plan_new(from, b->only, horizon, b->budget->blocks);
+	plan chosen = choose_blocks(b, from, &horizon);
 	if (from->db.error) {
 		plan_free(&chosen);
 		return;

@@ -69,6 +69,14 @@ test('bytes are flipped', function () use ($prepare, $survives) {
     }
 });
 
+test('the only copy of a minute is damaged, and its parent stands in', function () use ($prepare, $survives) {
+    [$truth, $bytes, $reset] = $prepare();
+    $query = 'SELECT hex(substr(data, 1, 8)) FROM grades JOIN blocks ON block = id WHERE level = 0';
+    $checksum = hex2bin(trim(run([program('sqlite3'), '-readonly', store(), $query])->ok()->stdout));
+    check($survives($truth, str_replace($checksum, 'damaged!', $bytes), $reset, 'in a minute'), 'all is saved');
+    check(is_file(store() . '.damaged'), 'it is noticed');
+});
+
 test('the file is cut short, emptied, or replaced', function () use ($prepare, $survives) {
     [$truth, $bytes, $reset] = $prepare();
     $kinds = ['garbage' => str_repeat('garbage ', 9000)];
