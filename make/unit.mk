@@ -1,4 +1,4 @@
-# make test-unit  runs tests/unit/*_test.c, which test with cmocka the extension's code that needs no PHP.
+# make test-unit  runs tests/unit/*_test.c, which test with cmocka code that needs no PHP.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_NEEDS += $(UNIT_TESTS)
 TEST_TARGETS += test-unit
@@ -18,5 +18,11 @@ $(BUILD)/tests/unit/sonde.a: $(EXT_OBJECTS)
 
 $(BUILD)/tests/unit/%_test: tests/unit/%_test.c $(BUILD)/tests/unit/sonde.a
 	$(CC) $(COMMON_FLAGS) -Iext $(CFLAGS) $(LDFLAGS) -MMD -MP -o $@ $< $(word 2,$^) -lcmocka -pthread -lm
+
+# The one test of the command's code. It sets the clock, and is its own child.
+$(BUILD)/tests/unit/jobs_test: tests/unit/jobs_test.c $(BUILD)/cli/serve/jobs.o $(BUILD)/cli/serve/spawn.o \
+		$(filter $(BUILD)/cli/util/%,$(CLI_OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(CLI_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=units_monotonic -MMD -MP -o $@ $(filter %.c %.o,$^) -lcmocka $(CLI_LIBS)
 
 -include $(UNIT_TESTS:=.d)

@@ -11,6 +11,7 @@
 #include "output/running_json.h"
 #include "serve/jobs.h"
 #include "serve/metrics.h"
+#include "serve/zone.h"
 #include "util/message.h"
 
 /* Long enough to have a sample of every request that is running. */
@@ -101,7 +102,7 @@ int answers_run(const char *name, int argc, char **argv)
 	}
 	for (size_t i = 0; i < COUNT_OF(answers); i++) {
 		if (strcmp(answers[i].name, name) == 0) {
-			return answers[i].run(answers[i].form, drop_missing_inputs(argc, argv), argv);
+			return answers[i].run(answers[i].form, drop_missing_inputs(zone_take_options(argc, argv), argv), argv);
 		}
 	}
 	message_usage("unknown option '--answer'");

@@ -109,6 +109,24 @@ static void judge_sides(trial *t, const side sides[SIDES])
 	comparison_free(&c);
 }
 
+/* A request that has not ended has made only some of its calls. Its time does count: it may be hanging. */
+static void forget_partial_calls(spreads *of)
+{
+	ARRAY_EACH (request, of->requests) {
+		if (!request->unfinished) {
+			continue;
+		}
+		uint32_t kept = 0;
+		ARRAY_EACH (item, *request) {
+			if (item->kind != SONDE_SAMPLE_OPERATION) {
+				request->items[kept++] = *item;
+			}
+		}
+		request->count = kept;
+		request->counted = false;
+	}
+}
+
 static void try_type(trial *t, profile_type type)
 {
 	aggregate_shape shape = side_shape(type, true);
@@ -117,6 +135,7 @@ static void try_type(trial *t, profile_type type)
 	for (int which = BEFORE; which < SIDES; which++) {
 		t->sides[which].type = type;
 		sides[which] = side_of(served_read(&t->sides[which], &shape), type, false);
+		forget_partial_calls(&sides[which].data->spreads);
 		t->served[which] = MAX(t->served[which], sides[which].served);
 		comparable &= type == TYPE_WALL ? sides[which].total > 0 : sides[which].operations.seen.some;
 	}

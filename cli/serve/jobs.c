@@ -21,6 +21,9 @@
 /* While others wait, only half of a lane's children may have run for longer than this. */
 #define RUN_LONG (5 * NS_PER_SECOND)
 #define KEPT_MAX 16
+/* An answer that is kept at all is kept for this many times its CPU time, within a bound. */
+#define KEEP_FACTOR 10
+#define KEEP_MAX (3 * NS_PER_SECOND)
 /* Resident, of all children together. The rest of a gigabyte is the server's and the archiver's. */
 #define MEMORY_MAX (720 << 20)
 /* A child waits until there is room for this. */
@@ -32,7 +35,6 @@
 #define THREADS_MAX 4
 /* A child that has run for this long gives way to the application, and to shorter ones. */
 #define RUN_BRIEF (2 * NS_PER_SECOND)
-#define NICENESS 5
 
 #define BUSY "The server is busy. Try again in a moment."
 #define ADVICE " Ask for a shorter range, or use the command itself."
@@ -61,6 +63,13 @@ static void finish(job *done, unsigned status, char *error)
 static void refuse(job *done, const char *sentence)
 {
 	finish(done, MHD_HTTP_SERVICE_UNAVAILABLE, memory_strdup(sentence));
+}
+
+/* Asking again would only cost as much again. */
+static void refuse_for_good(job *done, const char *sentence)
+{
+	refuse(done, sentence);
+	done->hopeless = true;
 }
 
 static bool is_fresh(const job *each)
@@ -150,10 +159,16 @@ static char *said_by(const job *done)
 	return sentence;
 }
 
+static int64_t nanoseconds_of(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
+}
+
 static void collect(job *running)
 {
 	int status;
-	if (waitpid(running->pid, &status, WNOHANG) != running->pid) {
+	struct rusage used;
+	if (wait4(running->pid, &status, WNOHANG, &used) != running->pid) {
 		return;
 	}
 	running->pid = 0;
@@ -161,11 +176,13 @@ static void collect(job *running)
 	char *said = said_by(running);
 	if (code == STATUS_OK) {
 		running->length = (size_t) lseek(running->output, 0, SEEK_END);
+		int64_t earned = KEEP_FACTOR * (nanoseconds_of(used.ru_utime) + nanoseconds_of(used.ru_stime));
+		running->keep = running->keep ? MAX(running->keep, MIN(earned, KEEP_MAX)) : 0;
 		finish(running, MHD_HTTP_OK, NULL);
 	} else if (killer == SIGKILL || killer == SIGXFSZ || strcmp(said, "out of memory") == 0) {
-		refuse(running, TOO_LARGE);
+		refuse_for_good(running, TOO_LARGE);
 	} else if (code == JOB_STATUS_NO_INPUT) {
-		refuse(running, said);
+		refuse_for_good(running, said);
 	} else if (code == STATUS_USAGE || code == STATUS_FAILURE) {
 		finish(running, MHD_HTTP_BAD_REQUEST, memory_strdup(said));
 	} else {
@@ -216,7 +233,7 @@ static size_t limit_memory(void)
 		return total;
 	}
 	if (most > MEMORY_MAX - MEMORY_USUAL / 2) {
-		refuse(largest, TOO_LARGE);
+		refuse_for_good(largest, TOO_LARGE);
 	} else {
 		put_back(largest, most);
 	}
@@ -239,11 +256,14 @@ static void start(job *queued)
 static void limit_time(job *each)
 {
 	int64_t now = units_monotonic();
-	if (now - each->since > (each->pid ? RUN_MAX : WAIT_MAX) || now - each->asked > WAIT_MAX + RUN_MAX) {
-		refuse(each, each->pid ? TOO_SLOW : BUSY);
+	bool late = now - each->since > (each->pid ? RUN_MAX : WAIT_MAX) || now - each->asked > WAIT_MAX + RUN_MAX;
+	if (late && each->pid) {
+		refuse_for_good(each, TOO_SLOW);
+	} else if (late) {
+		refuse(each, BUSY);
 	} else if (each->pid && !each->yields && (now - each->since > RUN_BRIEF || each->lane == LANE_OWN)) {
 		/* By its group, since each thread has a priority of its own. */
-		each->yields = setpriority(PRIO_PGRP, (id_t) each->pid, getpriority(PRIO_PROCESS, 0) + NICENESS) == 0;
+		each->yields = setpriority(PRIO_PGRP, (id_t) each->pid, getpriority(PRIO_PROCESS, 0) + JOB_NICENESS) == 0;
 	}
 }
 
@@ -267,7 +287,7 @@ static void fill_lane(job_lane lane, size_t memory_used)
 			continue;
 		}
 		if (running == children_max[lane] && latest_long && long_running > running / 2) {
-			refuse(latest_long, TOO_SLOW);
+			refuse_for_good(latest_long, TOO_SLOW);
 			latest_long = NULL;
 			running--;
 		}
@@ -285,7 +305,7 @@ bool jobs_tend(void)
 		if ((*each)->pid) {
 			collect(*each);
 		}
-		if (!(*each)->status) {
+		if (!(*each)->status && (*each)->lane != LANE_NONE) {
 			limit_time(*each);
 		}
 	}

@@ -9,6 +9,8 @@
 
 /* Beside the command's own: an input has gone, or cannot be opened. */
 #define JOB_STATUS_NO_INPUT 4
+/* Of a child that works for long. */
+#define JOB_NICENESS 5
 
 /* Each has its own children, so that what a page asks every few seconds never waits behind a long read. */
 typedef enum {
@@ -16,7 +18,7 @@ typedef enum {
 	LANE_LIGHT,
 	LANE_OWN, /* what the server asks by itself */
 	LANES,
-	LANE_NONE, /* no child is started for it: whoever asked fills in the answer */
+	LANE_NONE, /* no child is started for it: whoever asked fills in the answer, and limits the wait */
 } job_lane;
 
 typedef struct {
@@ -25,11 +27,12 @@ typedef struct {
 	size_t length;
 	const char *type; /* of the output, if it is neither JSON nor a page */
 	char *error; /* a sentence, with any other status */
+	bool hopeless; /* a moment later it would fail as well */
 
 	/* Private. */
 	word_list words;
 	job_lane lane;
-	int64_t keep; /* how long a good answer serves equal requests */
+	int64_t keep; /* how long a good answer serves equal requests; longer if it was costly */
 	int64_t asked, since; /* monotonic; the latter is when it began to wait, began to run, or was done */
 	size_t outgrown; /* its memory when it had to make room, or 0 */
 	pid_t pid; /* while it runs */

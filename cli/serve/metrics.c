@@ -1,9 +1,11 @@
 #include "serve/metrics.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "serve/jobs.h"
 #include "serve/metrics_follow.h"
 #include "serve/metrics_text.h"
 
@@ -38,6 +40,7 @@ static int64_t renew_text(metrics_follower *spool, buffer *text, int64_t due)
 void metrics_answer(char *const *inputs, size_t count)
 {
 	metrics_follower spool = {.inputs = inputs, .input_count = count, .catalog.quiet = true};
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + JOB_NICENESS);
 	buffer text = {0};
 	int64_t due = units_monotonic() - SAVINGS_MAX;
 	for (char asked; read(STDOUT_FILENO, &asked, 1) == 1;) {

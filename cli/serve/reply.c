@@ -29,7 +29,6 @@ static enum MHD_Result queue(
 		{0, "Cross-Origin-Resource-Policy", "same-origin"},
 		{MHD_HTTP_UNAUTHORIZED, "WWW-Authenticate", "Bearer realm=\"Sonde\""},
 		{MHD_HTTP_METHOD_NOT_ALLOWED, "Allow", "GET, HEAD"},
-		{MHD_HTTP_SERVICE_UNAVAILABLE, "Retry-After", "2"},
 	};
 	for (size_t i = 0; i < COUNT_OF(headers); i++) {
 		if (!headers[i].status || headers[i].status == status) {
@@ -46,28 +45,29 @@ static struct MHD_Response *response_of(buffer text)
 	return MHD_create_response_from_buffer(text.length, text.data, MHD_RESPMEM_MUST_FREE);
 }
 
-enum MHD_Result reply_text(struct MHD_Connection *to, const char *type, buffer text)
+static struct MHD_Response *response_of_error(const char *sentence)
 {
-	return queue(to, MHD_HTTP_OK, response_of(text), type, POLICY);
-}
-
-enum MHD_Result reply_error(struct MHD_Connection *to, unsigned status, const char *format, ...)
-{
-	buffer sentence = {0}, safe = {0};
-	va_list arguments;
-	va_start(arguments, format);
-	buffer_vprintf(&sentence, format, arguments);
-	va_end(arguments);
-	text_add_safe(&safe, buffer_text(&sentence));
+	buffer safe = {0}, body = {0};
+	text_add_safe(&safe, sentence);
 	json_t *object = json_pack("{ss}", "error", buffer_text(&safe));
 	char *json = json_dumps(object, JSON_ENSURE_ASCII);
-	buffer body = {0};
 	buffer_printf(&body, "%s\n", json);
 	free(json);
 	json_decref(object);
 	buffer_free(&safe);
+	return response_of(body);
+}
+
+enum MHD_Result reply_error(struct MHD_Connection *to, unsigned status, const char *format, ...)
+{
+	buffer sentence = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&sentence, format, arguments);
+	va_end(arguments);
+	struct MHD_Response *response = response_of_error(buffer_text(&sentence));
 	buffer_free(&sentence);
-	return queue(to, status, response_of(body), TYPE_JSON, POLICY);
+	return queue(to, status, response, TYPE_JSON, POLICY);
 }
 
 enum MHD_Result reply_viewer(struct MHD_Connection *to, unsigned status)
@@ -84,7 +84,12 @@ enum MHD_Result reply_viewer(struct MHD_Connection *to, unsigned status)
 enum MHD_Result reply_job(struct MHD_Connection *to, const job *done, bool is_page)
 {
 	if (done->status != MHD_HTTP_OK) {
-		return reply_error(to, done->status, "%s", done->error);
+		struct MHD_Response *refusal = response_of_error(done->error);
+		/* With this header the viewer says only that the server is busy, and soon asks again. */
+		if (refusal && done->status == MHD_HTTP_SERVICE_UNAVAILABLE && !done->hopeless) {
+			MHD_add_response_header(refusal, "Retry-After", "2");
+		}
+		return queue(to, done->status, refusal, TYPE_JSON, POLICY);
 	}
 	int output = fcntl(done->output, F_DUPFD_CLOEXEC, 0);
 	struct MHD_Response *response = output < 0 ? NULL : MHD_create_response_from_fd(done->length, output);

@@ -5,10 +5,7 @@
 #include <microhttpd.h>
 
 #include "serve/jobs.h"
-#include "util/buffer.h"
 
-/* Takes over the text. */
-enum MHD_Result reply_text(struct MHD_Connection *to, const char *type, buffer text);
 /* {"error": "…"}. The sentence may quote any bytes. */
 enum MHD_Result reply_error(struct MHD_Connection *to, unsigned status, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

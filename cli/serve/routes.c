@@ -29,7 +29,7 @@ static const route routes[] = {
 	{"/", .reply = reply_home},
 	{"/api/report", .answer = "report", FILTERS "by rows function details "},
 	{"/api/diff", .answer = "diff", FILTERS "before after each tail noise rows "},
-	{"/api/view", .answer = "view", FILTERS "before after format "},
+	{"/api/view", .answer = "view", FILTERS "before after format zone "},
 	{"/api/deploy", .answer = "deploy", " service env from to ", .keep = 5 * NS_PER_SECOND},
 	{"/api/outline", .answer = "outline", " ", LANE_LIGHT, NS_PER_SECOND},
 	{"/api/running", .answer = "running", FILTERS, LANE_LIGHT, NS_PER_SECOND / 2},

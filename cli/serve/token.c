@@ -61,6 +61,21 @@ static const char *fault_of(const char *token)
 							   : NULL;
 }
 
+/* Whoever chose the token, or can read it, can log in. */
+static void warn_of_others(const char *path, const struct stat *status)
+{
+	if (status->st_uid && status->st_uid != geteuid()) {
+		message_warning(
+			"'%s' belongs to user %u, who can read the token and change it", path, (unsigned) status->st_uid);
+	}
+	if (status->st_mode & S_IROTH) {
+		message_warning("every user can read the token in '%s'; chmod o-r keeps it from them", path);
+	}
+	if (status->st_mode & S_IWOTH) {
+		message_warning("every user can change the token in '%s'; chmod o-w keeps it from them", path);
+	}
+}
+
 char *token_load(const char *path)
 {
 	struct stat status = {0};
@@ -76,8 +91,8 @@ char *token_load(const char *path)
 		free(token);
 		return NULL;
 	}
-	if (S_ISREG(status.st_mode) && (status.st_mode & S_IROTH)) {
-		message_warning("every user can read the token in '%s'; chmod o-r keeps it from them", path);
+	if (S_ISREG(status.st_mode)) {
+		warn_of_others(path, &status);
 	}
 	return token;
 }

@@ -83,7 +83,9 @@ void spreads_add_sample(spreads *to, measure what, const profile_sample *sample)
 
 void spreads_add_request(spreads *to, const profile_request *request)
 {
-	describe(to, place_of(to, request->id), request->kind, request->endpoint, request->start);
+	uint32_t place = place_of(to, request->id);
+	describe(to, place, request->kind, request->endpoint, request->start);
+	to->pending.items[place].request.unfinished = !request->finished;
 	to->had_job |= request->had_jobs;
 }
 

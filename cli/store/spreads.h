@@ -24,6 +24,7 @@ typedef struct {
 	string_id endpoint;
 	uint8_t role;
 	bool counted; /* by the probe `operations` */
+	bool unfinished;
 	uint32_t count;
 	int64_t start;
 	int64_t weight; /* 1, or the requests of a group in history: 0 if they all began before its time */

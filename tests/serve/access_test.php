@@ -89,6 +89,15 @@ test('a token file is read as people save it, or else made', function () {
     chmod(scratch('token'), 0644);
     $server = new LiveServer(['--no-archive', '--token-file', 'token', 'spool']);
     contains('every user can read', $server->process->stderr());
+    chmod(scratch('token'), 0602);
+    symlink('token', scratch('link'));
+    $isForeign = @chown(scratch('token'), 12345) && is_readable(scratch('token'));
+    $said = (new LiveServer(['--no-archive', '--token-file', 'link', 'spool']))->process->stderr();
+    contains('every user can change', $said);
+    same($isForeign, str_contains($said, 'belongs to user 12345'));
+    unlink(scratch('token'));
+    contains('cannot create', sonde('serve', '--listen', ':0', '--token-file', 'link', 'spool')->exits(1)->stderr);
+    check(!file_exists(scratch('token')), 'nothing is made where a link leads');
 
     $faults = ["\n" => 'it is empty', 'hunter2' => 'at least 8', "hunter2 and\nmore" => 'one word',
         "\xFF\xFEh\0u\0" => 'not UTF-8'];

@@ -46,6 +46,21 @@ test('/api/view has what the offline page embeds, and gives that page as an atta
     matches('/^attachment; filename="[\w.-]+\.html"$/', $headers['content-disposition']);
 });
 
+test('/api/view reads and writes times in the first zone that it knows', function () {
+    $server = new LiveServer(['--no-archive', add_shop('1.4', 0, 5)], ['env', 'TZ=UTC']);
+    $backwards = ['since' => '2024-01-02T03:00:00Z', 'until' => '2024-01-01'];
+    $said = fn (string ...$zones) =>
+        $server->refusal(400, '/api/view' . LiveServer::query($backwards + ['zone' => $zones]));
+    contains('(2024-01-02 03:00:00) is not before --until (2024-01-01 00:00:00)', $said());
+    contains('(2024-01-02 08:30:00) is not before --until (2024-01-01 00:00:00)', $said('Mars/Olympus', '+05:30'));
+    contains('(2024-01-01 22:00:00)', $said('-05:00', 'Asia/Tokyo'));
+    contains('(2024-01-02 12:00:00)', $said('Asia/Tokyo', '-05:00'));
+    foreach (['', 'Asia', '/etc/passwd', '../../../etc/passwd', ':UTC', '+5', "\xFF"] as $zone) {
+        contains('zone takes', $said($zone));
+    }
+    same(15, $server->json('/api/view', ['zone' => '+01:00'])['payload']['requestCount']);
+});
+
 test('both sides of a comparison are chosen from all the inputs', function () {
     rename(add_shop('1.4', 0, 20), scratch('old'));
     $server = new LiveServer(['--no-archive', 'old', add_shop('1.5', 20, 30), 'not-yet']);

@@ -103,6 +103,27 @@ test('the verdict names the endpoints that got slower or run more queries, and w
     same(null, $server->json('/api/deploy', ['to' => '2.0'])['deploy']);
 });
 
+test('a request that is still running does not lower the number of calls', function () {
+    add_shop('1.4', 0, 30);
+    add_shop('1.5', 30, 30, taxTime: 9, queries: 20);
+    $server = new LiveServer(['--no-archive', into_spool(shop_process('1.5', 59)
+        ->calls(['PDO::query'], ['sql', 'SELECT * FROM items WHERE id = ?'], 3, 10, time: 20, request: 1)
+        ->request(1, '/search', 0, 30, finished: false))]);
+    matches('/^2 → 20 queries .* 2 → 20 calls /', array_column($server->json('/api/deploy')['endpoints'], 'text')[1]);
+});
+
+test('names with any bytes stay text, in the verdict and on the terminal', function () {
+    $now = time() - intdiv(ms_at(0), 1000);
+    $meta = ['service' => "a\xFF\"\x1B[2J", 'env' => "-- \n"];
+    add_shop("1..2=\xC3", $now - 120, 30, meta: $meta);
+    $server = new LiveServer(['--no-archive', add_shop("</script>\r", $now - 60, 30, taxTime: 9, meta: $meta)]);
+    $deploy = $server->json('/api/outline')['deploys'][0];
+    $found = $server->json('/api/deploy', array_diff_key($deploy, ['time' => 0]));
+    same([$deploy, 'worse'], [$found['deploy'], $found['verdict']]);
+    eventually(fn () => str_contains($server->process->stderr(), '/cart'), 'it is said');
+    lacks("\x1B", $server->process->stderr());
+});
+
 test('the verdict waits for enough requests', function () {
     add_shop('1.4', 0, 60);
     $server = new LiveServer(['--no-archive', add_shop('1.5', 60, 2, taxTime: 9)]);

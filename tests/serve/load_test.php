@@ -67,8 +67,8 @@ test('the queue is bounded, the cheap URLs pass it, and long requests give way',
     $server->get('/api/running');
 
     same(200, LiveServer::receive($queued[0])[0]);
-    [$status, $body] = LiveServer::receive($running[3]);
-    same(503, $status);
+    [$status, $body, $headers] = LiveServer::receive($running[3]);
+    same([503, false], [$status, isset($headers['retry-after'])]);
     contains('takes the server too long', $body);
 });
 
@@ -84,6 +84,13 @@ test('a child has neither the token nor any descriptor, and its death is an answ
     exec("kill -s KILL $child");
     same(503, LiveServer::receive($client)[0]);
     $server->get('/api/report');
+});
+
+test('the child that counts for metrics gives way to the application', function () {
+    $server = new LiveServer(['--no-archive', add_shop('1.4', 0, 5)]);
+    $server->get('/metrics');
+    $niceness = fn (int $pid) => (int) explode(' ', strrchr(file_get_contents("/proc/$pid/stat"), ')'))[17];
+    same(min($niceness($server->process->pid) + 5, 19), $niceness(array_key_first($server->children('metrics'))));
 });
 
 test('a signal ends the server with its children, and tells those who wait', function () {

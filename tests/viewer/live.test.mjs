@@ -68,6 +68,8 @@ async function savedPage(page) {
   return join(scratch, name);
 }
 
+const zone = "zone=UTC&zone=+00:00";
+
 test("a spool opens on its last quarter of an hour, and the range moves by presets, steps and Back", async (t) => {
   const { page } = await visitSite(t);
   await shows(page, ".total", /^8.00 s of wall time in 100 requests/);
@@ -99,7 +101,7 @@ test("the strip narrows the range, by mouse or keys, and the server gives that r
   await drag(page, 0.251, 0.349);
   await shows(page, ".total", /^1.00 s of wall time in 20 requests/);
   await shows(page, "main", /selects in steps of 50.0 ms/);
-  assert.ok(front.asked.includes(`api/view?since=@${start + 50}&until=@${start + 70}`), front.asked.join("\n"));
+  assert.ok(front.asked.includes(`api/view?since=@${start + 50}&until=@${start + 70}&${zone}`), front.asked.join("\n"));
   await type(page, "s ArrowRight Escape Enter ArrowLeft Enter");
   await eventually(() => addressOf(page), { view: "about", since: `${start + 68}`, until: `${start + 70}` });
   await back(page);
@@ -145,7 +147,7 @@ test("the server filters by service, host and endpoint, and the menus still offe
   await shows(page, ".total", /^9.00 s of wall time in 150 requests/);
   await choose(page, "Host", "web2");
   await shows(page, "main h2", "Nothing in this range passes the filters");
-  assert.ok(front.asked.includes("api/view?label=endpoint=/cart&label=host=web2"), front.asked.join("\n"));
+  assert.ok(front.asked.includes(`api/view?label=endpoint=/cart&label=host=web2&${zone}`), front.asked.join("\n"));
   await press(page, "Clear the filters");
   await choose(page, "Service", "blog");
   await eventually(async () => (await rows(page)).map(([name]) => name), ["/search", "/post"]);

@@ -95,6 +95,16 @@ function troubleOf({ status, headers }: Response, body: string): Trouble {
     : new Trouble("refused", `The server refuses: ${reason.replace(/\.?$/, ".")}`);
 }
 
+/** For the times in the server's sentences. The offset is for a server that does not know the name. */
+function zoneParameters(): Parameters {
+  const west = new Date().getTimezoneOffset();
+  const offset = (west > 0 ? "-" : "+") + new Date(Math.abs(west) * 60_000).toISOString().slice(11, 16);
+  return [
+    ["zone", Intl.DateTimeFormat().resolvedOptions().timeZone],
+    ["zone", offset],
+  ];
+}
+
 export class Server {
   constructor(private readonly login: Login) {}
 
@@ -112,8 +122,9 @@ export class Server {
   }
 
   async text(name: keyof Answers, parameters: Parameters, signal?: AbortSignal): Promise<string> {
+    const query = new URLSearchParams(name === "view" ? [...parameters, ...zoneParameters()] : parameters);
     // Relative, since a proxy may put the page under any path.
-    const url = `api/${name}?${new URLSearchParams(parameters).toString()}`;
+    const url = `api/${name}?${query.toString()}`;
     for (let { token } = this.login; token !== undefined; token = this.login.token) {
       const { response, body } = await exchange(url, token, signal);
       if (response.ok) {
