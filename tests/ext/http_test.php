@@ -8,7 +8,7 @@ require_once __DIR__ . '/support/operations.php';
 require_once __DIR__ . '/support/parity.php';
 
 /** Runs code in which URL is refused, with Sonde and without, and expects so many failed calls by method. */
-function refused(string $code, array $calls, string ...$extensions): void
+function unanswered(string $code, array $calls, string ...$extensions): void
 {
     $host = '127.0.0.1:' . free_port();
     $script = php_script("const URL = 'http://s3cret:s3cret@$host/rates/978?key=s3cret';
@@ -24,14 +24,14 @@ function refused(string $code, array $calls, string ...$extensions): void
 }
 
 test('a refused http:// stream is a failed call', function () {
-    refused(
+    unanswered(
         'var_dump(file(URL), fopen(URL, "r", context: stream_context_create(["http" => ["method" => "PUT"]])));',
         ['GET' => 1, 'PUT' => 1]
     );
 });
 
 test('a refused transfer of cURL is a failed call, alone or among others', function () {
-    refused('
+    unanswered('
         $handle = curl_init(URL);
         curl_setopt_array($handle, [CURLOPT_PROXY => "", CURLOPT_POST => true]);
         var_dump(curl_exec($handle), curl_errno($handle));

@@ -6,11 +6,11 @@ use Sonde\Tests\CgiWorker;
 
 require_once __DIR__ . '/support/streams.php';
 
-const ASK = 'function ask($socket, $line) { fwrite($socket, "$line\n"); return fgets($socket); } ';
+const TALK = 'function ask($socket, $line) { fwrite($socket, "$line\n"); return fgets($socket); } ';
 
 function talking(string $code, string ...$arguments): Sonde\Tests\Profile
 {
-    return in_scratch(ASK . $code, arguments: $arguments)->ok();
+    return in_scratch(TALK . $code, arguments: $arguments)->ok();
 }
 
 test('a write and the reads after it are one call, with the peer as it was named', function () {
@@ -108,7 +108,7 @@ test('traffic inside another call is no operation, and a socket that was opened 
 
 test('a persistent socket is counted in each request, and connects once', function () {
     $peer = line_server();
-    $worker = new CgiWorker(ASK . '$socket = pfsockopen("tcp://' . $peer . '");
+    $worker = new CgiWorker(TALK . '$socket = pfsockopen("tcp://' . $peer . '");
         ftell($socket) || fgets($socket); echo ask($socket, "a"), ask($socket, "b");');
     for ($i = 0; $i < 3; $i++) {
         same("a\nb\n", $worker->get('/'));
@@ -121,7 +121,7 @@ test('a persistent socket is counted in each request, and connects once', functi
 test('a forked child and its parent each count their own exchanges', function () {
     getenv('TEST_SANITIZER') && skip("the sanitizers' own locks do not survive a fork among threads");
     $peer = line_server();
-    $profile = in_scratch(ASK . '$socket = stream_socket_client($argv[1]); fgets($socket); ask($socket, "before");
+    $profile = in_scratch(TALK . '$socket = stream_socket_client($argv[1]); fgets($socket); ask($socket, "before");
         if (!host_fork()) { ask($socket, "child"); ask($socket, "child"); exit; }
         host_wait(); ask($socket, "after");', arguments: [$peer], ini: with_host())->ok();
     same(["connect $peer" => 1, "exchange $peer" => 4], operation_counts($profile, 'network'));
@@ -130,7 +130,7 @@ test('a forked child and its parent each count their own exchanges', function ()
 
 test('threads each count their own, and close their persistent sockets when they end', function () {
     $peer = line_server();
-    $script = php_script(ASK . '$socket = pfsockopen("tcp://' . $peer . '"); fgets($socket);
+    $script = php_script(TALK . '$socket = pfsockopen("tcp://' . $peer . '"); fgets($socket);
         for ($i = 0; $i < 100; $i++) { ask($socket, "line"); file_exists("/no/such/file"); }');
     $threads = 'function_exists("host_threads") ? host_threads($argv[1], 6) : print "none";';
     $profile = in_scratch($threads, arguments: [$script], ini: with_host())->ok();
@@ -142,7 +142,7 @@ test('threads each count their own, and close their persistent sockets when they
 test('sockets that are open at the end, persistent or not, do no harm, also after a fatal error', function () {
     $peer = line_server();
     foreach ([0 => '', 255 => 'no_such_function();'] as $status => $end) {
-        $script = busy_script(ASK . '$socket = pfsockopen("tcp://' . $peer . '");
+        $script = busy_script(TALK . '$socket = pfsockopen("tcp://' . $peer . '");
             $other = fsockopen("tcp://' . $peer . '");
             echo fgets($socket), ask($socket, "a"), ask($other, "b"); burn(20); ' . $end);
         same(["connect $peer" => 2, "exchange $peer" => 2], operation_counts(unchanged($script, $status)['signal']));
@@ -211,7 +211,7 @@ test('TLS works as without Sonde, also with the session of another stream, and h
     $certificate = certificate();
     $secure = line_server('tls://127.0.0.1:0', $certificate);
     $plain = line_server('tcp://127.0.0.1:0', $certificate);
-    $script = busy_script(ASK . '
+    $script = busy_script(TALK . '
         [$secure, $plain, $certificate] = ' . var_export([$secure, $plain, $certificate], true) . ';
         $trusting = fn () => stream_context_create(["ssl" => ["cafile" => $certificate, "peer_name" => "localhost"]]);
         $first = stream_socket_client("tls://$secure", context: $trusting());

@@ -39,13 +39,13 @@ test('two releases of one minute, and two days apart, compare by their labels', 
     foreach ([10_000_000, 2 * DAY] as $later) {
         mt_srand(5);
         run(['rm', '-rf', scratch('spool')])->ok();
-        spool(serve(worker(), 300, 20_000)->end());
-        $slower = serve(worker($later, '1.5'), 300, 20_000);
+        to_spool(serve(shop_worker(), 300, 20_000)->end());
+        $slower = serve(shop_worker($later, '1.5'), 300, 20_000);
         for ($id = 1; $id <= 300; $id++) {
             $stack = ['/app/index.php', 'Tax::apply /app/Tax.php:3'];
             $slower->cpu($stack, mt_rand(10_000, 30_000), request: $id, time: $id * 20_000);
         }
-        spool($slower->end());
+        to_spool($slower->end());
         $sides = ['--before', 'version=1.4', '--after', 'version=1.5'];
         $ask = fn () => sonde('diff', '--fail-above', '10', 'spool', ...$sides)->exits(3);
         $truth = $ask()->stderr;
@@ -60,13 +60,13 @@ test('two releases of one minute, and two days apart, compare by their labels', 
 
 test('a rare stall keeps its cause', function () {
     mt_srand(6);
-    $segment = serve(worker(), 300);
+    $segment = serve(shop_worker(), 300);
     for ($id = 301; $id <= 312; $id++) {
         $stack = ['/app/index.php', 'Rates::fetch /app/Rates.php:4', 'usleep'];
         $segment->sleep($stack, 900_000, request: $id, time: $id * 1_000_000)
             ->request($id, '/cart', $id * 1_000_000 - 900_000, 900_000);
     }
-    spool($segment->end());
+    to_spool($segment->end());
     archive();
     evict();
     contains('usleep', sonde('diff', '--tail', '--label', 'endpoint=/cart', 'spool')->ok()->stdout);

@@ -17,12 +17,12 @@ $archive_at = function (string $offset, string ...$options): string {
 
 /** 40 requests whose stacks do not compress, and take 3 KB each. */
 $bulky = function (int $start, int $period = MINUTE): string {
-    $segment = worker($start);
+    $segment = shop_worker($start);
     for ($id = 1; $id <= 40; $id++) {
         $segment->cpu(str_split(bin2hex(random_bytes(1500)), 1000), 1000, time: $id * $period, request: $id)
             ->request($id, '/cart', $id * $period - 1000, 1000, 1000);
     }
-    return spool($segment->end());
+    return to_spool($segment->end());
 };
 
 foreach (['+365d' => -365, '-365d' => 365] as $offset => $age) {

@@ -12,9 +12,9 @@ require_once __DIR__ . '/support.php';
 $three = function (): array {
     mt_srand(17);
     return [
-        spool(serve(worker(), 300)->end()),
-        spool(serve(worker(20_000_000), 300)->end()),
-        spool(serve(worker(70_000_000, host: 'web2'), 200)->end()),
+        to_spool(serve(shop_worker(), 300)->end()),
+        to_spool(serve(shop_worker(20_000_000), 300)->end()),
+        to_spool(serve(shop_worker(70_000_000, host: 'web2'), 200)->end()),
     ];
 };
 
@@ -77,8 +77,8 @@ test('a copy of an archived recording beside the spool counts once', function ()
 
 test('the spools of two hosts are read together, each with its history', function () {
     mt_srand(2);
-    spool(serve(worker(), 50)->end(), 'spool/a');
-    spool(serve(worker(host: 'web2'), 70)->end(), 'spool/b');
+    to_spool(serve(shop_worker(), 50)->end(), 'spool/a');
+    to_spool(serve(shop_worker(host: 'web2'), 70)->end(), 'spool/b');
     $truth = exact(report());
     sonde('archive', '--once', 'spool/a')->ok();
     archive();
@@ -121,12 +121,12 @@ test('a slow or failed request is kept whole, and a filter of requests says what
     mt_srand(3);
     $trace = str_repeat('5a', 16);
     $slow = ['request' => 901, 'trace' => $trace];
-    $first = serve(worker(), 900, 100_000)
+    $first = serve(shop_worker(), 900, 100_000)
         ->sleep(['/app/index.php', 'Mail::send /app/Mail.php:9', 'fgets'], 2_000_000, ...$slow, time: 102_000_000)
         ->request(901, '/cart', 100_000_000, 2_000_000, finished: false, trace: $trace)->end(false);
-    spool($first);
+    to_spool($first);
     archive();
-    spool(describe($first->next(102_000_000))
+    to_spool(describe($first->next(102_000_000))
         ->cpu(['/app/index.php', 'render /app/view.php:3'], 500_000, ...$slow, time: 500_000)
         ->exception(['/app/index.php'], 'MailError', ...$slow, time: 500_000)
         ->request(901, '/cart', -2_000_000, 2_500_000, 500_000, trace: $trace)->end());
@@ -149,12 +149,12 @@ test('a slow or failed request is kept whole, and a filter of requests says what
 });
 
 test('a request that never finishes counts once, and one that finishes later does too', function () {
-    $segment = worker()->cpu(['/app/import.php', 'load'], 900_000, request: 1)
+    $segment = shop_worker()->cpu(['/app/import.php', 'load'], 900_000, request: 1)
         ->request(1, 'import.php', 0, 900_000, finished: false, kind: Recording::SCRIPT)->chunk();
-    $killed = worker()->sleep(['/app/index.php', 'flock'], 800_000, request: 1)
+    $killed = shop_worker()->sleep(['/app/index.php', 'flock'], 800_000, request: 1)
         ->request(1, '/stuck', 0, 800_000, finished: false);
-    spool($killed);
-    spool($segment);
+    to_spool($killed);
+    to_spool($segment);
     $truth = exact(report());
     archive();
     archive();
@@ -162,12 +162,12 @@ test('a request that never finishes counts once, and one that finishes later doe
     same($truth, exact(report()));
     same([['/stuck', 'flock']], array_map(fn ($each) => [$each['endpoint'], $each['hottest']], report()['slowest']));
 
-    spool($killed);
-    spool($segment->cpu(['/app/import.php', 'save'], 100_000, request: 1)
+    to_spool($killed);
+    to_spool($segment->cpu(['/app/import.php', 'save'], 100_000, request: 1)
         ->request(1, 'import.php', 0, 1_000_000, kind: Recording::SCRIPT)->end());
     $truth = exact(sonde('report', '--json', ...glob(scratch('spool/33/*')))->json());
     same([1, 1], [$truth['endpoints']['import.php']['count'], $truth['endpoints']['import.php']['finished']]);
-    unlink(spool($killed));
+    unlink(to_spool($killed));
     same($truth, exact(report()));
     archive();
     evict();
@@ -185,7 +185,7 @@ test('both names of templates and hooks, heaps and their keepers outlive the rec
     $view = ['name' => 'doDisplay', 'class' => '__TwigTemplate_1f', 'file' => '/1f.php', 'template' => 'cart.twig'];
     $hook = ['name' => 'do_action', 'file' => '/app/plugin.php', 'line' => 5, 'argument' => 'init'];
     $leak = ['/app/worker.php', 'remember /app/Prices.php:8'];
-    $segment = worker()->cpu([$hook, $view + ['line' => 40, 'template_line' => 3]], 7000)
+    $segment = shop_worker()->cpu([$hook, $view + ['line' => 40, 'template_line' => 3]], 7000)
         ->cpu([$hook, $view + ['line' => 40, 'template_line' => 4]], 3000)
         ->cpu([$hook, $view + ['line' => 55, 'template_line' => 4]], 2000);
     for ($job = 1; $job <= 10; $job++) {
@@ -196,7 +196,7 @@ test('both names of templates and hooks, heaps and their keepers outlive the rec
             $segment->retention($paths, $job * 20_000_000, outside: 4096, requestsFinished: $job);
         }
     }
-    spool($segment->heap([[$leak, 16 << 20]], 201_000_000, Recording::HEAP_LIMIT, limit: 16 << 20)
+    to_spool($segment->heap([[$leak, 16 << 20]], 201_000_000, Recording::HEAP_LIMIT, limit: 16 << 20)
         ->event(Recording::FATAL, 201_000_000, text: 'memory limit', value: 4096, stack: $leak)->end());
     $truth = $ask();
     check($truth[0][0][0] !== $truth[0][0][1] && $truth[1]['retainers'] && $truth[1]['heap_at_limit'], 'all exist');
@@ -211,7 +211,7 @@ test('both names of templates and hooks, heaps and their keepers outlive the rec
 test('a week is read in few steps, and its page has none finer than they are', function () {
     mt_srand(4);
     for ($hour = 0; $hour < 7 * 24; $hour += 5) {
-        spool(serve(worker($hour * HOUR), 30, 2 * MINUTE)->end());
+        to_spool(serve(shop_worker($hour * HOUR), 30, 2 * MINUTE)->end());
     }
     $ranges = [
         [], ['--since', at(3 * DAY + HOUR)],

@@ -79,10 +79,10 @@ test('a late file joins minutes that are rolled up, or coarsened', function () {
 
 test('a file that grows, and is caught within a chunk, counts once', function () {
     mt_srand(8);
-    $growing = worker();
+    $growing = shop_worker();
     finished(0);
     for ($round = 0; $round < 4; $round++) {
-        $path = spool(serve($growing, 10, first: 1 + 10 * $round, from: $round * 40_000_000));
+        $path = to_spool(serve($growing, 10, first: 1 + 10 * $round, from: $round * 40_000_000));
         $bytes = file_get_contents($path);
         file_put_contents($path, substr($bytes, 0, -9));
         touch($path, time() - 60);
@@ -91,22 +91,22 @@ test('a file that grows, and is caught within a chunk, counts once', function ()
         file_put_contents($path, $bytes);
         same(truth(), exact(report()), "in round $round");
     }
-    spool($growing->end());
+    to_spool($growing->end());
     archive();
     shelve();
     same(truth(), exact(report()));
 });
 
 test('a request that goes on in the next segment waits for its endpoint', function () {
-    $first = worker()->cpu(['work'], 1000, request: 1)->request(1, '/early', 0, 1000, finished: false)->end(false);
-    spool($first);
+    $first = shop_worker()->cpu(['work'], 1000, request: 1)->request(1, '/early', 0, 1000, finished: false)->end(false);
+    to_spool($first);
     $pass = service('--once');
     for ($second = describe($first->next(1000)), $time = 0; $pass->running(); usleep(50_000)) {
         $time += 1000;
-        spool($second->cpu(['work'], 1000, request: 1)->request(1, '/early', -1000, 1000 + $time, finished: false));
+        to_spool($second->cpu(['work'], 1000, request: 1)->request(1, '/early', -1000, 1000 + $time, finished: false));
     }
     $pass->wait()->ok();
-    spool($second->request(1, '/late', -1000, 1000 + $time)->end());
+    to_spool($second->request(1, '/late', -1000, 1000 + $time)->end());
     $truth = truth();
     archive();
     evict();

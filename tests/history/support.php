@@ -18,7 +18,7 @@ function at(int $time): string
 }
 
 /** A segment of a new process, which starts so many microseconds after MIDNIGHT. */
-function worker(int $start = 0, string $version = '1.4', string $host = 'web1'): Recording
+function shop_worker(int $start = 0, string $version = '1.4', string $host = 'web1'): Recording
 {
     return describe(new Recording(start: MIDNIGHT + 1000 * $start), $version, $host);
 }
@@ -66,7 +66,7 @@ function serve(Recording $to, int $count, int $period = 500_000, int $first = 1,
 }
 
 /** Saves a segment in the test's spool, and gives its path. */
-function spool(Recording $segment, string $directory = 'spool'): string
+function to_spool(Recording $segment, string $directory = 'spool'): string
 {
     return $segment->save(scratch("$directory/33/" . bin2hex($segment->id) . '.sonde'));
 }
@@ -133,7 +133,7 @@ function days_ago(int $days): int
 /** Saves a finished process, an old one by its file's time too, so that the archiver does not wait for it. */
 function finished(int $start, int $requests = 20, int $period = 500_000, string $directory = 'spool'): string
 {
-    return spool(serve(worker($start), $requests, $period)->end(), $directory);
+    return to_spool(serve(shop_worker($start), $requests, $period)->end(), $directory);
 }
 
 /** What is exact of the spool, and of the recordings that shelve() has taken from it, without any history. */

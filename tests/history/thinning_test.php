@@ -13,7 +13,7 @@ const LEAVES = 20_000;
  * They take turns in the call tree's order, so that a bias towards heavy or early stacks would show.
  */
 $crowd = function (): void {
-    $segment = worker();
+    $segment = shop_worker();
     for ($leaf = 0, $id = 1; $leaf < LEAVES; $leaf++) {
         $in = ['request' => $id, 'time' => $leaf * 1000];
         $caller = ['/app/index.php', "caller$leaf /app/a.php:1"];
@@ -26,7 +26,7 @@ $crowd = function (): void {
             $segment->request($id, $id++ % 50 ? '/common' : '/rare', $leaf * 1000, 100_000)->chunk();
         }
     }
-    spool($segment->end());
+    to_spool($segment->end());
 };
 
 test('thinning keeps totals exact and favours no function, in bytes or in blocks', function () use ($crowd) {

@@ -10,7 +10,7 @@ use Sonde\Tests\LiveServer;
 
 require_once __DIR__ . '/support/Scrape.php';
 
-const PAGE = ['/app/index.php'];
+const MAIN = ['/app/index.php'];
 const QUERY = ['sql', 'SELECT ?'];
 
 /** A segment that starts now, so that its unfinished requests are young. */
@@ -73,8 +73,8 @@ test('the first scrape of a recording has the totals of its report', function ()
 
 test('each figure comes from its own field, and a bucket includes its bound', function () {
     (new Recording())->meta('service', 'shop')
-        ->calls(PAGE, QUERY, 7, 3_500, 2, request: 1)->calls(PAGE, ['http', 'GET'], 1, 1_250_000, request: 1)
-        ->alloc(PAGE, 4096, request: 1)->alloc(PAGE, 100)
+        ->calls(MAIN, QUERY, 7, 3_500, 2, request: 1)->calls(MAIN, ['http', 'GET'], 1, 1_250_000, request: 1)
+        ->alloc(MAIN, 4096, request: 1)->alloc(MAIN, 100)
         ->request(1, '/cart', duration: 100_000, cpu: 30_000, memory: 16 << 20)
         ->event(Recording::FATAL, 0, request: 2, text: 'memory limit')
         ->request(2, '/cart', duration: 100_001, cpu: 5, memory: (16 << 20) + 1, status: 500)
@@ -190,25 +190,25 @@ test('forgetting the cursors of many departed segments loses none of those that 
 });
 
 test("a running request's calls wait for its end and its last name, unless it runs for long", function () {
-    $worker = young()->calls(PAGE, QUERY, 2, request: 1);
+    $worker = young()->calls(MAIN, QUERY, 2, request: 1);
     $save = fn (Recording $segment) => $segment->save(scratch("spool/1/$segment->sequence.sonde"));
     $save($worker);
-    (new Recording())->calls(PAGE, QUERY, 50, request: 1)->request(1, 'import', finished: false)
+    (new Recording())->calls(MAIN, QUERY, 50, request: 1)->request(1, 'import', finished: false)
         ->save(scratch('spool/1/long.sonde'));
     $server = serve_metrics();
     $queries = fn () => scrape($server)->by('endpoint', 'operations_total');
     same(['import' => 50], $queries());
-    $save($worker->calls(PAGE, QUERY, 3, request: 1)->request(1, 'GET /user/ann', finished: false));
+    $save($worker->calls(MAIN, QUERY, 3, request: 1)->request(1, 'GET /user/ann', finished: false));
     same(['import' => 50], $queries());
     $save($worker->request(1, 'user.show')->end(false));
     same(['import' => 50, 'user.show' => 5], $queries());
-    $save($worker->next()->calls(PAGE, QUERY, 4, request: 1));
+    $save($worker->next()->calls(MAIN, QUERY, 4, request: 1));
     same(['import' => 50, 'user.show' => 9], $queries(), 'the calls that follow the record');
     same(['import' => 0, 'user.show' => 1], scrape($server)->by('endpoint', 'requests_total'));
 });
 
 test('a request that has fallen silent counts once as unfinished, with its calls', function () {
-    $path = young()->calls(PAGE, QUERY, 2, request: 1)->request(1, '/killed', finished: false)
+    $path = young()->calls(MAIN, QUERY, 2, request: 1)->request(1, '/killed', finished: false)
         ->save(scratch('spool/1/a.sonde'));
     touch($path, time() - 60);
     $server = serve_metrics();
