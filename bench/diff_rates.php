@@ -2,6 +2,7 @@
 
 // Usage: php bench/diff_rates.php RECORDINGS [FIRST_SEED]
 // Prints how often `sonde diff` raises a false alarm and how often it misses a regression: the tables of docs/diff.md.
+// With HISTORY=1 each recording is archived and deleted first.
 
 declare(strict_types=1);
 
@@ -24,12 +25,17 @@ function sonde(string ...$arguments): string
     return $output;
 }
 
-/** Records with `$record($path, $seed)`, and returns the paths. */
+/** Records with `$record($path, $seed)`, and returns a directory for each. */
 function recordings(int $count, callable $record): array
 {
     global $directory, $seed;
     for ($paths = []; $count--; $seed++) {
-        $record($paths[] = "$directory/$seed.sonde", $seed);
+        mkdir($paths[] = $spool = "$directory/$seed");
+        $record("$spool/recording.sonde", $seed);
+        if (getenv('HISTORY')) {
+            sonde('archive', '--once', $spool);
+            unlink("$spool/recording.sonde");
+        }
     }
     return $paths;
 }
@@ -130,6 +136,5 @@ try {
         [[], ['-t', 'operations'], ['-t', 'operations', '--each']],
     )]);
 } finally {
-    array_map('unlink', glob("$directory/*") ?: []);
-    rmdir($directory);
+    exec('rm -rf ' . escapeshellarg($directory));
 }

@@ -113,11 +113,14 @@ static bool is_wanted(const void *by, const profile *p, const profile_request *r
 	return classify(by, p, request, &(size_t){0}) != COHORTS;
 }
 
-/* Those that history kept for being slow stand for a tail only if they are most of it. */
-static void drop_extremes(cohort_pair *from)
+/* Those that history kept for being slow stand for a tail only if they are most of it. A histogram's bucket can also
+ * let in more than the tail has. */
+static void trim_tail(cohort_pair *from)
 {
 	__typeof__(from->members[SLOW]) *slow = &from->members[SLOW];
-	if (2 * slow->count < cohorts_tail_size(from->endpoint)) {
+	size_t size = cohorts_tail_size(from->endpoint);
+	slow->count = from->endpoint->durations.buckets.count ? MIN(slow->count, size) : slow->count;
+	if (2 * slow->count < size) {
 		size_t kept = 0;
 		ARRAY_EACH (each, *slow) {
 			slow->items[kept] = *each;
@@ -149,7 +152,7 @@ cohorts cohorts_read(
 		}
 	}
 	for (size_t i = 0; !subject && i < found.pairs.count; i++) {
-		drop_extremes(&found.pairs.items[i]);
+		trim_tail(&found.pairs.items[i]);
 	}
 	map_free(&made.places);
 	ARRAY_FREE(made.endpoints);
