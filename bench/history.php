@@ -176,6 +176,7 @@ function browse(string $base, int $days, int $server): void
 function time_server(string $home, string $spool, int $days): void
 {
     file_put_contents("$home/token", TOKEN);
+    chmod("$home/token", 0600);
     $options = ['--no-archive', '--listen', '127.0.0.1:0', '--token-file', "$home/token"];
     $server = launch("$GLOBALS[build]/sonde", 'serve', ...$options, ...[$spool]);
     try {
@@ -200,7 +201,7 @@ function time_server(string $home, string $spool, int $days): void
 if (($argv[1] ?? '') === '--feed') {
     feed("$home/future", $spool);
 }
-[$days, $minutes] = [(int) ($argv[1] ?? 30), (int) ($argv[2] ?? 15)];
+[$days, $minutes] = [(int) ($argv[1] ?? 30), (int) ($argv[2] ?? 10)];
 mt_srand(1);
 $children = [];
 try {
@@ -216,9 +217,11 @@ try {
     execute("$build/sonde", 'archive', '--once', $spool);
     $children[] = $archiver = launch("$build/sonde", 'archive', $spool);
     $pid = proc_get_status($archiver)['pid'];
+    sleep(75); // its first passes come close together
+    $before = usage_of($pid)[0];
     sleep(60 * $minutes);
     [$seconds, $bytes] = usage_of($pid);
-    $share = 100 * $seconds / (60 * max($minutes, 1));
+    $share = 100 * ($seconds - $before) / (60 * max($minutes, 1));
     printf("%-44s %.2f%% of a core; %d MB\n", "Archiving for $minutes minutes", $share, $bytes / 1e6);
     $sizes = [size_of("$spool/history/*") / 1e6, size_of("$spool/*.sonde") / 1e6];
     printf("%-44s %d MB; the spool %d MB\n", 'The history', ...$sizes);

@@ -103,7 +103,7 @@ static catalog segments_of(const case_list *chosen, const catalog *spool)
 		if (process < spans.count && times.last >= spans.items[process].first &&
 			times.first <= spans.items[process].last) {
 			catalog_segment whole = *each;
-			whole.from = 0;
+			whole.from = spans.items[process].first > each->archived.times.last ? each->archived.taken : 0;
 			whole.to = whole.length;
 			ARRAY_PUSH(found.segments, whole);
 		}

@@ -302,6 +302,7 @@ static int run(report_options options, int argc, char **argv)
 	parse_options(&options, argc, argv);
 	aggregate_shape shape = {KEEP_OVERVIEW | KEEP_DETAILS | (options.json && !options.details ? 0 : KEEP_NAMES),
 		.timelines.slowest = options.json ? options.how.rows : minor_rows(&options.how)};
+	shape.timelines.slowest = options.html ? 0 : shape.timelines.slowest; /* the page's come from its second read */
 	aggregate *data = (options.served ? served_read : query_read)(&options.what, &shape);
 	bool ok = data;
 	if (data) {

@@ -141,16 +141,18 @@ static void add_requests(blending *b, history *from, int64_t horizon, size_t cou
 			intern_add(how.at_hand, entry->id, SONDE_ID_SIZE);
 		}
 	}
+	time_span searched = {MAX(from->extent.first, b->only->since), MIN(from->extent.last, horizon - 1)};
+	searched.last = b->only->until ? MIN(searched.last, b->only->until) : searched.last;
+	/* Over days, enough were drawn by lot to stand for a tail. */
+	bool by_lot = b->quick && b->only->wants_request && searched.last - searched.first > 2 * HISTORY_DAY;
 	case_list cases = {0};
-	b->result->lacks_requests |= !picks_add_requests(&how, count_max, &cases);
+	b->result->lacks_requests |= !picks_add_requests(&how, by_lot ? REASON_LOT : 0, count_max, &cases);
 	b->result->kept_requests += cases.count;
 	add_cases(b, from, &cases, STORED_REQUEST);
 	if (!b->only->wants_request) {
 		add_snapshots(b, &how);
 	}
 	intern_free(how.at_hand);
-	time_span searched = {MAX(from->extent.first, b->only->since), MIN(from->extent.last, horizon - 1)};
-	searched.last = b->only->until ? MIN(searched.last, b->only->until) : searched.last;
 	if (searched.first <= searched.last) {
 		time_span_merge(&b->result->searched, searched);
 	}

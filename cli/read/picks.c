@@ -1,8 +1,8 @@
 #include "read/picks.h"
 
-/* A range of one day takes examples of so many ranks. A longer one has more hours to choose from, and takes fewer. */
+/* A range of one day takes examples of so many ranks. A longer one has more hours to choose from, and takes fewer: the
+ * first alone has each endpoint's slowest, and the ten slowest of all. */
 #define RANKS_OF_A_DAY 20
-#define RANKS_MIN 2
 
 typedef struct {
 	const pick *how;
@@ -63,7 +63,7 @@ void picks_add_examples(const pick *how, const timeline_choice *choice, case_lis
 	int64_t days = (how->window.last - how->window.first) / HISTORY_DAY + 1;
 	timelines chosen = {.choice = *choice};
 	walk w;
-	for (begin(&w, how, CASE_REQUEST, REASON_SLOW, MAX(RANKS_OF_A_DAY / days, RANKS_MIN)); next(&w);) {
+	for (begin(&w, how, CASE_REQUEST, REASON_SLOW, MAX(RANKS_OF_A_DAY / days, 1)); next(&w);) {
 		w.row.request.segment = &any;
 		w.row.request.id = (uint64_t) w.row.id;
 		timelines_add_request(&chosen, &w.row.request);
@@ -95,11 +95,11 @@ static void cut(case_list *list, size_t count_max)
 }
 
 /* Returns how many there are in all. */
-static size_t collect(const pick *how, case_role role, size_t count_max, case_list *found)
+static size_t collect(const pick *how, case_role role, unsigned reasons, size_t count_max, case_list *found)
 {
 	size_t count = 0;
 	walk w;
-	for (begin(&w, how, role, 0, INT64_MAX); next(&w); count++) {
+	for (begin(&w, how, role, reasons, INT64_MAX); next(&w); count++) {
 		ARRAY_PUSH(*found, w.row);
 		if (found->count / 2 > count_max) {
 			cut(found, count_max);
@@ -110,10 +110,10 @@ static size_t collect(const pick *how, case_role role, size_t count_max, case_li
 	return count;
 }
 
-bool picks_add_requests(const pick *how, size_t count_max, case_list *to)
+bool picks_add_requests(const pick *how, unsigned reasons, size_t count_max, case_list *to)
 {
 	case_list found = {0};
-	size_t count = collect(how, CASE_REQUEST, count_max, &found);
+	size_t count = collect(how, CASE_REQUEST, reasons, count_max, &found);
 	ARRAY_MOVE(*to, found);
 	return count <= count_max;
 }
@@ -121,14 +121,14 @@ bool picks_add_requests(const pick *how, size_t count_max, case_list *to)
 void picks_add_running(const pick *how, case_list *to)
 {
 	case_list found = {0};
-	collect(how, CASE_RUNNING, SIZE_MAX, &found);
+	collect(how, CASE_RUNNING, 0, SIZE_MAX, &found);
 	ARRAY_MOVE(*to, found);
 }
 
 bool picks_add_snapshots(const pick *how, int64_t size_max, case_list *to)
 {
 	case_list found = {0};
-	size_t count = collect(how, CASE_SNAPSHOT, (size_t) size_max / CASE_SIZE_MIN, &found), taken = 0;
+	size_t count = collect(how, CASE_SNAPSHOT, 0, (size_t) size_max / CASE_SIZE_MIN, &found), taken = 0;
 	for (; taken < found.count && (size_max -= found.items[taken].size) >= 0; taken++) {
 		ARRAY_PUSH(*to, found.items[taken]);
 	}

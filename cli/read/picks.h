@@ -16,8 +16,9 @@ typedef struct {
 
 /* The requests that would get a timeline by that choice. */
 void picks_add_examples(const pick *how, const timeline_choice *choice, case_list *to);
-/* The best ranked so many that pass the filter. Returns false if there are more. */
-bool picks_add_requests(const pick *how, size_t count_max, case_list *to);
+/* The best ranked so many that pass the filter, and were kept for all those reasons. Returns false if there are more.
+ */
+bool picks_add_requests(const pick *how, unsigned reasons, size_t count_max, case_list *to);
 void picks_add_running(const pick *how, case_list *to);
 /* The best ranked, up to so many bytes. Returns false if there are more. */
 bool picks_add_snapshots(const pick *how, int64_t size_max, case_list *to);

@@ -20,6 +20,8 @@
 /* A live page is made while somebody waits, and who wants more narrows the range. */
 #define LIVE_CELLS_MAX 100000
 #define LIVE_NODES_MAX 200000
+/* Where there are more nodes than that, about so many cells fit. Beginning there saves rounds. */
+#define LIVE_CELLS_CROWDED 10000
 #define SUMS_MAX 100000
 #define SOURCE_ROOM_MIN 1500000
 
@@ -311,7 +313,8 @@ static page fitted_page(report *r, const query *what, const page_options *option
 	bool live = options->form == PAGE_LIVE;
 	size_t room = PAGE_SIZE_MAX - (options->source ? SOURCE_ROOM_MIN : 0);
 	size_t nodes_max = live ? LIVE_NODES_MAX : PAGE_NODES_MAX;
-	for (size_t limit = live ? LIVE_CELLS_MAX : CELLS_MAX;; limit = limit * 3 / 4) {
+	size_t live_limit = r->data->p->stacks.count > nodes_max ? LIVE_CELLS_CROWDED : LIVE_CELLS_MAX;
+	for (size_t limit = live ? live_limit : CELLS_MAX;; limit = limit * 3 / 4) {
 		call_tree calls = fit(r, limit);
 		if (calls.count > nodes_max && limit >= CELLS_MIN) {
 			/* The tree shrinks more slowly than its cells, so this is rarely too far. */
