@@ -257,6 +257,9 @@ static void arrange(blending *b)
 
 blend blend_new(const catalog *from, const filter *only, blend_needs needs)
 {
+	if (!from->histories.count) {
+		return (blend){.entries = {from->segments.items, from->segments.count, 0}};
+	}
 	blend made = {0};
 	blending b = {&made, only, from->quick ? &quick_budget : &full_budget, needs, .quick = from->quick};
 	ARRAY_EACH (entry, from->segments) {
@@ -275,11 +278,7 @@ blend blend_new(const catalog *from, const filter *only, blend_needs needs)
 		}
 		database_forgive(&one->db);
 	}
-	if (from->histories.count) {
-		arrange(&b);
-	} else {
-		ARRAY_MOVE(made.entries, b.raw);
-	}
+	arrange(&b);
 	return made;
 }
 
@@ -294,5 +293,7 @@ void blend_free(blend *of)
 		free(*problem);
 	}
 	ARRAY_FREE(of->problems);
-	ARRAY_FREE(of->entries);
+	if (of->entries.capacity) {
+		ARRAY_FREE(of->entries);
+	}
 }

@@ -15,7 +15,9 @@ typedef struct {
 } blend_needs;
 
 typedef struct {
-	ARRAY(catalog_segment) entries; /* as in a catalog, with what history gives among them */
+	/* As in a catalog, with what history gives among them. Without a history they are the catalog's own, which a
+	 * visitor may still shorten during the read. */
+	ARRAY(catalog_segment) entries;
 	time_span extent; /* of all history */
 	time_span searched; /* where it could give only the requests that it has kept whole */
 
