@@ -17,12 +17,12 @@ typedef struct {
 	encoder e;
 	const tally *sums;
 	const block_cells *cells;
-	map label_sets;
+	numbering label_sets;
 } writer;
 
 static uint64_t local_labels(writer *w, labels_id id)
 {
-	uint64_t local = map_get(&w->label_sets, id);
+	uint64_t local = numbering_get(&w->label_sets, id);
 	if (local || !id) {
 		return local;
 	}
@@ -33,8 +33,7 @@ static uint64_t local_labels(writer *w, labels_id id)
 		ENCODE(&body, encoder_string(&w->e, pair->value));
 	}
 	encoder_record(&w->e, SECTION_OTHERS, BLOCK_RECORD_LABELS, &body);
-	uint64_t *defined = map_at(&w->label_sets, id);
-	return *defined = w->label_sets.count;
+	return numbering_add(&w->label_sets, id);
 }
 
 static int ascending(const void *left, const void *right)
@@ -153,7 +152,7 @@ static buffer encode(const tally *sums, const block_cells *rows, const profile *
 		buffer_free(&by_source[i]);
 	}
 	free(by_source);
-	map_free(&w.label_sets);
+	numbering_free(&w.label_sets);
 	return encoder_finish(&w.e);
 }
 

@@ -23,16 +23,15 @@ void encoder_record(encoder *e, int section, unsigned kind, buffer *body)
 	encoder_append(&e->sections[section], kind, body);
 }
 
-static uint64_t define(encoder *e, map *known, uint32_t id, int section, unsigned kind, buffer *body)
+static uint64_t define(encoder *e, numbering *known, uint32_t id, int section, unsigned kind, buffer *body)
 {
 	encoder_record(e, section, kind, body);
-	uint64_t *local = map_at(known, id);
-	return *local = known->count;
+	return numbering_add(known, id);
 }
 
 uint64_t encoder_string(encoder *e, string_id id)
 {
-	uint64_t local = map_get(&e->strings, id);
+	uint64_t local = numbering_get(&e->strings, id);
 	if (local || !id) {
 		return local;
 	}
@@ -56,7 +55,7 @@ static const recorded_name *name_of(const profile *p, function_id id)
 
 static uint64_t local_function(encoder *e, function_id id)
 {
-	uint64_t local = map_get(&e->functions, id);
+	uint64_t local = numbering_get(&e->functions, id);
 	if (local) {
 		return local;
 	}
@@ -75,7 +74,7 @@ static uint64_t local_function(encoder *e, function_id id)
 
 static uint64_t local_location(encoder *e, frame_id id)
 {
-	uint64_t local = map_get(&e->frames, id);
+	uint64_t local = numbering_get(&e->frames, id);
 	if (local) {
 		return local;
 	}
@@ -94,7 +93,7 @@ uint64_t encoder_stack(encoder *e, stack_id id)
 	stack_id missing[SONDE_DEPTH_MAX];
 	size_t count = 0;
 	uint64_t local = 0;
-	for (; id && !(local = map_get(&e->stacks, id)); id = profile_stack_parent(e->p, id)) {
+	for (; id && !(local = numbering_get(&e->stacks, id)); id = profile_stack_parent(e->p, id)) {
 		missing[count++] = id;
 	}
 	if (!count) {
@@ -104,8 +103,7 @@ uint64_t encoder_stack(encoder *e, stack_id id)
 	varint_add(&body, local);
 	while (count--) {
 		varint_add(&body, local_location(e, e->p->stacks.items[missing[count]].frame));
-		uint64_t *defined = map_at(&e->stacks, missing[count]);
-		*defined = e->stacks.count;
+		numbering_add(&e->stacks, missing[count]);
 	}
 	encoder_record(e, SECTION_STACKS, SONDE_RECORD_STACK, &body);
 	return e->stacks.count;
@@ -113,7 +111,7 @@ uint64_t encoder_stack(encoder *e, stack_id id)
 
 uint64_t encoder_operation(encoder *e, operation_id id)
 {
-	uint64_t local = map_get(&e->operations, id);
+	uint64_t local = numbering_get(&e->operations, id);
 	if (local || !id) {
 		return local;
 	}
@@ -140,9 +138,9 @@ buffer encoder_finish(encoder *e)
 		buffer_add(&all, e->sections[section].data, e->sections[section].length);
 		buffer_free(&e->sections[section]);
 	}
-	map *maps[] = {&e->strings, &e->functions, &e->frames, &e->stacks, &e->operations};
-	for (size_t i = 0; i < COUNT_OF(maps); i++) {
-		map_free(maps[i]);
+	numbering *tables[] = {&e->strings, &e->functions, &e->frames, &e->stacks, &e->operations};
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		numbering_free(tables[i]);
 	}
 	return all;
 }

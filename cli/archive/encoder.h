@@ -4,6 +4,7 @@
 
 #include "store/profile.h"
 #include "util/buffer.h"
+#include "util/numbering.h"
 
 /* Records of one kind compress best side by side. */
 enum {
@@ -20,7 +21,7 @@ enum {
 typedef struct {
 	const profile *p;
 	buffer sections[SECTIONS];
-	map strings, functions, frames, stacks, operations; /* by the profile's id: the local one */
+	numbering strings, functions, frames, stacks, operations; /* by the profile's id: the local one */
 } encoder;
 
 /* Each gives the local id. */

@@ -13,6 +13,7 @@ static inline uint64_t combine(uint64_t first, uint64_t second)
 void dictionary_reset(dictionary *d, profile *p, bool stored)
 {
 	d->stored = stored;
+	d->has_templates = false;
 	if (!d->profile) {
 		d->profile = p;
 		d->endpoint_key = profile_add_string(p, "endpoint");
@@ -100,6 +101,7 @@ static void define_function(dictionary *d, cursor *body)
 			string_hash(d, known.template_file), known.template_line, known.checksum};
 		hash = XXH3_64bits(more, sizeof(more));
 	}
+	d->has_templates |= known.template != 0;
 	ARRAY_PUSH(d->functions, (local_function){fields, known, 0});
 	ARRAY_PUSH(d->function_hashes, hash);
 }
@@ -109,7 +111,7 @@ static void define_location(dictionary *d, cursor *body)
 	local_location location = {.function = DICTIONARY_REFERENCE(body, d->functions)};
 	location.line = (uint32_t) cursor_at_most(body, UINT32_MAX);
 	uint32_t template_line = cursor_left(body) ? (uint32_t) cursor_at_most(body, UINT32_MAX) : 0;
-	if (d->functions.items[location.function].known.template) {
+	if (d->has_templates && d->functions.items[location.function].known.template) {
 		*(d->profile->verbatim ? &location.template_line : &location.line) = template_line;
 	}
 	ARRAY_PUSH(d->locations, location);
@@ -284,6 +286,8 @@ static stack_id resolve_stack(dictionary *d, uint32_t local)
 	size_t count = 0;
 	for (; local && !stacks[local].id; local = stacks[local].parent) {
 		pending[count++] = local;
+		__builtin_prefetch(&d->locations.items[stacks[local].location]);
+		map_prefetch(&d->frames_by_hash, d->location_hashes.items[stacks[local].location]);
 	}
 	stack_id id = local ? stacks[local].id : 0;
 	while (count) {

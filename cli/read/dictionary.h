@@ -56,6 +56,7 @@ typedef struct {
 	string_id endpoint_key;
 	bool stackless; /* see profile_visitor: any reference to a stack is then in range */
 	bool stored; /* of history, whose strings have been repaired, and so may be longer */
+	bool has_templates; /* without any, a location need not wait for its function to come into the cache */
 	map stacks_by_hash; /* depth and id of those in use, over all segments */
 	map frames_by_hash; /* likewise their ids */
 	buffer text;
