@@ -19,10 +19,12 @@ $(BUILD)/tests/unit/sonde.a: $(EXT_OBJECTS)
 $(BUILD)/tests/unit/%_test: tests/unit/%_test.c $(BUILD)/tests/unit/sonde.a
 	$(CC) $(COMMON_FLAGS) -Iext $(CFLAGS) $(LDFLAGS) -MMD -MP -o $@ $< $(word 2,$^) -lcmocka -pthread -lm
 
-# The one test of the command's code. It sets the clock, and is its own child.
-$(BUILD)/tests/unit/jobs_test: tests/unit/jobs_test.c $(BUILD)/cli/serve/jobs.o $(BUILD)/cli/serve/spawn.o \
-		$(filter $(BUILD)/cli/util/%,$(CLI_OBJECTS))
+# The tests of the command's code. That of jobs sets the clock, and is its own child.
+$(BUILD)/tests/unit/jobs_test: $(BUILD)/cli/serve/jobs.o $(BUILD)/cli/serve/spawn.o
+$(BUILD)/tests/unit/pace_test: $(BUILD)/cli/archive/pace.o
+$(BUILD)/tests/unit/jobs_test: private WRAP := -Wl,--wrap=units_monotonic
+$(BUILD)/tests/unit/jobs_test $(BUILD)/tests/unit/pace_test: $(BUILD)/%: %.c $(filter $(BUILD)/cli/util/%,$(CLI_OBJECTS))
 	@mkdir -p $(@D)
-	$(CC) $(CLI_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=units_monotonic -MMD -MP -o $@ $(filter %.c %.o,$^) -lcmocka $(CLI_LIBS)
+	$(CC) $(CLI_FLAGS) $(CFLAGS) $(LDFLAGS) $(WRAP) -MMD -MP -o $@ $(filter %.c %.o,$^) -lcmocka $(CLI_LIBS)
 
 -include $(UNIT_TESTS:=.d)

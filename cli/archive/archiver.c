@@ -17,9 +17,6 @@
 #include "util/message.h"
 #include "util/stop.h"
 
-#define PAUSE_MIN NS_PER_SECOND
-/* So many passes fit into the time that a recording stays in the spool. */
-#define PASSES_IN_A_TURNOVER 4
 #define LOCK_RETRY (50 * NS_PER_MS)
 #define ATTEMPTS_MAX 5
 #define ROLL_PERIOD (5 * HISTORY_MINUTE)
@@ -66,18 +63,6 @@ static void note_losses(database *db, const gap_list *gaps, int64_t scanned)
 	}
 }
 
-/* A spool that has evicted nothing yet may still be filling fast, so the passes begin close together. */
-static int64_t choose_pause(const archiver *of)
-{
-	int64_t pause = MIN(MAX(2 * of->pause, PAUSE_MIN), HISTORY_MINUTE), now = units_now();
-	ARRAY_EACH (gap, of->spool.gaps) {
-		if (gap->cause != SONDE_GAP_AGE && gap->evicted > now - HISTORY_HOUR) {
-			pause = MIN(pause, MAX((gap->evicted - gap->until) / PASSES_IN_A_TURNOVER, PAUSE_MIN));
-		}
-	}
-	return pause;
-}
-
 static int64_t size_of(const catalog *ranges)
 {
 	int64_t size = 0;
@@ -117,12 +102,21 @@ static void tell_of_deferred(archiver *of, size_t deferred)
 	of->deferred = deferred;
 }
 
+static void note_inflow(archiver *of, int64_t elapsed)
+{
+	of->pace.inflow = elapsed > 0 ? (double) of->taken * HISTORY_MINUTE / (double) elapsed : 0;
+	of->pace.held = 0;
+	ARRAY_EACH (each, of->spool.segments) {
+		of->pace.held += (double) each->length;
+	}
+}
+
 static void take_spool(archiver *of, database *db)
 {
 	bool done = false;
 	for (int attempt = 0; !done && attempt < ATTEMPTS_MAX; attempt++) {
 		backlog pending;
-		if (!backlog_open(&pending, db, &of->spool, of->directory, of->pause)) {
+		if (!backlog_open(&pending, db, &of->spool, of->directory, of->pace.pause)) {
 			database_fail(db, SQLITE_CANTOPEN, "the spool cannot be read");
 		}
 		tell_of_deferred(of, pending.deferred);
@@ -131,6 +125,7 @@ static void take_spool(archiver *of, database *db)
 			database_begin(db);
 			int64_t before = database_setting(db, HISTORY_SCANNED);
 			note_losses(db, &of->spool.gaps, before);
+			note_inflow(of, pending.scanned - before);
 			if (!before) {
 				database_set(db, HISTORY_BEGUN, pending.scanned);
 			}
@@ -157,7 +152,7 @@ static void store_limits(archiver *of, database *db)
 static void work(archiver *of, database *db, bool thorough)
 {
 	store_limits(of, db);
-	if (!thorough && !is_due(db, HISTORY_SCANNED, of->pause / 2)) {
+	if (!thorough && !is_due(db, HISTORY_SCANNED, of->pace.pause / 2)) {
 		return;
 	}
 	if (of->check || is_due(db, HISTORY_CHECKED, CHECK_PERIOD) || (thorough && database_size(db) < CHEAP_CHECK_SIZE)) {
@@ -232,7 +227,7 @@ void archiver_pass(archiver *of, bool thorough)
 		of->max_age = of->max_size = 0;
 		of->check = false;
 	}
-	of->pause = choose_pause(of);
+	pace_choose(&of->pace, &of->spool.gaps, units_now());
 	free(path);
 }
 

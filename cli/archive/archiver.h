@@ -3,6 +3,7 @@
 #ifndef SONDE_ARCHIVE_ARCHIVER_H
 #define SONDE_ARCHIVE_ARCHIVER_H
 
+#include "archive/pace.h"
 #include "read/catalog.h"
 
 /* Set the first four, and zero the rest. */
@@ -17,7 +18,7 @@ typedef struct {
 	int64_t taken; /* bytes of the spool */
 	int64_t size; /* of the history */
 	time_span extent;
-	int64_t pause; /* until the next, which is short where the spool turns over quickly */
+	pace pace;
 
 	/* Private. */
 	catalog spool;

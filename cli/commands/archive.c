@@ -56,12 +56,6 @@ static void tell_of_history(const archiver *of)
 		units_bytes(of->size).text, units_time(of->extent.first).text, units_time(of->extent.last).text);
 }
 
-/* Passes end just after a minute does, so that most minutes are one block. */
-static int64_t time_to_next(const archiver *of)
-{
-	return of->pause < HISTORY_MINUTE ? of->pause : HISTORY_MINUTE - (units_now() - NS_PER_SECOND) % HISTORY_MINUTE;
-}
-
 /* Trouble that may pass, such as a full disk, is said once and tried again. */
 static int keep_archiving(archiver *of)
 {
@@ -72,7 +66,7 @@ static int keep_archiving(archiver *of)
 			message_note("archiving '%s' again", of->directory);
 		}
 		said = of->problem;
-		stop_sleep(time_to_next(of));
+		stop_sleep(pace_time_to_next(&of->pace, units_now()));
 		if (!stop_requested()) {
 			archiver_pass(of, false);
 		}
