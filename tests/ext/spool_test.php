@@ -8,7 +8,7 @@ use Sonde\Tests\Spool;
 require_once __DIR__ . '/support/recorded.php';
 
 /** Runs a job, flushes, and returns whether that worked. */
-const JOB = 'function job($name) { Sonde\begin_request($name); burn(20); Sonde\end_request();
+const JOB = 'function job($name, $ms = 20) { Sonde\begin_request($name); burn($ms); Sonde\end_request();
     return Sonde\flush(); } ';
 
 function job_names(Spool $spool): array
@@ -201,7 +201,7 @@ test('refused threads cost no request, are logged once, and are tried again', fu
     fault('threads');
     $code = 'echo json_encode(Sonde\flush());';
     $web = new CgiWorker($code, ini: ['error_log' => scratch('log')], variant: 'faults');
-    $queue = faulty("echo 'ready'; await('" . scratch('go') . "'); " . JOB . "job('later');");
+    $queue = faulty("echo 'ready'; await('" . scratch('go') . "'); " . JOB . "job('later', 300);");
     await_output($queue, 'ready');
     same(['false', 'false'], [$web->get('/'), $web->get('/')]);
     fault('threads', false);
@@ -211,7 +211,8 @@ test('refused threads cost no request, are logged once, and are tried again', fu
     $web->spool->await(3);
     same(1, substr_count(file_get_contents(scratch('log')), 'cannot start the thread sonde-writer'));
     $queue->result()->ok();
-    check(spool_of($queue)->total('burn', 'cpu') > 0, "the worker's next job is recorded");
+    same(['later'], job_names(spool_of($queue)), "the worker's next job is recorded");
+    check(spool_of($queue)->total('burn', 'cpu') > 150e6, 'and sampled');
 });
 
 test('with no timer, CPU time is sampled by the interrupt', function () {
