@@ -1,18 +1,18 @@
 #include "archive/pace.h"
 
 #include "history/schema.h"
-#include "read/catalog.h"
 
 #define PAUSE_MIN NS_PER_SECOND
 /* Each pass reads again the names and stacks of the files that still grow, which tells on a busy server. A still
  * longer pause would take more memory, and keep views of history further behind. */
 #define BUSY_MINUTES 2
+#define BUSY_INFLOW (8 << 20)
 /* So many passes fit into the time that a recording stays in the spool. */
 #define PASSES_IN_A_TURNOVER 4
 
 static int64_t longest_pause(const pace *of)
 {
-	bool busy = of->inflow > CATALOG_LARGE, roomy = of->held >= of->inflow * BUSY_MINUTES * PASSES_IN_A_TURNOVER;
+	bool busy = of->inflow > BUSY_INFLOW, roomy = of->held >= of->inflow * BUSY_MINUTES * PASSES_IN_A_TURNOVER;
 	return (busy && roomy ? BUSY_MINUTES : 1) * HISTORY_MINUTE;
 }
 

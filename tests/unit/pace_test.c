@@ -34,6 +34,7 @@ static void passes_begin_close_together(void **state)
 static void only_a_busy_spool_with_room_waits_two_minutes(void **state)
 {
 	assert_int_equal(settled_pause(busy, (sonde_gap){0}), SECONDS(120));
+	assert_int_equal(settled_pause((pace){.inflow = 9e6, .held = 256e6}, (sonde_gap){0}), SECONDS(120));
 	assert_int_equal(settled_pause(quiet, (sonde_gap){0}), SECONDS(60));
 	assert_int_equal(settled_pause((pace){.inflow = 40e6, .held = 256e6}, (sonde_gap){0}), SECONDS(60));
 	assert_int_equal(settled_pause((pace){SECONDS(120), quiet.inflow, quiet.held}, (sonde_gap){0}), SECONDS(60));
