@@ -66,7 +66,7 @@ test('it follows an FPM site through a deploy, and says by itself what that did'
         echo ini_get('sonde.version');
         PHP);
     $site = fpm(['service' => 'shop', 'version' => '1.4'], pools: ['www' => ['pm.max_children' => 4]]);
-    $server = new LiveServer([scratch('server1/spool')]);
+    $server = new LiveServer(["$site->directory/spool"]);
     $traffic = function () use ($site): void {
         for ($round = 0; $round < 15; $round++) {
             array_map($site->receive(...), array_map($site->send(...), ['/cart', '/cart', '/search', '/search']));
