@@ -27,7 +27,9 @@ static void find_modes(analysis *a)
 		sampling_mode mode = {profile_label_value(a->p, meta, "trigger"),
 			profile_label_value(a->p, meta, "trigger_reason"), profile_label_value(a->p, meta, "hz"),
 			.hz_asked = profile_label_value(a->p, meta, "hz_asked")};
-		uint32_t id = intern_add(&index, &mode, offsetof(sampling_mode, time));
+		string_id least = profile_label_value(a->p, meta, "hz_least");
+		mode.hz_least = least != mode.hz ? least : 0;
+		uint32_t id = intern_add(&index, &mode, offsetof(sampling_mode, hz_least) + sizeof(mode.hz_least));
 		if (id == a->modes.count) {
 			ARRAY_PUSH(a->modes, mode);
 		}
@@ -162,6 +164,11 @@ bool analysis_measured(const analysis *a, profile_type type)
 int64_t analysis_samples(const profile *p, profile_type type)
 {
 	return profile_samples(p, type_sampled_measure(type));
+}
+
+int64_t analysis_effective_samples(const profile *p, profile_type type)
+{
+	return profile_effective_samples(p, type_sampled_measure(type));
 }
 
 const char *analysis_meta(const analysis *a, const char *key, size_t *values)

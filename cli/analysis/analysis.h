@@ -11,6 +11,7 @@
 /* How time was sampled, in the segments that share these settings. */
 typedef struct {
 	string_id trigger, reason, hz, hz_asked;
+	string_id hz_least; /* 0 unless the rate could fall below `hz` */
 	int64_t time[TIME_STATES], observations[TIME_STATES];
 } sampling_mode;
 
@@ -60,6 +61,8 @@ int64_t analysis_divisor(const analysis *a, profile_type type);
 bool analysis_measured(const analysis *a, profile_type type);
 /* The type's observations, except those of a thread that waited for a CPU: they repeat where it was stopped. */
 int64_t analysis_samples(const profile *p, profile_type type);
+/* What those are worth: see profile_effective_samples. */
+int64_t analysis_effective_samples(const profile *p, profile_type type);
 /* The most common value of a meta key, or "". `values` may be NULL, or gets how many there are. */
 const char *analysis_meta(const analysis *a, const char *key, size_t *values);
 /* Whether any process had the probe on, as far as the recordings tell. */

@@ -13,7 +13,8 @@
 double caveats_margin(const profile *p, profile_type type)
 {
 	double total = (double) MAX(profile_total(p, type), 1);
-	return 98 * sqrt(1 / (double) analysis_samples(p, type) + profile_thinning(p, types[type].measure) / total / total);
+	double samples = (double) MAX(analysis_effective_samples(p, type), 1);
+	return 98 * sqrt(1 / samples + profile_thinning(p, types[type].measure) / total / total);
 }
 
 static void add(caveats *to, const char *code, char *text)
@@ -59,15 +60,17 @@ static void check_losses(caveats *to, const analysis *a)
 
 static void check_samples(caveats *to, const analysis *a, profile_type type)
 {
-	int64_t samples = analysis_samples(a->p, type);
-	if (!caveats_samples_tell(type) || samples >= CAVEATS_SAMPLES_ENOUGH || !profile_total(a->p, type)) {
+	int64_t samples = analysis_samples(a->p, type), worth = analysis_effective_samples(a->p, type);
+	if (!caveats_samples_tell(type) || worth >= CAVEATS_SAMPLES_ENOUGH || !profile_total(a->p, type)) {
 		return;
 	}
 	const char *remedy = type_is_time(type) ? "Record for longer, or faster with --hz or 'sonde boost'."
 											: "A smaller sonde.alloc_interval gives more.";
+	bool uneven = samples >= CAVEATS_SAMPLES_ENOUGH;
 	add(to, "few_samples",
-		memory_printf("There are too few samples to trust small shares: %s of %s. %s", units_count(samples).text,
-			types[type].name, remedy));
+		memory_printf("There are too few samples to trust small shares: %s of %s%s%s. %s", units_count(samples).text,
+			types[type].name, uneven ? ", whose unequal weights make them count as " : "",
+			uneven ? units_count(worth).text : "", remedy));
 }
 
 static void check_opcache(caveats *to, const analysis *a)

@@ -227,10 +227,9 @@ static bool is_distinct(const builder *b)
 {
 	const contrast *of = &b->result;
 	double extra = of->durations[SLOW] - of->durations[ORDINARY];
-	double period =
-		(double) profile_total(b->p, TYPE_WALL) / (double) MAX(profile_samples(b->p, types[TYPE_WALL].measure), 1);
+	time_weights all = profile_weights(b->p, types[TYPE_WALL].measure);
 	return of->pair->members[ORDINARY].count && extra >= EXTRA_SHARE_MIN * of->durations[ORDINARY] &&
-		extra * (double) of->pair->members[SLOW].count >= EXTRA_SAMPLES_MIN * period;
+		extra * (double) of->pair->members[SLOW].count >= EXTRA_SAMPLES_MIN * weights_grain(&all);
 }
 
 static void keep_notable(builder *b, double least)

@@ -18,7 +18,8 @@ static int weightiest_first(const void *left, const void *right)
 static void add_doubts(search *s)
 {
 	int64_t samples = analysis_samples(s->p, TYPE_WALL), served = s->a->requests->served;
-	s->found.enough_data = samples >= CAVEATS_SAMPLES_ENOUGH || served >= COHORTS_TAIL_PARTS;
+	int64_t worth = analysis_effective_samples(s->p, TYPE_WALL);
+	s->found.enough_data = worth >= CAVEATS_SAMPLES_ENOUGH || served >= COHORTS_TAIL_PARTS;
 	buffer text = {0};
 	if (!s->found.enough_data) {
 		buffer_printf(&text, "There is too little data to judge%s: %s sample%s", s->found.all.count ? " the rest" : "",
@@ -26,7 +27,7 @@ static void add_doubts(search *s)
 		buffer_printf(
 			&text, served ? " and %s request%s." : "%.0s%.0s.", units_count(served).text, units_plural(served));
 	}
-	if (s->found.enough_data && !samples) {
+	if (s->found.enough_data && !worth) {
 		buffer_add_text(&text, "Time was not sampled.");
 	}
 	int64_t between = measure_sum(types[TYPE_CPU].measure, s->a->data->in_scripts);

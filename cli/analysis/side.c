@@ -11,11 +11,13 @@ side side_of(aggregate *data, profile_type type, bool sifted)
 	measure counted = data->shape.spread;
 	side of = {data, data->p, type, counted, measure_sum(counted, p->summary.sums), profile_samples(p, counted),
 		.served = data->requests.served, .scripts = data->requests.scripts, .sifted = sifted};
-	of.cpu_samples = profile_samples(p, (measure){counted.kinds & SONDE_KIND(CPU), 0});
+	of.effective_samples = profile_effective_samples(p, counted);
+	of.cpu_samples = profile_effective_samples(p, (measure){counted.kinds & SONDE_KIND(CPU), 0});
 	of.cpu_queue = profile_total(p, type) - of.total;
-	of.grain = type_is_time(type) ? (double) of.total / (double) MAX(of.samples, 1)
-								  : (double) data->variances[type] / (double) MAX(of.total, 1);
-	of.grain += profile_thinning(p, counted) / (double) MAX(of.total, 1);
+	time_weights all = profile_weights(p, counted);
+	of.grain = type_is_time(type) ? weights_grain(&all) : (double) data->variances[type] / (double) MAX(of.total, 1);
+	of.thinning = profile_thinning(p, counted) / (double) MAX(of.total, 1);
+	of.grain += of.thinning;
 	of.grain = type == TYPE_RETAINED ? 0 : of.grain; /* every block is counted */
 	of.operations = operation_costs_new(data);
 	if (type_is_counted(type)) {

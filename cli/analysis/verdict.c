@@ -35,8 +35,7 @@ static estimate as_sampled(const verdict *v, estimate of)
 	double old = v->samples[BEFORE] + 1, new = v->samples[AFTER] + 1;
 	double pooled = (of.expected * old + of.after * new) / (old + new);
 	of.variance = pooled *
-		(v->c->machine.factor * v->c->sides[BEFORE].grain / v->requests[BEFORE] +
-			v->c->sides[AFTER].grain / v->requests[AFTER]);
+		(v->c->machine.factor * v->grains[BEFORE] / v->requests[BEFORE] + v->grains[AFTER] / v->requests[AFTER]);
 	of.shakiness = 0;
 	return of;
 }
@@ -79,6 +78,25 @@ static difference judge_self(const verdict *v, estimate of, difference total)
 	return found;
 }
 
+/* `value` is the scope's sum on that side. Samples of time weigh more in short requests than in long ones, so an
+ * endpoint goes by its own. */
+static void count_samples(verdict *v, int which, double value)
+{
+	const side *of = &v->c->sides[which];
+	time_weights own = {0};
+	if (is_timed(v) && v->over.count < v->c->strata.compared.count) {
+		ARRAY_EACH (each, v->over) {
+			ARRAY_EACH (request, each->requests[which]) {
+				weights_add(&own, &(*request)->weights);
+			}
+		}
+	}
+	double samples = (double) (own.observed ? weights_samples(&own) : of->effective_samples);
+	double total = (double) MAX(own.observed ? own.total : of->total, 1);
+	v->samples[which] = round(samples * fmin(1, value / total));
+	v->grains[which] = own.observed ? weights_grain(&own) + of->thinning : of->grain;
+}
+
 /* Counts the scope's requests and samples. Returns whether most are of endpoints that show their spread. */
 static bool survey(verdict *v, estimate whole)
 {
@@ -91,10 +109,8 @@ static bool survey(verdict *v, estimate whole)
 		}
 	}
 	for (int which = BEFORE; which < SIDES; which++) {
-		const side *of = &v->c->sides[which];
 		v->requests[which] = fmax(v->requests[which], 1);
-		double value = (which == BEFORE ? whole.before : whole.after) * v->requests[which];
-		v->samples[which] = round((double) of->samples * fmin(1, value / (double) MAX(of->total, 1)));
+		count_samples(v, which, (which == BEFORE ? whole.before : whole.after) * v->requests[which]);
 	}
 	v->rough =
 		caveats_samples_tell(v->c->sides->type) && fmin(v->samples[BEFORE], v->samples[AFTER]) < CAVEATS_SAMPLES_ENOUGH;
@@ -133,12 +149,11 @@ static void judge_whole(verdict *v, estimate of, double risk, bool is_all)
 
 static void list_functions(verdict *v, const estimates *all, double peers)
 {
-	const side *sides = v->c->sides;
 	double tests = 1;
 	ARRAY_EACH (part, all->met) {
 		estimate of = all->parts[*part];
 		tests += of.before * v->requests[BEFORE] + of.after * v->requests[AFTER] >=
-			ROW_SAMPLES_MIN * fmin(sides[BEFORE].grain, sides[AFTER].grain);
+			ROW_SAMPLES_MIN * fmin(v->grains[BEFORE], v->grains[AFTER]);
 	}
 	v->row_risk = fmin(ROW_RISK_MAX, FUNCTIONS_RISK / tests) / peers;
 	ARRAY_EACH (part, all->met) {

@@ -29,7 +29,7 @@ typedef struct {
 	frame_id asker; /* of that operation, in the side that describes it */
 
 	/* Private. */
-	double requests[SIDES], samples[SIDES];
+	double requests[SIDES], samples[SIDES], grains[SIDES]; /* see side */
 	double row_risk; /* the chance that a row may have of being real by luck */
 	bool clocked; /* the clocks give the whole exactly: samples only divide it */
 } verdict;

@@ -59,7 +59,7 @@ static void find_running(window *w)
 		running_request found = {.request = &each->request};
 		int64_t seen = 0, duration = each->request.duration;
 		ARRAY_EACH (sample, each->samples) {
-			if (!sample->filler && sample->time >= seen) {
+			if (sample->certain && sample->time >= seen) {
 				found = (running_request){&each->request, sample->stack, sample->kind, sample->operation};
 				seen = sample->time;
 			}

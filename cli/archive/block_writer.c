@@ -71,6 +71,17 @@ static void write_source(writer *w, const tally_source *source, buffer *to)
 	}
 }
 
+/* As ratios, which hold for any of the stratum's cells, however they are thinned or filtered. */
+static void write_weights(const time_weights *of, buffer *to)
+{
+	if (of->observed) {
+		buffer body = {0};
+		__int128 part = ((__int128) of->observed * PROFILE_PARTS + of->total - 1) / of->total;
+		ENCODE(&body, (uint64_t) part, encoder_amount((int64_t) MIN(of->squares / of->observed, INT64_MAX)));
+		encoder_append(to, BLOCK_RECORD_WEIGHTS, &body);
+	}
+}
+
 /* Returns the cell after the stratum's. */
 static const block_cell *write_stratum(writer *w, const block_cell *first, buffer *by_source)
 {
@@ -95,6 +106,7 @@ static const block_cell *write_stratum(writer *w, const block_cell *first, buffe
 				(history_is_duration(key->kind, column) ? encoder_duration : encoder_amount)(each->columns[column]));
 		}
 	}
+	write_weights(&stratum->weights, &by_source[key->source]);
 	encoder_append(&by_source[key->source], BLOCK_RECORD_CELLS, &body);
 	return end;
 }

@@ -64,12 +64,14 @@ void tally_add_sample(tally *to, const profile_sample *sample, int64_t most)
 			: sum       ? sum->endpoint
 						: 0,
 		is_run ? sample->operation : 0, (uint8_t) sample->kind, (uint8_t) sample_request_kind(sample),
-		is_run && sample->errors};
+		is_run && sample->errors, sample->extends};
 	uint32_t id = intern_add(&to->stratum_ids, &key, sizeof(key));
 	tally_stratum *stratum = ARRAY_AT(to->strata, id);
 	stratum->key = key;
 	stratum->most = MAX(stratum->most, most);
 	stratum->variance += sum ? (double) sample->values[0] * (double) sum->grain : 0;
+	time_weights own = sample_weights(sample);
+	weights_add(&stratum->weights, &own);
 
 	int64_t columns[COLUMNS] = {sample->values[0], sample->values[1], sample_observations(sample, 0),
 		sample_observations(sample, 1), is_run ? sample->errors : sample->calls,

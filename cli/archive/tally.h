@@ -21,13 +21,15 @@ typedef struct {
 	string_id endpoint;
 	operation_id operation; /* of runs of calls */
 	uint8_t kind, request_kind;
-	uint16_t failing; /* they have errors, which so stay with stacks that had some */
+	uint8_t failing; /* they have errors, which so stay with stacks that had some */
+	uint8_t extending; /* see profile_sample */
 } stratum_key;
 
 typedef struct {
 	stratum_key key;
 	int64_t most;
 	double variance; /* see profile_sum */
+	time_weights weights;
 } tally_stratum;
 
 typedef struct {

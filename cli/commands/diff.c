@@ -211,9 +211,11 @@ static int close_gate(gate_result result, const comparison *c, const diff_option
 	const side *sides = c->sides;
 	const char *what = types[sides->type].name;
 	if (result == GATE_UNJUDGED) {
-		message_warning("Too few samples to judge %s: %s before and %s after%s. Record for longer, or raise --hz.",
-			what, units_count(sides[BEFORE].samples).text, units_count(sides[AFTER].samples).text,
-			options->each ? ", over all endpoints" : "");
+		bool uneven = sides[BEFORE].effective_samples != sides[BEFORE].samples ||
+			sides[AFTER].effective_samples != sides[AFTER].samples;
+		message_warning("Too few samples to judge %s: %s before and %s after%s%s. Record for longer, or raise --hz.",
+			what, units_count(sides[BEFORE].effective_samples).text, units_count(sides[AFTER].effective_samples).text,
+			uneven ? ", allowing for their weights" : "", options->each ? ", over all endpoints" : "");
 	} else if (result == GATE_PASSED) {
 		message_note("passed: beyond noise, %s did not grow by more than %g%%%s", what, 100 * options->limit,
 			options->each ? " in any endpoint" : "");

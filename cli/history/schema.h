@@ -43,6 +43,7 @@ typedef enum {
 	BLOCK_RECORD_CELLS = 34,
 	BLOCK_RECORD_BATCH = 35,
 	BLOCK_RECORD_EVENTS = 36,
+	BLOCK_RECORD_WEIGHTS = 37,
 } block_record_kind;
 
 /* What a cell adds up. A column goes with the first value if its number is even, and else with the second. */

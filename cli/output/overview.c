@@ -183,16 +183,31 @@ static void add_mode(overview *to, const profile *p, const sampling_mode *mode, 
 		buffer_printf(&line, "%s %.0f Hz asleep", mode->observations[SONDE_SAMPLE_CPU] ? " and" : ", measured at",
 			sampling_rate(mode, SONDE_SAMPLE_SLEEP));
 	}
-	if (mode->hz && mode->hz_asked && mode->hz != mode->hz_asked) {
-		buffer_printf(&line, " (set to %s Hz; %s Hz was asked for)", profile_string(p, mode->hz),
-			profile_string(p, mode->hz_asked));
-	} else if (mode->hz) {
-		buffer_printf(&line, " (set to %s Hz)", profile_string(p, mode->hz));
+	if (mode->hz) {
+		buffer_printf(&line, " (set to %s%s%s Hz", profile_string(p, mode->hz_least), mode->hz_least ? " to " : "",
+			profile_string(p, mode->hz));
+		if (mode->hz_asked && mode->hz != mode->hz_asked) {
+			buffer_printf(&line, "; %s Hz was asked for", profile_string(p, mode->hz_asked));
+		}
+		buffer_add_byte(&line, ')');
 	}
 	if (mode->reason) {
 		buffer_printf(&line, ": %s", profile_string(p, mode->reason));
 	}
 	overview_add(to, label, STYLE_PLAIN, line.data);
+}
+
+static char *describe_margin(const profile *p, profile_type type, int64_t samples)
+{
+	int64_t worth = analysis_effective_samples(p, type);
+	buffer line = {0};
+	buffer_add_text(&line, units_count(samples).text);
+	/* Even at a fixed rate, weights differ a little. */
+	if (samples >= CAVEATS_SAMPLES_ENOUGH && llabs(worth - samples) > samples / 4) {
+		buffer_printf(&line, ", worth %s of equal weight", units_count(worth).text);
+	}
+	buffer_printf(&line, ", so chance moves a share by up to %.1f points", caveats_margin(p, type));
+	return line.data;
 }
 
 static void add_sampling(overview *to, const analysis *a, profile_type type)
@@ -207,8 +222,7 @@ static void add_sampling(overview *to, const analysis *a, profile_type type)
 	int64_t samples = analysis_samples(a->p, type);
 	if (samples && caveats_samples_tell(type)) {
 		overview_add(to, "Samples", STYLE_PLAIN,
-			type_is_time(type) ? memory_printf("%s, so chance moves a share by up to %.1f points",
-									 units_count(samples).text, caveats_margin(a->p, type))
+			type_is_time(type) ? describe_margin(a->p, type, samples)
 							   : memory_printf("%s of %s, which stand for %s", units_count(samples).text,
 									 types[type].name, type_format(type, profile_total(a->p, type)).text));
 	}

@@ -87,9 +87,10 @@ static json_t *triggers_json(const analysis *a)
 	for (size_t i = 0; i < a->modes.count; i++) {
 		const sampling_mode *mode = &a->modes.items[i];
 		json_array_append_new(list,
-			json_pack("{ss? ss? sI sI sf sf sI sI}", "trigger", profile_text(a->p, mode->trigger), "reason",
+			json_pack("{ss? ss? sI sI sI sf sf sI sI}", "trigger", profile_text(a->p, mode->trigger), "reason",
 				profile_text(a->p, mode->reason), "hz", strtoll(profile_string(a->p, mode->hz), NULL, 10), "hz_asked",
-				strtoll(profile_string(a->p, mode->hz_asked), NULL, 10), "cpu_hz",
+				strtoll(profile_string(a->p, mode->hz_asked), NULL, 10), "hz_least",
+				strtoll(profile_string(a->p, mode->hz_least ? mode->hz_least : mode->hz), NULL, 10), "cpu_hz",
 				sampling_rate(mode, SONDE_SAMPLE_CPU), "sleep_hz", sampling_rate(mode, SONDE_SAMPLE_SLEEP),
 				"cpu_samples", INT(mode->observations[SONDE_SAMPLE_CPU]), "sleep_samples",
 				INT(mode->observations[SONDE_SAMPLE_SLEEP])));

@@ -3,6 +3,8 @@
 #ifndef SONDE_READ_ADMIT_H
 #define SONDE_READ_ADMIT_H
 
+#include <string.h>
+
 #include "read/reading.h"
 
 static inline bool admit_is_left_to_history(const reading *r, int64_t start)
@@ -40,8 +42,17 @@ static inline void admit_span(reading *r, int64_t start, int64_t end)
 	r->has_data = true;
 }
 
+static inline bool admit_extends_wait(const reading *r, const profile_sample *sample)
+{
+	if (sample->kind != SONDE_SAMPLE_SLEEP || sample_observations(sample, 0) || (sample->sum && sample->sum->weight)) {
+		return false;
+	}
+	const char *leaf = profile_function_name(r->profile, profile_stack_leaf(r->profile, sample->stack)->function);
+	return strcmp(leaf, SONDE_MARKER_UNSAMPLED) != 0;
+}
+
 /* Counts a sample that has passed the filters, and hands it out. Returns false if a total would overflow. */
-static inline bool admit_sample(reading *r, const profile_sample *sample)
+static inline bool admit_sample(reading *r, profile_sample *sample)
 {
 	int64_t *sums = r->profile->summary.sums[sample->kind];
 	if (sums[0] > KIND_SUM_MAX - sample->values[0] || sums[1] > KIND_SUM_MAX - sample->values[1]) {
@@ -50,6 +61,11 @@ static inline bool admit_sample(reading *r, const profile_sample *sample)
 	for (size_t i = 0; i < 2; i++) {
 		sums[i] += sample->values[i];
 		sum_add(&r->profile->summary.observations[sample->kind][i], sample_observations(sample, i));
+	}
+	sample->extends = admit_extends_wait(r, sample);
+	if (kind_is_in(sample->kind, TIME_KINDS)) {
+		time_weights own = sample_weights(sample);
+		weights_add(&r->profile->summary.weights[sample->kind], &own);
 	}
 	profile_segment *segment = (profile_segment *) sample->segment; /* the reader's own */
 	segment->used = r->has_data = true;

@@ -10,6 +10,7 @@ typedef struct {
 	ARRAY(uint64_t) members;
 	time_span span; /* of the source, for the summary */
 	int64_t time;
+	profile_sum next; /* what is known of the next record of cells */
 } block_reading;
 
 static string_id read_string(reading *r, cursor *body)
@@ -112,7 +113,8 @@ static void read_cells(block_reading *b, cursor *body)
 	static const profile_span no_span;
 	reading *r = b->r;
 	dictionary *d = &r->dictionary;
-	profile_sum sum = {0};
+	profile_sum sum = b->next;
+	b->next = (profile_sum){0};
 	profile_sample sample = {.segment = r->segment, .time = b->time, .span = &no_span, .sum = &sum};
 	sample.labels = read_labels(b, body);
 	sample.kind = (unsigned) cursor_at_most(body, SONDE_SAMPLE_KIND_MASK);
@@ -200,6 +202,9 @@ static void read_record(block_reading *b, uint64_t kind, cursor *body)
 		begin_source(b, body);
 	} else if (!r->segment) {
 		dictionary_define(&r->dictionary, kind, body);
+	} else if (kind == BLOCK_RECORD_WEIGHTS) {
+		b->next.observed_part = (int64_t) cursor_at_most(body, PROFILE_PARTS);
+		b->next.weight = cursor_amount(body);
 	} else if (kind == BLOCK_RECORD_CELLS) {
 		read_cells(b, body);
 	} else if (kind == BLOCK_RECORD_BATCH) {

@@ -21,7 +21,7 @@ static void end_wait(reading *r, profile_event *wait)
 
 void threads_note_sleep(reading *r, const profile_sample *sample)
 {
-	if (sample->filler) {
+	if (!sample_is_certain(sample)) {
 		return;
 	}
 	profile_event *wait = &state_of(r, sample->thread)->wait;

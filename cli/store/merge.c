@@ -58,6 +58,7 @@ static void merge_summary(profile_summary *into, const profile_summary *from, co
 			sum_add(&into->sums[kind][value], from->sums[kind][value]);
 			into->observations[kind][value] += from->observations[kind][value];
 		}
+		weights_add(&into->weights[kind], &from->weights[kind]);
 		into->thinning[kind] += from->thinning[kind];
 	}
 	time_span_merge(&into->span, from->span);

@@ -6,6 +6,7 @@
 #define SONDE_STORE_PROFILE_H
 
 #include "store/type.h"
+#include "store/weights.h"
 #include "util/intern.h"
 #include "util/map.h"
 #include "util/ranking.h"
@@ -94,6 +95,7 @@ typedef struct {
 typedef struct {
 	int64_t sums[KINDS][2];
 	int64_t observations[KINDS][2]; /* samples in which the value is not 0, without fillers */
+	time_weights weights[KINDS]; /* of time */
 	int64_t processes;
 	time_span span;
 	ranking counters; /* by name, in the order of reading */
@@ -248,6 +250,24 @@ static inline int64_t profile_total(const profile *p, profile_type type)
 static inline int64_t profile_samples(const profile *p, measure what)
 {
 	return measure_sum(what, p->summary.observations);
+}
+
+static inline time_weights profile_weights(const profile *p, measure what)
+{
+	time_weights sum = {0};
+	for (unsigned kind = 0; kind < KINDS; kind++) {
+		if (kind_is_in(kind, what.kinds)) {
+			weights_add(&sum, &p->summary.weights[kind]);
+		}
+	}
+	return sum;
+}
+
+/* The number to judge chance by. For time, see weights_samples. */
+static inline int64_t profile_effective_samples(const profile *p, measure what)
+{
+	time_weights sum = profile_weights(p, what);
+	return what.kinds & TIME_KINDS ? weights_samples(&sum) : profile_samples(p, what);
 }
 
 static inline double profile_thinning(const profile *p, measure what)

@@ -73,8 +73,10 @@ void spreads_add_sample(spreads *to, measure what, const profile_sample *sample)
 		add_item(to, owner, (spread_item){sample->stack, kind, 0, sample->operation, sample->values[0]});
 		add_item(to, owner, (spread_item){sample->stack, kind, 1, sample->operation, sample->values[1]});
 	} else if (kind_is_in(kind, what.kinds)) {
-		add_item(
-			to, owner_of(to, sample), (spread_item){sample->stack, kind, what.value, 0, sample->values[what.value]});
+		uint32_t owner = owner_of(to, sample);
+		time_weights own = sample_weights(sample);
+		weights_add(&to->pending.items[owner].request.weights, &own);
+		add_item(to, owner, (spread_item){sample->stack, kind, what.value, 0, sample->values[what.value]});
 	} else if (kind == SONDE_SAMPLE_ALLOC && (what.kinds & SONDE_KIND(CPU))) {
 		uint32_t owner = owner_of(to, sample);
 		sum_add(&to->pending.items[owner].allocated, sample->values[0]);

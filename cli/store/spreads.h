@@ -29,6 +29,7 @@ typedef struct {
 	int64_t start;
 	int64_t weight; /* 1, or the requests of a group in history: 0 if they all began before its time */
 	spread_item *items; /* without a stack, one has all that the request allocated */
+	time_weights weights; /* of its part of the measure */
 } spread_request;
 
 typedef struct {

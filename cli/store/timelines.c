@@ -114,7 +114,7 @@ void timelines_add_sample(timelines *to, const profile_sample *sample)
 	if (kept) {
 		ARRAY_PUSH(kept->samples,
 			(timeline_sample){sample->time, sample->values[0], sample->stack, sample->operation,
-				(uint16_t) sample->kind, sample->filler});
+				(uint16_t) sample->kind, sample_is_certain(sample)});
 	}
 }
 

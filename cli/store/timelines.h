@@ -13,7 +13,7 @@ typedef struct {
 	stack_id stack;
 	operation_id operation;
 	uint16_t kind;
-	bool filler;
+	bool certain; /* see sample_is_certain */
 } timeline_sample;
 
 /* Calls of one operation from one stack, close on each other. The recording may have cut it into several. */

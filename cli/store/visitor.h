@@ -41,6 +41,7 @@ static inline bool request_failed(const profile_request *request)
 /* History deals requests into groups by lot, and adds up each by itself. A comparison takes its noise from them. */
 #define PROFILE_GROUPS 16
 #define PROFILE_NO_REQUEST (SONDE_REQUEST_JOB + 1)
+#define PROFILE_PARTS (1 << 20)
 
 /* Finished requests of one kind and with one set of labels, as history has added them up. */
 typedef struct {
@@ -62,6 +63,9 @@ typedef struct {
 	int64_t observations[2];
 	int64_t most; /* calls of its operation in one request */
 	int64_t grain; /* the thinning of stacks gives a first value v the variance v * grain */
+	/* Of time: the part of it that was observed, in PROFILE_PARTS; and the observations' squares over their sum. Both
+	 * are 0 if the block does not tell. */
+	int64_t observed_part, weight;
 } profile_sum;
 
 /* The processes that share a segment's meta, in one block of history. The segment has their first time, and the span
@@ -81,6 +85,7 @@ typedef struct {
 	uint64_t request_id, thread;
 	unsigned kind;
 	bool filler; /* adds to totals, but is no observation */
+	bool extends; /* fillers of a wait at a known stack, as follow the samples of a long one */
 	int64_t time; /* a time sample stands for its duration before it */
 	stack_id stack; /* never 0 */
 	labels_id labels;
@@ -108,10 +113,30 @@ static inline int64_t sample_duration(const profile_sample *sample)
 	return kind_is_in(sample->kind, TIME_KINDS) ? sample->values[0] : 0;
 }
 
+static inline time_weights sample_weights(const profile_sample *sample)
+{
+	const profile_sum *sum = sample->sum;
+	int64_t total = sample_duration(sample), count = sample_observations(sample, 0);
+	int64_t observed = count ? total : 0, weight = total;
+	if (sum && sum->weight) {
+		observed = (int64_t) ((__int128) total * sum->observed_part / PROFILE_PARTS);
+		weight = sum->weight;
+	} else if (count > 1) {
+		weight /= count;
+	}
+	return (time_weights){(__int128) observed * weight, observed, sample->extends ? total : 0, total};
+}
+
+/* Whether the thread is known to have been at its stack, up to its time. */
+static inline bool sample_is_certain(const profile_sample *sample)
+{
+	return !sample->filler || sample->extends;
+}
+
 /* Where the span of the data begins, as far as this sample tells. */
 static inline int64_t sample_start(const profile_sample *sample)
 {
-	return sample->time - (sample->filler ? 0 : sample_duration(sample));
+	return sample->time - (sample_is_certain(sample) ? sample_duration(sample) : 0);
 }
 
 /* Widens the time that an export claims. One long sample must not date it back far: servers refuse old profiles. */

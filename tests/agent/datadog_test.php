@@ -73,6 +73,13 @@ test('Datadog gets its sample types, frame names, labels and metadata, which go 
     same(['/pay' => 1], $server->profiles()[1]['event']['endpoint_counts']);
 });
 
+test('a wait on the timeline includes the fillers that extend it', function () {
+    $server = new Server('datadog');
+    spool(fpm_worker(1)->sleep(['usleep'], 10_000)->sleep(['usleep'], 750_000, filler: true));
+    ship($server)->ok();
+    same([760_000_000], array_column($server->samples('timeline'), 'value'));
+});
+
 test('Datadog gets timeline events', function () {
     $server = new Server('datadog');
     $worker = fpm_worker(1)

@@ -132,8 +132,11 @@ test('calls are the cause even where the stalls are in the same statement', func
         $stack = ['/app/index.php', 'prices /app/a.php:3', 'PDO::query'];
         for ($id = 1; $id <= 200; $id++) {
             $time = 1000 * $calls + ($id % 50 ? 0 : 6_000_000);
-            $recording->calls($stack, ['sql', 'SELECT price'], $calls, $time, request: $id)
-                ->sleep($stack, $time, request: $id)->request($id, '/');
+            $recording->calls($stack, ['sql', 'SELECT price'], $calls, $time, request: $id);
+            for (; $time > 0; $time -= 20_000) {
+                $recording->sleep($stack, 20_000, request: $id);
+            }
+            $recording->request($id, '/');
         }
         return $recording->save(scratch("$name.sonde"));
     };

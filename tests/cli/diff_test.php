@@ -88,8 +88,10 @@ test('changes in both directions are not put down to the machine', function () u
 
 test('a slowdown of everything is real if it is asleep, or allocates more too', function () use ($exact) {
     $run = function (string $name, int $cpu, int $sleep, int $allocations) use ($exact): string {
-        $recording = $exact(new Recording(), array_map(fn ($f) => [["$f /a.php:1"], $cpu], ['a', 'b', 'c', 'd']))
-            ->sleep(['e /a.php:1', 'usleep'], $sleep);
+        $recording = $exact(new Recording(), array_map(fn ($f) => [["$f /a.php:1"], $cpu], ['a', 'b', 'c', 'd']));
+        for (; $sleep > 0; $sleep -= 1000) {
+            $recording->sleep(['e /a.php:1', 'usleep'], 1000);
+        }
         while ($allocations--) {
             $recording->alloc(['a /a.php:1'], 1 << 19, 1000);
         }

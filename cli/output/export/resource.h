@@ -29,7 +29,7 @@ size_t export_columns(export_column columns[EXPORT_COLUMNS_MAX], unsigned omitte
 void resource_add_segment(resource *to, profile *p, const profile_segment *segment);
 /* The kinds that were not recorded, so that a 0 of theirs would be false. */
 unsigned resource_unmeasured(const resource *of);
-/* The nanoseconds between time samples. */
+/* The nanoseconds between time samples at the highest rate. No value is scaled by it. */
 int64_t resource_period(const resource *of, const profile *p);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
 	int64_t end, duration;
 	stack_id stack;
 	uint32_t order;
+	bool filler;
 } moment;
 
 typedef struct {
@@ -68,7 +69,7 @@ static void on_sample(void *context, const profile_sample *sample)
 	} else if (duration) {
 		stack_id stack = profile_add_operation_leaf(t->profile, sample->stack, t->details ? sample->operation : 0);
 		moment seen = {sample->thread, sample->request_id, sample->time / NS_PER_US, duration / NS_PER_US, stack,
-			(uint32_t) t->moments.count};
+			(uint32_t) t->moments.count, sample->filler};
 		ARRAY_PUSH(t->moments, seen);
 	}
 }
@@ -182,7 +183,9 @@ static void on_process_end(void *context, const profile_segment *last)
 		const moment *now = &t->moments.items[i];
 		int64_t start = now->end - now->duration;
 		bool same_thread = i && now->thread == now[-1].thread;
-		if (!same_thread || now->request != now[-1].request || start > time + 2 * now->duration) {
+		/* Where the rate rises, the gap is a part of the longer period before it. */
+		int64_t period = same_thread && !now[-1].filler ? MAX(now->duration, now[-1].duration) : now->duration;
+		if (!same_thread || now->request != now[-1].request || start > time + 2 * period) {
 			write_slices(t, i ? now[-1].thread : 0, time);
 			time = same_thread && time > start ? time : start;
 		}
