@@ -120,6 +120,7 @@ analysis analysis_new(aggregate *data, profile_type type)
 	a.growth = growth_new(a.p, &data->heaps.rises);
 	a.retainers = retainers_new(a.p, data->retentions.all.items, data->retentions.all.count);
 	a.operations = operation_costs_new(data);
+	a.overhead = overhead_of(a.p);
 	return a;
 }
 

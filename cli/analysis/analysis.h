@@ -5,6 +5,7 @@
 #include "analysis/costs.h"
 #include "analysis/growth.h"
 #include "analysis/operation_costs.h"
+#include "analysis/overhead.h"
 #include "analysis/retainers.h"
 #include "store/aggregate.h"
 
@@ -47,6 +48,7 @@ typedef struct {
 	growth growth;
 	retainers retainers;
 	operation_costs operations;
+	overhead overhead;
 } analysis;
 
 /* Takes over an aggregate that has KEEP_OVERVIEW. */

@@ -24,21 +24,31 @@ static tally_source *source_of(tally *in, const profile_segment *segment)
 		source->meta = segment->meta;
 		source->labels = segment->labels;
 		source->latest = segment;
-		if (!segment->archived) {
-			ranking_at(&source->members, profile_process_key(segment->process_id));
-		}
 	}
 	return &in->sources.items[in->latest_source];
 }
 
-/* Gives the source's place. A block's own source has brought its times already. */
-static uint32_t note(tally *in, const profile_segment *segment, int64_t time, time_span covered)
+/* A block's own source has brought its times already. */
+static tally_source *source_at(tally *in, const profile_segment *segment, int64_t time)
 {
 	tally_source *source = source_of(in, segment);
 	if (!segment->archived) {
 		time_span_include(&source->times, tally_time(time), tally_time(time));
-		time_span_include(&source->span, tally_time(covered.first), tally_time(covered.last));
 		time_span_merge(&in->times, source->times);
+	}
+	return source;
+}
+
+/* Notes that the segment has data, and gives its source's place. */
+static uint32_t note(tally *in, const profile_segment *segment, int64_t time, time_span covered)
+{
+	tally_source *source = source_at(in, segment, time);
+	if (!segment->archived) {
+		time_span_include(&source->span, tally_time(covered.first), tally_time(covered.last));
+		if (source->latest_member != segment) {
+			source->latest_member = segment;
+			ranking_at(&source->members, profile_process_key(segment->process_id));
+		}
 	}
 	return in->latest_source;
 }
@@ -142,8 +152,8 @@ void tally_add_event(tally *to, const profile_event *event, bool again)
 
 void tally_add_counter(tally *to, const profile_segment *segment, string_id name, int64_t increase, int64_t time)
 {
-	uint32_t source = note(to, segment, time, (time_span){time, time});
-	sum_add(&ranking_at(&to->sources.items[source].counters, name)->self, increase);
+	/* As in the spool, a counter is no data: an idle process has those of its cost. */
+	sum_add(&ranking_at(&source_at(to, segment, time)->counters, name)->self, increase);
 }
 
 size_t tally_size(const tally *of)

@@ -11,7 +11,7 @@ typedef struct {
 	time_span span; /* that its data covers */
 	ranking members; /* only keys: see profile_process_key */
 	ranking counters;
-	const profile_segment *latest; /* private: that it has met */
+	const profile_segment *latest, *latest_member; /* private: that it has met, and that had data */
 } tally_source;
 
 /* Samples whose totals stay exact, however their stacks are thinned. Keys have no padding. */

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
+#include "analysis/overhead.h"
 #include "analysis/problems.h"
 #include "read/reader.h"
 #include "util/text.h"
@@ -20,6 +21,7 @@
 #define RECENT (600 * NS_PER_SECOND)
 #define LITTLE_SPACE (256 << 20) /* the default of sonde.max_size */
 #define NO_SPACE (1 << 20)
+#define OVERHEAD_HIGH 0.05
 
 typedef struct {
 	int64_t files, bytes, newest;
@@ -149,6 +151,24 @@ static void check_space(const char *spool)
 	}
 }
 
+/* A high one is only a note, since a boost is meant to cost more. */
+static void check_overhead(overhead of)
+{
+	char *text = overhead_describe(&of);
+
+	if (text && overhead_share(&of) <= OVERHEAD_HIGH) {
+		remark(REMARK_OK, "Sonde lately took %s", text);
+	} else if (text) {
+		remark(REMARK_NOTE, "Sonde's overhead is high: it lately took %s", text);
+		remark_remedy("%s",
+			of.times[SELF_COST_HOOKS] > MAX(of.times[SELF_COST_THREADS], of.times[SELF_COST_SIGNAL])
+				? "lower sonde.alloc_share, or take alloc and heap, or operations, out of sonde.probes"
+				: "unless a boost was on, set sonde.hz to auto or a lower rate; for deep stacks, lower "
+				  "sonde.max_depth");
+	}
+	free(text);
+}
+
 /* Problems are only notes, since the cause may have been mended after they were written. */
 static void check_recent(const char *spool, int64_t since)
 {
@@ -165,6 +185,7 @@ static void check_recent(const char *spool, int64_t since)
 		free(*text);
 	}
 	free(problems);
+	check_overhead(overhead_of(p));
 	profile_free(p);
 	catalog_free(&recent);
 }

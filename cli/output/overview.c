@@ -228,6 +228,16 @@ static void add_sampling(overview *to, const analysis *a, profile_type type)
 	}
 }
 
+static void add_overhead(overview *to, const analysis *a)
+{
+	char *text = overhead_describe(&a->overhead);
+	if (text) {
+		overview_add(to, "Overhead", STYLE_PLAIN,
+			memory_printf("%s%s", text, a->p->summary.narrowed ? "; for all their work" : ""));
+	}
+	free(text);
+}
+
 void overview_add_caveat(overview *to, const char *code, const char *text)
 {
 	bool usual = strcmp(code, NOTICE_HISTORY) == 0;
@@ -255,6 +265,7 @@ overview overview_of_report(const analysis *a, profile_type type)
 	add_memory(&lines, a);
 	add_engine(&lines, a);
 	add_sampling(&lines, a, type);
+	add_overhead(&lines, a);
 	add_warnings(&lines, a, type, true);
 	return lines;
 }

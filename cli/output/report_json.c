@@ -81,6 +81,20 @@ static json_t *counters_json(const profile *p)
 	return object;
 }
 
+static json_t *overhead_json(const overhead *of)
+{
+	if (!overhead_has(of, SELF_COST_BASE)) {
+		return json_null();
+	}
+	json_t *object = json_pack("{so sb}", "share", overhead_tells(of) ? json_real(overhead_share(of)) : json_null(),
+		"complete", !of->base_without_hooks);
+	for (self_cost part = 0; part < SELF_COSTS; part++) {
+		int64_t time = MIN(of->times[part], INT64_MAX / NS_PER_US) * NS_PER_US;
+		json_object_set_new(object, self_cost_name(part), overhead_has(of, part) ? json_integer(time) : json_null());
+	}
+	return object;
+}
+
 static json_t *triggers_json(const analysis *a)
 {
 	json_t *list = json_array();
@@ -334,6 +348,7 @@ static json_t *overview_json(const analysis *a)
 json_t *report_json(const analysis *a, const view *how)
 {
 	json_t *root = overview_json(a);
+	json_object_set_new(root, "overhead", overhead_json(&a->overhead));
 	json_object_set_new(root, "functions", costs_json(a->p, GROUP_FUNCTION, costs_by_function(&a->calls)));
 	json_object_set_new(root, "tree", tree_json(a, how));
 	json_object_set_new(root, "categories", categories_json(a));

@@ -27,7 +27,9 @@ static inline bool admit_time(reading *r, int64_t start, int64_t end, const prof
 
 static inline void admit_counter(reading *r, string_id name, int64_t increase, int64_t time)
 {
-	sum_add(&ranking_at(&r->profile->summary.counters, name)->self, increase);
+	self_cost part = self_cost_of_counter(profile_string(r->profile, name));
+	sum_add(part < SELF_COSTS ? &r->segment->self_costs[part] : &ranking_at(&r->profile->summary.counters, name)->self,
+		increase);
 	if (r->visitor->counter) {
 		r->visitor->counter(r->visitor->context, r->segment, name, increase, time);
 	}

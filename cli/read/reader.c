@@ -310,6 +310,8 @@ static void free_reader(reader *job)
 static void conclude(reader *job, const catalog *from, blend *sources, int flags)
 {
 	message_progress_end();
+	const selection *chosen = &job->reading.selection;
+	job->reading.profile->summary.narrowed |= chosen->judges_requests || chosen->labels.count || chosen->rules.count;
 	job->reading.profile->summary.gone += job->gone;
 	census_conclude(&job->reading.census, job->reading.profile);
 	blend_tell(sources, &job->reading.selection.filter, job->reading.profile);

@@ -154,6 +154,7 @@ static void on_counter(void *context, const profile_segment *segment, string_id 
 {
 	counting *c = context;
 	const char *text = profile_string(c->p, name), *prefix = "dropped.";
+	c->delivered |= self_cost_of_counter(text) < SELF_COSTS;
 	for (size_t i = 0; i < COUNT_OF(metrics_drops) && text_starts_with(text, prefix); i++) {
 		if (strcmp(text + strlen(prefix), metrics_drops[i]) == 0) {
 			sum_add(&c->counter->dropped[i], increase);
@@ -179,6 +180,8 @@ metrics_outcome metrics_count(metrics_counter *to, const catalog_segment *range,
 	profile_visitor visitor = {
 		&c, on_segment, on_sample, on_request, on_event, .counter = on_counter, .stackless = true};
 	reader_read(c.p, &chosen, NULL, &visitor, 0);
+	overhead measured = overhead_of(c.p);
+	overhead_add(&to->overhead, &measured);
 	/* The file can also go between the reader's two passes. */
 	bool counted = c.delivered || (c.segment && (c.segment->used || access(range->path, F_OK) == 0));
 	metrics_outcome outcome = {counted, c.p->summary.damaged > 0};

@@ -2,6 +2,7 @@
 #ifndef SONDE_SERVE_METRICS_COUNT_H
 #define SONDE_SERVE_METRICS_COUNT_H
 
+#include "analysis/overhead.h"
 #include "read/catalog.h"
 #include "serve/metrics_table.h"
 
@@ -11,6 +12,7 @@ static const char *const metrics_drops[] = {"samples", "requests", "events"};
 typedef struct {
 	metrics_table table;
 	int64_t dropped[COUNT_OF(metrics_drops)];
+	overhead overhead;
 
 	/* Private. */
 	ARRAY(struct running_sums) running;

@@ -177,13 +177,12 @@ static void add_rows(buffer *to, const metrics_rows *rows)
 	ARRAY_FREE(labels);
 }
 
-static void add_losses(buffer *to, const metrics_counter *counter, const metrics_state *state)
+static void add_losses(buffer *to, const char *labels, const metrics_counter *counter, const metrics_state *state)
 {
 	static const family dropped = {"sonde_dropped_total",
 		.help = "What PHP processes could not record, because a buffer was full or the spool could not be written."};
 	static const family evicted = {"sonde_evicted_recordings_total",
 		.help = "Recordings that left the spool before they were read to their end, at least."};
-	char *labels = memory_printf("generation=\"%" PRId64 "\"", state->began / NS_PER_MS);
 	add_heading(to, dropped.name, "counter", dropped.help);
 	for (size_t i = 0; i < COUNT_OF(metrics_drops); i++) {
 		add_labelled(&(series){to, &dropped, .labels = labels}, "", "what", metrics_drops[i],
@@ -191,7 +190,27 @@ static void add_losses(buffer *to, const metrics_counter *counter, const metrics
 	}
 	add_heading(to, evicted.name, "counter", evicted.help);
 	add_plain(&(series){to, &evicted, .labels = labels}, "", number(state->evicted, false));
-	free(labels);
+}
+
+static void add_overhead(buffer *to, const char *labels, const overhead *of)
+{
+	static const family parts = {
+		"sonde_overhead_cpu_seconds_total", .help = "CPU time that Sonde took in PHP's processes."};
+	static const family base = {"sonde_overhead_base_cpu_seconds_total",
+		.help = "CPU time of requests in the processes that measured Sonde's."};
+	add_heading(to, parts.name, "counter", parts.help);
+	for (self_cost part = 0; part < SELF_COST_BASE; part++) {
+		if (overhead_has(of, part)) {
+			add_labelled(&(series){to, &parts, .labels = labels}, "", "part", self_cost_name(part),
+				number(of->times[part], true));
+		}
+	}
+	add_heading(to, base.name, "counter", base.help);
+	if (overhead_has(of, SELF_COST_BASE)) {
+		const series split = {to, &base, .labels = labels};
+		add_labelled(&split, "", "hooks", "measured", number(of->times[SELF_COST_BASE] - of->base_without_hooks, true));
+		add_labelled(&split, "", "hooks", "unmeasured", number(of->base_without_hooks, true));
+	}
 }
 
 static void add_gauge(buffer *to, const char *name, const char *help, units_text value)
@@ -203,7 +222,10 @@ static void add_gauge(buffer *to, const char *name, const char *help, units_text
 void metrics_write_text(buffer *to, const metrics_counter *counter, const metrics_state *state)
 {
 	add_rows(to, &counter->table.shown);
-	add_losses(to, counter, state);
+	char *generation = memory_printf("generation=\"%" PRId64 "\"", state->began / NS_PER_MS);
+	add_losses(to, generation, counter, state);
+	add_overhead(to, generation, &counter->overhead);
+	free(generation);
 	add_gauge(to, "sonde_damaged_files", "Files in the spool that cannot be read, wholly or in part.",
 		number(state->damaged, false));
 	add_gauge(to, "sonde_endpoints", "Endpoints that have series of their own.",

@@ -269,10 +269,13 @@ static void take_heap(void *context, const profile_heap *heap)
 	}
 }
 
-/* A counter has no time, and goes with the data before it. */
+/* A counter has no time, and goes with the data before it. No back end has a place for Sonde's own cost. */
 static void take_counter(void *context, const profile_segment *segment, string_id name, int64_t increase, int64_t time)
 {
 	batch *in = context;
+	if (self_cost_of_counter(profile_string(in->profile, name)) < SELF_COSTS) {
+		return;
+	}
 	backend_upload *upload = in->upload ? in->upload : upload_at(in, in->now);
 	*map_at(&upload->counters, name) += (uint64_t) increase;
 }

@@ -5,6 +5,7 @@
 #ifndef SONDE_STORE_PROFILE_H
 #define SONDE_STORE_PROFILE_H
 
+#include "store/self_cost.h"
 #include "store/type.h"
 #include "store/weights.h"
 #include "util/intern.h"
@@ -80,6 +81,7 @@ typedef struct {
 	bool used; /* a sample or request of it passed the filters */
 	bool archived; /* it is from history, and holds only a part of what was recorded */
 	time_span sampled; /* see sample_cover */
+	int64_t self_costs[SELF_COSTS]; /* within the filter of time */
 } profile_segment;
 
 #define NOTICE_HISTORY "history"
@@ -98,11 +100,12 @@ typedef struct {
 	time_weights weights[KINDS]; /* of time */
 	int64_t processes;
 	time_span span;
-	ranking counters; /* by name, in the order of reading */
+	ranking counters; /* by name, in the order of reading; without those of self_cost */
 	ranking problems; /* by sentence: the processes that said it */
 	ARRAY(profile_notice) notices;
 	int64_t grain; /* the longest time that history gave as one sum, or 0 */
 	__int128 thinning[KINDS]; /* the variance that history's thinning gives the first values; see profile_sum */
+	bool narrowed; /* by a filter on something besides time */
 	size_t gone; /* segments that were deleted during a read */
 	size_t damaged; /* files that were skipped, wholly or in part */
 } profile_summary;

@@ -29,7 +29,7 @@ test('Datadog gets its sample types, frame names, labels and metadata, which go 
         ->request(1, '/cart', trace: $trace, span: '0000000000000101')
         ->request(2, '/cart')->request(3, '/pay')->request(4, '/pay', finished: false)
         ->counter('exact.allocations', 7)->counter('exact.bytes', 900)->counter('exact.exceptions', 98)
-        ->counter('exact.allocations', 5)->counter('dropped.samples', 1);
+        ->counter('exact.allocations', 5)->counter('dropped.samples', 1)->counter('cost.threads', 9);
     spool($worker);
     ship($server, env: ['DD_EXTERNAL_ENV' => 'it-false,cn-php'])->ok();
 

@@ -89,6 +89,7 @@ test('every field of the JSON is documented', function () use ($shop, $json) {
     $recording = $shop()->event(Recording::FATAL, 5, text: 'error')->calls(['/a.php'], ['sql', 'SELECT ?'])
         ->heap([[['/a.php'], 1]], kind: Recording::HEAP_LIMIT)
         ->heap([[['/a.php'], 1]], 0)->heap([[['/a.php'], 9 << 20]], 9)
+        ->counter('cost.base', 1)
         ->retention(['$a' => [9 << 20, 1]], origins: [['$a', ['/a.php'], 'job', 1]]);
     $page = file_get_contents(root('docs/report-json.md'));
     $visit = function (array $value) use (&$visit, $page) {

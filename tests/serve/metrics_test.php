@@ -116,6 +116,24 @@ test('what a probe did not measure has no series', function () {
     );
 });
 
+test('Sonde\'s own cost counts once, and what was not measured has no series', function () {
+    $segment = young()->meta('trigger', 'interrupt')->request(1, '/');
+    $segment->save(scratch('spool/1/a.sonde'));
+    $server = serve_metrics();
+    $names = ['overhead_cpu_seconds_total', 'overhead_base_cpu_seconds_total'];
+    same([null, null], array_map(scrape($server)->sum(...), $names));
+
+    $segment->counter('cost.threads', 2_000_000)->counter('cost.base', 90_000_000)->save(scratch('spool/1/a.sonde'));
+    same(['signal' => 0, 'threads' => 2], scrape($server)->by('part', $names[0]));
+
+    $other = young()->meta('trigger', 'signal')->counter('cost.threads', 1_000_000)->counter('cost.signal', 4_000_000);
+    $other->counter('cost.hooks', 5_000_000)->counter('cost.base', 70_000_000)->save(scratch('spool/1/b.sonde'));
+    $scrape = scrape($server);
+    same(['hooks' => 5, 'signal' => 4, 'threads' => 3], $scrape->by('part', $names[0]));
+    same(['measured' => 70, 'unmeasured' => 90], $scrape->by('hooks', $names[1]));
+    same(0, $scrape->sum('dropped_total'));
+});
+
 test('names stay text', function () {
     $name = "GET /a\"} 1\nsonde_forged 1\\n é";
     (new Recording())->meta('service', '"\\')->request(1, $name)->request(2, "/\xff\0")->request(3, '[retired]')

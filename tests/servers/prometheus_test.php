@@ -42,7 +42,8 @@ test('promtool accepts the alerts, and they fire when they should', function () 
 });
 
 test('promtool accepts the text, with awkward names too, and it has every metric that an alert uses', function () {
-    $odd = (new Recording())->meta('service', "\"\\\n")->request(1, "a\"} 1\n\\\xff\r")->alloc(['/a.php'], 1)->end();
+    $odd = (new Recording())->meta('service', "\"\\\n")->request(1, "a\"} 1\n\\\xff\r")->alloc(['/a.php'], 1)
+        ->counter('cost.threads', 1)->counter('cost.base', 99)->end();
     $server = new LiveServer([root('tests/fixtures/format-2.sonde'), $odd->save(scratch('odd.sonde'))]);
     $text = $server->get('/metrics');
     $result = run([program('promtool'), 'check', 'metrics'], stdin: $text)->ok();

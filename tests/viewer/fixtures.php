@@ -594,7 +594,8 @@ $recordings = [
     // Two samples were noted at one time, and then none for a while.
     'uneven' => (new Recording())->cpu([INDEX, 'md5'], 10_000, time: 10_000, request: 1)
         ->queue([INDEX, 'sha1'], 20_000, time: 10_001, request: 1, filler: true)
-        ->cpu([INDEX, 'crc32'], 10_000, time: 40_000, request: 1)->request(1, '/', 0, 40_000)->end(),
+        ->cpu([INDEX, 'crc32'], 10_000, time: 40_000, request: 1)->request(1, '/', 0, 40_000)
+        ->counter('cost.threads', 100_000)->counter('cost.base', 40_000_000)->end(),
     'empty' => (new Recording())->end(),
     'deep' => (new Recording())->cpu([...array_merge(...array_fill(0, 2047, [FIND, TOTAL])), 'md5'], 10_000)->end(),
     'recursive' => (new Recording())->cpu([INDEX, ...array_fill(0, 4000, FIND), 'md5'], 10_000, request: 1)

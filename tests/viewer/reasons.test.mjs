@@ -11,6 +11,7 @@ test("waiting for a CPU is told from other waiting, and the margin of error is g
     ".caveats",
     /^Samples: \d, so chance moves a share by up to .* Trigger: .* waited for a CPU for 50%/,
   );
+  await shows(page, ".caveats", /Overhead: at least 0\.25% /);
   await shows(page, ".notices", "CPU Asleep or blocked Waiting for a CPU");
 });
 

@@ -31,9 +31,9 @@ export function notices({ store, overview, type }: Setting): Child[] {
   ];
 }
 
-/** The terminal's lines on the sampling and on history, and its warnings. They are of the whole report. */
+/** The terminal's lines on the sampling, its cost and history, and its warnings. They are of the whole report. */
 export function caveats({ type }: Setting): Child[] {
-  const sampling = ["Samples", "Trigger"]
+  const sampling = ["Samples", "Trigger", "Overhead"]
     .flatMap((wanted) => type.overview.filter(([label]) => label === wanted))
     .map((line) => line.join(": "))
     .join(" · ");
