@@ -191,7 +191,7 @@ static int run(int argc, char **argv)
 	};
 	session s = {0};
 	const char *rate = getenv("SONDE_HZ"), *rate_name = "SONDE_HZ";
-	rate = rate && *rate ? rate : NULL;
+	rate = rate && *rate && strcasecmp(rate, "auto") != 0 ? rate : NULL;
 	for (int option; (option = options_next(argc, argv, "+o:", words)) != -1;) {
 		if (option == 'o') {
 			s.path = optarg;

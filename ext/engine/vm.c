@@ -75,6 +75,24 @@ const zend_op *sonde_vm_opline_register(const void *context)
 #endif
 }
 
+bool sonde_vm_was_in_sonde(const void *context)
+{
+	/* The linker puts this library's code between its header and its variables. */
+	extern const char library_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+	static char variable;
+	const mcontext_t *registers = &((const ucontext_t *) context)->uc_mcontext;
+
+#if defined(__x86_64__)
+	uintptr_t at = registers->gregs[REG_RIP];
+#elif defined(__aarch64__)
+	uintptr_t at = registers->pc;
+#else
+	uintptr_t at = 0;
+	(void) registers;
+#endif
+	return at >= (uintptr_t) library_start && at < (uintptr_t) &variable;
+}
+
 bool sonde_vm_is_command_line(void)
 {
 	return strcmp(sapi_module.name, "cli") == 0 || strcmp(sapi_module.name, "phpdbg") == 0;

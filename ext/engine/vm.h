@@ -52,6 +52,8 @@ static inline bool sonde_vm_may_be_input(sonde_vm *vm, uint64_t hash)
 
 /* The interpreter's live opline, or some other value, from a signal's context. */
 const zend_op *sonde_vm_opline_register(const void *context);
+/* Whether the signal with that context interrupted the extension's own code. Async-signal-safe. */
+bool sonde_vm_was_in_sonde(const void *context);
 
 /* The same for a hook that the interpreter has called, as long as nothing has reused the register. */
 static zend_always_inline const zend_op *sonde_vm_opline_here(void)

@@ -1,5 +1,6 @@
 #include "cpu.h"
 #include "rate.h"
+#include "schedule.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -12,7 +13,10 @@
 #define PASSED_ON 0x5d
 
 typedef struct sonde_cpu_state {
-	int64_t signalled_cpu; /* signal handler: what its next sample stands for */
+	/* The signal handler's. */
+	int64_t signalled_cpu; /* what its next sample stands for */
+	int64_t spent; /* on samples, and not counted yet */
+	sonde_thinning thinning;
 	/* Guarded by the trigger's lock. */
 	struct cpu_timer {
 		timer_t id;
@@ -35,31 +39,45 @@ static SONDE_THREAD_LOCAL void *signal_stack;
 static void sample(sonde_thread *thread, int overruns, const void *context)
 {
 	sonde_channel *channel = &thread->channels[SONDE_FROM_SIGNAL];
+	sonde_cpu_state *state = thread->cpu;
+	sonde_feed *feed = &thread->feed;
+	int64_t period = sonde_rate_period();
 
 	/* The timer runs on between requests, so that short ones get their share. */
 	sonde_stamp stamp = sonde_thread_stamp(thread);
-	if (!atomic_load(&thread->feed.request)) {
+	if (!atomic_load(&feed->request)) {
 		return;
 	}
+	sonde_long_wait_end(&feed->long_wait);
+	if (sonde_vm_was_in_sonde(context)) {
+		SONDE_ADD(feed->counters[SONDE_COST_HOOKS], sonde_microseconds(period));
+	}
 	/* The timer overruns in a long system call and while its signal is blocked. */
-	thread->cpu->signalled_cpu += sonde_rate_period() * (1 + (int64_t) SONDE_MAX(overruns, 0));
-	if (stamp.time < SONDE_LOAD(thread->backoff_until)) {
+	int64_t signalled = period * (1 + (int64_t) SONDE_MAX(overruns, 0));
+	int64_t stride = stamp.time < SONDE_LOAD(feed->coarse_until) ? SONDE_LOAD(feed->stride) : 0;
+	int64_t weight = sonde_thinning_weigh(&state->thinning, signalled, stride);
+	state->signalled_cpu += weight;
+	if (!weight || stamp.time < SONDE_LOAD(thread->backoff_until)) {
 		return;
 	}
 	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
 	sonde_time_message message = {
-		stamp, thread->cpu->signalled_cpu, cpu - SONDE_LOAD(thread->feed.cpu_offset), SONDE_LOAD(thread->operation)};
-	thread->cpu->signalled_cpu = 0;
+		stamp, state->signalled_cpu, cpu - SONDE_LOAD(feed->cpu_offset), SONDE_LOAD(thread->operation)};
+	state->signalled_cpu = 0;
 
 	sonde_walk(&channel->walker, true);
 	sonde_names_resolve(&channel->names, &channel->walker, sonde_vm_opline_register(context));
 	sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &message, SONDE_LOAD(thread->labels));
+	int64_t cost = sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu;
+	state->spent += cost;
+	SONDE_ADD(feed->counters[SONDE_COST_SIGNAL], state->spent / SONDE_US);
+	state->spent %= SONDE_US;
 #ifndef SONDE_STRESS
-	sonde_thread_back_off(thread, channel, cpu);
+	sonde_thread_back_off(thread, channel, cost);
 #else
 	/* However long this took, the program gets its turn. */
 	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);
-	timer_settime(thread->cpu->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
+	timer_settime(state->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
 #endif
 }
 
@@ -149,6 +167,11 @@ void sonde_cpu_return_signal(void)
 void sonde_cpu_forget_threads(void)
 {
 	atomic_store(&threads, NULL);
+}
+
+void sonde_cpu_seed(sonde_thread *thread, uint64_t seed)
+{
+	thread->cpu->thinning.random.state = seed;
 }
 
 void sonde_cpu_prepare_thread(pid_t thread_id)

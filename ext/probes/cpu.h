@@ -22,6 +22,8 @@ void sonde_cpu_forget_threads(void);
 /* On the PHP thread: lets it receive the signal, on a stack that is large enough even inside a small fiber. */
 void sonde_cpu_prepare_thread(pid_t thread_id);
 void sonde_cpu_release_thread(void);
+/* Before the thread has a timer. */
+void sonde_cpu_seed(sonde_thread *thread, uint64_t seed);
 
 /* A period of 0 deletes the timer. */
 bool sonde_cpu_set_timer(sonde_thread *thread, int64_t period, double phase);

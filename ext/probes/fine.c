@@ -148,7 +148,7 @@ void sonde_fine_answer(void)
 	}
 
 	if (cpu) {
-		sonde_thread_back_off(thread, channel, cpu);
+		sonde_thread_back_off(thread, channel, sonde_channel_stop_timing(cpu));
 	}
 	SONDE_STORE(fine->answering, false);
 	errno = saved;

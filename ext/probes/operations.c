@@ -31,6 +31,7 @@ sonde_call sonde_call_start(sonde_shape *shape)
 	uint64_t request = SONDE_LOAD(thread->feed.request);
 	sonde_site site = {shape->site_key, shape->site_slot};
 
+	sonde_long_wait_end(&thread->feed.long_wait);
 	if (shape->request != request) {
 		shape->request = request;
 		shape->calls = shape->skips = 0;
@@ -75,7 +76,11 @@ static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outco
 	if (!request) {
 		return;
 	}
-	bool deserves_own_site = in_place && outcome.duration >= SLOW_CALL && (call->guessed || !call->site.key);
+	bool slow = outcome.duration >= SLOW_CALL;
+	if (slow) {
+		sonde_long_wait_end(&thread->feed.long_wait);
+	}
+	bool deserves_own_site = in_place && slow && (call->guessed || !call->site.key);
 	if (UNEXPECTED(deserves_own_site || !sonde_site_holds(thread, call->site))) {
 		call->site = sonde_site_here(thread, call->shape, call->site, false);
 	}

@@ -9,6 +9,7 @@ extern struct sonde_rate {
 	_Atomic uint32_t budget; /* samples a second for each of the other probes */
 	_Atomic bool by_interrupt;
 	_Atomic bool boosted;
+	_Atomic bool adaptive; /* it may fall below `hz` */
 } sonde_rate;
 
 /* Async-signal-safe. */

@@ -1,6 +1,7 @@
 #include "sampler.h"
 #include "recording/time_limit.h"
 #include "rate.h"
+#include "schedule.h"
 #include "wait.h"
 
 #include <sys/prctl.h>
@@ -10,7 +11,6 @@
 
 /* Being woken for a request costs about what a tick does, so it pays to sleep after a few empty ones. */
 #define EMPTY_TICKS_BEFORE_PARKING 4
-#define CATCH_UP (500 * SONDE_US)
 /* One in so many, since reading the clock is a system call. */
 #define MEASURED_SLEEPS 4
 #define TICKS_BETWEEN_REFUNDS 16
@@ -53,56 +53,98 @@ static void park(sonde_sampler *sampler)
 	atomic_store(&sampler->thread.parked, false);
 }
 
+static int64_t read_own_cpu(sonde_sampler *sampler)
+{
+	int64_t cpu = sonde_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	SONDE_STORE(sampler->writer->sampler_cpu, cpu);
+	return cpu;
+}
+
 /* Returns the CPU time that the sleep cost, or 0 if it was not measured. */
 static int64_t sleep_until(sonde_sampler *sampler, int64_t deadline, uint32_t tick)
 {
-	bool measured = tick % MEASURED_SLEEPS == 0 && deadline - sonde_now() > SHORTEST_MEASURED_SLEEP;
-	int64_t before = measured ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+	bool measured = tick % MEASURED_SLEEPS == 0;
+	int64_t before = measured ? read_own_cpu(sampler) : 0;
 
+	measured = measured && deadline - sonde_now() > SHORTEST_MEASURED_SLEEP;
 	sonde_wakeup_wait(&sampler->thread.wakeup, deadline);
-	return measured ? sonde_clock(CLOCK_THREAD_CPUTIME_ID) - before : 0;
+	return measured ? read_own_cpu(sampler) - before : 0;
+}
+
+/* That of the thread that needs most. With no request running, the next will likely have the stride of the `last`. */
+static sonde_need find_need(sonde_sampler *sampler, int64_t *last)
+{
+	sonde_need need = {sonde_rate_period(), INT64_MAX, SONDE_FOREVER};
+	int64_t patience = INT64_MAX;
+
+	SONDE_EACH_THREAD (thread, sampler->writer) {
+		if (!atomic_load(&thread->feed.request)) {
+			continue;
+		}
+		int64_t own = sonde_wait_patience(thread);
+		if (own) {
+			patience = SONDE_MIN(patience, own);
+		} else {
+			need.stride = SONDE_MIN(need.stride, SONDE_LOAD(thread->feed.stride));
+			need.coarse_until = SONDE_MIN(need.coarse_until, SONDE_LOAD(thread->feed.coarse_until));
+		}
+	}
+	if (need.stride == INT64_MAX && patience != INT64_MAX) {
+		return (sonde_need){patience, 0, 0};
+	}
+	*last = need.stride == INT64_MAX ? *last : need.stride;
+	need.stride = SONDE_LOAD(sonde_rate.adaptive) ? *last : 0;
+	return need;
+}
+
+static int64_t choose_deadline(sonde_sampler *sampler, sonde_schedule *schedule, int64_t *stride)
+{
+	sonde_need need = find_need(sampler, stride);
+
+	/* While all wait long, another thread's new request must end the sleep. */
+	if (need.period > sonde_rate_period()) {
+		atomic_store(&sampler->thread.parked, true);
+		need = find_need(sampler, stride);
+	}
+	return sonde_schedule_next(schedule, sonde_now(), need);
 }
 
 static void run(void *argument)
 {
 	sonde_sampler *sampler = argument;
-	sonde_random random;
-	int64_t deadline = 0, previous = 0; /* 0 when the ticks start afresh */
-	int64_t refunded = 0;
+	sonde_schedule schedule = {0};
+	int64_t refunded = 0, stride = 0;
 	int empty_ticks = 0;
 	uint32_t ticks = 0;
 
-	sonde_random_seed(&random);
+	sonde_random_seed(&schedule.random);
 	prctl(PR_SET_TIMERSLACK, SONDE_US);
 	ask_for_short_slice();
 
 	while (!atomic_load(&sampler->thread.stopping)) {
-		int64_t period = sonde_rate_period();
-		int64_t jitter = (int64_t) ((double) period * sonde_random_unit(&random));
-
-		/* Jitter keeps the ticks out of step with the program. A fresh start has a random phase, for short requests. */
-		deadline = deadline ? deadline + period / 2 + jitter : sonde_now() + jitter;
+		int64_t deadline = choose_deadline(sampler, &schedule, &stride);
 		int64_t sleep_cost = sleep_until(sampler, deadline, ticks++), now = sonde_now();
+
+		SONDE_STORE(sampler->thread.parked, false);
 		if (ticks % TICKS_BETWEEN_REFUNDS == 0) {
 			sonde_time_limit_refund(&refunded);
 		}
 		if (now < deadline) {
-			deadline = previous = 0;
+			sonde_schedule_cancel(&schedule, now);
 			continue;
 		}
 
-		sonde_tick tick = {now, previous ? now - previous : period, sleep_cost};
+		sonde_tick tick = {now, sonde_schedule_tick(&schedule, now), sleep_cost};
 		bool busy = false;
 		SONDE_EACH_THREAD (thread, sampler->writer) {
 			busy |= sonde_wait_visit(thread, &tick);
 		}
-		previous = now;
-		/* A few late ticks are made up for, or slow wake-ups would lower a high rate. */
-		deadline = SONDE_MAX(deadline, now - SONDE_MAX(period / 4, CATCH_UP));
 		empty_ticks = busy ? 0 : empty_ticks + 1;
 		if (empty_ticks >= EMPTY_TICKS_BEFORE_PARKING) {
 			park(sampler);
-			deadline = previous = empty_ticks = 0;
+			sonde_schedule_resume(&schedule, sonde_now());
+			empty_ticks = 0;
 		}
 	}
 	SONDE_EACH_THREAD (thread, sampler->writer) {

@@ -89,12 +89,11 @@ static inline uint32_t sonde_thread_epoch(sonde_thread *thread)
 	return SONDE_LOAD(sonde_own_channel(thread)->writer->epoch);
 }
 
-/* PHP thread, after a CPU sample that began when its CPU clock read `cpu`. */
-static inline void sonde_thread_back_off(sonde_thread *thread, const sonde_channel *channel, int64_t cpu)
+/* PHP thread, after a CPU sample that took so much CPU time. */
+static inline void sonde_thread_back_off(sonde_thread *thread, const sonde_channel *channel, int64_t cost)
 {
 	if (sonde_channel_is_deep(channel)) {
-		SONDE_STORE(
-			thread->backoff_until, sonde_now() + sonde_pacer_backoff(sonde_clock(CLOCK_THREAD_CPUTIME_ID) - cpu));
+		SONDE_STORE(thread->backoff_until, sonde_now() + sonde_pacer_backoff(cost));
 	}
 }
 

@@ -7,6 +7,8 @@
 
 #include <sys/utsname.h>
 
+#define AUTO_HZ 100
+
 /* Guarded by the lock. */
 typedef struct sonde_trigger_state {
 	bool wants_timer;
@@ -115,10 +117,12 @@ static const char *interrupt_hazard(void)
 
 static sonde_mode choose(void)
 {
-	uint32_t hz = SONDE_MAX(sonde_settings.hz, state.boost_hz);
+	uint32_t hz = SONDE_MAX(sonde_settings.hz ? sonde_settings.hz : AUTO_HZ, state.boost_hz);
 	const char *no_signal = signal_hazard(), *no_interrupt = interrupt_hazard();
 	sonde_mode mode = {"signal", "the rate is within the kernel's tick", SONDE_MIN(hz, state.tick_hz), hz, true};
 
+	/* Only the signal comes by itself, when a long wait is over. */
+	mode.adaptive = !sonde_settings.hz && !state.boost_hz;
 	if (!(sonde_settings.probes & SONDE_PROBE_TIME)) {
 		return (sonde_mode){"none", "the time probe is off", 0, hz, false};
 	}
@@ -174,7 +178,8 @@ static void apply(void)
 	SONDE_STORE(sonde_rate.budget, mode.hz_asked);
 	SONDE_STORE(sonde_rate.by_interrupt, mode.cpu_sampled && !by_signal);
 	SONDE_STORE(sonde_rate.boosted, state.boost_hz > 0);
-	if (mode.hz > state.mode.hz) {
+	SONDE_STORE(sonde_rate.adaptive, mode.adaptive);
+	if (mode.hz > state.mode.hz || mode.adaptive < state.mode.adaptive) {
 		sonde_wakeup_send(&state.sampler->wakeup);
 	}
 	state.mode = mode;
@@ -233,6 +238,7 @@ void sonde_trigger_add_thread(sonde_thread *thread, bool forked)
 		sonde_cpu_prepare_thread(thread->feed.tid);
 		application_blocks = signal_is_blocked();
 	}
+	sonde_cpu_seed(thread, sonde_random_next(&thread->random));
 	lock_state();
 	thread->trigger->wants_timer = true;
 	note_mask(thread, application_blocks);

@@ -8,10 +8,17 @@
 #define WAKING_CPU_MAX (50 * SONDE_US)
 /* A sleep or a visit that took longer was held up, as by an interrupt or a hypervisor. */
 #define PLAUSIBLE_COST (100 * SONDE_US)
+/* A wait is long after this, so a request of a second has all its samples. */
+#define LONG_WAIT SONDE_SECOND
+/* Its end may go unnoticed for about this part of it, and with the flush for less than the second that a kill may lose.
+ */
+#define LONG_WAIT_PARTS 32
+#define PATIENCE_MAX (250 * SONDE_MS)
 
 typedef struct {
 	int64_t cpu;
 	int64_t time;
+	int64_t still_since;
 	/* While these hold, the stack last sent still stands. */
 	bool standing;
 	sonde_sample_kind kind;
@@ -177,6 +184,41 @@ static bool seems_just_woken(const visit *at)
 		function == at->last->slept_in && function;
 }
 
+static bool is_long_wait(const visit *at)
+{
+	return at->last->kind == SONDE_SAMPLE_SLEEP && at->stamp.time - at->last->still_since >= LONG_WAIT &&
+		SONDE_LOAD(sonde_rate.adaptive);
+}
+
+/* Nobody saw it end, so it is taken to have ended halfway since the last look. Returns the rest. */
+static int64_t end_long_wait(const visit *at, int64_t passed, int64_t elapsed)
+{
+	return sonde_long_wait_update(&at->thread->feed.long_wait, at->stamp.time - passed / 2, false) ? passed / 2
+																								   : elapsed;
+}
+
+/* The thread has not run since the last look. */
+static void look_again(const visit *at, int64_t passed, int64_t elapsed)
+{
+	sonde_long_wait *wait = &at->thread->feed.long_wait;
+
+	/* It may have been woken, and be waiting for a CPU. */
+	if (at->last->kind == SONDE_SAMPLE_SLEEP && is_runnable(at->thread, false) &&
+		stands_still(at, SONDE_SAMPLE_SLEEP)) {
+		at->last->kind = SONDE_SAMPLE_QUEUE;
+	}
+	if (!is_long_wait(at)) {
+		post(at, end_long_wait(at, passed, elapsed), SONDE_TIME_REPEATS);
+	} else if (!sonde_long_wait_update(wait, at->stamp.time, true)) {
+		sonde_long_wait_begin(wait, at->stamp.time);
+		/* A thread that has woken by now may have missed that. */
+		if (!stands_still(at, SONDE_SAMPLE_SLEEP)) {
+			sonde_long_wait_update(wait, at->stamp.time, false);
+		}
+		post(at, elapsed, SONDE_TIME_REPEATS | SONDE_TIME_LASTS);
+	}
+}
+
 static void look(const visit *at, int64_t elapsed)
 {
 	last_visit *last = at->last;
@@ -186,15 +228,12 @@ static void look(const visit *at, int64_t elapsed)
 	last->cpu = at->cpu;
 	last->time = at->stamp.time;
 	if (was_standing && last->kind != SONDE_SAMPLE_CPU && used == 0) {
-		/* It may have been woken, and be waiting for a CPU. */
-		if (last->kind == SONDE_SAMPLE_SLEEP && is_runnable(at->thread, false) &&
-			stands_still(at, SONDE_SAMPLE_SLEEP)) {
-			last->kind = SONDE_SAMPLE_QUEUE;
-		}
-		post(at, elapsed, SONDE_TIME_REPEATS);
+		look_again(at, passed, elapsed);
 		return;
 	}
+	elapsed = end_long_wait(at, passed, elapsed);
 	last->standing = false;
+	last->still_since = at->stamp.time;
 
 	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
 	bool runnable = running || is_runnable(at->thread, !held_up);
@@ -221,6 +260,16 @@ static void learn_sleep_cost(sonde_feed *feed, int64_t cost)
 
 	cost = SONDE_MIN(cost, PLAUSIBLE_COST);
 	SONDE_STORE(feed->sleep_cost, known ? known + (cost - known) / 8 : cost);
+}
+
+int64_t sonde_wait_patience(sonde_thread *thread)
+{
+	const last_visit *last = &thread->wait->last;
+
+	if (!sonde_long_wait_lasts(&thread->feed.long_wait) || !SONDE_LOAD(sonde_rate.adaptive)) {
+		return 0;
+	}
+	return SONDE_MIN((last->time - last->still_since) / LONG_WAIT_PARTS, PATIENCE_MAX);
 }
 
 bool sonde_wait_visit(sonde_thread *thread, const sonde_tick *tick)

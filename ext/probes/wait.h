@@ -14,6 +14,8 @@ typedef struct {
 
 /* Sampler thread. False if the thread is not in a request. */
 bool sonde_wait_visit(sonde_thread *thread, const sonde_tick *tick);
+/* Sampler thread. How long the thread can go without a look, if it is in a long wait; else 0. */
+int64_t sonde_wait_patience(sonde_thread *thread);
 /* Sampler thread. Closes what it holds open for the thread. */
 void sonde_wait_forget(sonde_thread *thread);
 

@@ -305,7 +305,9 @@ void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counter
 		drain_ring(stream, source, ends[source]);
 	}
 	sonde_runs_settle(stream);
+	uint64_t cpu_before = sonde_microseconds(stream->time.cpu_total);
 	sonde_time_account_settle(stream, how);
+	counters[SONDE_COST_BASE] += sonde_microseconds(stream->time.cpu_total) - cpu_before;
 	sonde_segment_end_samples(&stream->output->segment);
 	sonde_live_heap_settle(stream, how);
 	write_running_request(stream);
@@ -343,6 +345,7 @@ void sonde_stream_free(sonde_stream *stream)
 	for (size_t i = 0; i < SONDE_COUNT(stream->time.last); i++) {
 		forget_place(stream, &stream->time.last[i]);
 	}
+	forget_place(stream, &stream->time.long_wait);
 	for (uint32_t slot = 0; slot < SONDE_IO_SLOTS; slot++) {
 		sonde_node_assign(stacks, &stream->io_stacks[slot], NULL);
 	}

@@ -9,6 +9,10 @@ const char *const sonde_counter_names[SONDE_COUNTERS] = {
 	[SONDE_DROPPED_REQUESTS] = "dropped.requests",
 	[SONDE_DROPPED_EVENTS] = "dropped.events",
 	[SONDE_DOUBTS] = "doubts",
+	[SONDE_COST_THREADS] = "cost.threads",
+	[SONDE_COST_SIGNAL] = "cost.signal",
+	[SONDE_COST_HOOKS] = "cost.hooks",
+	[SONDE_COST_BASE] = "cost.base",
 #ifdef SONDE_DEBUG_STATS
 	[SONDE_EXACT_ALLOCATIONS] = "exact.allocations",
 	[SONDE_EXACT_BYTES] = "exact.bytes",
@@ -22,8 +26,10 @@ static int64_t own_sleeps(void)
 	return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : 0;
 }
 
-void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now)
+void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now, int64_t stride)
 {
+	SONDE_STORE(feed->stride, stride);
+	SONDE_STORE(feed->coarse_until, stride ? now + SONDE_COARSE_SPAN : SONDE_MIN(SONDE_LOAD(feed->coarse_until), now));
 	SONDE_STORE(feed->cpu_offset, cpu - SONDE_LOAD(feed->cpu_finished));
 	SONDE_STORE(feed->wait_offset, now - cpu - SONDE_LOAD(feed->wait_finished));
 	SONDE_STORE(feed->sleeps_offset, own_sleeps() - SONDE_LOAD(feed->sleeps_finished));
@@ -46,6 +52,8 @@ void sonde_feed_reset(sonde_feed *feed)
 	SONDE_STORE(feed->wait_finished, 0);
 	SONDE_STORE(feed->sleeps_finished, 0);
 	SONDE_STORE(feed->open_runs, NULL);
+	SONDE_STORE(feed->coarse_until, 0);
+	SONDE_STORE(feed->long_wait.seen, 0);
 }
 
 sonde_times sonde_feed_times(sonde_feed *feed)

@@ -2,10 +2,17 @@
 #ifndef SONDE_FEED_H
 #define SONDE_FEED_H
 
+#include "long_wait.h"
 #include "message.h"
 #include "ring.h"
 
 #include <sys/types.h>
+
+/* Under load, so much of the start of each request is sampled coarsely. The rest of a second then has 85 samples. */
+#define SONDE_COARSE_SPAN (150 * SONDE_MS)
+/* The lowest rate. Two strides fit into the span, so the sampler learns of each request in time. */
+#define SONDE_HZ_LEAST 19
+#define SONDE_STRIDE_MAX (SONDE_SECOND / SONDE_HZ_LEAST)
 
 /* One ring for each context that can interrupt or run beside the others. */
 typedef enum {
@@ -20,6 +27,11 @@ typedef enum {
 	SONDE_DROPPED_REQUESTS,
 	SONDE_DROPPED_EVENTS,
 	SONDE_DOUBTS,
+	/* Microseconds of CPU time. */
+	SONDE_COST_THREADS,
+	SONDE_COST_SIGNAL,
+	SONDE_COST_HOOKS,
+	SONDE_COST_BASE,
 #ifdef SONDE_DEBUG_STATS
 	SONDE_EXACT_ALLOCATIONS,
 	SONDE_EXACT_BYTES,
@@ -52,6 +64,10 @@ typedef struct sonde_feed {
 	_Atomic int64_t cpu_offset;
 	_Atomic int64_t wait_offset;
 	_Atomic int64_t sleeps_offset;
+	/* The last request has one sample in each stride until then. With a stride of 0, that time is past. */
+	_Atomic int64_t stride;
+	_Atomic int64_t coarse_until;
+	sonde_long_wait long_wait;
 	/* Totals of the finished requests. */
 	_Atomic int64_t cpu_finished;
 	_Atomic int64_t wait_finished;
@@ -71,8 +87,8 @@ typedef struct {
 	int64_t wait;
 } sonde_times;
 
-/* On the feed's own thread. `cpu` and `now` are its clocks. */
-void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now);
+/* On the feed's own thread. `cpu` and `now` are its clocks. `stride` is 0 for the full rate. */
+void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now, int64_t stride);
 /* The same. Returns the totals. */
 sonde_times sonde_feed_end_request(sonde_feed *feed);
 /* Before the feed serves another thread. */

@@ -28,7 +28,7 @@ typedef enum {
 	SONDE_OP_COPY, /* argument: the number of a sonde_copy that was made just now */
 	SONDE_OP_DEFINE, /* argument: function slot; sonde_function_message */
 	SONDE_OP_LABELS, /* sonde_labels_message, or nothing for none */
-	SONDE_OP_TIME, /* argument: sonde_sample_kind, perhaps with SONDE_TIME_REPEATS; sonde_time_message */
+	SONDE_OP_TIME, /* argument: sonde_sample_kind, perhaps with flags; sonde_time_message */
 	SONDE_OP_ALLOC, /* argument: heap slot; sonde_alloc_message */
 	SONDE_OP_THROW, /* argument: exception slot; sonde_throw_message and the class */
 	SONDE_OP_THROW_UNSAMPLED, /* the same with no stack */
@@ -94,6 +94,8 @@ typedef struct {
 
 /* The thread is still in the wait of its last sample. */
 #define SONDE_TIME_REPEATS 0x100U
+/* The last sample of a long wait. */
+#define SONDE_TIME_LASTS 0x200U
 
 /* The duration is provisional: the writer scales it to the clocks. */
 typedef struct {

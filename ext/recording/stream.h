@@ -50,7 +50,14 @@ typedef struct {
 	int64_t sleeps; /* inside requests, when last read */
 	int64_t queued; /* runnable time that is not charged yet */
 	uint64_t request; /* at the last settling */
+	int64_t settled; /* its time */
+	bool coarse; /* since then, a request was sampled by strides */
+	int64_t debts[SONDE_SAMPLE_SLEEP + 1]; /* counted as charged, but not written; negative if too much was */
+	struct sonde_waits {
+		int64_t due, delay, asleep, runnable; /* by the clocks, by the kernel, and twice by the samples */
+	} lately; /* fading sums, over coarse settlings */
 	sonde_place last[SONDE_SAMPLE_SLEEP + 1];
+	sonde_place long_wait; /* charged up to its time; no stack if there is none */
 	uint32_t slept_at[64]; /* stacks lately seen asleep, by their id */
 } sonde_time_account;
 

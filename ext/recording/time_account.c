@@ -10,6 +10,10 @@
 #define ENOUGH_CPU (160 * SONDE_MS)
 #define CPU_RESERVE_MAX (50 * SONDE_MS)
 #define SMOOTHING 8
+/* Coarse samples make up for a debt within about so much of their own time. Chance seldom explains a larger one. */
+#define DEBT_MAX (500 * SONDE_MS)
+/* In settlings. */
+#define WAITS_MEMORY 32
 
 /* Provisional kinds. */
 enum {
@@ -34,15 +38,20 @@ void sonde_time_account_add(
 	bool repeats = kind & SONDE_TIME_REPEATS;
 	int64_t duration = message->duration;
 	sonde_sample sample = sonde_stream_sample_at(stream, FELL_ASLEEP, place);
+	int64_t period = SONDE_MAX(stream->time.period, 1);
 
-	kind &= ~SONDE_TIME_REPEATS;
+	if (kind & SONDE_TIME_LASTS) {
+		sonde_place_keep(stream, &stream->time.long_wait, place);
+	}
+	kind &= ~(SONDE_TIME_REPEATS | SONDE_TIME_LASTS);
 	if (kind == SONDE_SAMPLE_SLEEP && !repeats) {
-		sample.values[0] = 1;
+		sample.values[0] = stream->time.coarse ? SONDE_MAX(duration / period, 1) : 1;
 		sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
 	}
 	if (kind == SONDE_SAMPLE_CPU) {
 		/* Part of a long delay in the signal may have been written off already. */
-		duration = SONDE_MIN(duration, SONDE_MAX(message->cpu - stream->time.cpu_charged, stream->time.period));
+		int64_t usual = stream->time.coarse ? 2 * SONDE_STRIDE_MAX : period;
+		duration = SONDE_MIN(duration, SONDE_MAX(message->cpu - stream->time.cpu_charged, usual));
 		stream->time.cpu_sampled = SONDE_MAX(stream->time.cpu_sampled, message->cpu);
 	}
 	sample.kind = (int) kind;
@@ -104,6 +113,38 @@ static void fill(sonde_stream *stream, sonde_sample_kind kind, int64_t duration,
 	}
 }
 
+/* In place of spread() among coarse samples. They are too few to be scaled to the clock: each would shrink the scale
+ * that it gets, and slow requests would take the time of short ones. So the difference stays as a debt, and only that
+ * of earlier flushes moves the weights, which cannot favour any sample. The heavier one is, the more it has caused it.
+ */
+static void write_on_credit(sonde_stream *stream, sonde_sample_kind kind, int64_t due)
+{
+	sonde_time_account *account = &stream->time;
+	const sonde_sample *samples = (const sonde_sample *) account->samples.bytes;
+	double pull = (double) account->debts[kind] / (double) SONDE_MAX(sonde_now() - account->settled, DEBT_MAX);
+
+	pull = SONDE_MAX(SONDE_MIN(pull, 1), -0.75);
+	account->debts[kind] += due;
+	for (size_t i = 0; i < account->samples.length / sizeof(*samples); i++) {
+		if (samples[i].kind == (int) kind) {
+			sonde_sample sample = samples[i];
+			int64_t weight = (int64_t) sample.values[0] * SONDE_US;
+			double part = SONDE_MIN((double) weight / SONDE_STRIDE_MAX, 1);
+			sample.values[0] = sonde_microseconds(weight + (int64_t) (pull * part * (double) weight));
+			account->debts[kind] -= (int64_t) sample.values[0] * SONDE_US;
+			sonde_stream_write(stream, &sample);
+		}
+	}
+}
+
+static void write_off_debt(sonde_stream *stream, sonde_sample_kind kind, int64_t allowed)
+{
+	int64_t *debt = &stream->time.debts[kind];
+
+	fill(stream, kind, *debt - allowed, NULL);
+	*debt = SONDE_MIN(*debt, allowed);
+}
+
 /* The kernel charges a thread for waking an idle CPU, but no trigger sees that: the thread is not yet running. So the
  * code after a sleep gets it. It is between none and all of what a sleep costs, and half is taken for it. */
 static int64_t take_unseen_cpu(sonde_stream *stream)
@@ -146,6 +187,8 @@ void sonde_time_account_open(sonde_stream *stream)
 		write_off_cpu(stream, account->cpu_total, is_near_last_sample(account, account->cpu_total));
 	}
 	account->period = stream->output->period;
+	int64_t coarse_until = SONDE_LOAD(stream->feed->coarse_until);
+	account->coarse = coarse_until && coarse_until + SONDE_STRIDE_MAX > account->settled;
 }
 
 /* How much of `due` the CPU samples get, whose provisional values add up to `sampled`. A few samples keep near those
@@ -169,22 +212,22 @@ static void write_cpu_samples(sonde_stream *stream, const int64_t *seen, bool cl
 
 	unseen = SONDE_MIN(unseen, due / 2);
 	due -= unseen;
-	if (blind) {
-		due = SONDE_MIN(due, sampled);
-	} else if (!closing) {
-		due = cpu_for_samples(sampled, due, account->period);
+	if (account->coarse && !blind) {
+		write_on_credit(stream, SONDE_SAMPLE_CPU, due);
+	} else {
+		due = blind ? SONDE_MIN(due, sampled) : closing ? due : cpu_for_samples(sampled, due, account->period);
+		spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, due, sampled, 0);
 	}
-	spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, due, sampled, 0);
 	spread(stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP], account->period / 4);
 	account->cpu_charged += due + unseen;
 }
 
-static void settle_cpu(sonde_stream *stream, const int64_t *seen, int64_t total, bool closing)
+static void settle_cpu(sonde_stream *stream, const int64_t *seen, bool closing)
 {
 	sonde_time_account *account = &stream->time;
+	int64_t total = account->cpu_total;
 	bool blind = !stream->output->cpu_sampled || SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]);
 
-	account->cpu_total = total;
 	if (seen[SONDE_SAMPLE_CPU]) {
 		write_cpu_samples(stream, seen, closing, blind);
 	}
@@ -196,28 +239,58 @@ static void settle_cpu(sonde_stream *stream, const int64_t *seen, int64_t total,
 	}
 }
 
+/* The kernel's count of runnable time includes time between requests, so there the samples bound it. */
+static int64_t delay_inside_requests(struct sonde_waits waits, int64_t uncharged)
+{
+	int64_t all = waits.runnable + waits.asleep;
+	int64_t by_share =
+		all > waits.due ? (int64_t) ((double) waits.due * (double) waits.runnable / (double) all) : waits.runnable;
+
+	return SONDE_MIN(waits.delay, SONDE_MAX(by_share, waits.due - uncharged - waits.asleep));
+}
+
+static void fade(int64_t *sum, int64_t added)
+{
+	*sum += added - *sum / WAITS_MEMORY;
+}
+
+/* How much of `due` the thread has been runnable for. */
+static int64_t take_queued(sonde_stream *stream, const int64_t *seen, int64_t due)
+{
+	sonde_time_account *account = &stream->time;
+	struct sonde_waits *lately = &account->lately;
+	struct sonde_waits now = {
+		due, take_run_delay(stream), seen[SONDE_SAMPLE_SLEEP], seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN]};
+	uint64_t request = atomic_load(&stream->feed->request);
+	bool in_one_request = request && request == account->request;
+	int64_t delay = in_one_request ? now.delay : delay_inside_requests(now, account->queued);
+
+	/* One flush has too few coarse samples for a bound. */
+	if (account->coarse && !in_one_request) {
+		fade(&lately->due, due - account->queued);
+		fade(&lately->delay, now.delay);
+		fade(&lately->asleep, now.asleep);
+		fade(&lately->runnable, now.runnable);
+		double part = (double) delay_inside_requests(*lately, 0) / (double) SONDE_MAX(lately->delay, 1);
+		delay = (int64_t) (part * (double) now.delay);
+	}
+	account->request = request;
+	return SONDE_MIN(account->queued + delay, due);
+}
+
 static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t total, bool closing)
 {
 	sonde_time_account *account = &stream->time;
 	int64_t period = stream->output->period, due = SONDE_MAX(total - account->wait_charged, 0);
-
-	/* The kernel's count of runnable time includes time between requests, so there the samples bound it. */
-	int64_t delay = take_run_delay(stream);
-	uint64_t request = atomic_load(&stream->feed->request);
-	if (!request || request != account->request) {
-		int64_t runnable = seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN], all = runnable + seen[SONDE_SAMPLE_SLEEP];
-		int64_t by_share = all > due ? (int64_t) ((double) due * (double) runnable / (double) all) : runnable;
-		delay = SONDE_MIN(delay, SONDE_MAX(by_share, due - account->queued - seen[SONDE_SAMPLE_SLEEP]));
-	}
-	account->request = request;
-	int64_t queued = SONDE_MIN(account->queued + delay, due), asleep = due - queued;
+	int64_t queued = take_queued(stream, seen, due), asleep = due - queued;
+	bool lost = SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]), on_credit = account->coarse && !lost;
 
 	/* Where samples were lost, or there is no sampler, nothing says where the excess went. */
-	int64_t excess = asleep - (2 * seen[SONDE_SAMPLE_SLEEP] + PLAUSIBLY_MISSED * period);
+	int64_t leeway = on_credit ? DEBT_MAX - account->debts[SONDE_SAMPLE_SLEEP] : PLAUSIBLY_MISSED * period;
+	int64_t excess = asleep - (2 * seen[SONDE_SAMPLE_SLEEP] + SONDE_MAX(leeway, 0));
 	if (excess > 0) {
 		asleep -= excess;
-		if (SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]) ||
-			excess > seen[SONDE_SAMPLE_CPU] + seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN]) {
+		if (lost || excess > seen[SONDE_SAMPLE_CPU] + seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN]) {
 			fill(stream, SONDE_SAMPLE_SLEEP, excess, NULL);
 			account->wait_charged += excess;
 		} else {
@@ -225,7 +298,9 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 		}
 	}
 
-	if (seen[SONDE_SAMPLE_SLEEP]) {
+	if (on_credit) {
+		write_on_credit(stream, SONDE_SAMPLE_SLEEP, asleep);
+	} else if (seen[SONDE_SAMPLE_SLEEP]) {
 		spread(stream, SONDE_SAMPLE_SLEEP, SONDE_SAMPLE_SLEEP, asleep, seen[SONDE_SAMPLE_SLEEP], 0);
 	} else if (closing && account->last[SONDE_SAMPLE_SLEEP].stack) {
 		fill(stream, SONDE_SAMPLE_SLEEP, asleep, &account->last[SONDE_SAMPLE_SLEEP]);
@@ -259,22 +334,52 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 	account->wait_charged += asleep + queued - account->queued;
 }
 
+/* Charges a long wait as far as it is known to have lasted. Returns how much of `total` is ready to be settled. */
+static int64_t extend_long_wait(sonde_stream *stream, int64_t total, bool closing)
+{
+	sonde_time_account *account = &stream->time;
+	sonde_place *place = &account->long_wait;
+	int64_t seen = atomic_load(&stream->feed->long_wait.seen), now = sonde_now();
+	int64_t until = seen < 0 ? -seen : closing ? now : seen;
+	int64_t added = SONDE_MIN(until - place->stamp.time, total - account->wait_charged);
+
+	if (added > 0) {
+		place->stamp.time = until;
+		fill(stream, SONDE_SAMPLE_SLEEP, added, place);
+		account->wait_charged += added;
+	}
+	if (seen > 0) {
+		return total - (now - until);
+	}
+	sonde_place_keep(stream, place, &(sonde_place){0});
+	return total;
+}
+
 void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
 {
-	const sonde_sample *samples = (const sonde_sample *) stream->time.samples.bytes;
+	sonde_time_account *account = &stream->time;
+	const sonde_sample *samples = (const sonde_sample *) account->samples.bytes;
+	sonde_times times = sonde_feed_times(stream->feed);
+	bool closing = how == SONDE_DRAIN_LAST;
 	int64_t seen[KINDS] = {0};
 
-	for (size_t i = 0; i < stream->time.samples.length / sizeof(*samples); i++) {
+	for (size_t i = 0; i < account->samples.length / sizeof(*samples); i++) {
 		seen[samples[i].kind] += (int64_t) samples[i].values[0] * SONDE_US;
 	}
+	account->cpu_total = SONDE_MAX(times.cpu, account->cpu_total);
 	if (stream->output->period) {
-		sonde_times times = sonde_feed_times(stream->feed);
-		bool closing = how == SONDE_DRAIN_LAST;
-
-		settle_cpu(stream, seen, times.cpu, closing);
-		if (closing || stream->time.samples.length || times.wait > stream->time.wait_charged) {
+		settle_cpu(stream, seen, closing);
+		if (account->long_wait.stack) {
+			times.wait = extend_long_wait(stream, times.wait, closing);
+		}
+		if (closing || account->samples.length || times.wait > account->wait_charged) {
 			settle_waits(stream, seen, times.wait, closing);
 		}
+		write_off_debt(stream, SONDE_SAMPLE_CPU, closing ? 0 : DEBT_MAX);
+		if (closing) {
+			write_off_debt(stream, SONDE_SAMPLE_SLEEP, 0);
+		}
 	}
-	sonde_buffer_clear(&stream->time.samples);
+	account->settled = sonde_now();
+	sonde_buffer_clear(&account->samples);
 }

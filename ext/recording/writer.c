@@ -60,11 +60,12 @@ static void write_mode(sonde_writer *writer, sonde_mode mode)
 	sonde_segment *segment = &writer->output.segment;
 
 	if (mode.trigger != writer->mode.trigger || mode.reason != writer->mode.reason || mode.hz != writer->mode.hz ||
-		mode.hz_asked != writer->mode.hz_asked) {
+		mode.hz_asked != writer->mode.hz_asked || mode.adaptive != writer->mode.adaptive) {
 		sonde_segment_meta(segment, sonde_text_of("trigger"), sonde_text_of(mode.trigger));
 		sonde_segment_meta(segment, sonde_text_of("trigger_reason"), sonde_text_of(mode.reason));
 		write_rate(segment, "hz", mode.hz);
 		write_rate(segment, "hz_asked", mode.hz_asked);
+		write_rate(segment, "hz_least", mode.adaptive ? SONDE_HZ_LEAST : mode.hz);
 	}
 	writer->mode = mode;
 	writer->output.period = mode.hz ? SONDE_SECOND / mode.hz : 0;
@@ -82,9 +83,17 @@ static void write_problems(sonde_writer *writer)
 	}
 }
 
+static uint64_t take_threads_cost(sonde_writer *writer)
+{
+	uint64_t before = writer->threads_cost;
+
+	writer->threads_cost = sonde_microseconds(sonde_clock(CLOCK_THREAD_CPUTIME_ID) + SONDE_LOAD(writer->sampler_cpu));
+	return writer->threads_cost - before;
+}
+
 static void drain_feeds(sonde_writer *writer, sonde_drain how)
 {
-	uint64_t counters[SONDE_COUNTERS] = {0};
+	uint64_t counters[SONDE_COUNTERS] = {[SONDE_COST_THREADS] = take_threads_cost(writer)};
 
 	for (sonde_feed *feed = atomic_load(&writer->feeds); feed; feed = feed->next) {
 		int state = atomic_load(&feed->state);

@@ -24,6 +24,7 @@ typedef struct {
 	uint32_t hz; /* 0 when time is not recorded */
 	uint32_t hz_asked;
 	bool cpu_sampled;
+	bool adaptive; /* the rate falls under load and in long waits */
 } sonde_mode;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
 	_Atomic uint64_t totals[SONDE_COUNTERS];
 	_Atomic uint32_t flushes_asked, flushes_done;
 	_Atomic int64_t question; /* from sonde_signs_question() */
+	_Atomic int64_t sampler_cpu; /* as the sampler last read its own clock */
 	_Atomic bool failing; /* the last chunk was lost */
 	_Atomic bool finished; /* the last chunk is written */
 
@@ -54,6 +56,7 @@ typedef struct {
 	sonde_mode mode; /* as the segment last said */
 	uint32_t problems, problems_stored; /* bits of the log: not to be written to this segment, and in the spool */
 	uint64_t unwritten[SONDE_COUNTERS];
+	uint64_t threads_cost; /* counted so far */
 	sonde_output output;
 } sonde_writer;
 

@@ -65,7 +65,11 @@ void sonde_info_print(void)
 	if (sonde_settings.dir) {
 		sonde_mode mode = sonde_trigger_mode();
 		row("Trigger", "%s: %s", mode.trigger, mode.reason);
-		row("Rate", mode.hz == mode.hz_asked ? "%u Hz" : "%u Hz, of the %u asked for", mode.hz, mode.hz_asked);
+		if (mode.adaptive) {
+			row("Rate", "%u Hz, falling to %u under load", mode.hz, SONDE_HZ_LEAST);
+		} else {
+			row("Rate", mode.hz == mode.hz_asked ? "%u Hz" : "%u Hz, of the %u asked for", mode.hz, mode.hz_asked);
+		}
 		print_probes(mode);
 	}
 #ifdef SONDE_DEBUG_STATS

@@ -53,7 +53,7 @@ static void post(sonde_thread *thread)
 	sonde_channel_commit(channel, sent || !(request->record.flags & SONDE_REQUEST_FINISHED), SONDE_DROPPED_REQUESTS);
 }
 
-static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
+static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked, double allowed)
 {
 	sonde_request_state *request = thread->request;
 	sonde_feed *feed = &thread->feed;
@@ -74,7 +74,7 @@ static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked)
 	sonde_operations_begin_request(thread);
 	sonde_io_begin_request(thread);
 
-	sonde_feed_begin_request(feed, request->record.stamp.request, cpu, now);
+	sonde_feed_begin_request(feed, request->record.stamp.request, cpu, now, sonde_share_stride(allowed));
 	post(thread);
 	sonde_background_unpark(request->sampler);
 }
@@ -88,6 +88,7 @@ static size_t peak_memory(const sonde_thread *thread)
 
 void sonde_request_settle(sonde_thread *thread)
 {
+	sonde_long_wait_end(&thread->feed.long_wait);
 	sonde_fine_answer();
 	sonde_exceptions_settle(thread);
 	sonde_clients_settle();
@@ -124,9 +125,10 @@ void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
 	sonde_request_state *request = thread->request;
 	const sapi_request_info *info = &SG(request_info);
 	bool web = info->request_method != NULL;
-	double share = 1;
+	double allowed = web ? sonde_share_allowed(&request->share) : 1, share = 1;
 
 	request->sampler = sampler;
+	thread->feed.long_wait.sampler = &sampler->wakeup;
 	request->in_php_request = true;
 	sonde_vm_prepare(&thread->vm);
 	sonde_retained_begin(thread);
@@ -138,7 +140,7 @@ void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
 		request->route = sonde_hash(0, sonde_endpoint_text(&request->endpoint));
 		sonde_writer *writer = sonde_own_channel(thread)->writer;
 		bool informed = SONDE_LOAD(writer->epoch) > 0 && !SONDE_LOAD(writer->thread.parked);
-		share = sonde_share_for(&request->share, request->route, informed);
+		share = sonde_share_hooked(allowed, request->route, informed);
 	} else if (info->argc > 0 || !info->path_translated) {
 		sonde_endpoint_from_command(&request->endpoint, info->argc, info->argv);
 	} else {
@@ -147,7 +149,7 @@ void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
 
 	bool hooked =
 		(sonde_settings.probes & (SONDE_PROBE_ALLOC | SONDE_PROBE_HEAP)) && sonde_random_unit(&thread->random) <= share;
-	begin(thread, web ? SONDE_REQUEST_WEB : SONDE_REQUEST_SCRIPT, hooked);
+	begin(thread, web ? SONDE_REQUEST_WEB : SONDE_REQUEST_SCRIPT, hooked, allowed);
 	if (hooked) {
 		sonde_alloc_begin(thread, share, !web);
 	}
@@ -219,13 +221,14 @@ void sonde_request_inherit(sonde_thread *thread, sonde_thread *parent)
 {
 	*thread->request = *parent->request;
 	thread->request->ended = 0;
+	thread->feed.long_wait.sampler = parent->feed.long_wait.sampler;
 	SONDE_STORE(thread->vm.executor, SONDE_LOAD(parent->vm.executor));
 	SONDE_STORE(thread->vm.compiler, SONDE_LOAD(parent->vm.compiler));
 	SONDE_STORE(thread->vm.first_chunk, SONDE_LOAD(parent->vm.first_chunk));
 	memcpy(thread->vm.input_keys, parent->vm.input_keys, sizeof(thread->vm.input_keys));
 	sonde_labels_restore(thread, SONDE_LOAD(parent->labels));
 	if (is_running(parent)) {
-		begin(thread, parent->request->record.kind, sonde_alloc_is_hooked(parent));
+		begin(thread, parent->request->record.kind, sonde_alloc_is_hooked(parent), 1);
 	}
 	sonde_retained_begin(thread);
 	sonde_alloc_inherit(thread, parent);
@@ -241,6 +244,7 @@ void sonde_request_end_job(sonde_thread *thread)
 	end(thread);
 	sonde_heap_mark_now(thread, SONDE_MARK_IF_DUE);
 	if (request->record.kind == SONDE_REQUEST_JOB) {
+		sonde_share_learn(&request->share, 0, request->record.cpu, false);
 		sonde_labels_restore(thread, request->outer_labels);
 		request->outer_labels = NULL;
 		sonde_retained_end_job(thread);
@@ -254,7 +258,7 @@ void sonde_request_begin_job(sonde_thread *thread, sonde_text endpoint)
 	sonde_retained_begin_job(thread);
 	thread->request->outer_labels = sonde_labels_save(thread);
 	sonde_endpoint_set(&thread->request->endpoint, endpoint);
-	begin(thread, SONDE_REQUEST_JOB, sonde_alloc_is_hooked(thread));
+	begin(thread, SONDE_REQUEST_JOB, sonde_alloc_is_hooked(thread), sonde_share_allowed(&thread->request->share));
 }
 
 void sonde_request_set_endpoint(sonde_thread *thread, sonde_text endpoint)

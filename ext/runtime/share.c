@@ -1,5 +1,6 @@
 #include "share.h"
 #include "probes/rate.h"
+#include "recording/feed.h"
 #include "recording/random.h"
 #include "settings/settings.h"
 
@@ -83,20 +84,30 @@ static bool is_boosted(int64_t now, bool informed)
 	return SONDE_LOAD(server->boosted_spool) == spool && SONDE_LOAD(server->boost_seen) > now - 2 * PAUSE;
 }
 
-double sonde_share_for(sonde_share *own, uint64_t endpoint, bool informed)
+double sonde_share_allowed(sonde_share *own)
 {
 	int64_t now = sonde_now();
 	double own_load = update_load(own, now, 0), server_load = update_load(&server->all, now, 0) / cores;
 	/* With more workers than cores, each looks quiet on a machine that is full. */
 	double load = server_load > own_load ? server_load : own_load;
 
-	if (is_boosted(now, informed) || SONDE_LOAD(*near_limit_entry(endpoint)) == endpoint) {
+	return load < QUIET_LOAD ? 1 : HOOKED_LOAD / SONDE_MIN(load, 1);
+}
+
+double sonde_share_hooked(double allowed, uint64_t endpoint, bool informed)
+{
+	if (is_boosted(sonde_now(), informed) || SONDE_LOAD(*near_limit_entry(endpoint)) == endpoint) {
 		return 1;
 	}
-	if (sonde_settings.alloc_share >= 0) {
-		return sonde_settings.alloc_share;
+	return sonde_settings.alloc_share >= 0 ? sonde_settings.alloc_share : allowed;
+}
+
+int64_t sonde_share_stride(double allowed)
+{
+	if (allowed >= 1 || !SONDE_LOAD(sonde_rate.adaptive)) {
+		return 0;
 	}
-	return load < QUIET_LOAD ? 1 : HOOKED_LOAD / SONDE_MIN(load, 1);
+	return SONDE_MIN((int64_t) ((double) sonde_rate_period() / allowed), SONDE_STRIDE_MAX);
 }
 
 void sonde_share_learn(sonde_share *own, uint64_t endpoint, int64_t cpu, bool near_limit)

@@ -155,7 +155,7 @@ static bool try_value(size_t index, const char *text, const char *origin)
 		return true;
 	}
 	char range[64] = "";
-	if (entry->type == &sonde_type_NUMBER) {
+	if (entry->type == &sonde_type_NUMBER || entry->type == &sonde_type_RATE) {
 		snprintf(range, sizeof(range), " from %" PRIu64 " to %" PRIu64, entry->least, entry->greatest);
 	}
 	sonde_log_note(SONDE_LOG_WARNING, entry->ini_name, "%s is ignored: it is \"%.80s\", and must be %s%s", name, text,

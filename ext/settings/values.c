@@ -122,6 +122,12 @@ static bool parse_number(const char *text, uint64_t least, uint64_t greatest, vo
 	return read_quantity(text, units, (double) least, (double) greatest, value);
 }
 
+static bool parse_rate(const char *text, uint64_t least, uint64_t greatest, void *value)
+{
+	static const word words[] = {{"auto", 0}, {0}};
+	return look_up(text, words, value) || parse_number(text, least, greatest, value);
+}
+
 static bool parse_size(const char *text, uint64_t least, uint64_t greatest, void *value)
 {
 	static const word units[] = {
@@ -216,6 +222,7 @@ const sonde_setting_type sonde_type_PATH = {parse_path, "a shorter path"};
 const sonde_setting_type sonde_type_TEXT = {parse_text, "at most 1,024 bytes"};
 const sonde_setting_type sonde_type_LABELS = {parse_labels, "key=value pairs with commas between, quoted in php.ini"};
 const sonde_setting_type sonde_type_NUMBER = {parse_number, "a number"};
+const sonde_setting_type sonde_type_RATE = {parse_rate, "auto, or a number"};
 const sonde_setting_type sonde_type_SIZE = {parse_size, "a size such as 512K, 64M or 1G"};
 const sonde_setting_type sonde_type_DURATION = {parse_duration, "a duration such as 90s, 15m, 1.5h or 7d"};
 const sonde_setting_type sonde_type_SHARE = {parse_share, "auto, or a share such as 0.1 or 10%"};

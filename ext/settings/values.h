@@ -25,7 +25,7 @@ extern const char *const sonde_probe_names[];
 
 typedef const char *sonde_setting_PATH, *sonde_setting_TEXT, *sonde_setting_LABELS;
 typedef uint64_t sonde_setting_NUMBER, sonde_setting_PROBES, sonde_setting_TRIGGER, sonde_setting_LEVEL;
-typedef uint64_t sonde_setting_SIZE; /* 0 for auto */
+typedef uint64_t sonde_setting_SIZE, sonde_setting_RATE; /* 0 for auto */
 typedef uint64_t sonde_setting_DURATION; /* nanoseconds */
 typedef double sonde_setting_SHARE; /* negative for auto */
 
@@ -35,8 +35,8 @@ typedef struct {
 	const char *expected;
 } sonde_setting_type;
 
-extern const sonde_setting_type sonde_type_PATH, sonde_type_TEXT, sonde_type_LABELS, sonde_type_NUMBER, sonde_type_SIZE,
-	sonde_type_DURATION, sonde_type_SHARE, sonde_type_PROBES, sonde_type_TRIGGER, sonde_type_LEVEL;
+extern const sonde_setting_type sonde_type_PATH, sonde_type_TEXT, sonde_type_LABELS, sonde_type_NUMBER, sonde_type_RATE,
+	sonde_type_SIZE, sonde_type_DURATION, sonde_type_SHARE, sonde_type_PROBES, sonde_type_TRIGGER, sonde_type_LEVEL;
 
 bool sonde_text_is_off(const char *text);
 

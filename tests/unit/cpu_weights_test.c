@@ -1,5 +1,5 @@
-/* The signal's handler and timer, the interrupt's weights and the time account together, under a model of the kernel's
- * tick. Seeded, and with so many samples that a bias of two points stands out. */
+/* The signal's handler and timer, the sampler's schedule, the interrupt's weights and the time account together, under
+ * a model of the kernel's tick. Seeded, and with so many samples that a bias of two points stands out. */
 #include "probes/pacer.h"
 #include "recording/writer.h"
 #include "simulated_thread.h"
@@ -23,6 +23,7 @@
 #define sonde_walk(...) (void) 0
 #define sonde_names_resolve(...) (void) 0
 #define sonde_vm_is_command_line() true
+#define sonde_vm_was_in_sonde(context) false
 #define sonde_channel_send_time(channel, kind, message, labels) post_message(kind, (channel)->place, *(message))
 
 typedef struct {
@@ -52,6 +53,9 @@ static struct {
 	int64_t expiry, interval; /* the timer's */
 	int64_t next_look, weighed; /* the sampler's, when it takes the CPU samples */
 	int64_t truth[PLACES];
+	sonde_schedule schedule; /* the sampler's, when it looks for waits */
+	int64_t next_tick;
+	int64_t slept[PLACES];
 } model;
 
 static int64_t timer_clock(void)
@@ -84,6 +88,7 @@ static void start(int64_t period, bool by_signal)
 	simulate(&php.feed, period);
 	model.random.state = 1;
 	model.next_look = by_signal ? INT64_MAX : machine.now + period;
+	model.next_tick = INT64_MAX;
 	php.owner = pthread_self();
 	SONDE_STORE(php.feed.state, SONDE_FEED_LIVE);
 	assert_true(sonde_cpu_take_signal(&writer) && sonde_cpu_set_timer(&php, by_signal ? period : 0, 0.5));
@@ -109,10 +114,19 @@ typedef enum {
 	IN_KERNEL
 } activity;
 
+static void schedule_tick(void)
+{
+	int64_t until = SONDE_LOAD(php.feed.request) ? SONDE_LOAD(php.feed.coarse_until) : SONDE_FOREVER;
+	sonde_need need = {simulation.output.period, SONDE_LOAD(php.feed.stride), until};
+
+	model.next_tick = SONDE_MAX(sonde_schedule_next(&model.schedule, machine.now, need), machine.now + 1);
+}
+
 static void spend(activity doing, int place, int64_t duration)
 {
 	for (int64_t end = machine.now + duration; machine.now < end;) {
-		int64_t next = SONDE_MIN(SONDE_MIN(end, model.next_look), (machine.now / TICK + 1) * TICK);
+		int64_t next =
+			SONDE_MIN(SONDE_MIN(end, SONDE_MIN(model.next_look, model.next_tick)), (machine.now / TICK + 1) * TICK);
 		machine.cpu += doing == ASLEEP ? 0 : next - machine.now;
 		machine.now = next;
 		if (next % TICK == 0 && doing != ASLEEP) {
@@ -128,6 +142,13 @@ static void spend(activity doing, int place, int64_t duration)
 			}
 			model.next_look += (int64_t) ((double) period * (0.5 + sonde_random_unit(&model.random)));
 		}
+		if (next == model.next_tick) {
+			int64_t weight = sonde_schedule_tick(&model.schedule, next);
+			if (doing == ASLEEP && SONDE_LOAD(php.feed.request)) {
+				post(SONDE_SAMPLE_SLEEP, place, weight);
+			}
+			schedule_tick();
+		}
 		if (next % FLUSH_GAP == 0) {
 			flush(SONDE_DRAIN_ROUTINE);
 		}
@@ -136,6 +157,7 @@ static void spend(activity doing, int place, int64_t duration)
 		deliver_signal(place);
 	}
 	model.truth[place] += doing == ASLEEP ? 0 : duration;
+	model.slept[place] += doing == ASLEEP && SONDE_LOAD(php.feed.request) ? duration : 0;
 }
 
 static void pause_about(int64_t mean)
@@ -254,6 +276,116 @@ static void code_whose_stack_is_costly_to_read_keeps_its_time(void **state)
 	assert_true_shares();
 }
 
+static void start_busy(int64_t stride)
+{
+	start(10 * SONDE_MS, true);
+	simulation.stride = stride;
+	schedule_tick();
+}
+
+/* Computes, and sleeps for `asleep` of the time, in turns of some milliseconds. */
+static void work(int place, int64_t length, double asleep)
+{
+	for (int64_t turn; length > 0; length -= turn) {
+		turn = SONDE_MIN(length, (int64_t) (20 * SONDE_MS * sonde_random_unit(&model.random)) + 1);
+		spend(sonde_random_unit(&model.random) < asleep ? ASLEEP : IN_PHP, place, turn);
+	}
+}
+
+static void serve(int place, int64_t length, double asleep)
+{
+	begin_request();
+	work(place, length, asleep);
+	end_request();
+	pause_about(SONDE_MS);
+}
+
+/* Of each kind by itself, which is stricter than of wall time. */
+static void assert_true_shares_of_both(void)
+{
+	sonde_times clocks = sonde_feed_times(&php.feed);
+
+	flush(SONDE_DRAIN_LAST);
+	assert_in_range(total(SONDE_SAMPLE_CPU), clocks.cpu - SONDE_MS, clocks.cpu + FLUSH_GAP);
+	assert_in_range(
+		total(SONDE_SAMPLE_SLEEP) + total(SONDE_SAMPLE_QUEUE), clocks.wait - SONDE_MS, clocks.wait + FLUSH_GAP);
+	for (int place = 0; place < PLACES; place++) {
+		assert_float_equal(100 * (double) model.truth[place] / (double) clocks.cpu,
+			100 * (double) charged(SONDE_SAMPLE_CPU, place) / (double) clocks.cpu, 1);
+		assert_float_equal(100 * (double) model.slept[place] / (double) clocks.wait,
+			100 * (double) charged(SONDE_SAMPLE_SLEEP, place) / (double) clocks.wait, 1);
+	}
+}
+
+static void short_and_slow_requests_keep_their_shares_under_load(void **state)
+{
+	static const struct {
+		int64_t stride, slow_ms;
+		int shorts;
+		double short_asleep, slow_asleep;
+	} mixes[] = {{SONDE_STRIDE_MAX, 400, 10, 0.2, 0.5}, {SONDE_STRIDE_MAX, 1200, 100, 0.05, 0.3},
+		{SONDE_STRIDE_MAX, 300, 2, 0.6, 0.1}, {25 * SONDE_MS, 400, 30, 0.1, 0.9}};
+
+	for (size_t mix = 0; mix < SONDE_COUNT(mixes); mix++) {
+		start_busy(mixes[mix].stride);
+		while (machine.now < 20000 * SONDE_SECOND) {
+			serve(FIRST, mixes[mix].slow_ms * SONDE_MS, mixes[mix].slow_asleep);
+			for (int i = 0; i < mixes[mix].shorts; i++) {
+				serve(SECOND, 15 * SONDE_MS, mixes[mix].short_asleep);
+			}
+		}
+		assert_true_shares_of_both();
+	}
+}
+
+static void the_parts_of_a_slow_request_count_alike_under_load(void **state)
+{
+	for (int64_t half = 100 * SONDE_MS; half <= 500 * SONDE_MS; half += 50 * SONDE_MS) {
+		start_busy(SONDE_STRIDE_MAX);
+		while (machine.now < 10000 * SONDE_SECOND) {
+			begin_request();
+			work(FIRST, half, 0.3);
+			work(SECOND, half, 0.3);
+			end_request();
+			serve(THIRD, 20 * SONDE_MS, 0.3);
+		}
+		assert_true_shares_of_both();
+	}
+}
+
+static void a_request_of_a_second_has_seventy_samples_and_short_ones_few(void **state)
+{
+	for (int tenths = 0; tenths <= 10; tenths += 5) {
+		start_busy(SONDE_STRIDE_MAX);
+		for (int round = 0; round < 200; round++) {
+			simulation.written = 0;
+			for (int i = 0; i < 100; i++) {
+				serve(SECOND, 20 * SONDE_MS, tenths / 10.0);
+			}
+			flush(SONDE_DRAIN_ROUTINE);
+			assert_in_range(simulation.written, 20, 60);
+			simulation.written = 0;
+			serve(FIRST, SONDE_SECOND, tenths / 10.0);
+			flush(SONDE_DRAIN_ROUTINE);
+			assert_in_range(simulation.written, 70, 110);
+		}
+	}
+}
+
+static void requests_in_step_with_the_stride_are_sampled_evenly(void **state)
+{
+	start_busy(40 * SONDE_MS);
+	for (int i = 0; i < 50000; i++) {
+		begin_request();
+		spend(IN_PHP, FIRST, 20 * SONDE_MS);
+		spend(IN_PHP, SECOND, 20 * SONDE_MS);
+		spend(ASLEEP, FIRST, 20 * SONDE_MS);
+		spend(ASLEEP, SECOND, 20 * SONDE_MS);
+		end_request();
+	}
+	assert_true_shares_of_both();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -264,6 +396,10 @@ int main(void)
 		cmocka_unit_test(work_between_requests_is_not_charged_to_their_start),
 		cmocka_unit_test(long_system_calls_get_their_time),
 		cmocka_unit_test(code_whose_stack_is_costly_to_read_keeps_its_time),
+		cmocka_unit_test(short_and_slow_requests_keep_their_shares_under_load),
+		cmocka_unit_test(the_parts_of_a_slow_request_count_alike_under_load),
+		cmocka_unit_test(a_request_of_a_second_has_seventy_samples_and_short_ones_few),
+		cmocka_unit_test(requests_in_step_with_the_stride_are_sampled_evenly),
 	};
 	sonde_arena_open();
 	return cmocka_run_group_tests(tests, NULL, NULL);

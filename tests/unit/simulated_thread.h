@@ -31,8 +31,11 @@ static struct simulation {
 	sonde_output output;
 	sonde_stream stream;
 	uint64_t requests;
+	int64_t stride; /* of the next request */
+	int wakeups;
 	sonde_node stacks[PLACES];
 	int64_t ledger[SONDE_SAMPLE_QUEUE + 1][PLACES];
+	size_t written; /* without fillers */
 	size_t posted;
 	struct posted_sample {
 		uint32_t kind;
@@ -63,6 +66,11 @@ const char *sonde_task_read(pid_t tid, const char *name, char *text, size_t size
 	return text;
 }
 
+void sonde_wakeup_send(sonde_wakeup *wakeup)
+{
+	simulation.wakeups++;
+}
+
 sonde_sample sonde_stream_sample_at(sonde_stream *stream, int kind, const sonde_place *place)
 {
 	return (sonde_sample){.kind = kind, .stack = place->stack ? place->stack - simulation.stacks : UNSAMPLED};
@@ -71,6 +79,7 @@ sonde_sample sonde_stream_sample_at(sonde_stream *stream, int kind, const sonde_
 void sonde_stream_write(sonde_stream *stream, const sonde_sample *sample)
 {
 	assert_true((sample->kind & SONDE_SAMPLE_KIND_MASK) <= SONDE_SAMPLE_QUEUE);
+	simulation.written += !(sample->kind & SONDE_SAMPLE_FILLER);
 	simulation.ledger[sample->kind & SONDE_SAMPLE_KIND_MASK][sample->stack] += (int64_t) sample->values[0] * SONDE_US;
 }
 
@@ -96,7 +105,7 @@ static inline void simulate(sonde_feed *feed, int64_t period)
 
 static inline void begin_request(void)
 {
-	sonde_feed_begin_request(simulation.feed, ++simulation.requests, machine.cpu, machine.now);
+	sonde_feed_begin_request(simulation.feed, ++simulation.requests, machine.cpu, machine.now, simulation.stride);
 }
 
 static inline void end_request(void)

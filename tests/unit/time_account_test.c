@@ -252,6 +252,84 @@ static void half_the_cost_of_sleeping_goes_to_the_call_that_slept(void **state)
 	assert_ms(20, charged(CPU, SECOND));
 }
 
+static void begin_coarse_request(void)
+{
+	end_request();
+	simulation.stride = 50 * SONDE_MS;
+	begin_request();
+}
+
+static void coarse_samples_are_not_scaled_and_make_up_for_it_later(void **state)
+{
+	begin_coarse_request();
+	sleep_for(20);
+	post(SLEEP, FIRST, 50 * SONDE_MS);
+	sampled(SLEEP, SECOND, 10, 10);
+	flush(SONDE_DRAIN_ROUTINE);
+	assert_ms(50, charged(SLEEP, FIRST));
+	assert_ms(100, charged(SLEEP, SECOND));
+
+	begin_coarse_request();
+	sleep_for(50);
+	post(SLEEP, THIRD, SONDE_STRIDE_MAX);
+	flush(SONDE_DRAIN_ROUTINE);
+	assert_ms((1 - 30 / 500.0) * 1000 / SONDE_HZ_LEAST, charged(SLEEP, THIRD));
+}
+
+static void a_debt_stays_out_of_the_rest_of_a_slow_request_and_ends_as_unsampled(void **state)
+{
+	begin_coarse_request();
+	sleep_for(150);
+	sampled(SLEEP, FIRST, 10, 10);
+	flush(SONDE_DRAIN_ROUTINE);
+	sampled(SLEEP, SECOND, 50, 10);
+	finish();
+	assert_ms(100, charged(SLEEP, FIRST));
+	assert_ms(500, charged(SLEEP, SECOND));
+	assert_ms(150, charged(SLEEP, UNSAMPLED));
+}
+
+static void wait_long(int place)
+{
+	sampled(SLEEP, place, 99, 10);
+	sleep_for(10);
+	sonde_long_wait_begin(&feed.long_wait, machine.now);
+	post(SLEEP | SONDE_TIME_REPEATS | SONDE_TIME_LASTS, place, PERIOD);
+}
+
+static void a_long_wait_is_charged_as_far_as_it_was_seen(void **state)
+{
+	wait_long(FIRST);
+	for (int flushes = 1; flushes <= 3; flushes++) {
+		sleep_for(300);
+		assert_true(sonde_long_wait_update(&feed.long_wait, machine.now, true));
+		sleep_for(200);
+		flush(SONDE_DRAIN_ROUTINE);
+		assert_ms(800 + 500 * flushes, charged(SLEEP, FIRST));
+		assert_int_equal(charged(SLEEP, FIRST), total(SLEEP) + total(QUEUE));
+	}
+	flush(SONDE_DRAIN_LAST);
+	assert_ms(2500, charged(SLEEP, FIRST));
+}
+
+static void the_end_of_a_long_wait_takes_nothing_from_what_follows(void **state)
+{
+	wait_long(FIRST);
+	sleep_for(240);
+	flush(SONDE_DRAIN_ROUTINE);
+	sleep_for(100);
+	sonde_long_wait_end(&feed.long_wait);
+	sonde_long_wait_end(&feed.long_wait);
+	assert_int_equal(simulation.wakeups, 1);
+	assert_false(sonde_long_wait_update(&feed.long_wait, machine.now, true));
+	sampled(SLEEP, SECOND, 5, 10);
+	flush(SONDE_DRAIN_ROUTINE);
+	sampled(SLEEP, SECOND, 5, 10);
+	finish();
+	assert_ms(1340, charged(SLEEP, FIRST));
+	assert_ms(100, charged(SLEEP, SECOND));
+}
+
 static void whatever_happens_the_totals_are_the_clocks(void **state)
 {
 	for (uint64_t seed = 1; seed <= 300; seed++) {
@@ -307,6 +385,10 @@ int main(void)
 		cmocka_unit_test_setup(waiting_for_a_cpu_after_a_sleep_stays_with_the_call, start),
 		cmocka_unit_test_setup(time_that_a_hypervisor_took_is_no_sleep, start),
 		cmocka_unit_test_setup(half_the_cost_of_sleeping_goes_to_the_call_that_slept, start),
+		cmocka_unit_test_setup(coarse_samples_are_not_scaled_and_make_up_for_it_later, start),
+		cmocka_unit_test_setup(a_debt_stays_out_of_the_rest_of_a_slow_request_and_ends_as_unsampled, start),
+		cmocka_unit_test_setup(a_long_wait_is_charged_as_far_as_it_was_seen, start),
+		cmocka_unit_test_setup(the_end_of_a_long_wait_takes_nothing_from_what_follows, start),
 		cmocka_unit_test_setup(whatever_happens_the_totals_are_the_clocks, start),
 	};
 	sonde_arena_open();
