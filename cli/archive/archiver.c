@@ -8,6 +8,7 @@
 
 #include "archive/backlog.h"
 #include "archive/intake.h"
+#include "archive/pace.h"
 #include "archive/replacement.h"
 #include "archive/salvage.h"
 #include "archive/upkeep.h"
@@ -102,21 +103,12 @@ static void tell_of_deferred(archiver *of, size_t deferred)
 	of->deferred = deferred;
 }
 
-static void note_inflow(archiver *of, int64_t elapsed)
-{
-	of->pace.inflow = elapsed > 0 ? (double) of->taken * HISTORY_MINUTE / (double) elapsed : 0;
-	of->pace.held = 0;
-	ARRAY_EACH (each, of->spool.segments) {
-		of->pace.held += (double) each->length;
-	}
-}
-
 static void take_spool(archiver *of, database *db)
 {
 	bool done = false;
 	for (int attempt = 0; !done && attempt < ATTEMPTS_MAX; attempt++) {
 		backlog pending;
-		if (!backlog_open(&pending, db, &of->spool, of->directory, of->pace.pause)) {
+		if (!backlog_open(&pending, db, &of->spool, of->directory, of->pause)) {
 			database_fail(db, SQLITE_CANTOPEN, "the spool cannot be read");
 		}
 		tell_of_deferred(of, pending.deferred);
@@ -125,7 +117,6 @@ static void take_spool(archiver *of, database *db)
 			database_begin(db);
 			int64_t before = database_setting(db, HISTORY_SCANNED);
 			note_losses(db, &of->spool.gaps, before);
-			note_inflow(of, pending.scanned - before);
 			if (!before) {
 				database_set(db, HISTORY_BEGUN, pending.scanned);
 			}
@@ -152,7 +143,7 @@ static void store_limits(archiver *of, database *db)
 static void work(archiver *of, database *db, bool thorough)
 {
 	store_limits(of, db);
-	if (!thorough && !is_due(db, HISTORY_SCANNED, of->pace.pause / 2)) {
+	if (!thorough && !is_due(db, HISTORY_SCANNED, of->pause / 2)) {
 		return;
 	}
 	if (of->check || is_due(db, HISTORY_CHECKED, CHECK_PERIOD) || (thorough && database_size(db) < CHEAP_CHECK_SIZE)) {
@@ -227,8 +218,9 @@ void archiver_pass(archiver *of, bool thorough)
 		of->max_age = of->max_size = 0;
 		of->check = false;
 	}
-	pace_choose(&of->pace, &of->spool.gaps, units_now());
+	of->pause = pace_choose(of->pause, &of->spool.gaps, units_now());
 	free(path);
+	memory_trim();
 }
 
 void archiver_free(archiver *of)

@@ -3,7 +3,6 @@
 #ifndef SONDE_ARCHIVE_ARCHIVER_H
 #define SONDE_ARCHIVE_ARCHIVER_H
 
-#include "archive/pace.h"
 #include "read/catalog.h"
 
 /* Set the first four, and zero the rest. */
@@ -18,7 +17,7 @@ typedef struct {
 	int64_t taken; /* bytes of the spool */
 	int64_t size; /* of the history */
 	time_span extent;
-	pace pace;
+	int64_t pause; /* until the next */
 
 	/* Private. */
 	catalog spool;

@@ -122,7 +122,7 @@ static void write_batches(writer *w, buffer *by_source)
 		ENCODE(&body, encoder_string(&w->e, batch->key.endpoint));
 		uint64_t counts[PROFILE_GROUPS] = {0};
 		for (unsigned group = 0; group < PROFILE_GROUPS; group++) {
-			counts[group - group % (PROFILE_GROUPS / w->cells->groups)] += (uint64_t) sums->counts[group];
+			counts[tally_group(group, w->cells->groups)] += (uint64_t) sums->counts[group];
 		}
 		encoder_numbers(&body, counts, PROFILE_GROUPS);
 		ENCODE(&body, (uint64_t) sums->failures, (uint64_t) sums->hosts, encoder_duration(sums->duration),
@@ -178,6 +178,18 @@ static void reduce(block_cells *rows, tally *sums, int grade, uint64_t seed)
 	}
 }
 
+/* Minutes are many and short-lived, so the finest grade is not worth its time. */
+static int first_grade(int level)
+{
+	return !level;
+}
+
+tally block_new_tally(int level)
+{
+	int grade = first_grade(level);
+	return (tally){.room = grades[grade].cells, .groups = PROFILE_GROUPS, .fewest = grades[grade].groups};
+}
+
 void block_write(database *db, const block *to, tally *sums, const profile *p, const profile_order *order)
 {
 	cells_finish(&sums->histograms);
@@ -187,8 +199,7 @@ void block_write(database *db, const block *to, tally *sums, const profile *p, c
 	buffer versions[HISTORY_GRADES];
 	size_t sizes[HISTORY_GRADES];
 	int count = 0;
-	/* Minutes are many and short-lived, so the finest grade is not worth its time. */
-	for (int grade = !to->level; grade < HISTORY_GRADES; grade++) {
+	for (int grade = first_grade(to->level); grade < HISTORY_GRADES; grade++) {
 		reduce(&rows, sums, grade, seed);
 		/* One that is hardly smaller than the last is not worth its room. */
 		if (!count || 3 * rows.cells.count < 2 * sizes[count - 1]) {

@@ -88,6 +88,24 @@ static uint64_t local_location(encoder *e, frame_id id)
 	return define(e, &e->frames, id, SECTION_LOCATIONS, SONDE_RECORD_LOCATION, &body);
 }
 
+/* A frame's function is four dependent loads away. Taken a step at a time for all frames, their cache misses overlap.
+ */
+static void prefetch_frames(const profile *p, const stack_id *stacks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&p->frames.entries.items[p->stacks.items[stacks[i]].frame]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(profile_stack_leaf(p, stacks[i]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&p->functions.entries.items[profile_stack_leaf(p, stacks[i])->function]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&profile_function_at(p, profile_stack_leaf(p, stacks[i])->function)->recorded_name);
+	}
+}
+
 uint64_t encoder_stack(encoder *e, stack_id id)
 {
 	stack_id missing[SONDE_DEPTH_MAX];
@@ -99,6 +117,7 @@ uint64_t encoder_stack(encoder *e, stack_id id)
 	if (!count) {
 		return local;
 	}
+	prefetch_frames(e->p, missing, count);
 	buffer body = {0};
 	varint_add(&body, local);
 	while (count--) {

@@ -108,7 +108,7 @@ static tally *tally_at(intake *in, int64_t time)
 	if (!*place) {
 		ARRAY_PUSH(in->minutes, memory_alloc(1, sizeof(minute)));
 		*place = in->minutes.count;
-		in->minutes.items[*place - 1]->start = start;
+		*in->minutes.items[*place - 1] = (minute){start, block_new_tally(0)};
 	}
 	return &in->minutes.items[*place - 1]->sums;
 }

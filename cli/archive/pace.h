@@ -4,15 +4,8 @@
 
 #include "read/gaps.h"
 
-/* Starts zeroed. */
-typedef struct {
-	int64_t pause; /* between passes: under a minute, or whole minutes */
-	double inflow; /* bytes a minute that the spool gained, when that was last seen */
-	double held; /* bytes in the spool then */
-} pace;
-
-/* Chooses the pause after a pass. */
-void pace_choose(pace *of, const gap_list *evictions, int64_t now);
-int64_t pace_time_to_next(const pace *of, int64_t now);
+/* The pause after a pass, of at most a minute. The `last` is 0 after the first. */
+int64_t pace_choose(int64_t last, const gap_list *evictions, int64_t now);
+int64_t pace_time_to_next(int64_t pause, int64_t now);
 
 #endif

@@ -46,7 +46,7 @@ static void write_sum(database *db, const block *to, block_list *loaded)
 	}
 	profile *p = profile_new();
 	p->verbatim = true;
-	tally sums = {0};
+	tally sums = block_new_tally(to->level);
 	profile_visitor visitor = {
 		&sums, .sample = on_sample, .event = on_event, .counter = on_counter, .batch = on_batch, .source = on_source};
 	reader_read(p, &parts, NULL, &visitor, READER_WARN_DAMAGE);

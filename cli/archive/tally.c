@@ -64,6 +64,19 @@ void tally_add_source(tally *to, const profile_source *added)
 	}
 }
 
+static void halve_groups(tally *of)
+{
+	cells_finish(&of->cells);
+	cells finer = of->cells;
+	of->cells = (cells){0};
+	of->groups /= 2;
+	ARRAY_EACH (each, finer) {
+		each->key.step = tally_group(each->key.step, of->groups);
+		cells_queue(&of->cells, each->key, each->values[0], each->values[1]);
+	}
+	cells_free(&finer);
+}
+
 void tally_add_sample(tally *to, const profile_sample *sample, int64_t most)
 {
 	const profile_sum *sum = sample->sum;
@@ -87,11 +100,14 @@ void tally_add_sample(tally *to, const profile_sample *sample, int64_t most)
 		sample_observations(sample, 1), is_run ? sample->errors : sample->calls,
 		is_run ? MAX(sample->values[1] - sample->length, 0) : 0};
 	uint64_t group = sum ? sum->group : sample->request ? tally_lot(sample->segment, sample->request_id) : 0;
-	cell_key place = {sample->stack, sample->operation, id, (uint16_t) (group % PROFILE_GROUPS), 0};
+	cell_key place = {sample->stack, sample->operation, id, tally_group(group, to->groups), 0};
 	for (size_t column = 0; column < history_columns(sample->kind); column += 2, place.kind++) {
 		if (columns[column] || columns[column + 1]) {
 			cells_queue(&to->cells, place, columns[column], columns[column + 1]);
 		}
+	}
+	if (to->groups > to->fewest && to->cells.count > COLUMNS / 2 * to->room) {
+		halve_groups(to);
 	}
 }
 

@@ -1,4 +1,4 @@
-/* The sums of one block, while it is being added up from recordings or from finer blocks. A zeroed tally is empty. */
+/* The sums of one block, while it is being added up from recordings or from finer blocks. */
 #ifndef SONDE_ARCHIVE_TALLY_H
 #define SONDE_ARCHIVE_TALLY_H
 
@@ -57,7 +57,13 @@ typedef struct {
 	int64_t latest, count, duration, value;
 } tally_events;
 
+/* Set the first three, and zero the rest. */
 typedef struct {
+	/* While it has more rows than `room`, its block will have half the groups, down to the `fewest`. It saves work and
+	 * memory to join them as soon as that is certain. */
+	size_t room;
+	unsigned groups, fewest;
+
 	time_span times;
 	ARRAY(tally_source) sources;
 	ARRAY(tally_stratum) strata;
@@ -72,6 +78,12 @@ typedef struct {
 	intern_table source_ids, stratum_ids, batch_ids, events_ids;
 	uint32_t latest_source;
 } tally;
+
+/* The one that takes in `group`, where there are only so many. */
+static inline uint16_t tally_group(uint64_t group, unsigned groups)
+{
+	return (uint16_t) (group % PROFILE_GROUPS & -(PROFILE_GROUPS / groups));
+}
 
 /* `most` is from operations_calls_so_far. */
 void tally_add_sample(tally *to, const profile_sample *sample, int64_t most);

@@ -32,7 +32,7 @@ block_cells thinning_begin(tally *from, const profile_order *order)
 		starts[stratum + 1] += starts[stratum];
 	}
 	size_t count = starts[from->strata.count];
-	block_cells made = {{memory_alloc(count, sizeof(block_cell)), count, count}, PROFILE_GROUPS};
+	block_cells made = {{memory_alloc(count, sizeof(block_cell)), count, count}, from->groups};
 	for (size_t at = 0; at < all->count;) {
 		at = cells_row(all, at, &row);
 		block_cell *to = &made.cells.items[starts[row.key.detail]++];
@@ -49,7 +49,7 @@ void thinning_regroup(block_cells *of, unsigned groups)
 	size_t kept = 0;
 	of->groups = MIN(of->groups, groups);
 	ARRAY_EACH (each, of->cells) {
-		each->group -= each->group % (PROFILE_GROUPS / of->groups);
+		each->group = tally_group(each->group, of->groups);
 		block_cell *last = kept ? &of->cells.items[kept - 1] : NULL;
 		if (last && memcmp(last, each, offsetof(block_cell, columns)) == 0) {
 			for (size_t column = 0; column < COLUMNS; column++) {

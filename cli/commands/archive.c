@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "archive/archiver.h"
+#include "archive/pace.h"
 #include "commands/command.h"
 #include "util/message.h"
 #include "util/options.h"
@@ -66,7 +67,7 @@ static int keep_archiving(archiver *of)
 			message_note("archiving '%s' again", of->directory);
 		}
 		said = of->problem;
-		stop_sleep(pace_time_to_next(&of->pace, units_now()));
+		stop_sleep(pace_time_to_next(of->pause, units_now()));
 		if (!stop_requested()) {
 			archiver_pass(of, false);
 		}
@@ -82,6 +83,7 @@ static int archive_main(int argc, char **argv)
 	archiver a = {0};
 	bool once = parse_options(&a, argc, argv);
 	parallel_set_threads(1); /* the other cores are the application's */
+	memory_keep_freed();
 	signal(SIGXFSZ, SIG_IGN);
 	stop_watch();
 	archiver_pass(&a, true);

@@ -3,7 +3,6 @@
 #include "ship/agent.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -65,9 +64,7 @@ static bool take_turn(agent *self, bool scan_now)
 	buffer_truncate(&self->problem, 0);
 	buffer_add_text(&self->problem, buffer_text(&files.problem));
 	outbox_close(&files);
-#ifdef __GLIBC__
-	malloc_trim(0); /* a batch's memory is not needed again for an interval */
-#endif
+	memory_trim(); /* a batch's memory is not needed again for an interval */
 	return good;
 }
 

@@ -5,6 +5,7 @@
 #include "util/parallel.h"
 
 #define SORT_BUCKETS 2048
+#define BUCKET_SORT_MIN (4 * SORT_BUCKETS)
 /* With fewer cells, threads would cost more than they save. */
 #define PARALLEL_SORT_MIN 200000
 
@@ -217,7 +218,13 @@ static void sort_in_buckets(cells *of, size_t stacks)
 			__builtin_prefetch(there + 2);
 		}
 	}
-	parallel_for(SORT_BUCKETS, sort_bucket, &all);
+	if (of->count >= PARALLEL_SORT_MIN) {
+		parallel_for(SORT_BUCKETS, sort_bucket, &all);
+		return;
+	}
+	for (size_t bucket = 0; bucket < SORT_BUCKETS; bucket++) {
+		sort_bucket(&all, bucket);
+	}
 }
 
 void cells_sort(cells *of, const profile_order *order)
@@ -226,7 +233,7 @@ void cells_sort(cells *of, const profile_order *order)
 	ARRAY_EACH (each, *of) {
 		each->key.stack = order->ranks[each->key.stack];
 	}
-	if (of->count >= PARALLEL_SORT_MIN) {
+	if (of->count >= BUCKET_SORT_MIN) {
 		sort_in_buckets(of, order->count);
 	} else {
 		ARRAY_SORT(*of, cells_compare);

@@ -15,6 +15,11 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 char *memory_strdup(const char *text) __attribute__((returns_nonnull));
 char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* From now on, freed memory stays with the process for reuse, which spares it page faults, until memory_trim(). */
+void memory_keep_freed(void);
+/* Gives freed memory back to the system. */
+void memory_trim(void);
+
 /* A zeroed ARRAY is empty. Growing moves the items. The macros evaluate `array` more than once. */
 #define ARRAY(type) \
 	struct { \
