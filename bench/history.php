@@ -10,7 +10,7 @@ declare(strict_types=1);
 const WORKERS = 64;
 const PATHS = 300_000;
 const SPOOL_SIZE = 256 << 20;
-const SEGMENT_SECONDS = 600;
+const SEGMENT_SECONDS = 240; // by then the spool has gained a third of its size, which ends a segment
 const TOKEN = 'only-for-this-benchmark';
 
 $build = getenv('BUILD') ?: 'build';
@@ -33,10 +33,10 @@ function execute(string|int ...$argv): void
     }
 }
 
-function generate(string $directory, int $workers, int $seconds, int $start): void
+function generate(string $directory, int $workers, int $seconds, int $start, int ...$loaded): void
 {
     $version = '1.' . gmdate('md', $start - 14 * 3600); // a deploy each day at 14:00
-    execute("$GLOBALS[build]/make_spool", $directory, $workers, $seconds, PATHS, $start, $version);
+    execute("$GLOBALS[build]/make_spool", $directory, $workers, $seconds, PATHS, $start, $version, ...$loaded);
 }
 
 function remove_recordings(string $directory): void
@@ -52,7 +52,7 @@ function size_of(string $pattern): int
 
 /**
  * The month's recordings would take 900 GB. So each step that history still tells apart by then gets one minute of an
- * eighth of the workers, which has enough samples to fill its block.
+ * eighth of the workers at a fixed 100 Hz, which has enough samples to fill its block.
  */
 function archive_month(string $spool, int $days, int $end): int
 {
@@ -71,7 +71,23 @@ function archive_month(string $spool, int $days, int $end): int
     return $peak;
 }
 
-/** Appends each worker's chunks when they are due, and evicts as the extension does. Never returns. */
+/** As the extension does: the oldest go, down to a tenth below the limit, and the spool's list tells of it. */
+function evict(string $spool): void
+{
+    static $from = null;
+    if (size_of("$spool/*.sonde") <= SPOOL_SIZE) {
+        return;
+    }
+    for ($files = glob("$spool/*.sonde") ?: []; size_of("$spool/*.sonde") > 0.9 * SPOOL_SIZE; unlink($file)) {
+        $start = (int) basename($file = (string) array_shift($files));
+        $from ??= $start;
+        $times = array_map(fn (int $time): int => $time * 10 ** 9, [$from, $start + SEGMENT_SECONDS, time()]);
+        file_put_contents("$spool/.draft", pack('P4', 1, ...$times));
+        rename("$spool/.draft", "$spool/.evicted");
+    }
+}
+
+/** Appends each worker's chunks when they are due. Never returns. */
 function feed(string $from, string $spool): never
 {
     for ($written = [];; usleep(500_000)) {
@@ -91,9 +107,7 @@ function feed(string $from, string $spool): never
             file_put_contents("$spool/$name", $bytes, FILE_APPEND);
             $written[$name] = [$chunks, $offset + strlen($bytes)];
         }
-        for ($files = glob("$spool/*.sonde") ?: []; size_of("$spool/*.sonde") > SPOOL_SIZE;) {
-            unlink(array_shift($files));
-        }
+        evict($spool);
     }
 }
 
@@ -211,7 +225,8 @@ try {
         printf("%-44s %d MB at most\n", "$days days", $peak / 1e6);
     }
     // A full spool first, and then the time of the measurements.
-    generate("$home/future", WORKERS, (intdiv($minutes, 10) + 3) * SEGMENT_SECONDS, time() - 13 * 60);
+    $segments = intdiv(60 * ($minutes + 21), SEGMENT_SECONDS) + 1;
+    generate("$home/future", WORKERS, $segments * SEGMENT_SECONDS, time() - 13 * 60, SEGMENT_SECONDS);
     $children[] = launch(PHP_BINARY, __FILE__, '--feed');
     sleep(10);
     execute("$build/sonde", 'archive', '--once', $spool);
@@ -232,5 +247,5 @@ try {
         proc_close($child);
     }
     remove_recordings($spool);
-    execute('rm', '-rf', getenv('KEEP') ? "$home/future" : $home);
+    execute('rm', '-rf', "$spool/.evicted", getenv('KEEP') ? "$home/future" : $home);
 }

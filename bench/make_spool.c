@@ -1,13 +1,16 @@
 /* Writes a spool like that of a busy web server, for bench/reader.php and bench/history.php.
  *
- * Usage: make_spool DIRECTORY WORKERS SECONDS [PATHS [START VERSION]]
+ * Usage: make_spool DIRECTORY WORKERS SECONDS [PATHS [START VERSION [SEGMENT_SECONDS]]]
  *
  * Each worker takes 100 samples and serves 10 requests a second, each request with its own trace id. Stacks are drawn
  * from PATHS distinct ones (default 300,000) of about 50 frames, a few often and most rarely, over 8,000 functions.
  * Any stack can come with any of 40 endpoints, which is the worst case for formats that keep labels.
  *
  * With START, in Unix seconds, requests vary in length, and also allocate, read, query and now and then fail. Each
- * endpoint asks 40 of 300 statements, each from three places. Every segment has a peak of the heap. */
+ * endpoint asks 40 of 300 statements, each from three places. Every segment has a peak of the heap.
+ *
+ * With SEGMENT_SECONDS, the workers are under load with the defaults: 20 samples of time a second and 20 of
+ * allocations, and twice the runs of calls. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -22,15 +25,13 @@
 
 enum {
 	FUNCTIONS = 8000,
+	METHODS = 8, /* of each class */
 	LINES = 4, /* of each function */
 	ENDPOINTS = 40,
-	SAMPLE_US = 10000,
-	SAMPLES_A_REQUEST = 10,
+	REQUEST_US = 100000,
 	REQUESTS_A_CHUNK = 5,
-	SEGMENT_SECONDS = 600,
 	STATEMENTS = 300,
 	STATEMENTS_AN_ENDPOINT = 40,
-	RUNS_A_REQUEST = 8,
 	HEAP_ENTRIES = 200,
 };
 
@@ -38,6 +39,12 @@ typedef struct {
 	uint32_t parent, location, depth;
 } node;
 
+/* Samples in each request. */
+static struct mix {
+	int times, runs, reads, allocations;
+} mix = {10, 8, 1, 1};
+
+static uint64_t segment_seconds = 600;
 static ARRAY(node) tree;
 static ARRAY(uint32_t) paths;
 static uint64_t start_time = 1704164645;
@@ -47,6 +54,7 @@ static const char *version; /* or NULL, for time alone */
 static struct {
 	buffer chunk;
 	uint32_t *stack_ids, location_ids[FUNCTIONS * LINES], function_ids[FUNCTIONS], operation_ids[STATEMENTS];
+	uint32_t class_ids[FUNCTIONS / METHODS];
 	uint32_t strings, functions, locations, stacks, labels, operations;
 } out;
 
@@ -113,10 +121,12 @@ static uint32_t define_location(uint32_t location)
 	uint32_t function = location / LINES;
 	buffer body = {0};
 	if (!out.function_ids[function]) {
-		uint32_t class_name = define_string("MediaWiki\\Component\\Service", function / 8, "");
-		uint32_t name = define_string("method", function, "");
-		uint32_t file = define_string("/srv/wiki/includes/component/Service", function / 8, ".php");
-		NUMBERS(&body, SONDE_FUNCTION_USER, class_name, name, file, 10, 0);
+		uint32_t *class_name = &out.class_ids[function / METHODS]; /* its file's name is the next string */
+		if (!*class_name) {
+			*class_name = define_string("MediaWiki\\Component\\Service", function / METHODS, "");
+			define_string("/srv/wiki/includes/component/Service", function / METHODS, ".php");
+		}
+		NUMBERS(&body, SONDE_FUNCTION_USER, *class_name, define_string("method", function, ""), *class_name + 1, 10, 0);
 		add_record(SONDE_RECORD_FUNCTION, &body);
 		out.function_ids[function] = ++out.functions;
 	}
@@ -167,16 +177,18 @@ static uint32_t any_stack(void)
 /* All at the time of the sample before. */
 static void add_other_samples(buffer *to, uint64_t endpoint, bool fails)
 {
-	for (int i = 0; i < RUNS_A_REQUEST; i++) {
+	for (int i = 0; i < mix.runs; i++) {
 		uint32_t statement = (uint32_t) (7 * endpoint + skewed(STATEMENTS_AN_ENDPOINT, 2)) % STATEMENTS;
 		uint32_t stack = define_stack(paths.items[(3 * statement + below(3)) % paths.count]);
 		NUMBERS(to, SONDE_SAMPLE_OPERATION | SONDE_SAMPLE_IN_OPERATION, 0, stack, define_statement(statement),
 			1 + skewed(10, 4), 200 + below(2000), 0, 0);
-		if (!i) {
+		if (i < mix.reads) {
 			NUMBERS(to, SONDE_SAMPLE_IO_READ, 0, stack, below(100000), 200, 4, SONDE_IO_SOCKET);
 		}
 	}
-	NUMBERS(to, SONDE_SAMPLE_ALLOC, 0, any_stack(), 512 << 10, 1 + skewed(8000, 2));
+	for (int i = 0; i < mix.allocations; i++) {
+		NUMBERS(to, SONDE_SAMPLE_ALLOC, 0, any_stack(), 512 << 10, 1 + skewed(8000, 2));
+	}
 	if (fails) {
 		NUMBERS(to, SONDE_SAMPLE_EXCEPTION, 0, any_stack(), 1, define_string("App\\Error", below(3), ""));
 	}
@@ -217,17 +229,17 @@ static void add_request(uint64_t pid, uint64_t id, uint64_t start)
 	out.labels++;
 
 	NUMBERS(&body, pid);
-	uint64_t cpu = 0, duration = (uint64_t) SAMPLES_A_REQUEST * SAMPLE_US - below(SAMPLE_US);
-	for (int i = 0; i < SAMPLES_A_REQUEST; i++) {
+	uint64_t cpu = 0, period = REQUEST_US / mix.times, duration = REQUEST_US - below(REQUEST_US / 10);
+	for (int i = 0; i < mix.times; i++) {
 		uint32_t path = skewed(paths.count, 6), stack = define_stack(paths.items[path]);
 		uint64_t kind = path % 4 == 1 ? SONDE_SAMPLE_SLEEP : SONDE_SAMPLE_CPU;
-		cpu += kind == SONDE_SAMPLE_CPU ? SAMPLE_US : 0;
+		cpu += kind == SONDE_SAMPLE_CPU ? period : 0;
 		if (i == 0) {
 			NUMBERS(&body, kind | SONDE_SAMPLE_NEW_REQUEST | SONDE_SAMPLE_NEW_LABELS, id, out.labels);
 		} else {
 			NUMBERS(&body, kind);
 		}
-		NUMBERS(&body, 2 * (SAMPLE_US + (i ? 0 : start)), stack, SAMPLE_US);
+		NUMBERS(&body, 2 * (period + (i ? 0 : start)), stack, period);
 	}
 	uint64_t endpoint = 1 + skewed(ENDPOINTS, 2);
 	bool fails = version && !below(100);
@@ -251,7 +263,7 @@ static void write_u32(FILE *file, uint64_t value)
 
 static void write_segment(const char *directory, uint64_t pid, uint64_t sequence, uint64_t seconds)
 {
-	uint64_t start = start_time + sequence * SEGMENT_SECONDS;
+	uint64_t start = start_time + sequence * segment_seconds;
 	char *path = memory_printf("%s/%llu-%llu.sonde", directory, (unsigned long long) start, (unsigned long long) pid);
 	FILE *file = fopen(path, "w");
 	if (!file) {
@@ -276,9 +288,9 @@ static void write_segment(const char *directory, uint64_t pid, uint64_t sequence
 		add_peak(pid);
 	}
 
-	uint64_t request_us = (uint64_t) SAMPLES_A_REQUEST * SAMPLE_US, a_second = 1000000 / request_us;
+	uint64_t a_second = 1000000 / REQUEST_US;
 	for (uint64_t i = 0; i < seconds * a_second; i++) {
-		add_request(pid, 1 + sequence * SEGMENT_SECONDS * a_second + i, i * request_us);
+		add_request(pid, 1 + sequence * segment_seconds * a_second + i, i * REQUEST_US);
 		if ((i + 1) % REQUESTS_A_CHUNK == 0) {
 			write_u32(file, out.chunk.length);
 			write_u32(file, crc32(0, (const Bytef *) out.chunk.data, (uInt) out.chunk.length));
@@ -296,7 +308,7 @@ static void write_segment(const char *directory, uint64_t pid, uint64_t sequence
 int main(int argc, char **argv)
 {
 	if (argc < 4) {
-		message_die("usage: make_spool DIRECTORY WORKERS SECONDS [PATHS [START VERSION]]");
+		message_die("usage: make_spool DIRECTORY WORKERS SECONDS [PATHS [START VERSION [SEGMENT_SECONDS]]]");
 	}
 	uint64_t workers = strtoull(argv[2], NULL, 10), seconds = strtoull(argv[3], NULL, 10);
 	mkdir(argv[1], 0750);
@@ -307,14 +319,18 @@ int main(int argc, char **argv)
 		version = argv[6];
 		srand48((long) start_time);
 	}
+	if (argc > 7) {
+		segment_seconds = MAX(strtoull(argv[7], NULL, 10), 1);
+		mix = (struct mix){2, 16, 4, 2};
+	}
 	for (uint64_t worker = 0; worker < workers; worker++) {
-		for (uint64_t start = 0; start < seconds; start += SEGMENT_SECONDS) {
+		for (uint64_t start = 0; start < seconds; start += segment_seconds) {
 			uint64_t left = seconds - start;
 			write_segment(
-				argv[1], 1000 + worker, start / SEGMENT_SECONDS, left < SEGMENT_SECONDS ? left : SEGMENT_SECONDS);
+				argv[1], 1000 + worker, start / segment_seconds, left < segment_seconds ? left : segment_seconds);
 		}
 	}
-	printf("%llu samples; %zu paths in a tree of %zu nodes\n", (unsigned long long) (workers * seconds) * 100,
-		paths.count, tree.count - 1);
+	printf("%llu samples; %zu paths in a tree of %zu nodes\n",
+		(unsigned long long) (workers * seconds) * 10 * mix.times, paths.count, tree.count - 1);
 	return 0;
 }
