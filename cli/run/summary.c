@@ -90,7 +90,7 @@ static void print_caveats(const profile *p)
 		fputs("  Time was not sampled: ", stderr);
 		text_print(stderr, profile_meta(p, untimed, "trigger_reason"));
 		fputc('\n', stderr);
-	} else if (profile_samples(p, types[TYPE_WALL].measure) < CAVEATS_SAMPLES_ENOUGH) {
+	} else if (profile_effective_samples(p, types[TYPE_WALL].measure) < CAVEATS_SAMPLES_ENOUGH) {
 		fputs("  That is too few samples to trust the shares: run for longer, or raise --hz.\n", stderr);
 	}
 	if (slower) {

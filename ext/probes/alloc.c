@@ -48,14 +48,20 @@ static double interval_of(const sonde_pacer *pacer)
 	return (double) least * (double) (1ULL << pacer->shift);
 }
 
-static uint32_t samples_per_second(void)
+/* Where only a share of the requests is hooked, the rate falls as that of time samples does. */
+static uint32_t samples_per_second(sonde_thread *thread)
 {
-	return sonde_settings.alloc_interval ? FIXED_BUDGET : SONDE_LOAD(sonde_rate.budget);
+	int64_t stride = thread->alloc->weight > 1 ? SONDE_LOAD(thread->feed.stride) : 0;
+
+	if (sonde_settings.alloc_interval) {
+		return FIXED_BUDGET;
+	}
+	return stride ? SONDE_SECOND / stride : SONDE_LOAD(sonde_rate.budget);
 }
 
 static void refill(sonde_thread *thread)
 {
-	uint32_t rate = samples_per_second();
+	uint32_t rate = samples_per_second(thread);
 	uint32_t epoch = sonde_thread_epoch(thread), burst = SONDE_MAX(rate, SONDE_PACER_RUN);
 	int64_t now = sonde_now();
 
@@ -103,7 +109,7 @@ static void sample(sonde_thread *thread, sonde_pacer *pacer, void *block, size_t
 		sonde_heap_track(thread, slot, block, message.live_bytes);
 	}
 	sonde_channel_commit(channel, sent, SONDE_DROPPED_SAMPLES);
-	sonde_channel_pay(channel, pacer, samples_per_second(), sonde_channel_stop_timing(cpu));
+	sonde_channel_pay(channel, pacer, samples_per_second(thread), sonde_channel_stop_timing(cpu));
 	errno = saved;
 }
 
@@ -160,10 +166,10 @@ void sonde_alloc_begin(sonde_thread *thread, double share, bool is_script)
 	static const sonde_heap_watcher watcher = {reached, freeing};
 	sonde_alloc_state *alloc = thread->alloc;
 
+	alloc->weight = 1 / share;
 	if (!alloc->small.refilled || alloc->small.epoch != sonde_thread_epoch(thread)) {
 		refill(thread);
 	}
-	alloc->weight = 1 / share;
 	alloc->hooked = true;
 	sonde_heap_begin(thread, is_script);
 	sonde_heap_hook_install(&watcher, sonde_heap_filter(thread), arm(alloc, draw_gap(thread)));

@@ -131,7 +131,7 @@ static void run(void *argument)
 			sonde_time_limit_refund(&refunded);
 		}
 		if (now < deadline) {
-			sonde_schedule_cancel(&schedule, now);
+			sonde_schedule_restart(&schedule, now);
 			continue;
 		}
 
@@ -143,7 +143,7 @@ static void run(void *argument)
 		empty_ticks = busy ? 0 : empty_ticks + 1;
 		if (empty_ticks >= EMPTY_TICKS_BEFORE_PARKING) {
 			park(sampler);
-			sonde_schedule_resume(&schedule, sonde_now());
+			sonde_schedule_restart(&schedule, sonde_now());
 			empty_ticks = 0;
 		}
 	}

@@ -1,6 +1,7 @@
 #include "schedule.h"
 
 #define CATCH_UP (500 * SONDE_US)
+#define LATENESS_MAX (50 * SONDE_MS)
 
 /* A slot's length is fixed before its tick is drawn, anywhere in it alike. So the tick may weigh that length, whatever
  * the rate does next. A constant rate gets steady ticks, which are more even, and jittered only to keep them out of
@@ -24,22 +25,19 @@ int64_t sonde_schedule_tick(sonde_schedule *schedule, int64_t now)
 
 	schedule->covered = schedule->in_slot ? SONDE_MAX(from + schedule->period, now) : now;
 	int64_t weight = schedule->in_slot || schedule->steady ? schedule->covered - from : schedule->period;
+	/* No clock corrects a slot's weight at once, so one that is very late says nothing of the time in between. */
+	weight = schedule->in_slot ? SONDE_MIN(weight, schedule->period + LATENESS_MAX) : weight;
 	schedule->steady = !schedule->in_slot;
 	/* A few late ticks are made up for, or slow wake-ups would lower a high rate. */
 	schedule->deadline = SONDE_MAX(schedule->deadline, now - SONDE_MAX(schedule->period / 4, CATCH_UP));
 	return weight;
 }
 
-void sonde_schedule_cancel(sonde_schedule *schedule, int64_t now)
+/* The rest of the last tick's slot has had its chance. */
+void sonde_schedule_restart(sonde_schedule *schedule, int64_t now)
 {
-	schedule->covered = now;
+	schedule->covered = SONDE_MAX(schedule->covered, now);
 	schedule->steady = false;
-}
-
-/* The rest of the last slot has had its chance. */
-void sonde_schedule_resume(sonde_schedule *schedule, int64_t now)
-{
-	sonde_schedule_cancel(schedule, SONDE_MAX(schedule->covered, now));
 }
 
 /* Each stride has one mark, anywhere in it alike. A signal that spans the border may pass two. */

@@ -25,12 +25,10 @@ typedef struct {
 int64_t sonde_schedule_next(sonde_schedule *schedule, int64_t now, sonde_need need);
 /* That tick has come. Returns the time that it stands for. */
 int64_t sonde_schedule_tick(sonde_schedule *schedule, int64_t now);
-/* It is called off. */
-void sonde_schedule_cancel(sonde_schedule *schedule, int64_t now);
-/* There were no ticks for a while. */
-void sonde_schedule_resume(sonde_schedule *schedule, int64_t now);
+/* It is called off, or there were no ticks for a while. */
+void sonde_schedule_restart(sonde_schedule *schedule, int64_t now);
 
-/* The same. */
+/* Starts zeroed, but for the seed. */
 typedef struct {
 	sonde_random random;
 	double position, mark; /* in strides, from the start of the one that has the mark */

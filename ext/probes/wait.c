@@ -152,11 +152,11 @@ static int64_t cpu_in_requests(const visit *at)
 	return at->cpu - SONDE_LOAD(at->thread->feed.cpu_offset);
 }
 
-static void post(const visit *at, int64_t duration, uint32_t flags)
+static bool post(const visit *at, int64_t duration, uint32_t flags)
 {
 	sonde_time_message message = {at->stamp, duration, cpu_in_requests(at), at->last->operation};
 
-	sonde_channel_commit(at->channel,
+	return sonde_channel_commit(at->channel,
 		sonde_channel_put(at->channel, SONDE_OP_TIME, at->last->kind | flags, &message, sizeof(message), SONDE_NO_TEXT),
 		SONDE_DROPPED_SAMPLES);
 }
@@ -209,13 +209,12 @@ static void look_again(const visit *at, int64_t passed, int64_t elapsed)
 	}
 	if (!is_long_wait(at)) {
 		post(at, end_long_wait(at, passed, elapsed), SONDE_TIME_REPEATS);
-	} else if (!sonde_long_wait_update(wait, at->stamp.time, true)) {
+	} else if (!sonde_long_wait_update(wait, at->stamp.time, true) && stands_still(at, SONDE_SAMPLE_SLEEP)) {
 		sonde_long_wait_begin(wait, at->stamp.time);
 		/* A thread that has woken by now may have missed that. */
-		if (!stands_still(at, SONDE_SAMPLE_SLEEP)) {
+		if (!post(at, elapsed, SONDE_TIME_REPEATS | SONDE_TIME_LASTS) || !stands_still(at, SONDE_SAMPLE_SLEEP)) {
 			sonde_long_wait_update(wait, at->stamp.time, false);
 		}
-		post(at, elapsed, SONDE_TIME_REPEATS | SONDE_TIME_LASTS);
 	}
 }
 

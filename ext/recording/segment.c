@@ -305,9 +305,14 @@ void sonde_segment_next_chunk(sonde_segment *segment)
 	start_chunk(segment);
 }
 
+bool sonde_segment_has_news(const sonde_segment *segment)
+{
+	return segment->chunk.length > segment->chunk_start + SONDE_CHUNK_HEADER_SIZE || segment->chunk.failed;
+}
+
 bool sonde_segment_seal(sonde_segment *segment)
 {
-	if (segment->chunk.length <= segment->chunk_start + SONDE_CHUNK_HEADER_SIZE && !segment->chunk.failed) {
+	if (!sonde_segment_has_news(segment)) {
 		return false;
 	}
 	sonde_buffer_seal_chunk(&segment->chunk, segment->chunk_start);

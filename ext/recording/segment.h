@@ -46,6 +46,8 @@ typedef struct {
 bool sonde_segment_begin(sonde_segment *segment, const sonde_segment_header *header);
 void sonde_segment_end(sonde_segment *segment);
 
+/* Whether the chunk has a record. */
+bool sonde_segment_has_news(const sonde_segment *segment);
 /* Completes `chunk`; false if it holds nothing. After writing it, call sonde_segment_next_chunk(). */
 bool sonde_segment_seal(sonde_segment *segment);
 void sonde_segment_next_chunk(sonde_segment *segment);

@@ -210,6 +210,7 @@ void sonde_spool_leave_file(sonde_spool *spool)
 	}
 	spool->file = -1;
 	spool->name[0] = 0;
+	spool->usage = spool->gained = 0;
 	spool->size = 0;
 }
 

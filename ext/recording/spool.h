@@ -33,6 +33,8 @@ typedef struct {
 	bool refused; /* the last chunk was not written */
 	char name[SONDE_NAME_SIZE]; /* of the segment's file, or empty */
 	uint64_t size;
+	/* In the units of the usage file: its size when last seen, and what all writers have added since the file began. */
+	uint64_t usage, gained;
 } sonde_spool;
 
 /* Opens the directory, making it if need be. True if the current segment's file is still there as it was left. */

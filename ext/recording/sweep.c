@@ -15,6 +15,10 @@
 #define USAGE_UNITS_MAX 65536
 /* Then the sweep finishes what it has begun, well within the time that an exit waits. */
 #define SWEEP_TIME (40 * SONDE_MS)
+/* Files that still grow hold about this part of max_size at most. */
+#define GROWING_PART 3
+/* A file under this part of it would be mostly definitions, and is too small to matter. */
+#define SMALL_PART 1024
 
 static uint64_t unit_of(const sonde_spool *spool)
 {
@@ -86,7 +90,20 @@ static void sweep(const sonde_spool *spool, uint64_t own_size, int usage, int st
 	}
 }
 
-void sonde_sweep_make_room(const sonde_spool *spool, const sonde_buffer *chunk)
+/* A sweep shrinks the usage file, and hides what was added since the last look. */
+static void note_usage(sonde_spool *spool, uint64_t usage)
+{
+	spool->gained += spool->usage && usage > spool->usage ? usage - spool->usage : 0;
+	spool->usage = usage;
+}
+
+bool sonde_sweep_is_crowded(const sonde_spool *spool)
+{
+	return spool->options.max_size && spool->size >= spool->options.max_size / SMALL_PART &&
+		spool->gained >= usage_limit(spool) / GROWING_PART;
+}
+
+void sonde_sweep_make_room(sonde_spool *spool, const sonde_buffer *chunk)
 {
 	const sonde_spool_options *options = &spool->options;
 	if ((!options->max_size && !options->max_age) || spool->directory < 0 || sonde_spool_check_chunk(spool, chunk)) {
@@ -119,6 +136,7 @@ void sonde_sweep_make_room(const sonde_spool *spool, const sonde_buffer *chunk)
 		}
 	}
 	if (usage >= 0) {
+		note_usage(spool, (uint64_t) usage_status.st_size + added);
 		close(usage);
 	}
 }

@@ -32,42 +32,6 @@ int64_t sonde_time_account_weigh(int64_t *weighed, int64_t cpu, int64_t period)
 	return weight;
 }
 
-void sonde_time_account_add(
-	sonde_stream *stream, uint32_t kind, const sonde_time_message *message, const sonde_place *place)
-{
-	bool repeats = kind & SONDE_TIME_REPEATS;
-	int64_t duration = message->duration;
-	sonde_sample sample = sonde_stream_sample_at(stream, FELL_ASLEEP, place);
-	int64_t period = SONDE_MAX(stream->time.period, 1);
-
-	if (kind & SONDE_TIME_LASTS) {
-		sonde_place_keep(stream, &stream->time.long_wait, place);
-	}
-	kind &= ~(SONDE_TIME_REPEATS | SONDE_TIME_LASTS);
-	if (kind == SONDE_SAMPLE_SLEEP && !repeats) {
-		sample.values[0] = stream->time.coarse ? SONDE_MAX(duration / period, 1) : 1;
-		sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
-	}
-	if (kind == SONDE_SAMPLE_CPU) {
-		/* Part of a long delay in the signal may have been written off already. */
-		int64_t usual = stream->time.coarse ? 2 * SONDE_STRIDE_MAX : period;
-		duration = SONDE_MIN(duration, SONDE_MAX(message->cpu - stream->time.cpu_charged, usual));
-		stream->time.cpu_sampled = SONDE_MAX(stream->time.cpu_sampled, message->cpu);
-	}
-	sample.kind = (int) kind;
-	sample.values[0] = sonde_microseconds(duration);
-	uint32_t *slept_at = &stream->time.slept_at[sample.stack % SONDE_COUNT(stream->time.slept_at)];
-	if (kind == SONDE_SAMPLE_SLEEP) {
-		*slept_at = sample.stack;
-	} else if (kind == SONDE_SAMPLE_QUEUE && *slept_at == sample.stack) {
-		sample.kind = WOKEN;
-	}
-	if (kind != SONDE_SAMPLE_QUEUE) {
-		sonde_place_keep(stream, &stream->time.last[kind], place);
-	}
-	sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
-}
-
 /* How long the thread has been runnable without running since the last call. */
 static int64_t take_run_delay(sonde_stream *stream)
 {
@@ -141,7 +105,8 @@ static void write_off_debt(sonde_stream *stream, sonde_sample_kind kind, int64_t
 {
 	int64_t *debt = &stream->time.debts[kind];
 
-	fill(stream, kind, *debt - allowed, NULL);
+	/* It belongs to no one request. */
+	fill(stream, kind, *debt - allowed, &(sonde_place){stream->output->unsampled, {sonde_now(), 0}});
 	*debt = SONDE_MIN(*debt, allowed);
 }
 
@@ -334,13 +299,11 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 	account->wait_charged += asleep + queued - account->queued;
 }
 
-/* Charges a long wait as far as it is known to have lasted. Returns how much of `total` is ready to be settled. */
-static int64_t extend_long_wait(sonde_stream *stream, int64_t total, bool closing)
+/* As far as the clock's `total` allows. */
+static void extend_long_wait(sonde_stream *stream, int64_t until, int64_t total, bool goes_on)
 {
 	sonde_time_account *account = &stream->time;
 	sonde_place *place = &account->long_wait;
-	int64_t seen = atomic_load(&stream->feed->long_wait.seen), now = sonde_now();
-	int64_t until = seen < 0 ? -seen : closing ? now : seen;
 	int64_t added = SONDE_MIN(until - place->stamp.time, total - account->wait_charged);
 
 	if (added > 0) {
@@ -348,11 +311,67 @@ static int64_t extend_long_wait(sonde_stream *stream, int64_t total, bool closin
 		fill(stream, SONDE_SAMPLE_SLEEP, added, place);
 		account->wait_charged += added;
 	}
-	if (seen > 0) {
-		return total - (now - until);
+	if (!goes_on) {
+		sonde_place_keep(stream, place, &(sonde_place){0});
 	}
-	sonde_place_keep(stream, place, &(sonde_place){0});
-	return total;
+}
+
+/* At the sampler's next sample. If the writer has stalled, the feed may tell of a later wait by now. */
+static void close_long_wait(sonde_stream *stream, const sonde_time_message *next)
+{
+	int64_t ended = -atomic_load(&stream->feed->long_wait.seen);
+	int64_t until = ended > 0 && ended <= next->stamp.time ? ended : next->stamp.time - next->duration;
+
+	extend_long_wait(stream, until, sonde_feed_times(stream->feed).wait, false);
+}
+
+/* Returns how much of `total` is ready to be settled: not the time since the last look. */
+static int64_t settle_long_wait(sonde_stream *stream, int64_t total, bool closing)
+{
+	int64_t seen = atomic_load(&stream->feed->long_wait.seen), now = sonde_now();
+	int64_t until = seen < 0 ? -seen : closing ? now : seen;
+
+	extend_long_wait(stream, until, total, seen > 0);
+	return seen > 0 ? total - (now - until) : total;
+}
+
+void sonde_time_account_add(
+	sonde_stream *stream, uint32_t kind, const sonde_time_message *message, const sonde_place *place)
+{
+	bool repeats = kind & SONDE_TIME_REPEATS;
+	int64_t duration = message->duration;
+	sonde_sample sample = sonde_stream_sample_at(stream, FELL_ASLEEP, place);
+	int64_t period = SONDE_MAX(stream->time.period, 1);
+
+	if (stream->time.long_wait.stack && kind != SONDE_SAMPLE_CPU) {
+		close_long_wait(stream, message);
+	}
+	if (kind & SONDE_TIME_LASTS) {
+		sonde_place_keep(stream, &stream->time.long_wait, place);
+	}
+	kind &= ~(SONDE_TIME_REPEATS | SONDE_TIME_LASTS);
+	if (kind == SONDE_SAMPLE_SLEEP && !repeats) {
+		sample.values[0] = stream->time.coarse ? SONDE_MAX(duration / period, 1) : 1;
+		sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
+	}
+	if (kind == SONDE_SAMPLE_CPU) {
+		/* Part of a long delay in the signal may have been written off already. */
+		int64_t usual = stream->time.coarse ? 2 * SONDE_STRIDE_MAX : period;
+		duration = SONDE_MIN(duration, SONDE_MAX(message->cpu - stream->time.cpu_charged, usual));
+		stream->time.cpu_sampled = SONDE_MAX(stream->time.cpu_sampled, message->cpu);
+	}
+	sample.kind = (int) kind;
+	sample.values[0] = sonde_microseconds(duration);
+	uint32_t *slept_at = &stream->time.slept_at[sample.stack % SONDE_COUNT(stream->time.slept_at)];
+	if (kind == SONDE_SAMPLE_SLEEP) {
+		*slept_at = sample.stack;
+	} else if (kind == SONDE_SAMPLE_QUEUE && *slept_at == sample.stack) {
+		sample.kind = WOKEN;
+	}
+	if (kind != SONDE_SAMPLE_QUEUE) {
+		sonde_place_keep(stream, &stream->time.last[kind], place);
+	}
+	sonde_buffer_add(&stream->time.samples, &sample, sizeof(sample));
 }
 
 void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
@@ -370,7 +389,7 @@ void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
 	if (stream->output->period) {
 		settle_cpu(stream, seen, closing);
 		if (account->long_wait.stack) {
-			times.wait = extend_long_wait(stream, times.wait, closing);
+			times.wait = settle_long_wait(stream, times.wait, closing);
 		}
 		if (closing || account->samples.length || times.wait > account->wait_charged) {
 			settle_waits(stream, seen, times.wait, closing);

@@ -114,10 +114,12 @@ static void drain_feeds(sonde_writer *writer, sonde_drain how)
 	sonde_retentions_write(&writer->output);
 
 	sonde_segment *segment = &writer->output.segment;
+	/* The cost alone is not worth a chunk, which would make an idle process look active. */
+	bool idle = how != SONDE_DRAIN_LAST && !sonde_segment_has_news(segment);
 	for (int i = 0; i < SONDE_COUNTERS; i++) {
 		SONDE_ADD(writer->totals[i], counters[i]);
 		writer->unwritten[i] += counters[i];
-		if (writer->unwritten[i]) {
+		if (writer->unwritten[i] && !(idle && i >= SONDE_COST_THREADS && i <= SONDE_COST_BASE)) {
 			uint32_t name = sonde_segment_string(segment, sonde_text_of(sonde_counter_names[i]));
 			SONDE_NUMBERS(&segment->body, name, writer->unwritten[i]);
 			sonde_segment_record(segment, SONDE_RECORD_COUNTER);
@@ -163,7 +165,8 @@ static void flush(sonde_writer *writer, sonde_mode mode, sonde_drain how)
 	if (segment->dictionaries || begin_segment(writer)) {
 		/* Where the disk has no limit, a new segment is better than labels that overflow. */
 		bool crowded = !limits->max_size && segment->most_label_values > segment->max_label_values / 2 + CROWD_MIN;
-		bool full = crowded || writer->spool.size >= size || sonde_now() - segment->header.start >= span;
+		bool full = crowded || writer->spool.size >= size || sonde_sweep_is_crowded(&writer->spool) ||
+			sonde_now() - segment->header.start >= span;
 		bool last = how == SONDE_DRAIN_LAST;
 
 		write_mode(writer, mode);

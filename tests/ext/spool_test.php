@@ -55,6 +55,21 @@ test('one busy process keeps within max_size, and each of its files stands alone
     same('', sonde('report', '--json', $spool->files()[1])->ok()->stderr);
 });
 
+test('many busy processes end their files early, so that none is evicted while it grows', function () {
+    alone();
+    // 24 files of a sixteenth of max_size would not fit.
+    $jobs = 'for ($i = 0; $i < 4000; $i++) {
+        Sonde\begin_request("job");
+        Sonde\set_label("text", str_pad("$i", 250, "x"));
+        if ($i % 50 === 0) { Sonde\flush(); usleep(50000); }
+    }';
+    $settings = ['dir' => scratch('spool'), 'max_size' => '16M', 'max_label_values' => 5000];
+    $runs = array_map(fn () => working($jobs, settings: $settings), range(1, 24));
+    array_map(fn ($run) => $run->ok(), $runs);
+    $largest = max(array_map('filesize', spool_of($runs[0])->files()));
+    check($largest > 100 << 10 && $largest < 600 << 10, "$largest bytes are near a third of max_size among 24");
+});
+
 test('recordings past max_age go, and nothing else does', function () {
     $settings = ['dir' => scratch('spool'), 'max_age' => '1h'];
     [$old] = recorded('', settings: $settings)->files();

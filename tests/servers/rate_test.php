@@ -25,12 +25,12 @@ function time_samples(Site $site, string $endpoint): int
     return $site->spool->report('wall', '--label', "endpoint=GET $endpoint")['samples']['wall'];
 }
 
-/** Keeps two workers busy with the paths in turn. Returns what each part took in all, by type. */
-function keep_busy(Site $site, array $paths, int $seconds): array
+/** Keeps so many requests running, with the paths in turn. Returns what each part took in all, by type. */
+function keep_busy(Site $site, array $paths, int $seconds, int $at_once = 2): array
 {
     $truth = [];
     for ($open = [], $sent = 0, $end = hrtime(true) + $seconds * 1e9; $open || hrtime(true) < $end;) {
-        while (count($open) < 2 && hrtime(true) < $end) {
+        while (count($open) < $at_once && hrtime(true) < $end) {
             $open[$sent] = $site->send($paths[$sent % count($paths)]);
             $sent++;
         }
@@ -47,24 +47,40 @@ function keep_busy(Site $site, array $paths, int $seconds): array
     return $truth;
 }
 
-test('under load, short requests and both halves of slow ones keep their shares', function () {
-    page('index.php', PARTS_PAGE);
-    $site = fpm(pools: ['www' => ['pm.max_children' => 2]]);
-    $truth = keep_busy($site, ['/slow?early=200&late=200', ...array_fill(0, 16, '/short?quick=24')], 45);
+foreach (['under load' => 2, 'with more work than cores' => 8] as $name => $workers) {
+    test("$name, short requests and both halves of slow ones keep their shares", function () use ($workers) {
+        page('index.php', PARTS_PAGE);
+        $site = fpm(pools: ['www' => ['pm.max_children' => $workers]]);
+        $truth = keep_busy($site, ['/slow?early=200&late=200', ...array_fill(0, 16, '/short?quick=24')], 45, $workers);
+        $site->stop(SIGQUIT);
+
+        foreach ($truth as $type => $parts) {
+            $found = array_map(fn ($part) => $site->spool->total($part, $type), array_keys($parts));
+            foreach (array_combine(array_keys($parts), $found) as $part => $time) {
+                [$true, $share] = [percent($parts[$part], array_sum($parts)), percent($time, array_sum($found))];
+                figure('%s of %s: truth %.1f, found %.1f', $type, $part, $true, $share);
+                within($true, $share, 2, "the share of $type time in $part");
+            }
+            figure('all %s time: %.1f%%', $type, $all = percent(array_sum($found), array_sum($parts)));
+            within(100, $all, 3, "all $type time");
+        }
+        $rate = time_samples($site, '/short') / $truth['wall']['quick'] * 1e9;
+        figure('%.1f samples a second in short requests', $rate);
+        check($rate < 50, "$rate samples a second in short requests are few");
+    });
+}
+
+test('under load, allocations are sampled about as seldom as time, and keep their total', function () {
+    page('index.php', 'function churn() { for ($i = 0; $i < 40000; $i++) { $text = str_repeat("x", 999); } } churn();');
+    $site = fpm(['alloc_share' => '50%']);
+    $site->load('/warm', 8);
+    $requests = $site->load('/busy', 20);
     $site->stop(SIGQUIT);
 
-    foreach ($truth as $type => $parts) {
-        $found = array_map(fn ($part) => $site->spool->total($part, $type), array_keys($parts));
-        foreach (array_combine(array_keys($parts), $found) as $part => $time) {
-            [$true, $share] = [percent($parts[$part], array_sum($parts)), percent($time, array_sum($found))];
-            figure('%s of %s: truth %.1f, found %.1f', $type, $part, $true, $share);
-            within($true, $share, 2, "the share of $type time in $part");
-        }
-        within(100, percent(array_sum($found), array_sum($parts)), 3, "all $type time");
-    }
-    $rate = time_samples($site, '/short') / $truth['wall']['quick'] * 1e9;
-    figure('%.1f samples a second in short requests', $rate);
-    check($rate < 50, "$rate samples a second in short requests are few");
+    $report = $site->spool->report('alloc', '--focus', '^churn$', '--label', 'endpoint=GET /busy');
+    $samples = $report['samples']['alloc'];
+    check($samples > 100 && $samples < 20 * 50, "$samples samples in 20 s are few");
+    within(1, $report['totals']['alloc'] / ($requests * 40000 * 1024), 6 / sqrt($samples), 'the part that was found');
 });
 
 test('the rate falls under load, but not for a slow request, a boost or a quiet server', function () {

@@ -99,6 +99,7 @@ static inline void simulate(sonde_feed *feed, int64_t period)
 	feed->cpu_clock = THREAD_CLOCK;
 	simulation.feed = simulation.stream.feed = feed;
 	simulation.stream.output = &simulation.output;
+	simulation.output.unsampled = &simulation.stacks[UNSAMPLED];
 	simulation.output.period = period;
 	simulation.output.cpu_sampled = true;
 }

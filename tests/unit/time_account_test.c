@@ -330,6 +330,19 @@ static void the_end_of_a_long_wait_takes_nothing_from_what_follows(void **state)
 	assert_ms(100, charged(SLEEP, SECOND));
 }
 
+static void two_long_waits_stay_apart_when_the_writer_stalls(void **state)
+{
+	wait_long(FIRST);
+	sleep_for(5000);
+	sonde_long_wait_end(&feed.long_wait);
+	wait_long(SECOND);
+	sleep_for(1000);
+	sonde_long_wait_end(&feed.long_wait);
+	finish();
+	assert_ms(6000, charged(SLEEP, FIRST));
+	assert_ms(2000, charged(SLEEP, SECOND));
+}
+
 static void whatever_happens_the_totals_are_the_clocks(void **state)
 {
 	for (uint64_t seed = 1; seed <= 300; seed++) {
@@ -389,6 +402,7 @@ int main(void)
 		cmocka_unit_test_setup(a_debt_stays_out_of_the_rest_of_a_slow_request_and_ends_as_unsampled, start),
 		cmocka_unit_test_setup(a_long_wait_is_charged_as_far_as_it_was_seen, start),
 		cmocka_unit_test_setup(the_end_of_a_long_wait_takes_nothing_from_what_follows, start),
+		cmocka_unit_test_setup(two_long_waits_stay_apart_when_the_writer_stalls, start),
 		cmocka_unit_test_setup(whatever_happens_the_totals_are_the_clocks, start),
 	};
 	sonde_arena_open();
