@@ -36,6 +36,7 @@ void dictionary_free(dictionary *d)
 {
 	map_free(&d->stacks_by_hash);
 	map_free(&d->frames_by_hash);
+	map_free(&d->functions_by_hash);
 	buffer_free(&d->text);
 	ARRAY_FREE(d->strings);
 	ARRAY_FREE(d->functions);
@@ -102,7 +103,7 @@ static void define_function(dictionary *d, cursor *body)
 		hash = XXH3_64bits(more, sizeof(more));
 	}
 	d->has_templates |= known.template != 0;
-	ARRAY_PUSH(d->functions, (local_function){fields, known, 0});
+	ARRAY_PUSH(d->functions, (local_function){fields, known});
 	ARRAY_PUSH(d->function_hashes, hash);
 }
 
@@ -228,11 +229,8 @@ operation_id dictionary_operation(dictionary *d, uint32_t local)
 
 static function_id resolve_function(dictionary *d, uint32_t local, uint32_t template_line)
 {
-	local_function *function = &d->functions.items[local];
+	const local_function *function = &d->functions.items[local];
 	profile *p = d->profile;
-	if (function->id && !(p->verbatim && function->known.template)) {
-		return function->id;
-	}
 	profile_function fields = function->fields;
 	fields.class_name = dictionary_string(d, fields.class_name);
 	fields.short_name = dictionary_string(d, fields.short_name);
@@ -258,8 +256,7 @@ static function_id resolve_function(dictionary *d, uint32_t local, uint32_t temp
 		fields.recorded_name =
 			1 + intern_add(&p->recorded_names, &(recorded_name){known, template_line}, sizeof(recorded_name));
 	}
-	function->id = profile_add_function(p, &fields);
-	return function->id;
+	return profile_add_function(p, &fields);
 }
 
 static frame_id resolve_location(dictionary *d, uint32_t local)
@@ -268,8 +265,10 @@ static frame_id resolve_location(dictionary *d, uint32_t local)
 	if (!location->id) {
 		uint64_t *known = map_at(&d->frames_by_hash, d->location_hashes.items[local]);
 		if (!*known) {
-			function_id function = resolve_function(d, location->function, location->template_line);
-			*known = profile_add_frame(d->profile, function, location->line);
+			uint64_t *function = map_at(
+				&d->functions_by_hash, combine(d->function_hashes.items[location->function], location->template_line));
+			*function = *function ? *function : resolve_function(d, location->function, location->template_line);
+			*known = profile_add_frame(d->profile, (function_id) *function, location->line);
 		}
 		location->id = (frame_id) *known;
 	}

@@ -23,7 +23,6 @@ typedef struct {
 typedef struct {
 	profile_function fields;
 	known_name known; /* empty unless the profile wants it */
-	function_id id;
 } local_function;
 
 typedef struct {
@@ -58,7 +57,7 @@ typedef struct {
 	bool stored; /* of history, whose strings have been repaired, and so may be longer */
 	bool has_templates; /* without any, a location need not wait for its function to come into the cache */
 	map stacks_by_hash; /* depth and id of those in use, over all segments */
-	map frames_by_hash; /* likewise their ids */
+	map frames_by_hash, functions_by_hash; /* likewise their ids */
 	buffer text;
 	ARRAY(local_string) strings;
 	ARRAY(local_function) functions;

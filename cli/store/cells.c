@@ -50,7 +50,7 @@ static void reserve_slots(cells *in)
 	}
 	free(in->slots);
 	in->slot_count = MAX(in->slot_count, CELLS_QUEUE_SIZE) * 2;
-	in->slots = memory_alloc(in->slot_count, sizeof(*in->slots));
+	in->slots = memory_alloc_slots(in->slot_count, sizeof(*in->slots));
 	for (uint32_t place = 1, mask = (uint32_t) in->slot_count - 1; place <= in->indexed; place++) {
 		uint32_t hash = hash_of(&cell_in(in, place)->key), at = hash;
 		while (in->slots[at & mask]) {

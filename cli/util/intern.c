@@ -6,18 +6,28 @@
 #define FIRST_BLOCK_SIZE 1024
 #define BLOCK_SIZE 65536
 
+static uint32_t slot_for(const intern_table *table, size_t id)
+{
+	return (uint32_t) ((table->entries.items[id].hash & ~(table->capacity - 1)) | (id + 1));
+}
+
+static uint32_t id_at(const intern_table *table, size_t at)
+{
+	return (uint32_t) (table->slots[at] & (table->capacity - 1)) - 1;
+}
+
 static void grow(intern_table *table)
 {
 	free(table->slots);
 	table->capacity = table->capacity ? table->capacity * 2 : 64;
-	table->slots = memory_alloc(table->capacity, sizeof(uint32_t));
+	table->slots = memory_alloc_slots(table->capacity, sizeof(uint32_t));
 	size_t mask = table->capacity - 1;
 	for (size_t id = 0; id < table->entries.count; id++) {
 		size_t at = table->entries.items[id].hash & mask;
 		while (table->slots[at]) {
 			at = (at + 1) & mask;
 		}
-		table->slots[at] = (uint32_t) id + 1;
+		table->slots[at] = slot_for(table, id);
 	}
 }
 
@@ -41,8 +51,8 @@ static inline size_t find(const intern_table *table, const void *bytes, size_t l
 {
 	size_t mask = table->capacity - 1, at = hash & mask;
 	for (; table->slots[at]; at = (at + 1) & mask) {
-		const intern_entry *entry = &table->entries.items[table->slots[at] - 1];
-		if (entry->hash == hash && entry->length == length && memcmp(entry->bytes, bytes, length) == 0) {
+		const intern_entry *entry = &table->entries.items[id_at(table, at)];
+		if ((table->slots[at] ^ hash) <= mask && entry->length == length && memcmp(entry->bytes, bytes, length) == 0) {
 			break;
 		}
 	}
@@ -67,9 +77,9 @@ uint32_t intern_add(intern_table *table, const void *bytes, size_t length)
 	if (!table->slots[at]) {
 		intern_entry added = {keep(table, bytes, length), (uint32_t) length, hash};
 		ARRAY_PUSH(table->entries, added);
-		table->slots[at] = (uint32_t) table->entries.count;
+		table->slots[at] = slot_for(table, table->entries.count - 1);
 	}
-	return table->slots[at] - 1;
+	return id_at(table, at);
 }
 
 void intern_free(intern_table *table)

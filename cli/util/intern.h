@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
 	ARRAY(intern_entry) entries; /* by id */
-	uint32_t *slots; /* id + 1 */
+	uint32_t *slots; /* id + 1 in the low bits, and the rest of the hash above them */
 	size_t capacity;
 	ARRAY(char *) blocks;
 	char *room;

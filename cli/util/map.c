@@ -21,7 +21,7 @@ static void grow(map *in)
 {
 	map old = *in;
 	in->capacity = old.capacity ? old.capacity * 2 : 16;
-	in->slots = memory_alloc(in->capacity, sizeof(map_entry));
+	in->slots = memory_alloc_slots(in->capacity, sizeof(map_entry));
 	for (size_t i = 0; i < old.capacity; i++) {
 		if (old.slots[i].key) {
 			*slot_of(in, old.slots[i].key) = old.slots[i];

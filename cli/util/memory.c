@@ -19,6 +19,13 @@ void *memory_alloc(size_t count, size_t size)
 	return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
+void *memory_alloc_slots(size_t count, size_t size)
+{
+	void *slots = memory_resize(NULL, count, size);
+	explicit_bzero(slots, count * size); /* the compiler would turn memset into calloc */
+	return slots;
+}
+
 void *memory_resize(void *block, size_t count, size_t size)
 {
 	return checked(reallocarray(block, count ? count : 1, size ? size : 1));
