@@ -71,7 +71,9 @@ foreach (['under load' => 2, 'with more work than cores' => 8] as $name => $work
 }
 
 test('under load, allocations are sampled about as seldom as time, and keep their total', function () {
-    page('index.php', 'function churn() { for ($i = 0; $i < 40000; $i++) { $text = str_repeat("x", 999); } } churn();');
+    page('index.php', 'function churn($size) {
+        for ($i = 0; $i < 40000; $i++) { $GLOBALS["text"] = str_repeat("x", $size); }
+    } churn(990 + count($_GET));');
     $site = fpm(['alloc_share' => '50%']);
     $site->load('/warm', 8);
     $requests = $site->load('/busy', 20);
@@ -79,8 +81,9 @@ test('under load, allocations are sampled about as seldom as time, and keep thei
 
     $report = $site->spool->report('alloc', '--focus', '^churn$', '--label', 'endpoint=GET /busy');
     $samples = $report['samples']['alloc'];
+    figure('%d samples', $samples);
     check($samples > 100 && $samples < 20 * 50, "$samples samples in 20 s are few");
-    within(1, $report['totals']['alloc'] / ($requests * 40000 * 1024), 6 / sqrt($samples), 'the part that was found');
+    within(1, $report['totals']['alloc'] / ($requests * 40000 * 1016), 6 / sqrt($samples), 'the part that was found');
 });
 
 test('the rate falls under load, but not for a slow request, a boost or a quiet server', function () {
