@@ -99,23 +99,29 @@ test('CPU of a MediaWiki worker, all threads', function (): void {
 });
 
 // Shares of one process at one time are far less noisy than a comparison of two.
-test("CPU of Sonde's threads in a busy MediaWiki worker", function (): void {
-    $site = mediawiki();
-    $site->load(ARTICLE, 10, 2);
-    for ($percents = [], $round = 0; $round < 5; $round++) {
-        $before = thread_cpu($site);
-        $site->load(ARTICLE, 10, 2);
-        $after = thread_cpu($site);
-        foreach (array_diff(array_keys($after), ['php']) as $name) {
-            $percents[$name][] = 100 * ($after[$name] - $before[$name]) / ($after['php'] - $before['php']);
-        }
+$sites = [
+    'MediaWiki' => fn (array $settings): array => [mediawiki($settings), ARTICLE],
+    'WordPress' => fn (array $settings): array => [wordpress(mariadb(), settings: $settings), '/?p=10'],
+];
+foreach ($sites as $application => $start) {
+    foreach (['auto', 100] as $hz) {
+        test("parts of the cost in a busy $application worker, at hz=$hz", function () use ($start, $hz): void {
+            [$site, $path] = $start(['hz' => $hz]);
+            $site->load($path, 20);
+            [$before, $bytes] = [thread_cpu($site), $site->spool->bytes()];
+            $pages = $site->load($path, $seconds = 45);
+            [$after, $bytes] = [thread_cpu($site), $site->spool->bytes() - $bytes];
+            $own = $site->spool->report('wall', '--since', "{$seconds}s")['overhead'];
+            $site->stop();
+            $used = fn (string $thread): float => $after[$thread] - $before[$thread];
+            $shares = [$used('sonde-sampler') / $used('php'), $used('sonde-writer') / $used('php')];
+            $shares = [...$shares, $own['signal'] / $own['base'], $own['hooks'] / $own['base'], $own['share']];
+            heading('Sampler', 'Writer', 'Signal', 'Hooks', 'All, as reported', 'Pages a second', 'Spool, kB a second');
+            $percents = array_map(fn (float $share): string => sprintf('%.2f%%', 100 * $share), $shares);
+            row(...$percents, ...[round($pages / $seconds), round($bytes / $seconds / 1000, 1)]);
+        });
     }
-    $site->stop();
-    heading('Thread', "Of the PHP thread's CPU");
-    foreach ($percents as $name => $all) {
-        row($name, median_with_interval($all, '%.2f%%'));
-    }
-});
+}
 
 test('memory and spool of a MediaWiki worker over ten minutes', function (): void {
     $plain = mediawiki(null);

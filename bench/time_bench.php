@@ -21,6 +21,15 @@ test("CPU of the profiler's own threads at 100 Hz", function (): void {
     }
 });
 
+test("CPU of Sonde's threads in a wait of a minute", function (): void {
+    heading('hz', 'Milliseconds a second');
+    foreach (['auto', 100] as $hz) {
+        $setup = new Setup('defaults', settings: ['hz' => $hz]);
+        $command = [...$setup->command(fresh_path()), ...workload('threads', 'stuck', 60)];
+        row($hz, round((float) run($command, timeout: 90)->ok()->stdout, 2));
+    }
+});
+
 test("wall time of php -r ''", function (): void {
     $spool = fresh_path();
     $load = ['-d', 'extension=' . built('bench-8.2/sonde.so')];

@@ -1,7 +1,7 @@
 <?php
 
-// Runs for some seconds, `busy`, `waiting` or `mixed`, and prints the milliseconds of CPU that the process's other
-// threads used each second, the ones that have ended included.
+// Runs for some seconds, `busy`, `waiting`, `mixed` or `stuck` in one wait, and prints the milliseconds of CPU that the
+// process's other threads used each second, the ones that have ended included.
 
 function other_threads(): float
 {
@@ -25,6 +25,9 @@ function live(int $depth, string $manner, int $until): void
     if ($depth > 0) {
         live($depth - 1, $manner, $until);
         return;
+    }
+    if ($manner === 'stuck') {
+        usleep(intdiv($until - hrtime(true), 1000) + 1);
     }
     while (hrtime(true) < $until) {
         for ($i = 0; $manner !== 'waiting' && $i < 100000; $i++) {

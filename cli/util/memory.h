@@ -11,7 +11,8 @@
 
 /* The memory is zeroed. */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
-/* The same for a hash table. A fresh page that is read before it is written faults twice, and interrupts other threads. */
+/* The same for a hash table. A fresh page that is read before it is written faults twice, and interrupts other threads.
+ */
 void *memory_alloc_slots(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *memory_strdup(const char *text) __attribute__((returns_nonnull));

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/recorded.php';
 
-const TIMED = 'function timed($name) { $start = hrtime(true); $name(); $GLOBALS["took"][$name] = hrtime(true) - $start; }
+const LONG_SLEEP = 'function timed($name) { $start = hrtime(true); $name(); $GLOBALS["took"][$name] = hrtime(true) - $start; }
     function long() { sleep(9); } ';
 
 /** How often the sampler wakes in the third to the sixth second of a wait. */
@@ -25,7 +25,7 @@ test('a long wait needs few looks, unless the rate is fixed', function () {
 
 test('a long wait is whole, and has the samples of its first second', function () {
     alone();
-    $run = working(TIMED . 'timed("long"); echo json_encode($took);');
+    $run = working(LONG_SLEEP . 'timed("long"); echo json_encode($took);');
     $took = $run->json();
     within($took['long'], spool_of($run)->total('long;sleep'), 30e6, 'the wait');
     check(spool_of($run)->report()['samples']['wall'] >= 70, 'it has 70 samples');
@@ -39,7 +39,7 @@ $sequels = [
 foreach ($sequels as $name => [$first, $wait]) {
     test("with $name after a long wait, the next short wait gets its time", function () use ($first, $wait) {
         alone();
-        $run = working(TIMED . "function short() { $wait } timed('long'); $first timed('short'); echo json_encode(\$took);");
+        $run = working(LONG_SLEEP . "function short() { $wait } timed('long'); $first timed('short'); echo json_encode(\$took);");
         $took = $run->json();
         within($took['long'], spool_of($run)->total('long;sleep'), 40e6, 'the long wait');
         within($took['short'], spool_of($run)->total('short'), 30e6, 'the short one');
@@ -47,7 +47,7 @@ foreach ($sequels as $name => [$first, $wait]) {
 }
 
 test('a wait that follows a long one unseen is found at the next look', function () {
-    $run = working(TIMED . 'function next_one() { sleep(2); } timed("long"); timed("next_one"); echo json_encode($took);');
+    $run = working(LONG_SLEEP . 'function next_one() { sleep(2); } timed("long"); timed("next_one"); echo json_encode($took);');
     $took = $run->json();
     within($took['long'], spool_of($run)->total('long;sleep'), 250e6, 'the first wait');
     within($took['next_one'], spool_of($run)->total('next_one;sleep'), 250e6, 'the second');

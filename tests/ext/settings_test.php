@@ -59,7 +59,7 @@ test('a tilde that no shell has expanded is the home directory', function () {
 
 test('each bad value gets one message that names it, and the program runs with the default', function () {
     $cases = [
-        'hz=fast' => 'sonde.hz is ignored: it is "fast", and must be a number from 1 to 10000',
+        'hz=fast' => 'sonde.hz is ignored: it is "fast", and must be auto, or a number from 1 to 10000',
         'hz=0' => 'from 1 to 10000',
         'hz=-5' => 'it is "-5"',
         'hz=1,000' => 'it is "1,000"',
@@ -89,7 +89,8 @@ test('a bad variable gives way to php.ini, and its text cannot reach the termina
     $env = ['SONDE_HZ' => "\e[2J\n9", 'SONDE_LOG_LEVEL' => 'warning'];
     $result = configured("sonde.dir=spool\nsonde.hz=50", $env, '-r', HZ);
     same('50', $result->stdout);
-    same("sonde: SONDE_HZ is ignored: it is \"?[2J?9\", and must be a number from 1 to 10000\n", $result->stderr);
+    $expected = 'auto, or a number from 1 to 10000';
+    same("sonde: SONDE_HZ is ignored: it is \"?[2J?9\", and must be $expected\n", $result->stderr);
 });
 
 test('sonde.log_level=off silences the log, but php --ri still lists the problem', function () {
