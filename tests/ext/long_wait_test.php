@@ -4,7 +4,8 @@ declare(strict_types=1);
 
 require_once __DIR__ . '/support/recorded.php';
 
-const LONG_SLEEP = 'function timed($name) { $start = hrtime(true); $name(); $GLOBALS["took"][$name] = hrtime(true) - $start; }
+const LONG_SLEEP = '
+    function timed($name) { $start = hrtime(true); $name(); $GLOBALS["took"][$name] = hrtime(true) - $start; }
     function long() { sleep(9); } ';
 
 /** How often the sampler wakes in the third to the sixth second of a wait. */
@@ -39,7 +40,8 @@ $sequels = [
 foreach ($sequels as $name => [$first, $wait]) {
     test("with $name after a long wait, the next short wait gets its time", function () use ($first, $wait) {
         alone();
-        $run = working(LONG_SLEEP . "function short() { $wait } timed('long'); $first timed('short'); echo json_encode(\$took);");
+        $run = working(LONG_SLEEP . "function short() { $wait }
+            timed('long'); $first timed('short'); echo json_encode(\$took);");
         $took = $run->json();
         within($took['long'], spool_of($run)->total('long;sleep'), 40e6, 'the long wait');
         within($took['short'], spool_of($run)->total('short'), 30e6, 'the short one');
@@ -47,7 +49,8 @@ foreach ($sequels as $name => [$first, $wait]) {
 }
 
 test('a wait that follows a long one unseen is found at the next look', function () {
-    $run = working(LONG_SLEEP . 'function next_one() { sleep(2); } timed("long"); timed("next_one"); echo json_encode($took);');
+    $run = working(LONG_SLEEP . 'function next_one() { sleep(2); }
+        timed("long"); timed("next_one"); echo json_encode($took);');
     $took = $run->json();
     within($took['long'], spool_of($run)->total('long;sleep'), 250e6, 'the first wait');
     within($took['next_one'], spool_of($run)->total('next_one;sleep'), 250e6, 'the second');
