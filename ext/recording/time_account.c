@@ -92,8 +92,8 @@ static void write_on_credit(sonde_stream *stream, sonde_sample_kind kind, int64_
 	for (size_t i = 0; i < account->samples.length / sizeof(*samples); i++) {
 		if (samples[i].kind == (int) kind) {
 			sonde_sample sample = samples[i];
-			int64_t weight = (int64_t) sample.values[0] * SONDE_US;
-			double part = SONDE_MIN((double) weight / SONDE_STRIDE_MAX, 1);
+			int64_t weight = (int64_t) sample.values[0] * SONDE_US, heavy = SONDE_STRIDE_MAX;
+			double part = SONDE_MIN((double) weight / (double) heavy, 1);
 			sample.values[0] = sonde_microseconds(weight + (int64_t) (pull * part * (double) weight));
 			account->debts[kind] -= (int64_t) sample.values[0] * SONDE_US;
 			sonde_stream_write(stream, &sample);
