@@ -19,7 +19,7 @@ test('a boost changes the rate of a running worker, ends by itself, and totals s
         phase("before", fn ($hz) => ($GLOBALS["said"] ??= print("ready\n")) && $hz === 5000);
         phase("boosted", fn ($hz) => $hz === 100);
         phase("after", fn () => true);
-        echo json_encode($truth);');
+        echo json_encode($truth);', settings: ['hz' => 100]);
     await_output($profile, 'ready');
     eventually(fn () => is_dir($profile->spool), 'the writer has started');
     sonde('boost', '--hz', 5000, '--for', '2s', $profile->spool)->ok();
