@@ -51,7 +51,7 @@ $jobs = function (array $lengths, float $seconds, array $settings): array {
 };
 
 test('short requests get their share on a quiet server', function () use ($jobs) {
-    [$profile, $runs] = $jobs([15, 1, 1, 1, 1, 1], long_form() ? 20 : 3, []);
+    [$profile, $runs] = $jobs([15, 1, 1, 1, 1, 1], long_form() ? 20 : 3, ['hz' => 100]);
     $report = $profile->report('cpu');
 
     $expected = percent(array_sum(array_column($runs, 'short')), array_sum(array_map('array_sum', $runs)));

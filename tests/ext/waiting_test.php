@@ -70,7 +70,8 @@ test('requests far shorter than the period get their true totals and shares', fu
             Sonde\end_request();
         }
         echo json_encode(compact("cpu", "wall", "asleep") + ["queue" => queue_clock()]);';
-    [$profile, $runs] = profile_pair(php_script($code), [workload('clock'), long_form() ? 7 : 0.8], []);
+    $arguments = [workload('clock'), long_form() ? 7 : 0.8];
+    [$profile, $runs] = profile_pair(php_script($code), $arguments, ['hz' => 100]);
     $truth = fn (string $name) => array_sum(array_column($runs, $name));
     $report = $profile->report('wall', '--label', 'endpoint=job');
     $stacks = $profile->stacks('wall', '--label', 'endpoint=job');

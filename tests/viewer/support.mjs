@@ -86,6 +86,8 @@ let visits = 0;
  */
 export async function open(path, fragment = "#view=flame", { systemTheme = "light", width = 1400, height = 900 } = {}) {
   const page = await windowFor(systemTheme);
+  // Keys belong to the window in front, which may be another test's.
+  await page.bringToFront();
   await page.setViewportSize({ width, height });
   await page.mouse.move(0, 0);
   opened = `${pathToFileURL(path).href}?${++visits}`;
