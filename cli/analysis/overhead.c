@@ -4,8 +4,8 @@
 
 #include "util/buffer.h"
 
-/* Of CPU time, in microseconds. The hooks are estimated from samples: at 19 Hz these give a share of 0.5% a deviation
- * of 0.3 points. */
+/* Of CPU time, in microseconds. The hooks are estimated from the timer's signals, which come at 100 Hz under load too.
+ * So many give a share of 0.5% a deviation of 0.13 points. */
 #define BASE_ENOUGH (30 * NS_PER_SECOND / NS_PER_US)
 
 void overhead_add(overhead *to, const overhead *added)

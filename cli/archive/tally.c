@@ -93,8 +93,10 @@ void tally_add_sample(tally *to, const profile_sample *sample, int64_t most)
 	stratum->key = key;
 	stratum->most = MAX(stratum->most, most);
 	stratum->variance += sum ? (double) sample->values[0] * (double) sum->grain : 0;
-	time_weights own = sample_weights(sample);
-	weights_add(&stratum->weights, &own);
+	if (kind_is_in(sample->kind, TIME_KINDS)) {
+		time_weights own = sample_weights(sample);
+		weights_add(&stratum->weights, &own);
+	}
 
 	int64_t columns[COLUMNS] = {sample->values[0], sample->values[1], sample_observations(sample, 0),
 		sample_observations(sample, 1), is_run ? sample->errors : sample->calls,
