@@ -61,6 +61,19 @@ static bool is_php(pid_t pid)
 	return found;
 }
 
+/* While the kernel loads a program, /proc shows its arguments before its variables. The size of its code comes last. */
+static bool is_loaded(pid_t pid)
+{
+	buffer sizes = {0};
+	bool loaded = read_of(pid, "statm", &sizes) && sizes.length;
+	char *at = sizes.data;
+	for (int field = 0; loaded && field < 4; field++) {
+		loaded = strtoul(at, &at, 10) > 0 || field < 3;
+	}
+	buffer_free(&sizes);
+	return loaded;
+}
+
 /* Among PHP's own options, which end at the script. */
 static bool has_no_ini_option(const buffer *words)
 {
@@ -112,8 +125,12 @@ static bool examine(strays *list, pid_t pid, bool under_artisan)
 	stray_cause cause = find_cause(list, pid);
 	buffer words = {0};
 
+	/* The process may have started another program since it was found to be PHP. */
+	if (cause != STRAY_CAUSES) {
+		cause = (cause == STRAY_OTHER_USER || is_loaded(pid)) && is_php(pid) ? find_cause(list, pid) : STRAY_CAUSES;
+	}
 	cause = cause == STRAY_FILTERED && under_artisan ? STRAY_UNDER_ARTISAN : cause;
-	/* Read last, since a process that is ending or starting has neither words nor variables. */
+	/* Read last, since a process that is ending has neither words nor variables. */
 	read_of(pid, "cmdline", &words);
 	cause = words.length && has_no_ini_option(&words) ? STRAY_NO_INI : cause;
 	if (words.length && cause != STRAY_CAUSES && list->count < COUNT_OF(list->found)) {

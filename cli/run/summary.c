@@ -98,7 +98,7 @@ static void print_caveats(const profile *p)
 		text_print(stderr, profile_meta(p, slower, "trigger_reason"));
 		fputc('\n', stderr);
 	}
-	int64_t dropped = profile_counter_total(p, "dropped.samples");
+	int64_t dropped = profile_counter_total(p, SONDE_COUNTER_DROPPED_SAMPLES);
 	if (dropped) {
 		fprintf(stderr, "  %s samples were dropped.\n", units_count(dropped).text);
 	}

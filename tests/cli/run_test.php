@@ -174,6 +174,15 @@ test('a PHP that the run cannot reach is named, with the reason', function () us
     matches('/^sonde: recorded 3 PHP processes/', $said('"$0" "$1" $PPID -n; "$0" "$1" $PPID title'));
 });
 
+test('a PHP that the kernel is still loading is not taken for one without variables', function () use ($profile) {
+    // A program of that name starts itself again and again, with so many variables that looks fall into their copying.
+    chmod($env = scratch('bin/php', file_get_contents(program('env'))), 0755);
+    $code = 'pcntl_exec($argv[1], array_fill(0, 2000, $argv[1]), getenv() + array_fill_keys(range(1, 8000), ""));';
+    $command = ['sh', '-c', '"$@" >/dev/null', 'sh', php_binary(), '-r', $code, $env];
+    $said = $profile($command, ['SONDE_EXTENSION' => scratch('none.so', '')])->stderr;
+    matches("/^sonde: PHP .* is not Sonde's extension.*\n$/D", $said);
+});
+
 test('a nested run records into both files', function () use ($script, $profile, $recorded, $loudPhp) {
     $result = $profile([built('sonde'), 'run', '-o', 'inner.sonde', '--', ...$loudPhp(), $script('work')])->ok();
     same('', $result->stdout);
