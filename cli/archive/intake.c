@@ -132,8 +132,8 @@ static void on_sample(void *context, const profile_sample *sample)
 		in->p->summary.sums[sample->kind][0] -= sample->values[0];
 		in->p->summary.sums[sample->kind][1] -= sample->values[1];
 		if (!is_heap) {
-			tally_add_counter(tally_at(in, sample->time), sample->segment, profile_add_string(in->p, "dropped.samples"),
-				1, sample->time);
+			tally_add_counter(tally_at(in, sample->time), sample->segment,
+				profile_add_string(in->p, SONDE_COUNTER_DROPPED_SAMPLES), 1, sample->time);
 		}
 	} else {
 		int64_t most = sample->kind == SONDE_SAMPLE_OPERATION ? operations_calls_so_far(&in->calls, sample) : 0;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "format/format.h"
 #include "util/text.h"
 
 typedef enum {
@@ -16,14 +17,15 @@ typedef enum {
 
 static inline const char *self_cost_name(self_cost part)
 {
-	static const char *const names[SELF_COSTS] = {"threads", "signal", "hooks", "base"};
+	static const char *const names[SELF_COSTS] = {
+		SONDE_COST_PART_THREADS, SONDE_COST_PART_SIGNAL, SONDE_COST_PART_HOOKS, SONDE_COST_PART_BASE};
 	return names[part];
 }
 
 /* SELF_COSTS for any other counter. */
 static inline self_cost self_cost_of_counter(const char *name)
 {
-	static const char prefix[] = "cost.";
+	static const char prefix[] = SONDE_COUNTER_COST;
 	self_cost part = text_starts_with(name, prefix) ? 0 : SELF_COSTS;
 	while (part < SELF_COSTS && strcmp(name + strlen(prefix), self_cost_name(part)) != 0) {
 		part++;

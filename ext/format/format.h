@@ -26,6 +26,14 @@
 
 #define SONDE_META_PROBLEM "problem." /* then an id for the kind of problem */
 
+/* Counters that the command knows by name. */
+#define SONDE_COUNTER_DROPPED_SAMPLES "dropped.samples"
+#define SONDE_COUNTER_COST "cost." /* then one of these parts */
+#define SONDE_COST_PART_THREADS "threads"
+#define SONDE_COST_PART_SIGNAL "signal"
+#define SONDE_COST_PART_HOOKS "hooks"
+#define SONDE_COST_PART_BASE "base"
+
 #define SONDE_FILE_SUFFIX ".sonde"
 #define SONDE_PACK_SUFFIX ".pack" SONDE_FILE_SUFFIX
 #define SONDE_DRAFT ".draft" /* starts the name of what a writer has not finished making */

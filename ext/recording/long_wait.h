@@ -7,7 +7,7 @@
 
 typedef struct {
 	_Atomic int64_t seen; /* while it lasts, the time of the last look; afterwards, minus the time that it ended */
-	sonde_wakeup *sampler;
+	sonde_background *sampler; /* which a new request wakes too */
 } sonde_long_wait;
 
 static inline bool sonde_long_wait_lasts(sonde_long_wait *wait)
@@ -33,7 +33,7 @@ static inline void sonde_long_wait_end(sonde_long_wait *wait)
 {
 	if (__builtin_expect(sonde_long_wait_lasts(wait), 0)) {
 		atomic_store(&wait->seen, -sonde_now());
-		sonde_wakeup_send(wait->sampler);
+		sonde_wakeup_send(&wait->sampler->wakeup);
 	}
 }
 

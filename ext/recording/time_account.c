@@ -1,5 +1,6 @@
 #include "time_account.h"
 #include "background.h"
+#include "time_charge.h"
 
 #include <stdlib.h>
 
@@ -10,8 +11,6 @@
 #define ENOUGH_CPU (160 * SONDE_MS)
 #define CPU_RESERVE_MAX (50 * SONDE_MS)
 #define SMOOTHING 8
-/* Coarse samples make up for a debt within about so much of their own time. Chance seldom explains a larger one. */
-#define DEBT_MAX (500 * SONDE_MS)
 /* In settlings. */
 #define WAITS_MEMORY 32
 
@@ -43,73 +42,6 @@ static int64_t take_run_delay(sonde_stream *stream)
 	return stream->time.run_delay - before;
 }
 
-/* Shares `total` among the samples of one kind by their provisional values, which add up to `provisional`. Shares under
- * `least` are passed on to the next sample. */
-static void spread(sonde_stream *stream, int from, int as, int64_t total, int64_t provisional, int64_t least)
-{
-	const sonde_sample *samples = (const sonde_sample *) stream->time.samples.bytes;
-	int64_t seen = 0, given = 0;
-
-	for (size_t i = 0; i < stream->time.samples.length / sizeof(*samples); i++) {
-		if (samples[i].kind == from) {
-			seen += (int64_t) samples[i].values[0] * SONDE_US;
-			int64_t due = (int64_t) ((double) total * (double) seen / (double) provisional) - given;
-			if (due >= least || seen == provisional) {
-				sonde_sample sample = samples[i];
-				sample.kind = as;
-				sample.values[0] = sonde_microseconds(due);
-				given += (int64_t) sample.values[0] * SONDE_US;
-				sonde_stream_write(stream, &sample);
-			}
-		}
-	}
-}
-
-static void fill(sonde_stream *stream, sonde_sample_kind kind, int64_t duration, const sonde_place *place)
-{
-	sonde_place unsampled = {.stamp = {sonde_now(), stream->request.stamp.request}};
-
-	if (duration >= SONDE_US) {
-		sonde_sample sample =
-			sonde_stream_sample_at(stream, kind | SONDE_SAMPLE_FILLER, place && place->stack ? place : &unsampled);
-		sample.values[0] = sonde_microseconds(duration);
-		sonde_stream_write(stream, &sample);
-	}
-}
-
-/* In place of spread() among coarse samples. They are too few to be scaled to the clock: each would shrink the scale
- * that it gets, and slow requests would take the time of short ones. So the difference stays as a debt, and only that
- * of earlier flushes moves the weights, which cannot favour any sample. The heavier one is, the more it has caused it.
- */
-static void write_on_credit(sonde_stream *stream, sonde_sample_kind kind, int64_t due)
-{
-	sonde_time_account *account = &stream->time;
-	const sonde_sample *samples = (const sonde_sample *) account->samples.bytes;
-	double pull = (double) account->debts[kind] / (double) SONDE_MAX(sonde_now() - account->settled, DEBT_MAX);
-
-	pull = SONDE_MAX(SONDE_MIN(pull, 1), -0.75);
-	account->debts[kind] += due;
-	for (size_t i = 0; i < account->samples.length / sizeof(*samples); i++) {
-		if (samples[i].kind == (int) kind) {
-			sonde_sample sample = samples[i];
-			int64_t weight = (int64_t) sample.values[0] * SONDE_US, heavy = SONDE_STRIDE_MAX;
-			double part = SONDE_MIN((double) weight / (double) heavy, 1);
-			sample.values[0] = sonde_microseconds(weight + (int64_t) (pull * part * (double) weight));
-			account->debts[kind] -= (int64_t) sample.values[0] * SONDE_US;
-			sonde_stream_write(stream, &sample);
-		}
-	}
-}
-
-static void write_off_debt(sonde_stream *stream, sonde_sample_kind kind, int64_t allowed)
-{
-	int64_t *debt = &stream->time.debts[kind];
-
-	/* It belongs to no one request. */
-	fill(stream, kind, *debt - allowed, &(sonde_place){stream->output->unsampled, {sonde_now(), 0}});
-	*debt = SONDE_MIN(*debt, allowed);
-}
-
 /* The kernel charges a thread for waking an idle CPU, but no trigger sees that: the thread is not yet running. So the
  * code after a sleep gets it. It is between none and all of what a sleep costs, and half is taken for it. */
 static int64_t take_unseen_cpu(sonde_stream *stream)
@@ -137,7 +69,7 @@ static void write_off_cpu(sonde_stream *stream, int64_t total, bool at_last_samp
 	sonde_time_account *account = &stream->time;
 
 	if (total > account->cpu_charged) {
-		fill(stream, SONDE_SAMPLE_CPU, total - account->cpu_charged,
+		sonde_charge_filler(stream, SONDE_SAMPLE_CPU, total - account->cpu_charged,
 			at_last_sample ? &account->last[SONDE_SAMPLE_CPU] : NULL);
 		account->cpu_charged = total;
 	}
@@ -178,12 +110,13 @@ static void write_cpu_samples(sonde_stream *stream, const int64_t *seen, bool cl
 	unseen = SONDE_MIN(unseen, due / 2);
 	due -= unseen;
 	if (account->coarse && !blind) {
-		write_on_credit(stream, SONDE_SAMPLE_CPU, due);
+		sonde_charge_on_credit(stream, SONDE_SAMPLE_CPU, due);
 	} else {
 		due = blind ? SONDE_MIN(due, sampled) : closing ? due : cpu_for_samples(sampled, due, account->period);
-		spread(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, due, sampled, 0);
+		sonde_charge_by_shares(stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_CPU, due, sampled, 0);
 	}
-	spread(stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP], account->period / 4);
+	sonde_charge_by_shares(
+		stream, FELL_ASLEEP, SONDE_SAMPLE_CPU | SONDE_SAMPLE_FILLER, unseen, seen[FELL_ASLEEP], account->period / 4);
 	account->cpu_charged += due + unseen;
 }
 
@@ -251,12 +184,12 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 	bool lost = SONDE_LOAD(stream->feed->counters[SONDE_DROPPED_SAMPLES]), on_credit = account->coarse && !lost;
 
 	/* Where samples were lost, or there is no sampler, nothing says where the excess went. */
-	int64_t leeway = on_credit ? DEBT_MAX - account->debts[SONDE_SAMPLE_SLEEP] : PLAUSIBLY_MISSED * period;
+	int64_t leeway = on_credit ? SONDE_DEBT_MAX - account->debts[SONDE_SAMPLE_SLEEP] : PLAUSIBLY_MISSED * period;
 	int64_t excess = asleep - (2 * seen[SONDE_SAMPLE_SLEEP] + SONDE_MAX(leeway, 0));
 	if (excess > 0) {
 		asleep -= excess;
 		if (lost || excess > seen[SONDE_SAMPLE_CPU] + seen[SONDE_SAMPLE_QUEUE] + seen[WOKEN]) {
-			fill(stream, SONDE_SAMPLE_SLEEP, excess, NULL);
+			sonde_charge_filler(stream, SONDE_SAMPLE_SLEEP, excess, NULL);
 			account->wait_charged += excess;
 		} else {
 			queued += excess;
@@ -264,13 +197,13 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 	}
 
 	if (on_credit) {
-		write_on_credit(stream, SONDE_SAMPLE_SLEEP, asleep);
+		sonde_charge_on_credit(stream, SONDE_SAMPLE_SLEEP, asleep);
 	} else if (seen[SONDE_SAMPLE_SLEEP]) {
-		spread(stream, SONDE_SAMPLE_SLEEP, SONDE_SAMPLE_SLEEP, asleep, seen[SONDE_SAMPLE_SLEEP], 0);
+		sonde_charge_by_shares(stream, SONDE_SAMPLE_SLEEP, SONDE_SAMPLE_SLEEP, asleep, seen[SONDE_SAMPLE_SLEEP], 0);
 	} else if (closing && account->last[SONDE_SAMPLE_SLEEP].stack) {
-		fill(stream, SONDE_SAMPLE_SLEEP, asleep, &account->last[SONDE_SAMPLE_SLEEP]);
+		sonde_charge_filler(stream, SONDE_SAMPLE_SLEEP, asleep, &account->last[SONDE_SAMPLE_SLEEP]);
 	} else if (closing) {
-		fill(stream, SONDE_SAMPLE_SLEEP, asleep, NULL);
+		sonde_charge_filler(stream, SONDE_SAMPLE_SLEEP, asleep, NULL);
 	} else {
 		asleep = 0;
 	}
@@ -281,58 +214,22 @@ static void settle_waits(sonde_stream *stream, const int64_t *seen, int64_t tota
 	int64_t preempted = atomic_exchange(&stream->feed->preempted, 0);
 	if (seen[WOKEN]) {
 		int64_t woken = seen[SONDE_SAMPLE_QUEUE] ? SONDE_MIN(seen[WOKEN], SONDE_MAX(queued - preempted, 0)) : queued;
-		spread(stream, WOKEN, SONDE_SAMPLE_QUEUE, woken, seen[WOKEN], 0);
+		sonde_charge_by_shares(stream, WOKEN, SONDE_SAMPLE_QUEUE, woken, seen[WOKEN], 0);
 		account->wait_charged += woken;
 		queued -= woken;
 	}
 	account->queued = 0;
 	if (seen[SONDE_SAMPLE_QUEUE]) {
-		spread(stream, SONDE_SAMPLE_QUEUE, SONDE_SAMPLE_QUEUE, queued, seen[SONDE_SAMPLE_QUEUE], 0);
+		sonde_charge_by_shares(stream, SONDE_SAMPLE_QUEUE, SONDE_SAMPLE_QUEUE, queued, seen[SONDE_SAMPLE_QUEUE], 0);
 	} else if (seen[SONDE_SAMPLE_CPU] && (queued >= period || closing)) {
-		spread(
+		sonde_charge_by_shares(
 			stream, SONDE_SAMPLE_CPU, SONDE_SAMPLE_QUEUE | SONDE_SAMPLE_FILLER, queued, seen[SONDE_SAMPLE_CPU], period);
 	} else if (closing || queued > PLAUSIBLY_MISSED * period) {
-		fill(stream, SONDE_SAMPLE_QUEUE, queued, &account->last[SONDE_SAMPLE_CPU]);
+		sonde_charge_filler(stream, SONDE_SAMPLE_QUEUE, queued, &account->last[SONDE_SAMPLE_CPU]);
 	} else {
 		account->queued = queued;
 	}
 	account->wait_charged += asleep + queued - account->queued;
-}
-
-/* As far as the clock's `total` allows. */
-static void extend_long_wait(sonde_stream *stream, int64_t until, int64_t total, bool goes_on)
-{
-	sonde_time_account *account = &stream->time;
-	sonde_place *place = &account->long_wait;
-	int64_t added = SONDE_MIN(until - place->stamp.time, total - account->wait_charged);
-
-	if (added > 0) {
-		place->stamp.time = until;
-		fill(stream, SONDE_SAMPLE_SLEEP, added, place);
-		account->wait_charged += added;
-	}
-	if (!goes_on) {
-		sonde_place_keep(stream, place, &(sonde_place){0});
-	}
-}
-
-/* At the sampler's next sample. If the writer has stalled, the feed may tell of a later wait by now. */
-static void close_long_wait(sonde_stream *stream, const sonde_time_message *next)
-{
-	int64_t ended = -atomic_load(&stream->feed->long_wait.seen);
-	int64_t until = ended > 0 && ended <= next->stamp.time ? ended : next->stamp.time - next->duration;
-
-	extend_long_wait(stream, until, sonde_feed_times(stream->feed).wait, false);
-}
-
-/* Returns how much of `total` is ready to be settled: not the time since the last look. */
-static int64_t settle_long_wait(sonde_stream *stream, int64_t total, bool closing)
-{
-	int64_t seen = atomic_load(&stream->feed->long_wait.seen), now = sonde_now();
-	int64_t until = seen < 0 ? -seen : closing ? now : seen;
-
-	extend_long_wait(stream, until, total, seen > 0);
-	return seen > 0 ? total - (now - until) : total;
 }
 
 void sonde_time_account_add(
@@ -344,7 +241,7 @@ void sonde_time_account_add(
 	int64_t period = SONDE_MAX(stream->time.period, 1);
 
 	if (stream->time.long_wait.stack && kind != SONDE_SAMPLE_CPU) {
-		close_long_wait(stream, message);
+		sonde_charge_ended_wait(stream, message);
 	}
 	if (kind & SONDE_TIME_LASTS) {
 		sonde_place_keep(stream, &stream->time.long_wait, place);
@@ -389,14 +286,14 @@ void sonde_time_account_settle(sonde_stream *stream, sonde_drain how)
 	if (stream->output->period) {
 		settle_cpu(stream, seen, closing);
 		if (account->long_wait.stack) {
-			times.wait = settle_long_wait(stream, times.wait, closing);
+			times.wait = sonde_charge_long_wait(stream, times.wait, closing);
 		}
 		if (closing || account->samples.length || times.wait > account->wait_charged) {
 			settle_waits(stream, seen, times.wait, closing);
 		}
-		write_off_debt(stream, SONDE_SAMPLE_CPU, closing ? 0 : DEBT_MAX);
+		sonde_charge_debt(stream, SONDE_SAMPLE_CPU, closing ? 0 : SONDE_DEBT_MAX);
 		if (closing) {
-			write_off_debt(stream, SONDE_SAMPLE_SLEEP, 0);
+			sonde_charge_debt(stream, SONDE_SAMPLE_SLEEP, 0);
 		}
 	}
 	account->settled = sonde_now();

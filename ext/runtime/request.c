@@ -29,7 +29,6 @@ typedef struct sonde_request_state {
 	bool in_php_request;
 	sonde_labels *outer_labels; /* to go back to after a job */
 	sonde_share share;
-	sonde_background *sampler;
 } sonde_request_state;
 
 const sonde_state_layout sonde_request_layout = {SONDE_STATE_AT(request)};
@@ -76,7 +75,7 @@ static void begin(sonde_thread *thread, sonde_request_kind kind, bool hooked, do
 
 	sonde_feed_begin_request(feed, request->record.stamp.request, cpu, now, sonde_share_stride(allowed));
 	post(thread);
-	sonde_background_unpark(request->sampler);
+	sonde_background_unpark(feed->long_wait.sampler);
 }
 
 /* PHP's peak cannot be reset unnoticed, so a job that stays under an earlier one is measured at its samples. */
@@ -127,8 +126,7 @@ void sonde_request_start_up(sonde_thread *thread, sonde_background *sampler)
 	bool web = info->request_method != NULL;
 	double allowed = web ? sonde_share_allowed(&request->share) : 1, share = 1;
 
-	request->sampler = sampler;
-	thread->feed.long_wait.sampler = &sampler->wakeup;
+	thread->feed.long_wait.sampler = sampler;
 	request->in_php_request = true;
 	sonde_vm_prepare(&thread->vm);
 	sonde_retained_begin(thread);

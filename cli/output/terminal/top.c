@@ -55,7 +55,7 @@ static void draw_header(screen *out, const window *w, const frame_settings *sett
 			(double) analysis_time(&w->a, SONDE_SAMPLE_SLEEP) / span,
 			(double) analysis_time(&w->a, SONDE_SAMPLE_QUEUE) / span);
 	}
-	int64_t dropped = profile_counter_total(w->a.p, "dropped.samples");
+	int64_t dropped = profile_counter_total(w->a.p, SONDE_COUNTER_DROPPED_SAMPLES);
 	if (dropped || w->files.damaged) {
 		screen_paragraph(out, NULL, STYLE_WARNING, "Dropped samples: %s. Damaged files: %zu.",
 			units_count(dropped).text, w->files.damaged);
