@@ -6,7 +6,7 @@
 
 static bool has_room(sonde_channel *channel, uint32_t words)
 {
-	return sonde_ring_used(channel->ring) + words <= channel->room;
+	return sonde_ring_reserve(channel->ring, words, channel->room);
 }
 
 bool sonde_channel_put(
@@ -30,7 +30,7 @@ bool sonde_channel_put(
 void sonde_channel_put_reserved(
 	sonde_channel *channel, sonde_op op, uint32_t argument, uint32_t value, const void *payload)
 {
-	if (sonde_ring_used(channel->ring) + 1 + (payload ? sonde_ring_words(value) : 0) <= channel->ring->size) {
+	if (sonde_ring_reserve(channel->ring, 1 + (payload ? sonde_ring_words(value) : 0), channel->ring->size)) {
 		sonde_ring_put(channel->ring, sonde_message_word(op, argument, value));
 		if (payload) {
 			sonde_ring_put_bytes(channel->ring, payload, value);

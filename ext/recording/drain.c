@@ -273,19 +273,18 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 static void drain_ring(sonde_stream *stream, sonde_source source, uint32_t end)
 {
 	sonde_ring *ring = &stream->feed->rings[source];
-	uint32_t at = SONDE_LOAD(ring->tail), mask = ring->size - 1;
-	const uint64_t *words = ring->words;
+	uint32_t at = SONDE_LOAD(ring->tail);
 	received message;
 
 	message.payload.stamp = (sonde_stamp){0};
 	while (at != end) {
-		uint64_t word = words[at++ & mask];
+		uint64_t word = sonde_ring_word(ring, at++);
 		message.op = word & 0xff;
 		message.argument = (uint32_t) word >> 8;
 		message.value = word >> 32;
 		uint32_t length = message.op >= SONDE_OP_DEFINE ? sonde_ring_words(message.value) : 0;
 		for (uint32_t i = 0; i < length; i++) {
-			message.payload.words[i] = words[at++ & mask];
+			message.payload.words[i] = sonde_ring_word(ring, at++);
 		}
 		atomic_store_explicit(&ring->tail, at, memory_order_release);
 		handle(stream, &stream->rings[source], &message);

@@ -9,6 +9,7 @@ typedef struct {
 	uint64_t *words;
 	uint32_t size; /* a power of two */
 	uint32_t cursor; /* producer: written so far, perhaps not yet committed */
+	uint32_t origin; /* the position of words[0]; the writer may read it only while there are words to read */
 	_Atomic uint32_t head; /* committed; publishes the words before it */
 	_Atomic uint32_t tail; /* read; gives the words before it back */
 } sonde_ring;
@@ -23,15 +24,27 @@ static inline uint32_t sonde_ring_used(sonde_ring *ring)
 	return ring->cursor - atomic_load_explicit(&ring->tail, memory_order_acquire);
 }
 
-/* The caller has made sure of the room. */
+/* Whether so many more words leave it within `room`. An empty ring starts again at its first word, so that only as
+ * many of its pages are touched as its longest backlog needs. */
+static inline bool sonde_ring_reserve(sonde_ring *ring, uint32_t words, uint32_t room)
+{
+	uint32_t used = sonde_ring_used(ring);
+
+	if (used == 0) {
+		ring->origin = ring->cursor;
+	}
+	return used + words <= room;
+}
+
+/* The caller has reserved the room. */
 static inline void sonde_ring_put(sonde_ring *ring, uint64_t word)
 {
-	ring->words[ring->cursor++ & (ring->size - 1)] = word;
+	ring->words[(ring->cursor++ - ring->origin) & (ring->size - 1)] = word;
 }
 
 static inline void sonde_ring_put_bytes(sonde_ring *ring, const void *bytes, size_t length)
 {
-	uint32_t at = ring->cursor & (ring->size - 1);
+	uint32_t at = (ring->cursor - ring->origin) & (ring->size - 1);
 	size_t before_wrap = SONDE_MIN(length, (ring->size - at) * sizeof(uint64_t));
 
 	memcpy(ring->words + at, bytes, before_wrap);
@@ -49,6 +62,12 @@ static inline void sonde_ring_commit(sonde_ring *ring)
 static inline void sonde_ring_roll_back(sonde_ring *ring)
 {
 	ring->cursor = SONDE_LOAD(ring->head);
+}
+
+/* Writer thread. A committed word that it has not given back. */
+static inline uint64_t sonde_ring_word(const sonde_ring *ring, uint32_t position)
+{
+	return ring->words[(position - ring->origin) & (ring->size - 1)];
 }
 
 #endif
