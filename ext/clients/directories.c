@@ -202,8 +202,10 @@ void sonde_tally_report(sonde_tally *tally, const sonde_file_call *last)
 	if (is_first && !become_operation(state, tally, last)) {
 		return;
 	}
-	sonde_site here = sonde_site_here(thread, tally->call.shape, tally->call.site, false);
-	if (!is_first && own.duration >= BATCH_TIME / 2) {
+	bool is_slow = own.duration >= BATCH_TIME / 2;
+	sonde_site here =
+		sonde_site_here(thread, tally->call.shape, tally->call.site, is_slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
+	if (!is_first && is_slow) {
 		/* A slow call is likely to end its batch, so it says nothing of where the others were made. */
 		sonde_call_finish(&(sonde_call){tally->call.shape, here, .start = last->start}, last->end, own);
 		tally->batch.count -= own.count;

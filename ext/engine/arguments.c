@@ -1,8 +1,7 @@
 #include "arguments.h"
+#include "callers.h"
 #include "twig.h"
 #include "validate.h"
-
-#include "zend_generators.h"
 
 typedef struct {
 	const char *class_name; /* that declares the method; NULL for a function */
@@ -133,22 +132,12 @@ sonde_argument sonde_argument_of_frameless(sonde_peeker *peeker, const zend_func
 	return found && found->place == 0 ? spelled(peeker, peeker->vm, operand) : (sonde_argument){0};
 }
 
-/* The thread reads its own stack while it stands still, so each link holds, as it does for a backtrace. Only a
- * generator that is thrown into can be current without running, and its link may then be stale. */
-static zend_always_inline const zend_execute_data *caller_of(const zend_execute_data *frame)
-{
-	bool is_stale = frame->func && UNEXPECTED(ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR) &&
-		!(((const zend_generator *) frame->return_value)->flags & ZEND_GENERATOR_CURRENTLY_RUNNING);
-
-	return is_stale ? NULL : frame->prev_execute_data;
-}
-
 uint64_t sonde_arguments_fingerprint(sonde_vm *vm)
 {
 	const zend_execute_data *frame = EG(current_execute_data);
 	uint64_t hash = 0;
 
-	for (int left = SONDE_FINGERPRINT_DEPTH; frame && left; left--, frame = caller_of(frame)) {
+	for (int left = SONDE_FINGERPRINT_DEPTH; frame && left; left--, frame = sonde_caller_of(frame)) {
 		const zend_function *function = frame->func;
 		const zend_string *name = function ? function->common.function_name : NULL;
 		if (!name) {

@@ -2,8 +2,6 @@
 
 #include "zend_generators.h"
 
-#include <errno.h>
-
 /* Past this many frames beyond max_depth, the walk tries to jump to the root end. */
 #define SKIP_BEFORE_JUMP 1024
 /* After a jump nothing is proven, and checked reads of the root end cost as much as walking this many proven frames. */
@@ -219,43 +217,4 @@ void sonde_walk(sonde_walker *walker, bool on_php_thread)
 	walker->anchor.root = links[into.end - 1].frame;
 	walker->anchor.fiber = fiber;
 	walker->anchor.generation = generation;
-}
-
-static inline uint64_t add_address(uint64_t hash, const void *address)
-{
-	return (hash + (uintptr_t) address) * 0x9e3779b97f4a7c15ULL;
-}
-
-/* Frames beyond a generator or a fiber are not proven, which takes the whole walker. A built-in's opline is garbage,
- * which below the top only makes one stack look like several. */
-static zend_never_inline uint64_t fingerprint_with_checks(sonde_walker *walker, const zend_execute_data *top)
-{
-	int saved = errno;
-	uint64_t hash =
-		(uintptr_t) (!top->func || ZEND_USER_CODE(top->func->type) ? (const void *) top->opline : top->func);
-
-	sonde_walk(walker, true);
-	for (uint32_t i = 1; i < walker->count; i++) {
-		hash = add_address(hash, walker->links[i].opline);
-	}
-	errno = saved;
-	return hash;
-}
-
-uint64_t sonde_walk_fingerprint(sonde_walker *walker)
-{
-	const zend_execute_data *top = EG(current_execute_data), *frame = top;
-	uint64_t hash = 0;
-
-	if (top && EG(current_fiber_context) != EG(main_fiber_context)) {
-		return fingerprint_with_checks(walker, top);
-	}
-#pragma GCC unroll 4
-	for (int left = SONDE_FINGERPRINT_DEPTH; frame && left; left--, frame = frame->prev_execute_data) {
-		if (UNEXPECTED(!frame->func || (ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR))) {
-			return fingerprint_with_checks(walker, top);
-		}
-		hash = add_address(hash, ZEND_USER_CODE(frame->func->type) ? (const void *) frame->opline : frame->func);
-	}
-	return hash;
 }

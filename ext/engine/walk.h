@@ -8,7 +8,6 @@
 /* How many frames a note can add on top of a walk. */
 #define SONDE_NOTE_DEPTH 6
 #define SONDE_DELEGATION_MAX 128
-#define SONDE_FINGERPRINT_DEPTH 512
 
 typedef enum {
 	SONDE_FRAMELESS_UNKNOWN, /* look at the frame */
@@ -60,8 +59,5 @@ typedef struct {
 
 /* Off the PHP thread nothing is proven, and the caller must make sure afterwards that the thread stood still. */
 void sonde_walk(sonde_walker *walker, bool on_php_thread);
-/* PHP thread, in a built-in or a stream's operation. Equal for equal stacks while their code stays where it is, and
- * much cheaper than naming them. Only the innermost frames of a very deep one count. */
-uint64_t sonde_walk_fingerprint(sonde_walker *walker);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "engine/names.h"
 #include "pacer.h"
+#include "rate.h"
 #include "recording/writer.h"
 
 /* Immutable once published, and allocated only as far as `size` reaches into `message`. */
@@ -26,6 +27,8 @@ typedef struct {
 	sonde_ring *ring;
 	uint32_t room; /* how much of the ring ordinary messages may fill */
 	bool defined; /* something was defined since the last commit */
+
+	int64_t last_cost; /* of a time sample, if it was deep */
 
 	/* What the writer has been told. */
 	uint32_t depth;
@@ -85,12 +88,15 @@ static inline bool sonde_channel_is_pressed(sonde_channel *channel)
 	return sonde_ring_used(channel->ring) > channel->room / 2;
 }
 
-/* Charges a pacer of `rate` samples a second for the sample that was just sent, which took `timed`. */
+/* Of the sample that was just sent, which took `timed`, in a budget of `rate` samples a second. */
+static inline int64_t sonde_channel_price(const sonde_channel *channel, uint32_t rate, int64_t timed)
+{
+	return sonde_pacer_price(channel->walker.peeker.effort, timed, rate, sonde_rate_spacing());
+}
+
 static inline void sonde_channel_pay(sonde_channel *channel, sonde_pacer *pacer, uint32_t rate, int64_t timed)
 {
-	int64_t price = sonde_pacer_price(channel->walker.peeker.effort, timed, rate);
-
-	sonde_pacer_spend(pacer, price, sonde_channel_is_pressed(channel));
+	sonde_pacer_spend(pacer, sonde_channel_price(channel, rate, timed), sonde_channel_is_pressed(channel));
 }
 
 #define SONDE_NO_TEXT ((sonde_text){"", 0})

@@ -42,7 +42,7 @@ sonde_call sonde_call_start(sonde_shape *shape)
 	} else {
 		shape->calls += shape->calls < TRACED_CALLS;
 		shape->skips = shape->calls == TRACED_CALLS ? sonde_random_next(&thread->random) % SKIPS : 0;
-		site = sonde_site_here(thread, shape, site, shape->calls == REPEATS);
+		site = sonde_site_here(thread, shape, site, shape->calls == REPEATS ? SONDE_CALL_URGENT : SONDE_CALL_ROUTINE);
 		shape->site_key = site.key;
 		shape->site_slot = site.slot;
 	}
@@ -61,7 +61,7 @@ sonde_call sonde_call_start_uncounted(sonde_shape *shape)
 	call.guessed =
 		shape->skips > 0 && shape->request == SONDE_LOAD(thread->feed.request) && sonde_site_holds(thread, call.site);
 	if (!call.guessed) {
-		call.site = sonde_site_here(thread, shape, call.site, false);
+		call.site = sonde_site_here(thread, shape, call.site, SONDE_CALL_ROUTINE);
 	}
 	call.start = sonde_now();
 	return call;
@@ -80,9 +80,9 @@ static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outco
 	if (slow) {
 		sonde_long_wait_end(&thread->feed.long_wait);
 	}
-	bool deserves_own_site = in_place && slow && (call->guessed || !call->site.key);
+	bool deserves_own_site = in_place && slow && (call->guessed || !call->site.key || sonde_sites_are_guessed(thread));
 	if (UNEXPECTED(deserves_own_site || !sonde_site_holds(thread, call->site))) {
-		call->site = sonde_site_here(thread, call->shape, call->site, false);
+		call->site = sonde_site_here(thread, call->shape, call->site, slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
 	}
 	call->guessed = false;
 	thread->operations->counts[call->shape->message.kind] += outcome.count;

@@ -34,9 +34,9 @@ static inline void sonde_pacer_refill(sonde_pacer *pacer, uint32_t epoch, uint32
 }
 
 /* How many samples one counts as, whose stack took `effort` to read. However high the rate and however deep the stack,
- * costly samples then take about a quarter of the program's time at most. `timed` is the CPU time that it took, or 0 if
- * that is unknown. It keeps the bound where effort is counted too low, as when a sandbox makes system calls dear. */
-static inline int64_t sonde_pacer_price(int64_t effort, int64_t timed, uint32_t rate)
+ * costly samples then take about one part in `spacing` of the time at most. `timed` is the CPU time that it took, or 0
+ * if that is unknown. It keeps the bound where effort is counted too low, as when a sandbox makes system calls dear. */
+static inline int64_t sonde_pacer_price(int64_t effort, int64_t timed, uint32_t rate, int64_t spacing)
 {
 	int64_t cost = SONDE_MAX(effort, timed);
 
@@ -44,7 +44,7 @@ static inline int64_t sonde_pacer_price(int64_t effort, int64_t timed, uint32_t 
 		return 1;
 	}
 	int64_t price = SONDE_MIN(1 + effort / SONDE_PACER_EFFORT, SONDE_PACER_RUN / SONDE_PACER_LEAST_RUN);
-	return SONDE_MAX(price, 4 * SONDE_MIN(cost, 10 * SONDE_MS) * rate / SONDE_SECOND);
+	return SONDE_MAX(price, spacing * SONDE_MIN(cost, 10 * SONDE_MS) * rate / SONDE_SECOND);
 }
 
 /* How long no CPU sample is taken after one that took `cost`, so that the program keeps four fifths of its time. The

@@ -18,4 +18,11 @@ static inline int64_t sonde_rate_period(void)
 	return SONDE_SECOND / SONDE_MAX(SONDE_LOAD(sonde_rate.hz), 1);
 }
 
+/* Async-signal-safe. The program gets this many times as long as a probe takes for costly stacks. Whoever asks for a
+ * rate wants the samples, and the default wants little cost. */
+static inline int64_t sonde_rate_spacing(void)
+{
+	return SONDE_LOAD(sonde_rate.adaptive) ? 30 : 4;
+}
+
 #endif

@@ -1,5 +1,6 @@
 #include "sites.h"
 #include "engine/arguments.h"
+#include "engine/callers.h"
 #include "rate.h"
 
 #include <errno.h>
@@ -11,6 +12,12 @@
 #define LEAST_RATE 100U
 /* A stack is known by addresses, which other code may come to have. So it is taken again after about a minute. */
 #define LIFE_IN_EPOCHS 120
+/* Looking at a frame costs about so many nanoseconds, and its names three times as many more. */
+#define FRAME_EFFORT 3
+/* The pacer counts tracing in these, and allows so many for each sample of the budget: 2% of the time at 100 Hz. */
+#define TRACING_UNIT (10 * SONDE_US)
+#define TRACING_UNITS 20
+#define TRACING_BURST 4096
 /* Bits of a site's key. The first keeps it from being 0. */
 #define IN_USE 1U
 #define WITH_NAMES 2U
@@ -82,11 +89,16 @@ void sonde_site_open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp)
 	SONDE_PUBLISH(run->stamp.request, stamp.request);
 }
 
+static uint32_t rate(void)
+{
+	return SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE);
+}
+
 static int64_t spent(sonde_thread *thread)
 {
 	sonde_sites_state *state = thread->sites;
 	uint32_t epoch = sonde_thread_epoch(thread);
-	int64_t refund = (int64_t) (epoch - state->epoch) * SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE) / 2;
+	int64_t refund = (int64_t) (epoch - state->epoch) * rate() / 2;
 
 	state->epoch = epoch;
 	return state->spent = SONDE_MAX(state->spent - refund, 0);
@@ -126,8 +138,7 @@ static bool define(sonde_thread *thread, const sonde_shape *shape, sonde_site si
 
 	channel->walker.without_arguments = false;
 	commit(thread);
-	thread->sites->spent += sonde_pacer_price(channel->walker.peeker.effort, sonde_channel_stop_timing(cpu),
-		SONDE_MAX(SONDE_LOAD(sonde_rate.budget), LEAST_RATE));
+	thread->sites->spent += sonde_channel_price(channel, rate(), sonde_channel_stop_timing(cpu));
 	if (defined) {
 		slot->key = site.key;
 		slot->epoch = sonde_thread_epoch(thread);
@@ -147,6 +158,16 @@ static void put_first(uint16_t *bucket, int way, uint32_t slot)
 static uint16_t *bucket_of(sonde_sites_state *state, uint64_t key)
 {
 	return state->buckets[(key >> 32) % SONDE_COUNT(state->buckets)];
+}
+
+static bool is_usable(const sonde_thread *thread, sonde_site site)
+{
+	return site.key && sonde_site_holds(thread, site);
+}
+
+static sonde_site stand_in(const sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise)
+{
+	return is_usable(thread, otherwise) ? otherwise : (sonde_site){0, shape->message.kind};
 }
 
 /* Gives the site its slot, if it has one. */
@@ -170,18 +191,36 @@ static zend_always_inline bool recall(sonde_thread *thread, const sonde_shape *s
 	return false;
 }
 
-sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent)
+/* Also draws the next gap, which is random so that it cannot fall into step with a loop. */
+static zend_never_inline void pace_tracing(sonde_thread *thread)
 {
 	sonde_sites_state *state = thread->sites;
-	uint64_t addresses = sonde_mix(shape->message.hash, sonde_walk_fingerprint(&sonde_own_channel(thread)->walker));
+	uint32_t epoch = sonde_thread_epoch(thread);
+
+	if (state->tracing.epoch != epoch || !state->tracing.refilled) {
+		sonde_pacer_refill(&state->tracing, epoch, TRACING_UNITS * rate(), TRACING_BURST, sonde_now());
+	}
+	sonde_pacer_spend(&state->tracing, state->effort / TRACING_UNIT, false);
+	state->effort %= TRACING_UNIT;
+	state->untraced = sonde_random_next(&thread->random) % ((2U << state->tracing.shift) - 1);
+}
+
+static zend_always_inline sonde_site trace(
+	sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent)
+{
+	sonde_sites_state *state = thread->sites;
+	uint32_t frames;
+	uint64_t addresses = sonde_mix(shape->message.hash, sonde_callers_fingerprint(&frames));
 	sonde_site site = {addresses | IN_USE | WITH_NAMES};
 
+	state->effort += frames * FRAME_EFFORT;
 	if (recall(thread, shape, &site)) {
 		return site;
 	}
 	/* Addresses do not tell hooks or templates apart. A stack with one is never kept under that first key, so only such
 	 * stacks, and new ones, come here. */
 	uint64_t names = sonde_arguments_fingerprint(&thread->vm);
+	state->effort += 3 * frames * FRAME_EFFORT;
 	if (names) {
 		site.key = sonde_mix(addresses, names) | IN_USE | WITH_NAMES;
 		if (recall(thread, shape, &site)) {
@@ -194,13 +233,40 @@ sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde
 			return site;
 		}
 	}
-	bool has_other = otherwise.key && sonde_site_holds(thread, otherwise);
-	if (can_afford(thread, urgent || !has_other)) {
+	if (can_afford(thread, urgent || !is_usable(thread, otherwise))) {
 		site.slot = spare_slot(state);
 		if (define(thread, shape, site)) {
 			put_first(bucket_of(state, site.key), SONDE_SITE_WAYS - 1, site.slot);
 			return site;
 		}
 	}
-	return has_other ? otherwise : (sonde_site){0, shape->message.kind};
+	return stand_in(thread, shape, otherwise);
+}
+
+static zend_never_inline bool skips(sonde_thread *thread, sonde_site otherwise)
+{
+	sonde_sites_state *state = thread->sites;
+
+	/* A gap that was drawn in a flood would outlast it. A shape's text is lost if it gets no site at all. */
+	if (state->tracing.epoch != sonde_thread_epoch(thread) ||
+		(!is_usable(thread, otherwise) && can_afford(thread, true))) {
+		return false;
+	}
+	state->untraced--;
+	return true;
+}
+
+sonde_site sonde_site_here(
+	sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, sonde_call_priority priority)
+{
+	sonde_sites_state *state = thread->sites;
+
+	if (UNEXPECTED(state->untraced > 0) && priority == SONDE_CALL_ROUTINE && skips(thread, otherwise)) {
+		return stand_in(thread, shape, otherwise);
+	}
+	sonde_site site = trace(thread, shape, otherwise, priority == SONDE_CALL_URGENT);
+	if (UNEXPECTED(state->effort >= TRACING_UNIT || sonde_sites_are_guessed(thread))) {
+		pace_tracing(thread);
+	}
+	return site;
 }

@@ -14,13 +14,20 @@ typedef struct {
 	uint32_t slot;
 } sonde_site;
 
-/* The site of the running stack. Where that is new and no more stacks can be afforded, it is `otherwise` if that still
- * holds, and the kind's overflow if not. An `urgent` one may go into debt. */
-sonde_site sonde_site_here(sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent);
+typedef enum {
+	SONDE_CALL_ROUTINE,
+	SONDE_CALL_SLOW, /* its stack is looked at, however many others have been */
+	SONDE_CALL_URGENT, /* that too, and a new site may go into debt */
+} sonde_call_priority;
+
+/* The site of the running stack. Where that is not looked at, or is new and no more stacks can be afforded, it is
+ * `otherwise` if that still holds, and the kind's overflow if not. */
+sonde_site sonde_site_here(
+	sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, sonde_call_priority priority);
 /* Sends the open runs. Call it before the request or the labels change. */
 void sonde_sites_settle(sonde_thread *thread);
 
-/* The rest is here so that the last two functions can be inlined. */
+/* The rest is here so that the last three functions can be inlined. */
 
 /* A call that comes later than this after the last one begins another run. */
 #define SONDE_RUN_GAP (10 * SONDE_MS)
@@ -29,6 +36,9 @@ void sonde_sites_settle(sonde_thread *thread);
 typedef struct sonde_sites_state {
 	uint32_t epoch;
 	int64_t spent; /* in stacks, less what time has refunded */
+	sonde_pacer tracing; /* stretches the gap between the stacks that are looked at */
+	uint32_t effort; /* of tracing, and not paid for yet */
+	uint32_t untraced; /* so many more times, the stack is not looked at */
 	uint32_t hand; /* counts the slots that have been considered for a new site */
 	uint32_t open_count;
 	uint16_t open[SONDE_SITE_SLOTS]; /* each slot that is `listed` */
@@ -43,6 +53,12 @@ typedef struct sonde_sites_state {
 } sonde_sites_state;
 
 void sonde_site_open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp);
+
+/* Whether a routine call's site may be a guess. */
+static inline bool sonde_sites_are_guessed(const sonde_thread *thread)
+{
+	return thread->sites->tracing.shift > 0;
+}
 
 static inline bool sonde_site_holds(const sonde_thread *thread, sonde_site site)
 {

@@ -89,9 +89,22 @@ static inline uint32_t sonde_thread_epoch(sonde_thread *thread)
 	return SONDE_LOAD(sonde_own_channel(thread)->writer->epoch);
 }
 
-/* PHP thread, after a CPU sample that took so much CPU time. */
-static inline void sonde_thread_back_off(sonde_thread *thread, const sonde_channel *channel, int64_t cost)
+/* After a time sample that took so much CPU time. One costly sample may only have defined its functions. */
+static inline void sonde_thread_weigh_cost(sonde_thread *thread, sonde_channel *channel, int64_t cost)
 {
+	cost = sonde_channel_is_deep(channel) ? cost : 0;
+	int64_t stride = sonde_rate_spacing() * SONDE_MIN(cost, channel->last_cost);
+
+	channel->last_cost = cost;
+	if (stride > sonde_rate_period() && SONDE_LOAD(sonde_rate.adaptive)) {
+		sonde_feed_slow_down(&thread->feed, stride, sonde_now());
+	}
+}
+
+/* Likewise on the PHP thread, which also pauses. */
+static inline void sonde_thread_back_off(sonde_thread *thread, sonde_channel *channel, int64_t cost)
+{
+	sonde_thread_weigh_cost(thread, channel, cost);
 	if (sonde_channel_is_deep(channel)) {
 		SONDE_STORE(thread->backoff_until, sonde_now() + sonde_pacer_backoff(cost));
 	}

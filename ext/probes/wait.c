@@ -218,6 +218,16 @@ static void look_again(const visit *at, int64_t passed, int64_t elapsed)
 	}
 }
 
+static void sample_wait(const visit *at, sonde_sample_kind kind, int64_t elapsed)
+{
+	int64_t cpu = SONDE_LOAD(sonde_rate.adaptive) ? sonde_channel_start_timing(at->channel) : 0;
+
+	if ((at->last->standing = read_stack(at, kind))) {
+		post(at, elapsed, 0);
+	}
+	sonde_thread_weigh_cost(at->thread, at->channel, sonde_channel_stop_timing(cpu));
+}
+
 static void look(const visit *at, int64_t elapsed)
 {
 	last_visit *last = at->last;
@@ -241,9 +251,8 @@ static void look(const visit *at, int64_t elapsed)
 	} else if (runnable && used > 0 && (running || !held_up || used < WAKING_CPU_MAX || !seems_just_woken(at))) {
 		sample_cpu(at, was_standing);
 	}
-	if (!running && (!runnable || held_up) &&
-		(last->standing = read_stack(at, runnable ? SONDE_SAMPLE_QUEUE : SONDE_SAMPLE_SLEEP))) {
-		post(at, elapsed, 0);
+	if (!running && (!runnable || held_up)) {
+		sample_wait(at, runnable ? SONDE_SAMPLE_QUEUE : SONDE_SAMPLE_SLEEP, elapsed);
 	}
 	if (!running && runnable && used > 0) {
 		sonde_feed *feed = &at->thread->feed;

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+/* Long against a stride, so that the rate does not follow the code that it samples. */
+#define SLOWED_SPAN (2 * SONDE_SECOND)
+
 const char *const sonde_counter_names[SONDE_COUNTERS] = {
 	[SONDE_DROPPED_SAMPLES] = SONDE_COUNTER_DROPPED_SAMPLES,
 	[SONDE_DROPPED_REQUESTS] = "dropped.requests",
@@ -34,6 +37,12 @@ void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, i
 	SONDE_STORE(feed->wait_offset, now - cpu - SONDE_LOAD(feed->wait_finished));
 	SONDE_STORE(feed->sleeps_offset, own_sleeps() - SONDE_LOAD(feed->sleeps_finished));
 	atomic_store(&feed->request, request);
+}
+
+void sonde_feed_slow_down(sonde_feed *feed, int64_t stride, int64_t now)
+{
+	SONDE_STORE(feed->stride, SONDE_MIN(stride, SONDE_STRIDE_MAX));
+	SONDE_STORE(feed->coarse_until, now + SLOWED_SPAN);
 }
 
 sonde_times sonde_feed_end_request(sonde_feed *feed)

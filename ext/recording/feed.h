@@ -89,6 +89,8 @@ typedef struct {
 
 /* On the feed's own thread. `cpu` and `now` are its clocks. `stride` is 0 for the full rate. */
 void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now, int64_t stride);
+/* Samples the running request by strides for a while. Any thread; async-signal-safe. */
+void sonde_feed_slow_down(sonde_feed *feed, int64_t stride, int64_t now);
 /* The same. Returns the totals. */
 sonde_times sonde_feed_end_request(sonde_feed *feed);
 /* Before the feed serves another thread. */

@@ -12,7 +12,7 @@
 #define PAUSE (500 * SONDE_MS)
 #define QUIET_LOAD 0.2
 /* A busier worker or server spends this much of its time in hooked requests. */
-#define HOOKED_LOAD 0.08
+#define HOOKED_LOAD 0.04
 #define NEAR_LIMIT_WAYS 8
 
 /* Workers of other users can write here, so nothing in it is used as an index or believed beyond a share. */

@@ -82,8 +82,13 @@ test('each stack has its exact calls, also through generators, fibers and callba
             function rows($n) { while ($n--) yield mark("GET"); }
             function few() { foreach (rows(5) as $row); }
             function many() { foreach (rows(200) as $row); }
+            function passed($n) { yield from rows($n); }
+            function relayed($n) { yield from rows($n); }
+            function through() { foreach ([passed(4), relayed(9)] as $rows) foreach ($rows as $row); }
             function inside() { (new Fiber(plain(...)))->start(); }
-            for ($i = 0; $i < 3; $i++) { plain(); few(); many(); inside(); array_map("plain", [1, 2]); }', jit: $jit);
+            for ($i = 0; $i < 3; $i++) {
+                plain(); few(); many(); through(); inside(); array_map("plain", [1, 2]);
+            }', jit: $jit);
         $leaf = 'mark;Sonde\with_operation;[cache] GET';
         same([
             "array_map;plain;$leaf" => 6,
@@ -91,6 +96,8 @@ test('each stack has its exact calls, also through generators, fibers and callba
             "inside;Fiber::start;[fiber];plain;$leaf" => 3,
             "many;rows;$leaf" => 600,
             "plain;$leaf" => 3,
+            "through;passed;rows;$leaf" => 12,
+            "through;relayed;rows;$leaf" => 27,
         ], detailed($profile, 'operations'), "the stacks with JIT $jit");
     }
 });
@@ -106,6 +113,33 @@ test('in a flood the total is exact, stacks get their shares, and a rare slow ca
     within(0.25, folded_total($stacks, 'seldom') / 800010, 0.02, "the rarer stack's share");
     check(folded_total($stacks, 'slowly') >= 10, 'each slow call has its stack');
     check(spool_of($profile)->bytes() < 300000, 'the recording stays small');
+});
+
+test('a flood under a costly stack keeps its shares and its slow calls, and the program its speed', function () {
+    alone();
+    $profile = marking('
+        function own_cpu() { return (int) file_get_contents("/proc/thread-self/schedstat"); }
+        function often() { mark("GET"); }
+        function seldom() { mark("GET"); }
+        function slowly() { mark("GET", work: fn () => usleep(3000)); }
+        function flood() {
+            for ($i = 0, $start = own_cpu(); $i < 1000000; $i++) {
+                often(); often(); often(); seldom(); $i % 100000 || slowly();
+            }
+            return own_cpu() - $start;
+        }
+        function do_action($hook, $n) { return $n ? do_action("init", $n - 1) : flood(); }
+        function nest($n) {
+            ($fiber = new Fiber(fn () => $n ? nest($n - 1) : do_action("init", 300)))->start();
+            return $fiber->getReturn();
+        }
+        echo nest(300) / flood();', ini: ['fiber.stack_size' => '256K']);
+    check($profile->json() < 2, "at depth it takes {$profile->json()} times the CPU time");
+    $stacks = $profile->stacks('operations', '--focus', '^do_action');
+    same(8000020, array_sum($profile->stacks('operations')));
+    within(4000010, array_sum($stacks), 40000, 'the calls at depth');
+    within(0.25, folded_total($stacks, 'seldom') / 4000010, 0.04, "the rarer stack's share");
+    check(folded_total($stacks, 'slowly') >= 10, 'each slow call has its stack');
 });
 
 test('a million distinct shapes cost bounded memory, and what has no room is counted as overflow', function () {

@@ -3,6 +3,7 @@
 declare(strict_types=1);
 
 require_once __DIR__ . '/support/accuracy.php';
+require_once __DIR__ . '/support/recorded.php';
 
 alone();
 
@@ -83,4 +84,30 @@ test('requests far shorter than the period get their true totals and shares', fu
     figure('wall truth %.1f, usleep %.1f, %d samples', $expected, $share, $report['samples']['wall']);
     $tolerance = tolerance($expected, $report['samples']['wall']) + $blur($truth('queue'), $truth('wall'));
     within($expected, $share, $tolerance, "the sleep's share of wall time");
+});
+
+test('waits under a costly stack get fewer samples, and keep their share', function () {
+    // Opcache's memory takes checked reads.
+    $run = working('
+        function nap($name) {
+            $start = hrtime(true);
+            usleep(mt_rand(10000, 30000));
+            $GLOBALS["took"][$name] = ($GLOBALS["took"][$name] ?? 0) + hrtime(true) - $start;
+        }
+        function often() { nap("often"); }
+        function seldom() { nap("seldom"); }
+        function down($n) {
+            if ($n) return down($n - 1) + 1;
+            for ($end = hrtime(true) + 12e9; hrtime(true) < $end;) mt_rand(0, 3) ? often() : seldom();
+            return 0;
+        }
+        down(1000);
+        echo json_encode($took);', settings: ['max_depth' => 2000], jit: 'off');
+    $took = $run->json();
+    $samples = spool_of($run)->report()['samples']['wall'];
+    figure('%d samples', $samples);
+    check($samples > 150 && $samples < 900, "there are $samples samples, where 100 Hz gives 1,200");
+    within(array_sum($took), spool_of($run)->total('nap'), 0.1 * array_sum($took), 'all naps');
+    $share = spool_of($run)->total('seldom') / spool_of($run)->total('nap');
+    within($took['seldom'] / array_sum($took), $share, 0.12, "the rarer one's share");
 });

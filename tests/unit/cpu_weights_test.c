@@ -18,8 +18,7 @@
 #define SONDE_EACH_THREAD(name, writer) for (sonde_thread * (name) = &php; (name); (name) = NULL)
 #define sonde_rate_period() simulation.output.period
 #define sonde_thread_stamp(thread) ((sonde_stamp){machine.now, simulation.requests})
-#define sonde_thread_back_off(thread, channel, cpu) \
-	SONDE_STORE((thread)->backoff_until, machine.now + sonde_pacer_backoff((thread)->walk_cost[(channel)->place]))
+#define sonde_thread_back_off(thread, channel, cpu) pay_for_walk((thread)->walk_cost[(channel)->place])
 #define sonde_walk(...) (void) 0
 #define sonde_names_resolve(...) (void) 0
 #define sonde_vm_is_command_line() true
@@ -36,6 +35,7 @@ typedef struct {
 	_Atomic int64_t backoff_until;
 	_Atomic uint64_t operation;
 	int64_t walk_cost[PLACES];
+	int64_t spacing; /* 0 at a fixed rate */
 	struct sonde_cpu_state *cpu;
 	sonde_channel channels[SONDE_SOURCES];
 } sonde_thread;
@@ -43,6 +43,14 @@ typedef struct {
 typedef size_t sonde_state_layout;
 
 static sonde_thread php;
+
+static void pay_for_walk(int64_t cost)
+{
+	SONDE_STORE(php.backoff_until, machine.now + sonde_pacer_backoff(cost));
+	if (php.spacing * cost > simulation.output.period) {
+		sonde_feed_slow_down(&php.feed, php.spacing * cost, machine.now);
+	}
+}
 
 #include "probes/cpu.c" /* NOLINT(bugprone-suspicious-include) */
 
@@ -266,14 +274,20 @@ static void long_system_calls_get_their_time(void **state)
 
 static void code_whose_stack_is_costly_to_read_keeps_its_time(void **state)
 {
-	start(10 * SONDE_MS, true);
-	php.walk_cost[FIRST] = 3 * SONDE_MS / 2;
-	begin_request();
-	for (int i = 0; i < 10000; i++) {
-		spend(IN_PHP, FIRST, 30 * SONDE_MS);
-		spend(IN_PHP, SECOND, (int64_t) (60 * SONDE_MS * (1 + sonde_random_unit(&model.random))));
+	/* In the last, the rate has time to come back between two spells of the deep code. */
+	static const int64_t spacings[] = {0, 30, 30}, spells[] = {30, 30, 1000};
+
+	for (size_t mix = 0; mix < SONDE_COUNT(spells); mix++) {
+		start(10 * SONDE_MS, true);
+		php.walk_cost[FIRST] = 3 * SONDE_MS / 2;
+		php.spacing = spacings[mix];
+		begin_request();
+		for (int64_t spell = spells[mix] * SONDE_MS; machine.cpu < 1200 * SONDE_SECOND;) {
+			spend(IN_PHP, FIRST, spell);
+			spend(IN_PHP, SECOND, (int64_t) ((double) spell * 2 * (1 + sonde_random_unit(&model.random))));
+		}
+		assert_true_shares();
 	}
-	assert_true_shares();
 }
 
 static void start_busy(int64_t stride)

@@ -25,7 +25,7 @@ static int64_t load(int seconds, double wanted, uint32_t rate, int64_t effort)
 		sonde_pacer_refill(&pacer, pacer.epoch + 1, rate, SONDE_MAX(rate, SONDE_PACER_RUN), now);
 		for (left += wanted / 2; left >= (double) (1ULL << pacer.shift); samples++) {
 			left -= (double) (1ULL << pacer.shift);
-			sonde_pacer_spend(&pacer, sonde_pacer_price(effort, 0, rate), false);
+			sonde_pacer_spend(&pacer, sonde_pacer_price(effort, 0, rate, 4), false);
 		}
 	}
 	return samples;
