@@ -10,19 +10,12 @@ final class Setup
     /** Callgrind runs PHP about this many times slower, so rates are divided by it. */
     public const SLOWDOWN = 50;
 
-    public const PROBES = [
-        'time' => 'time',
-        'alloc' => 'alloc',
-        'heap' => 'heap',
-        'exceptions' => 'exceptions',
-        'timeline' => 'timeline',
-        'operations' => 'operations',
-        'no timeline' => 'time,alloc,heap,exceptions,operations,retained',
-        'defaults' => 'time,alloc,heap,exceptions,timeline,operations,retained',
-    ];
+    /** Each is measured if its variable holds the path of a build for PHP 8.2. */
+    private const PEERS = ['Datadog' => 'DATADOG', 'Excimer' => 'EXCIMER'];
 
     /**
-     * @param array<string, string|int|float> $settings Sonde's, without their prefix.
+     * @param string $profiler `none`, a peer, or for Sonde `off`, `defaults` or the name of one probe.
+     * @param array<string, string|int|float> $settings Sonde's, without their prefix. Excimer takes `hz` too.
      * @param string $library The build of Sonde to load.
      */
     public function __construct(
@@ -34,22 +27,35 @@ final class Setup
     ) {
     }
 
-    /** @return list<string> What can run on this version, without `none`. */
-    public static function profilers(string $version): array
+    /** @return list<string> */
+    public function peers(): array
     {
-        return ['off', ...array_keys(self::PROBES), 'call hook', 'heap hook', ...$version === '8.2' ? ['Excimer'] : []];
+        return $this->version === '8.2' ? array_keys(array_filter(self::PEERS, getenv(...))) : [];
     }
 
-    public function with(string $profiler): self
+    public function platform(): string
     {
-        return new self($profiler, $this->version, $this->jit, $this->settings, $this->library);
+        return "PHP $this->version" . ($this->jit ? ' with the JIT' : '');
+    }
+
+    /** @param array<string, string|int|float> $settings */
+    public function with(string $profiler, array $settings = []): self
+    {
+        return new self($profiler, $this->version, $this->jit, $settings + $this->settings, $this->library);
+    }
+
+    /** For callgrind. */
+    public function slowed(): self
+    {
+        return $this->with($this->profiler, ['hz' => 100 / self::SLOWDOWN]);
     }
 
     /**
+     * @param string $output The spool, or the file that Excimer's stacks are added to.
      * @param list<string> $extensions Loaded where they are not built in.
      * @return list<string>
      */
-    public function command(string $spool, float $hz = 100, string $program = 'php', array $extensions = []): array
+    public function command(string $output, string $program = 'php', array $extensions = []): array
     {
         $directory = $this->config('--extension-dir');
         $ini = [
@@ -64,29 +70,37 @@ final class Setup
                 [...$extensions, 'ctype', 'mbstring'],
                 fn (string $name): bool => is_file("$directory/$name.so"),
             )),
-            ...$this->profilerSettings($spool, $hz),
+            ...$this->profilerSettings($output),
         ];
         $binary = $this->config('--php-binary');
-        $binary = dirname($binary) . '/' . preg_replace('/^php/', $program, basename($binary));
+        $name = preg_replace('/^php/', $program, basename($binary));
+        $binary = $program === 'php-fpm' ? \program($name) : dirname($binary) . "/$name";
         return [$binary, '-n', ...array_merge(...array_map(fn ($line) => ['-d', $line], array_unique($ini)))];
     }
 
-    /** @return array<string, string> */
-    public function environment(float $hz = 100): array
-    {
-        return ['BASELINE' => $this->profiler === 'call hook' ? 'calls' : 'heap', 'EXCIMER_HZ' => (string) $hz];
-    }
-
     /** @return list<string> */
-    private function profilerSettings(string $spool, float $hz): array
+    private function profilerSettings(string $output): array
     {
         $build = \built("bench-$this->version");
-        $settings = $this->settings + ['dir' => $spool, 'hz' => $hz, 'probes' => self::PROBES[$this->profiler] ?? ''];
+        $settings = $this->settings + ['dir' => $output];
+        $settings += $this->profiler === 'defaults' ? [] : ['probes' => $this->profiler];
         return match ($this->profiler) {
             'none' => [],
             'off' => ["extension=$build/sonde.so"],
-            'call hook', 'heap hook' => ["extension=$build/baseline.so"],
-            'Excimer' => ['extension=excimer', 'auto_prepend_file=' . __DIR__ . '/workloads/excimer.php'],
+            'Datadog' => [
+                'extension=' . getenv('DATADOG'),
+                'datadog.trace.agent_url=' . \upload_sink(),
+                // Its rate cannot be changed, so under callgrind it takes no time samples.
+                ...isset($settings['hz'])
+                    ? ['datadog.profiling.wall_time_enabled=0', 'datadog.profiling.experimental_cpu_time_enabled=0']
+                    : [],
+            ],
+            'Excimer' => [
+                'extension=' . getenv('EXCIMER'),
+                'auto_prepend_file=' . __DIR__ . '/workloads/excimer.php',
+                'bench.hz=' . ($settings['hz'] ?? 100),
+                "bench.output=$output",
+            ],
             default => [
                 "extension=$build/$this->library",
                 ...array_map(fn ($name, $value) => "sonde.$name=$value", array_keys($settings), $settings),

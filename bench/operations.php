@@ -14,7 +14,7 @@ const CALLGRIND_BUILD = 'sonde-callgrind.so';
 function with_operations(bool $on, Setup $platform): Setup
 {
     $probes = 'exceptions,timeline' . ($on ? ',operations' : '');
-    return new Setup('defaults', $platform->version, $platform->jit, ['probes' => $probes], CALLGRIND_BUILD);
+    return new Setup('defaults', $platform->version, $platform->jit, ['probes' => $probes, 'hz' => 100], CALLGRIND_BUILD);
 }
 
 /** @return array{float, float} The instructions of one round of a workload, with the probe and without. */
@@ -23,9 +23,8 @@ function round_with_and_without(Setup $platform, string $name, int $rounds, int 
     $count = fn (Setup $setup, int $rounds): int => callgrind(
         [
             ...$setup->command(fresh_path(), extensions: ['pdo', 'pdo_sqlite']),
-            ...workload($name, $rounds, ...$arguments),
+            ...bench_workload($name, $rounds, ...$arguments),
         ],
-        [],
     );
     return array_map(
         fn (Setup $setup): float => ($count($setup, $rounds) - $count($setup, 0)) / $rounds,

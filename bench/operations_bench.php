@@ -12,7 +12,7 @@ test('instructions that operations add to loops', function (): void {
     heading('PHP', ...$executions, ...['fgets', 'Other built-ins']);
     foreach (platforms() as $plain) {
         row(
-            "$plain->version, JIT " . ($plain->jit ? 'on' : 'off'),
+            $plain->platform(),
             round(added_to_an_execution($plain, 20000, 1)),
             round(added_to_an_execution($plain, 1000, 1)),
             round(added_to_an_execution($plain, 1000, 30)),
@@ -36,7 +36,7 @@ foreach ($pages as $name => $make) {
         [$on, $off] = array_map(function (bool $on) use ($page): array {
             $setup = with_operations($on, new Setup('none'));
             // While callgrind translates the first page's code, its calls are slow.
-            return array_slice(profile_pages($page, $setup, 100, 7, warmUp: 20), 2);
+            return array_slice(profile_pages($page, $setup, 7, warmUp: 20), 2);
         }, [true, false]);
         $added = $mean(sondes_part(...), $on) - $mean(sondes_part(...), $off);
         $whole = $mean(total_of(...), $off);

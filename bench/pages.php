@@ -38,10 +38,10 @@ function wordpress_page(Database $database): array
  * @param array{directory: string, script: string, uri: string, text: string} $page
  * @return list<string> The paths of the pages' profiles.
  */
-function profile_pages(array $page, Setup $setup, float $hz, int $times, int $warmUp = 0): array
+function profile_pages(array $page, Setup $setup, int $times, int $warmUp = 0): array
 {
-    $command = $setup->command(fresh_path(), $hz, 'php-cgi', extensions_in($page['directory']));
-    $request = $setup->environment($hz) + [
+    $command = $setup->command(fresh_path(), 'php-cgi', extensions_in($page['directory']));
+    $request = [
         'MW_CONFIG_FILE' => "$page[directory]/LocalSettings.php",
         'REDIRECT_STATUS' => '200',
         'REMOTE_ADDR' => '127.0.0.1',

@@ -16,7 +16,7 @@ test('the pause for a snapshot of who keeps the memory, and its walk', function 
             $figures = [];
             for ($round = 0; $round < 11; $round++) {
                 $php = [...(new Setup('defaults'))->command($spool = fresh_path()), '-d', 'memory_limit=-1'];
-                $own = run([...$php, ...workload('retained', $shape, $size)])->json();
+                $own = run([...$php, ...bench_workload('retained', $shape, $size)])->json();
                 $report = sonde('report', '--json', $spool)->json();
                 within($own['orders'], $report['retainers'][0]['count'], 1, 'the orders in the first row');
                 $walk = $report['retained_snapshots']['longest_walk'] / 1e6;

@@ -6,57 +6,39 @@ use Sonde\Bench\Setup;
 
 require_once __DIR__ . '/measure.php';
 
-test("CPU of the profiler's own threads at 100 Hz", function (): void {
-    heading('Milliseconds a second', 'Sonde', 'Excimer');
-    foreach (['busy', 'waiting', 'mixed'] as $manner) {
-        $figures = ['defaults' => [], 'Excimer' => []];
-        for ($round = 0; $round < 5; $round++) {
-            foreach (array_keys($figures) as $profiler) {
-                $setup = new Setup($profiler);
-                $command = [...$setup->command(fresh_path()), ...workload('threads', $manner, 2)];
-                $figures[$profiler][] = (float) run($command, $setup->environment())->ok()->stdout;
-            }
-        }
-        row($manner, ...array_map(fn (array $all) => median_with_interval($all, '%.1f'), array_values($figures)));
+test("CPU of the profiler's own threads on the command line", function (): void {
+    $setups = contenders(new Setup('none'));
+    heading('Milliseconds a second', ...array_column($setups, 'profiler'));
+    foreach (['busy' => 3, 'waiting' => 3, 'stuck' => 60] as $manner => $seconds) {
+        $start = fn (Setup $one) => start([...$one->command(fresh_path()), ...bench_workload('threads', $manner, $seconds)]);
+        $figure = fn ($process): float => round((float) $process->wait(90)->ok()->stdout, 2);
+        // Those that only wait do not disturb each other.
+        row($manner, ...$manner === 'busy'
+            ? array_map(fn (Setup $one): float => $figure($start($one)), $setups)
+            : array_map($figure, array_map($start, $setups)));
     }
 });
 
-test("CPU of Sonde's threads in a wait of a minute", function (): void {
-    heading('hz', 'Milliseconds a second');
-    foreach (['auto', 100] as $hz) {
-        $setup = new Setup('defaults', settings: ['hz' => $hz]);
-        $command = [...$setup->command(fresh_path()), ...workload('threads', 'stuck', 60)];
-        row($hz, round((float) run($command, timeout: 90)->ok()->stdout, 2));
+test('wall time of an empty script', function (): void {
+    $plain = new Setup('none');
+    $time = function (Setup $setup): Closure {
+        $command = [...$setup->command(fresh_path()), scratch('empty.php', '')];
+        return fn (): float => seconds($command);
+    };
+    heading('An empty script', 'Added', 'Milliseconds');
+    foreach ([$plain, $plain->with('off'), ...contenders($plain)] as $setup) {
+        $milliseconds = array_map(fn (): float => 1000 * $time($setup)(), range(1, 21));
+        $added = interleaved(101, $time($setup), $time($plain));
+        row($setup->profiler, $added, median_with_interval($milliseconds, '%.1f'));
     }
 });
 
-test("wall time of php -r ''", function (): void {
-    $spool = fresh_path();
-    $load = ['-d', 'extension=' . built('bench-8.2/sonde.so')];
-    $record = [...$load, '-d', "sonde.dir=$spool"];
-    $php = (new Setup('none'))->command($spool)[0];
-    heading("php -r ''", 'Loaded but off', 'Recording');
-    foreach (["the system's php.ini" => [$php], 'no php.ini' => [$php, '-n']] as $name => $plain) {
-        $without = fn (): float => seconds([...$plain, '-r', '']);
-        row(
-            $name,
-            interleaved(300, fn (): float => seconds([...$plain, ...$load, '-r', '']), $without),
-            interleaved(300, fn (): float => seconds([...$plain, ...$record, '-r', '']), $without),
-        );
-    }
-});
-
-test('wall time of each workload', function (): void {
-    $runs = ['100 Hz' => ['defaults', 100], '1,000 Hz' => ['defaults', 1000], '10,000 Hz' => ['defaults', 10000]];
-    heading('PHP 8.2', ...array_keys($runs += ['Excimer, 100 Hz' => ['Excimer', 100]]));
-    foreach (chosen('WORKLOADS', array_keys(ROUNDS)) as $name) {
-        $time = fn (Setup $setup, int $hz): callable => fn (): float => seconds(
-            [...$setup->command(fresh_path(), $hz), ...workload($name, 8 * ROUNDS[$name])],
-            $setup->environment($hz),
-        );
-        row($name, ...array_map(
-            fn (array $run): string => interleaved(21, $time(new Setup($run[0]), $run[1]), $time(new Setup('none'), 0)),
-            array_values($runs),
-        ));
+test('wall time of Twig at fixed rates', function (): void {
+    $plain = new Setup('none');
+    $time = fn (Setup $setup): Closure =>
+        fn (): float => seconds([...$setup->command(fresh_path()), ...bench_workload('twig', 8 * ROUNDS['twig'])]);
+    heading('Hz', 'Added');
+    foreach ([100, 1000, 10000] as $hz) {
+        row($hz, interleaved(21, $time($plain->with('defaults', ['hz' => $hz])), $time($plain)));
     }
 });

@@ -152,7 +152,7 @@ final class Wire
         ];
     }
 
-    private static function pprof(string $gzipped): array
+    public static function pprof(string $gzipped): array
     {
         $plain = gzdecode($gzipped);
         $pprof = self::protoc('Pprof', $plain);
