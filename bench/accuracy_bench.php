@@ -40,7 +40,7 @@ function uploaded_stacks(string $type): array
  * @param list<string|int|float> $program
  * @return array{mixed, Closure(string): ?array<string, int>}
  */
-function recorded(Setup $setup, array $program): array
+function run_profiled(Setup $setup, array $program): array
 {
     $command = $setup->command($output = fresh_path(), extensions: ['pdo', 'pdo_sqlite']);
     $printed = run([...$command, ...$program], timeout: 120)->json();
@@ -56,20 +56,21 @@ function answers(Setup $setup): Generator
 {
     $seconds = array_map(fn (array $case): int => isset($case['mixed']) ? 3 : 1, leaf_cases());
     $arguments = array_map(fn (string $name, int $each): string => "$name=$each", array_keys($seconds), $seconds);
-    [$times, $stacks] = recorded($setup, [workload('leaves'), leaf_script()[0], ...$arguments]);
+    [$times, $stacks] = run_profiled($setup, [workload('leaves'), leaf_script()[0], ...$arguments]);
     $wall = $stacks('wall');
     foreach ($times as $name => ['loop' => $loop, 'twin' => $twin]) {
         yield "The leaf $name" => [100 - percent($twin, $loop), leaf_share($wall, $name)];
     }
 
-    [$truth, $stacks] = recorded($setup, [workload('naps'), 3, 300, 700]);
+    [$truth, $stacks] = run_profiled($setup, [workload('naps'), 3, 300, 700]);
     $share = fn (?array $all): ?float => $all ? percent(folded_total($all, 'nap'), folded_total($all, 'loop')) : null;
     yield 'Short sleeps, of wall time' => [percent($truth['sleepWall'], $truth['wall']), $share($stacks('wall'))];
     yield 'Short sleeps, of CPU time' => [percent($truth['sleepCpu'], $truth['cpu']), $share($stacks('cpu'))];
 
-    [$truth, $stacks] = recorded($setup, bench_workload('totals'));
+    [$truth, $stacks] = run_profiled($setup, bench_workload('totals'));
     foreach ($truth as $type => $total) {
-        yield "The total of $type" => [100, ($all = $stacks($type)) ? percent(folded_total($all, $type), $total) : null];
+        $all = $stacks($type);
+        yield "The total of $type" => [100, $all ? percent(folded_total($all, $type), $total) : null];
     }
 }
 

@@ -12,13 +12,10 @@ require_once __DIR__ . '/measure.php';
 const ACTIONS = ['compute', 'allocate', 'grow', 'throw', 'stat', 'read', 'query-long', 'query-new', 'execute'];
 const STACKS = ['calls 1', 'calls 100000', 'hooks 400', 'generators 400', 'fibers 2000'];
 
-/**
- * Runs a program with Sonde and without on one CPU, where they take turns by the millisecond and meet the same noise.
- *
- * @param list<string> $workload
- */
-function share_of_cpu(Setup $setup, array $workload): string
+/** Runs with Sonde and without on one CPU, where the two take turns by the millisecond and meet the same noise. */
+function share_of_cpu(Setup $setup, string $action, string $stack): string
 {
+    $workload = bench_workload('extremes', $action, ...explode(' ', $stack));
     $start = function (Setup $one) use ($workload): Process {
         $php = [...$one->command(fresh_path(), extensions: ['pdo', 'pdo_sqlite']), '-d', 'memory_limit=-1'];
         return start(['taskset', '-c', '0', ...$php, ...$workload, '2', '2']);
@@ -35,8 +32,7 @@ foreach (platforms() as $plain) {
         heading('Only', ...$stacks = chosen('STACKS', $plain->jit ? array_slice(STACKS, 0, 1) : STACKS));
         foreach (chosen('WORKLOADS', ACTIONS) as $action) {
             row($action, ...array_map(
-                fn (string $stack): string =>
-                    share_of_cpu($plain->with('defaults'), bench_workload('extremes', $action, ...explode(' ', $stack))),
+                fn (string $stack): string => share_of_cpu($plain->with('defaults'), $action, $stack),
                 $stacks,
             ));
         }

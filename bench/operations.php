@@ -14,7 +14,8 @@ const CALLGRIND_BUILD = 'sonde-callgrind.so';
 function with_operations(bool $on, Setup $platform): Setup
 {
     $probes = 'exceptions,timeline' . ($on ? ',operations' : '');
-    return new Setup('defaults', $platform->version, $platform->jit, ['probes' => $probes, 'hz' => 100], CALLGRIND_BUILD);
+    $settings = ['probes' => $probes, 'hz' => 100];
+    return new Setup('defaults', $platform->version, $platform->jit, $settings, CALLGRIND_BUILD);
 }
 
 /** @return array{float, float} The instructions of one round of a workload, with the probe and without. */

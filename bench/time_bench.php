@@ -10,7 +10,8 @@ test("CPU of the profiler's own threads on the command line", function (): void 
     $setups = contenders(new Setup('none'));
     heading('Milliseconds a second', ...array_column($setups, 'profiler'));
     foreach (['busy' => 3, 'waiting' => 3, 'stuck' => 60] as $manner => $seconds) {
-        $start = fn (Setup $one) => start([...$one->command(fresh_path()), ...bench_workload('threads', $manner, $seconds)]);
+        $workload = bench_workload('threads', $manner, $seconds);
+        $start = fn (Setup $one) => start([...$one->command(fresh_path()), ...$workload]);
         $figure = fn ($process): float => round((float) $process->wait(90)->ok()->stdout, 2);
         // Those that only wait do not disturb each other.
         row($manner, ...$manner === 'busy'

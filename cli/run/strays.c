@@ -61,17 +61,24 @@ static bool is_php(pid_t pid)
 	return found;
 }
 
-/* While the kernel loads a program, /proc shows its arguments before its variables. The size of its code comes last. */
+/* While the kernel loads a program, /proc shows its arguments before its variables. The size of its code comes last.
+ * gVisor gives neither that nor the size of the data. */
 static bool is_loaded(pid_t pid)
 {
 	buffer sizes = {0};
-	bool loaded = read_of(pid, "statm", &sizes) && sizes.length;
-	char *at = sizes.data;
-	for (int field = 0; loaded && field < 4; field++) {
-		loaded = strtoul(at, &at, 10) > 0 || field < 3;
+	enum {
+		WHOLE,
+		CODE = 3,
+		DATA = 5,
+		FIELDS
+	};
+	unsigned long pages[FIELDS] = {0};
+	char *at = read_of(pid, "statm", &sizes) ? sizes.data : NULL;
+	for (int field = 0; at && field < FIELDS; field++) {
+		pages[field] = strtoul(at, &at, 10);
 	}
 	buffer_free(&sizes);
-	return loaded;
+	return pages[CODE] || (pages[WHOLE] && !pages[DATA]);
 }
 
 /* Among PHP's own options, which end at the script. */
@@ -132,7 +139,7 @@ static bool examine(strays *list, pid_t pid, bool under_artisan)
 	cause = cause == STRAY_FILTERED && under_artisan ? STRAY_UNDER_ARTISAN : cause;
 	/* Read last, since a process that is ending has neither words nor variables. */
 	read_of(pid, "cmdline", &words);
-	cause = words.length && has_no_ini_option(&words) ? STRAY_NO_INI : cause;
+	cause = words.length && has_no_ini_option(&words) && is_php(pid) ? STRAY_NO_INI : cause;
 	if (words.length && cause != STRAY_CAUSES && list->count < COUNT_OF(list->found)) {
 		list->found[list->count++] = (struct stray){pid, cause};
 	}

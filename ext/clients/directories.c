@@ -203,11 +203,14 @@ void sonde_tally_report(sonde_tally *tally, const sonde_file_call *last)
 		return;
 	}
 	bool is_slow = own.duration >= BATCH_TIME / 2;
-	sonde_site here =
-		sonde_site_here(thread, tally->call.shape, tally->call.site, is_slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
+	sonde_shape *shape = tally->call.shape;
+	sonde_site here = sonde_site_here(thread, shape, is_first ? sonde_last_site(shape) : tally->call.site,
+		is_slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
+	shape->site_key = here.key;
+	shape->site_slot = here.slot;
 	if (!is_first && is_slow) {
 		/* A slow call is likely to end its batch, so it says nothing of where the others were made. */
-		sonde_call_finish(&(sonde_call){tally->call.shape, here, .start = last->start}, last->end, own);
+		sonde_call_finish(&(sonde_call){shape, here, .start = last->start}, last->end, own);
 		tally->batch.count -= own.count;
 		tally->batch.errors -= own.errors;
 		tally->batch.duration -= own.duration;

@@ -137,7 +137,8 @@ uint64_t sonde_arguments_fingerprint(sonde_vm *vm)
 	const zend_execute_data *frame = EG(current_execute_data);
 	uint64_t hash = 0;
 
-	for (int left = SONDE_FINGERPRINT_DEPTH; frame && left; left--, frame = sonde_caller_of(frame)) {
+	for (int left = SONDE_FINGERPRINT_DEPTH; frame && left;
+		 left--, frame = sonde_link_may_be_stale(frame) ? NULL : frame->prev_execute_data) {
 		const zend_function *function = frame->func;
 		const zend_string *name = function ? function->common.function_name : NULL;
 		if (!name) {

@@ -3,19 +3,20 @@
 #ifndef SONDE_CALLERS_H
 #define SONDE_CALLERS_H
 
-#include "compat.h"
+#include "walk.h"
 
 #include "zend_generators.h"
 
 #define SONDE_FINGERPRINT_DEPTH 512
+/* Nanoseconds for each frame. */
+#define SONDE_FINGERPRINT_EFFORT 3
 
-/* Only a generator that is thrown into can be current without running, and its link may then be stale. */
-static zend_always_inline const zend_execute_data *sonde_caller_of(const zend_execute_data *frame)
+/* A generator that is thrown into is current without running, and its link may then be stale. In older versions, one
+ * that yields from an iterator looks the same. */
+static zend_always_inline bool sonde_link_may_be_stale(const zend_execute_data *frame)
 {
-	bool is_stale = frame->func && UNEXPECTED(ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR) &&
+	return frame->func && UNEXPECTED(ZEND_CALL_INFO(frame) & ZEND_CALL_GENERATOR) &&
 		!(((const zend_generator *) frame->return_value)->flags & ZEND_GENERATOR_CURRENTLY_RUNNING);
-
-	return is_stale ? NULL : frame->prev_execute_data;
 }
 
 static inline uint64_t sonde_callers_add(uint64_t hash, uintptr_t position)
@@ -40,8 +41,12 @@ static zend_always_inline uint64_t sonde_callers_hash(int depth)
 	return hash;
 }
 
-/* Equal for equal stacks while their code stays where it is. Only the innermost frames of a very deep one count, and
- * `*frames` says how many did. */
-uint64_t sonde_callers_fingerprint(uint32_t *frames);
+typedef struct {
+	uint64_t hash;
+	int64_t effort; /* as the peeker counts it */
+} sonde_fingerprint;
+
+/* Equal for equal stacks while their code stays where it is. Only the innermost frames of a very deep one count. */
+sonde_fingerprint sonde_callers_fingerprint(sonde_walker *walker);
 
 #endif

@@ -54,8 +54,9 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 	}
 	/* The timer overruns in a long system call and while its signal is blocked. */
 	int64_t signalled = period * (1 + (int64_t) SONDE_MAX(overruns, 0));
-	int64_t stride = stamp.time < SONDE_LOAD(feed->coarse_until) ? SONDE_LOAD(feed->stride) : 0;
-	int64_t weight = sonde_thinning_weigh(&state->thinning, signalled, stride);
+	sonde_stride stride = sonde_feed_stride(feed, stamp.time);
+	bool is_coarse = stamp.time < stride.until && SONDE_LOAD(sonde_rate.adaptive);
+	int64_t weight = sonde_thinning_weigh(&state->thinning, signalled, is_coarse ? stride.length : 0);
 	state->signalled_cpu += weight;
 	if (!weight || stamp.time < SONDE_LOAD(thread->backoff_until)) {
 		return;

@@ -21,6 +21,15 @@ typedef struct sonde_operations_state {
 
 const sonde_state_layout sonde_operations_layout = {SONDE_STATE_AT(operations)};
 
+/* A transfer may end far from where it began, when it is too late to find its stack. */
+static sonde_call_priority priority_of(const sonde_shape *shape)
+{
+	if (shape->calls == REPEATS) {
+		return SONDE_CALL_URGENT;
+	}
+	return shape->message.kind == SONDE_OPERATION_HTTP ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE;
+}
+
 sonde_call sonde_call_start(sonde_shape *shape)
 {
 	sonde_thread *thread = sonde_current;
@@ -29,24 +38,23 @@ sonde_call sonde_call_start(sonde_shape *shape)
 		return (sonde_call){0};
 	}
 	uint64_t request = SONDE_LOAD(thread->feed.request);
-	sonde_site site = {shape->site_key, shape->site_slot};
+	sonde_site site = sonde_last_site(shape);
 
 	sonde_long_wait_end(&thread->feed.long_wait);
 	if (shape->request != request) {
 		shape->request = request;
 		shape->calls = shape->skips = 0;
 	}
-	bool guessed = shape->skips > 0 && sonde_site_holds(thread, site);
-	if (guessed) {
+	if (shape->skips > 0 && sonde_site_holds(thread, site)) {
 		shape->skips--;
 	} else {
 		shape->calls += shape->calls < TRACED_CALLS;
 		shape->skips = shape->calls == TRACED_CALLS ? sonde_random_next(&thread->random) % SKIPS : 0;
-		site = sonde_site_here(thread, shape, site, shape->calls == REPEATS ? SONDE_CALL_URGENT : SONDE_CALL_ROUTINE);
+		site = sonde_site_here(thread, shape, site, priority_of(shape));
 		shape->site_key = site.key;
 		shape->site_slot = site.slot;
 	}
-	return (sonde_call){shape, site, guessed, sonde_now()};
+	return (sonde_call){shape, site, sonde_now()};
 }
 
 sonde_call sonde_call_start_uncounted(sonde_shape *shape)
@@ -56,11 +64,10 @@ sonde_call sonde_call_start_uncounted(sonde_shape *shape)
 	if (!thread || !shape) {
 		return (sonde_call){0};
 	}
-	sonde_call call = {shape, {shape->site_key, shape->site_slot}};
+	sonde_call call = {shape, sonde_last_site(shape)};
 
-	call.guessed =
-		shape->skips > 0 && shape->request == SONDE_LOAD(thread->feed.request) && sonde_site_holds(thread, call.site);
-	if (!call.guessed) {
+	if (shape->skips == 0 || shape->request != SONDE_LOAD(thread->feed.request) ||
+		!sonde_site_holds(thread, call.site)) {
 		call.site = sonde_site_here(thread, shape, call.site, SONDE_CALL_ROUTINE);
 	}
 	call.start = sonde_now();
@@ -80,11 +87,11 @@ static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outco
 	if (slow) {
 		sonde_long_wait_end(&thread->feed.long_wait);
 	}
-	bool deserves_own_site = in_place && slow && (call->guessed || !call->site.key || sonde_sites_are_guessed(thread));
+	bool deserves_own_site = in_place && slow && (call->site.guessed || !call->site.key);
 	if (UNEXPECTED(deserves_own_site || !sonde_site_holds(thread, call->site))) {
 		call->site = sonde_site_here(thread, call->shape, call->site, slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
 	}
-	call->guessed = false;
+	call->site.guessed = false;
 	thread->operations->counts[call->shape->message.kind] += outcome.count;
 	sonde_site_add(thread, call->site,
 		&(sonde_run){{call->start, request}, end, SONDE_MAX(outcome.duration, 0), outcome.count, outcome.errors});

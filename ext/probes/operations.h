@@ -13,7 +13,6 @@ extern const sonde_state_layout sonde_operations_layout;
 typedef struct {
 	sonde_shape *shape;
 	sonde_site site;
-	bool guessed; /* the site is that of the call before */
 	int64_t start;
 } sonde_call;
 

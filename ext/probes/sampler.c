@@ -76,7 +76,7 @@ static int64_t sleep_until(sonde_sampler *sampler, int64_t deadline, uint32_t ti
 static sonde_need find_need(sonde_sampler *sampler, int64_t *last)
 {
 	sonde_need need = {sonde_rate_period(), INT64_MAX, SONDE_FOREVER};
-	int64_t patience = INT64_MAX;
+	int64_t patience = INT64_MAX, now = sonde_now();
 
 	SONDE_EACH_THREAD (thread, sampler->writer) {
 		if (!atomic_load(&thread->feed.request)) {
@@ -86,8 +86,9 @@ static sonde_need find_need(sonde_sampler *sampler, int64_t *last)
 		if (own) {
 			patience = SONDE_MIN(patience, own);
 		} else {
-			need.stride = SONDE_MIN(need.stride, SONDE_LOAD(thread->feed.stride));
-			need.coarse_until = SONDE_MIN(need.coarse_until, SONDE_LOAD(thread->feed.coarse_until));
+			sonde_stride stride = sonde_feed_stride(&thread->feed, now);
+			need.stride = SONDE_MIN(need.stride, stride.length);
+			need.coarse_until = SONDE_MIN(need.coarse_until, stride.until);
 		}
 	}
 	if (need.stride == INT64_MAX && patience != INT64_MAX) {

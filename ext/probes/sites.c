@@ -12,8 +12,8 @@
 #define LEAST_RATE 100U
 /* A stack is known by addresses, which other code may come to have. So it is taken again after about a minute. */
 #define LIFE_IN_EPOCHS 120
-/* Looking at a frame costs about so many nanoseconds, and its names three times as many more. */
-#define FRAME_EFFORT 3
+/* Looking at a stack's names costs so many times what its addresses do. */
+#define NAMES_EFFORT 3
 /* The pacer counts tracing in these, and allows so many for each sample of the budget: 2% of the time at 100 Hz. */
 #define TRACING_UNIT (10 * SONDE_US)
 #define TRACING_UNITS 20
@@ -167,7 +167,8 @@ static bool is_usable(const sonde_thread *thread, sonde_site site)
 
 static sonde_site stand_in(const sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise)
 {
-	return is_usable(thread, otherwise) ? otherwise : (sonde_site){0, shape->message.kind};
+	return is_usable(thread, otherwise) ? (sonde_site){otherwise.key, otherwise.slot}
+										: (sonde_site){0, shape->message.kind};
 }
 
 /* Gives the site its slot, if it has one. */
@@ -209,18 +210,18 @@ static zend_always_inline sonde_site trace(
 	sonde_thread *thread, const sonde_shape *shape, sonde_site otherwise, bool urgent)
 {
 	sonde_sites_state *state = thread->sites;
-	uint32_t frames;
-	uint64_t addresses = sonde_mix(shape->message.hash, sonde_callers_fingerprint(&frames));
+	sonde_fingerprint stack = sonde_callers_fingerprint(&sonde_own_channel(thread)->walker);
+	uint64_t addresses = sonde_mix(shape->message.hash, stack.hash);
 	sonde_site site = {addresses | IN_USE | WITH_NAMES};
 
-	state->effort += frames * FRAME_EFFORT;
+	state->effort += stack.effort;
 	if (recall(thread, shape, &site)) {
 		return site;
 	}
 	/* Addresses do not tell hooks or templates apart. A stack with one is never kept under that first key, so only such
 	 * stacks, and new ones, come here. */
 	uint64_t names = sonde_arguments_fingerprint(&thread->vm);
-	state->effort += 3 * frames * FRAME_EFFORT;
+	state->effort += NAMES_EFFORT * stack.effort;
 	if (names) {
 		site.key = sonde_mix(addresses, names) | IN_USE | WITH_NAMES;
 		if (recall(thread, shape, &site)) {
@@ -262,10 +263,11 @@ sonde_site sonde_site_here(
 	sonde_sites_state *state = thread->sites;
 
 	if (UNEXPECTED(state->untraced > 0) && priority == SONDE_CALL_ROUTINE && skips(thread, otherwise)) {
-		return stand_in(thread, shape, otherwise);
+		sonde_site last = stand_in(thread, shape, otherwise);
+		return (sonde_site){last.key, last.slot, true};
 	}
 	sonde_site site = trace(thread, shape, otherwise, priority == SONDE_CALL_URGENT);
-	if (UNEXPECTED(state->effort >= TRACING_UNIT || sonde_sites_are_guessed(thread))) {
+	if (UNEXPECTED(state->effort >= TRACING_UNIT || state->tracing.shift > 0)) {
 		pace_tracing(thread);
 	}
 	return site;

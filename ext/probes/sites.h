@@ -12,6 +12,7 @@ extern const sonde_state_layout sonde_sites_layout;
 typedef struct {
 	uint64_t key;
 	uint32_t slot;
+	bool guessed; /* it is that of an earlier call, and the stack was not looked at */
 } sonde_site;
 
 typedef enum {
@@ -37,7 +38,7 @@ typedef struct sonde_sites_state {
 	uint32_t epoch;
 	int64_t spent; /* in stacks, less what time has refunded */
 	sonde_pacer tracing; /* stretches the gap between the stacks that are looked at */
-	uint32_t effort; /* of tracing, and not paid for yet */
+	int64_t effort; /* of tracing, and not paid for yet */
 	uint32_t untraced; /* so many more times, the stack is not looked at */
 	uint32_t hand; /* counts the slots that have been considered for a new site */
 	uint32_t open_count;
@@ -54,10 +55,9 @@ typedef struct sonde_sites_state {
 
 void sonde_site_open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp);
 
-/* Whether a routine call's site may be a guess. */
-static inline bool sonde_sites_are_guessed(const sonde_thread *thread)
+static inline sonde_site sonde_last_site(const sonde_shape *shape)
 {
-	return thread->sites->tracing.shift > 0;
+	return (sonde_site){shape->site_key, shape->site_slot, true};
 }
 
 static inline bool sonde_site_holds(const sonde_thread *thread, sonde_site site)

@@ -41,8 +41,19 @@ void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, i
 
 void sonde_feed_slow_down(sonde_feed *feed, int64_t stride, int64_t now)
 {
-	SONDE_STORE(feed->stride, SONDE_MIN(stride, SONDE_STRIDE_MAX));
-	SONDE_STORE(feed->coarse_until, now + SLOWED_SPAN);
+	stride = SONDE_MIN(stride, SONDE_STRIDE_MAX);
+	if (now >= SONDE_LOAD(feed->slowed_until) || stride >= SONDE_LOAD(feed->slowed_stride)) {
+		SONDE_STORE(feed->slowed_stride, stride);
+		SONDE_STORE(feed->slowed_until, now + SLOWED_SPAN);
+	}
+}
+
+sonde_stride sonde_feed_stride(sonde_feed *feed, int64_t now)
+{
+	sonde_stride for_load = {SONDE_LOAD(feed->stride), SONDE_LOAD(feed->coarse_until)};
+	sonde_stride for_cost = {SONDE_LOAD(feed->slowed_stride), SONDE_LOAD(feed->slowed_until)};
+
+	return now < for_cost.until && (now >= for_load.until || for_cost.length > for_load.length) ? for_cost : for_load;
 }
 
 sonde_times sonde_feed_end_request(sonde_feed *feed)
@@ -62,6 +73,7 @@ void sonde_feed_reset(sonde_feed *feed)
 	SONDE_STORE(feed->sleeps_finished, 0);
 	SONDE_STORE(feed->open_runs, NULL);
 	SONDE_STORE(feed->coarse_until, 0);
+	SONDE_STORE(feed->slowed_until, 0);
 	SONDE_STORE(feed->long_wait.seen, 0);
 }
 

@@ -67,6 +67,9 @@ typedef struct sonde_feed {
 	/* The last request has one sample in each stride until then. With a stride of 0, that time is past. */
 	_Atomic int64_t stride;
 	_Atomic int64_t coarse_until;
+	/* Likewise for costly stacks, in whatever request. */
+	_Atomic int64_t slowed_stride;
+	_Atomic int64_t slowed_until;
 	sonde_long_wait long_wait;
 	/* Totals of the finished requests. */
 	_Atomic int64_t cpu_finished;
@@ -89,8 +92,6 @@ typedef struct {
 
 /* On the feed's own thread. `cpu` and `now` are its clocks. `stride` is 0 for the full rate. */
 void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now, int64_t stride);
-/* Samples the running request by strides for a while. Any thread; async-signal-safe. */
-void sonde_feed_slow_down(sonde_feed *feed, int64_t stride, int64_t now);
 /* The same. Returns the totals. */
 sonde_times sonde_feed_end_request(sonde_feed *feed);
 /* Before the feed serves another thread. */
@@ -100,5 +101,14 @@ void sonde_feed_reset(sonde_feed *feed);
 sonde_times sonde_feed_times(sonde_feed *feed);
 /* How often it has gone to sleep inside requests; less if /proc does not tell. Writer thread. */
 int64_t sonde_feed_sleeps(sonde_feed *feed);
+
+typedef struct {
+	int64_t length, until;
+} sonde_stride;
+
+/* Samples the thread by strides at least so long, for a while. Any thread; async-signal-safe. */
+void sonde_feed_slow_down(sonde_feed *feed, int64_t stride, int64_t now);
+/* The longer one of those in force, or else the last request's. The same. */
+sonde_stride sonde_feed_stride(sonde_feed *feed, int64_t now);
 
 #endif

@@ -84,7 +84,7 @@ void sonde_time_account_open(sonde_stream *stream)
 		write_off_cpu(stream, account->cpu_total, is_near_last_sample(account, account->cpu_total));
 	}
 	account->period = stream->output->period;
-	int64_t coarse_until = SONDE_LOAD(stream->feed->coarse_until);
+	int64_t coarse_until = SONDE_MAX(SONDE_LOAD(stream->feed->coarse_until), SONDE_LOAD(stream->feed->slowed_until));
 	account->coarse = coarse_until && coarse_until + SONDE_STRIDE_MAX > account->settled;
 }
 

@@ -85,21 +85,40 @@ test('each stack has its exact calls, also through generators, fibers and callba
             function passed($n) { yield from rows($n); }
             function relayed($n) { yield from rows($n); }
             function through() { foreach ([passed(4), relayed(9)] as $rows) foreach ($rows as $row); }
+            class Pages extends ArrayIterator { function next(): void { mark("GET"); parent::next(); } }
+            function paged($n) { yield from new Pages(range(1, $n)); }
+            function short() { foreach (paged(2) as $row); }
+            function long() { foreach (paged(7) as $row); }
             function inside() { (new Fiber(plain(...)))->start(); }
             for ($i = 0; $i < 3; $i++) {
-                plain(); few(); many(); through(); inside(); array_map("plain", [1, 2]);
+                plain(); few(); many(); through(); short(); long(); inside(); array_map("plain", [1, 2]);
             }', jit: $jit);
         $leaf = 'mark;Sonde\with_operation;[cache] GET';
         same([
             "array_map;plain;$leaf" => 6,
             "few;rows;$leaf" => 15,
             "inside;Fiber::start;[fiber];plain;$leaf" => 3,
+            "long;paged;Pages::next;$leaf" => 21,
             "many;rows;$leaf" => 600,
             "plain;$leaf" => 3,
+            "short;paged;Pages::next;$leaf" => 6,
             "through;passed;rows;$leaf" => 12,
             "through;relayed;rows;$leaf" => 27,
         ], detailed($profile, 'operations'), "the stacks with JIT $jit");
     }
+});
+
+test('a signal handler may make a call while the frame of a closure is being left', function () {
+    $profile = marking('
+        pcntl_async_signals(true);
+        pcntl_signal(SIGUSR1, function () { mark("GET"); $GLOBALS["handled"]++; });
+        $sender = proc_open(["sh", "-c", "while kill -USR1 \$PPID; do sleep 0.002; done"], [], $pipes);
+        [$big, $join] = [str_repeat("x", 500000), fn ($text) => $text . $text];
+        for ($handled = 0; $handled < 100;) $join->__invoke($big);
+        proc_terminate($sender);
+        proc_close($sender);
+        echo $handled;', extensions: ['pcntl']);
+    check(operation_counts($profile, 'cache')['GET'] >= $profile->json(), 'each call is counted');
 });
 
 test('in a flood the total is exact, stacks get their shares, and a rare slow call is found', function () {

@@ -43,6 +43,9 @@ typedef struct {
 typedef size_t sonde_state_layout;
 
 static sonde_thread php;
+static struct {
+	_Atomic bool adaptive;
+} sonde_rate = {true};
 
 static void pay_for_walk(int64_t cost)
 {
@@ -290,6 +293,21 @@ static void code_whose_stack_is_costly_to_read_keeps_its_time(void **state)
 	}
 }
 
+static void costly_stacks_never_shorten_a_stride_and_outlast_their_request(void **state)
+{
+	sonde_feed feed = {0};
+	int64_t now = SONDE_SECOND;
+
+	sonde_feed_begin_request(&feed, 1, 0, now, 50 * SONDE_MS);
+	sonde_feed_slow_down(&feed, 20 * SONDE_MS, now);
+	sonde_feed_slow_down(&feed, 12 * SONDE_MS, now);
+	assert_int_equal(sonde_feed_stride(&feed, now).length, 50 * SONDE_MS);
+	assert_int_equal(sonde_feed_stride(&feed, now + SONDE_COARSE_SPAN).length, 20 * SONDE_MS);
+	sonde_feed_begin_request(&feed, 2, 0, now += SONDE_SECOND, 0);
+	assert_int_equal(sonde_feed_stride(&feed, now).length, 20 * SONDE_MS);
+	assert_int_equal(sonde_feed_stride(&feed, now + 2 * SONDE_SECOND).length, 0);
+}
+
 static void start_busy(int64_t stride)
 {
 	start(10 * SONDE_MS, true);
@@ -410,6 +428,7 @@ int main(void)
 		cmocka_unit_test(work_between_requests_is_not_charged_to_their_start),
 		cmocka_unit_test(long_system_calls_get_their_time),
 		cmocka_unit_test(code_whose_stack_is_costly_to_read_keeps_its_time),
+		cmocka_unit_test(costly_stacks_never_shorten_a_stride_and_outlast_their_request),
 		cmocka_unit_test(short_and_slow_requests_keep_their_shares_under_load),
 		cmocka_unit_test(the_parts_of_a_slow_request_count_alike_under_load),
 		cmocka_unit_test(a_request_of_a_second_has_seventy_samples_and_short_ones_few),

@@ -23,7 +23,8 @@ function leaf_cases(): array
         'query' => [
             'leaf' => 'PDO::query',
             'input' => 'new PDO("sqlite::memory:")',
-            'work' => '$in->query("WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 900) SELECT sum(i) FROM n");',
+            'work' => '$in->query("WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 900)'
+                . ' SELECT sum(i) FROM n");',
         ],
         'throwing' => [
             'leaf' => 'json_decode',
