@@ -127,12 +127,12 @@ $pages = ['MediaWiki' => wiki_page(...), 'WordPress' => fn (): array => wordpres
 foreach (platforms() as $plain) {
     // That build of 8.5 has no driver for WordPress's database.
     foreach ($plain->jit ? array_slice($pages, 0, 1) : $pages as $application => $page) {
-        $isFirst = $application === 'MediaWiki' && !$plain->jit;
-        $control = $isFirst && chosen('PROFILERS', ['none']) ? [$plain] : [];
+        $control = $application === 'MediaWiki' && !$plain->jit && chosen('PROFILERS', ['none']) ? [$plain] : [];
         foreach ([...$control, ...contenders($plain)] as $setup) {
             $what = "$application on {$plain->platform()}, $setup->profiler";
             $rounds = in_array($setup->profiler, $plain->peers(), true) ? 4 : 8;
-            if ($isFirst || $setup->profiler !== 'Excimer') {
+            // MediaWiki finds Excimer and sets its own time limits with it, which costs more than profiling.
+            if ($application !== 'MediaWiki' || $setup->profiler !== 'Excimer') {
                 test("parts of a busy worker: $what", fn () => print_parts($setup, $page()));
                 test("a busy worker, end to end: $what", fn () => print_end_to_end($setup, $page(), $rounds));
             }
