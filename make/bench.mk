@@ -1,4 +1,4 @@
-# make bench         every figure of docs/performance.md; about an hour, on a machine that does nothing else
+# make bench         every figure of docs/performance.md; about 45 minutes, on a machine that does nothing else
 #   ONLY=TEXT        the benchmarks with TEXT in their name
 #   VERSIONS=8.2 WORKLOADS=twig,deep PROFILERS=defaults,Datadog   narrow the tables
 #   DATADOG=PATH EXCIMER=PATH   measure these extensions too, built for PHP 8.2
