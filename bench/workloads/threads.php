@@ -1,6 +1,6 @@
 <?php
 
-// Runs for some seconds, `busy`, `waiting`, `mixed` or `stuck` in one wait, and prints the milliseconds of CPU that the
+// Runs for some seconds, `busy`, `waiting` or `stuck` in one wait, and prints the milliseconds of CPU that the
 // process's other threads used each second, the ones that have ended included.
 
 function other_threads(): float
@@ -30,10 +30,11 @@ function live(int $depth, string $manner, int $until): void
         usleep(intdiv($until - hrtime(true), 1000) + 1);
     }
     while (hrtime(true) < $until) {
-        for ($i = 0; $manner !== 'waiting' && $i < 100000; $i++) {
+        if ($manner === 'waiting') {
+            usleep(200000);
+            continue;
         }
-        if ($manner !== 'busy') {
-            usleep($manner === 'waiting' ? 200000 : 1000);
+        for ($i = 0; $i < 100000; $i++) {
         }
     }
 }

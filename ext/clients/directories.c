@@ -206,8 +206,7 @@ void sonde_tally_report(sonde_tally *tally, const sonde_file_call *last)
 	sonde_shape *shape = tally->call.shape;
 	sonde_site here = sonde_site_here(thread, shape, is_first ? sonde_last_site(shape) : tally->call.site,
 		is_slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
-	shape->site_key = here.key;
-	shape->site_slot = here.slot;
+	sonde_keep_last_site(shape, here);
 	if (!is_first && is_slow) {
 		/* A slow call is likely to end its batch, so it says nothing of where the others were made. */
 		sonde_call_finish(&(sonde_call){shape, here, .start = last->start}, last->end, own);

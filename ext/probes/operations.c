@@ -51,8 +51,7 @@ sonde_call sonde_call_start(sonde_shape *shape)
 		shape->calls += shape->calls < TRACED_CALLS;
 		shape->skips = shape->calls == TRACED_CALLS ? sonde_random_next(&thread->random) % SKIPS : 0;
 		site = sonde_site_here(thread, shape, site, priority_of(shape));
-		shape->site_key = site.key;
-		shape->site_slot = site.slot;
+		sonde_keep_last_site(shape, site);
 	}
 	return (sonde_call){shape, site, sonde_now()};
 }

@@ -28,7 +28,7 @@ sonde_site sonde_site_here(
 /* Sends the open runs. Call it before the request or the labels change. */
 void sonde_sites_settle(sonde_thread *thread);
 
-/* The rest is here so that the last three functions can be inlined. */
+/* The rest is here so that the functions at the end can be inlined. */
 
 /* A call that comes later than this after the last one begins another run. */
 #define SONDE_RUN_GAP (10 * SONDE_MS)
@@ -58,6 +58,12 @@ void sonde_site_open_run(sonde_thread *thread, uint32_t slot, sonde_stamp stamp)
 static inline sonde_site sonde_last_site(const sonde_shape *shape)
 {
 	return (sonde_site){shape->site_key, shape->site_slot, true};
+}
+
+static inline void sonde_keep_last_site(sonde_shape *shape, sonde_site site)
+{
+	shape->site_key = site.key;
+	shape->site_slot = site.slot;
 }
 
 static inline bool sonde_site_holds(const sonde_thread *thread, sonde_site site)
