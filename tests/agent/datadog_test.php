@@ -115,6 +115,30 @@ test('Datadog gets timeline events', function () {
     ], sorted($events));
 });
 
+test('an event names its fiber, a fatal error its line, and only the types tell files from sockets', function () {
+    $server = new Server('datadog');
+    $inFiber = ['/app/index.php', '[fiber]', 'job /app/job.php:4', 'usleep'];
+    spool(fpm_worker(1)->sleep($inFiber, 10_000)->io(['fread'], 'read', 'socket', 7)
+        ->event(Recording::FATAL, 20_000, text: 'error', stack: $inFiber)
+        ->event(Recording::FATAL, 30_000, text: 'error', stack: ['main /app/other.php:8'])
+        ->event(Recording::FATAL, 40_000, text: 'compile error', stack: ['[php]']));
+    ship($server)->ok();
+    same(['[fatal]' => 3, '[idle]' => 10_000_000], $server->totals('timeline'));
+    same(['' => 2, 'job' => 10_000_001], $server->totals('timeline', 'fiber'));
+    $places = $server->profiles()[0]['places'];
+    sort($places['[fatal]']);
+    same([['/app/job.php:4', '/app/other.php:8', ':0'], [':0']], [$places['[fatal]'], $places['[idle]']]);
+    same(['thread id', 'thread name'], array_keys($server->samples('socket-read-size')[0]['labels']));
+});
+
+test('the application starts no later than samples that are older than their segment', function () {
+    $server = new Server('datadog');
+    $worker = (new Recording(1, Recording::START))->alloc(['md5'], 1, time: -1_500_000);
+    spool($worker);
+    ship($server)->ok();
+    same('2024-01-02T03:04:03Z', $server->profiles()[0]['event']['info']['application']['start_time']);
+});
+
 test('past the limit on detail, samples are merged, totals stay whole and fatal errors are kept', function () {
     $server = new Server('datadog');
     $worker = fpm_worker(1);

@@ -13,14 +13,14 @@
 
 #define DEFAULT_SOCKET "/var/run/datadog/apm.socket"
 
-static json_t *timestamp(int64_t time)
+static json_t *timestamp(int64_t time, bool with_fraction)
 {
 	char day[32] = "";
 	struct tm parts;
 	if (gmtime_r(&(time_t){time / NS_PER_SECOND}, &parts)) {
 		strftime(day, sizeof(day), "%Y-%m-%dT%H:%M:%S", &parts);
 	}
-	return json_sprintf("%s.%09" PRId64 "Z", day, time % NS_PER_SECOND);
+	return with_fraction ? json_sprintf("%s.%09" PRId64 "Z", day, time % NS_PER_SECOND) : json_sprintf("%sZ", day);
 }
 
 /* The list has no escapes, so what would split a tag, or leave a colon at its edge, becomes an underscore. */
@@ -124,22 +124,23 @@ static json_t *counts_object(const profile *p, map counts, const char *(*rename)
 static char *event_json(const profile *p, const backend_upload *upload, bool with_counts)
 {
 	bool with_endpoints = with_counts && upload->endpoints.count && datadog_profile_has_endpoints();
+	time_span span = upload->resource.span;
+	int64_t started = MIN(upload->first->start, span.first); /* a segment begins after its first samples */
 	json_t *event = json_pack("{ss ss s[s] so so so so sn so s{s{so}}}", "version", "4", "family", "php", "attachments",
-		"profile.pprof", "start", timestamp(upload->resource.span.first), "end", timestamp(upload->resource.span.last),
-		"tags_profiler", tag_list(p, upload), "endpoint_counts",
+		"profile.pprof", "start", timestamp(span.first, true), "end", timestamp(span.last, true), "tags_profiler",
+		tag_list(p, upload), "endpoint_counts",
 		with_endpoints ? counts_object(p, upload->endpoints, NULL) : json_null(), "process_tags", "internal",
 		counts_object(p, with_counts ? upload->counters : (map){0}, counter_name), "info", "application", "start_time",
-		timestamp(upload->first->start));
+		timestamp(started, false));
 	char *text = json_dumps(event, JSON_COMPACT);
 	json_decref(event);
 	return text ? text : memory_strdup("{}");
 }
 
-static void add_part(buffer *to, const char *boundary, const char *name, const char *file, const char *type)
+static void add_part(buffer *to, const char *boundary, const char *name, const char *file, const char *headers)
 {
-	buffer_printf(to,
-		"--%s\r\nContent-Disposition: form-data; name=\"%s\"; filename=\"%s\"\r\nContent-Type: %s\r\n\r\n", boundary,
-		name, file, type);
+	buffer_printf(to, "--%s\r\nContent-Disposition: form-data; name=\"%s\"; filename=\"%s\"\r\n%s\r\n", boundary, name,
+		file, headers);
 }
 
 /* The form is written here, and not by libcurl, because a request is stored before it is sent. */
@@ -150,9 +151,9 @@ static void take_upload(backend_sink *sink, const backend_upload *upload, const 
 	char *boundary = memory_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 	char *type = memory_printf("multipart/form-data; boundary=%s", boundary);
 	buffer body = {0};
-	add_part(&body, boundary, "event", "event.json", "application/json");
+	add_part(&body, boundary, "event", "event.json", "Content-Type: application/json\r\n");
 	buffer_printf(&body, "%s\r\n", event);
-	add_part(&body, boundary, "profile.pprof", "profile.pprof", "application/octet-stream");
+	add_part(&body, boundary, "profile.pprof", "profile.pprof", "");
 	buffer_add(&body, pprof->data, pprof->length);
 	buffer_printf(&body, "\r\n--%s--\r\n", boundary);
 	sink->take(sink, upload, &(backend_request){&body, type, false, "profile"});

@@ -86,6 +86,43 @@ static const char *wait_name(const char *function)
 	return text_ends_with(function, "_select") ? "select" : NULL;
 }
 
+static bool is_fiber_marker(const profile *p, function_id id)
+{
+	return profile_function_at(p, id)->kind == SONDE_FUNCTION_MARKER &&
+		strcmp(profile_function_name(p, id), SONDE_MARKER_FIBER) == 0;
+}
+
+/* The entry function of the innermost fiber, or "". */
+static const char *fiber_name(const profile *p, stack_id stack)
+{
+	for (function_id callee = 0; stack; stack = profile_stack_parent(p, stack)) {
+		function_id function = profile_stack_leaf(p, stack)->function;
+		if (is_fiber_marker(p, function)) {
+			return profile_function_name(p, callee);
+		}
+		callee = function;
+	}
+	return "";
+}
+
+/* The marker, with the file and line of the stack's innermost PHP code if it has any. */
+static frame_id placed_marker(profile *p, const char *name, stack_id stack)
+{
+	for (; stack; stack = profile_stack_parent(p, stack)) {
+		profile_frame place = *profile_stack_leaf(p, stack);
+		profile_function marker = {.file = profile_function_at(p, place.function)->file, .kind = SONDE_FUNCTION_MARKER};
+		if (marker.file) {
+			/* Under one name, a marker without a file would be taken for one that has a file. */
+			char *own_name = memory_printf("%s %s", name, profile_string(p, marker.file));
+			marker.name = profile_add_string(p, own_name);
+			marker.short_name = profile_add_string(p, name);
+			free(own_name);
+			return profile_add_frame(p, profile_add_function(p, &marker), place.line);
+		}
+	}
+	return profile_add_marker(p, name);
+}
+
 void datadog_profile_add_event(profile *p, backend_upload *upload, const profile_event *event, labels_id labels)
 {
 	static const struct {
@@ -106,13 +143,15 @@ void datadog_profile_add_event(profile *p, backend_upload *upload, const profile
 		return;
 	}
 	labels = identity_set(p, labels, "event", event->kind == EVENT_WAIT ? wait_name(text) : forms[form].name);
+	labels = identity_set(p, labels, "fiber", fiber_name(p, event->stack));
 	cells *to = &upload->resource.cells;
 	cell_detail detail;
 	memset(&detail, 0, sizeof(detail));
 	detail.thread = event->thread;
 	detail.time = event->start + event->duration;
 	cell_key key = {.labels = identity_set(p, labels, forms[form].text_key, text), .kind = KIND_EVENT};
-	key.stack = profile_add_stack(p, 0, profile_add_marker(p, forms[form].frame));
+	stack_id place = event->kind == EVENT_WAIT ? 0 : event->stack;
+	key.stack = profile_add_stack(p, 0, placed_marker(p, forms[form].frame, place));
 	key.detail = cells_add_detail(to, &detail);
 	/* A sample without a value would be dropped, so an instant lasts a nanosecond. */
 	cells_add(to, (cell){key, {MAX(event->duration, 1), event->count}});
@@ -128,26 +167,8 @@ static void name_function(buffer *to, const profile *p, const profile_function *
 	if (function->kind == SONDE_FUNCTION_BUILTIN && function->extension) {
 		buffer_printf(to, "%s|", profile_string(p, function->extension));
 	}
-	buffer_add_text(to, function->kind == SONDE_FUNCTION_FILE ? "<?php" : profile_string(p, function->name));
-}
-
-static bool is_fiber_marker(const profile *p, function_id id)
-{
-	return profile_function_at(p, id)->kind == SONDE_FUNCTION_MARKER &&
-		strcmp(profile_function_name(p, id), SONDE_MARKER_FIBER) == 0;
-}
-
-/* The entry function of the innermost fiber, or "". */
-static const char *fiber_name(const profile *p, stack_id stack)
-{
-	for (function_id callee = 0; stack; stack = profile_stack_parent(p, stack)) {
-		function_id function = profile_stack_leaf(p, stack)->function;
-		if (is_fiber_marker(p, function)) {
-			return profile_function_name(p, callee);
-		}
-		callee = function;
-	}
-	return "";
+	string_id name = function->kind == SONDE_FUNCTION_MARKER ? function->short_name : function->name;
+	buffer_add_text(to, function->kind == SONDE_FUNCTION_FILE ? "<?php" : profile_string(p, name));
 }
 
 static int64_t span_number(const uint8_t id[SONDE_SPAN_ID_SIZE])
@@ -187,7 +208,7 @@ static void write_labels(pprof_writer *writer, const cell_row *row, void *contex
 			pprof_add_label(writer, "trace endpoint", job->endpoints ? value : "");
 		} else if (strcmp(name, "exception") == 0) {
 			pprof_add_label(writer, "exception type", value);
-		} else if (!profile_has_label(p, job->resource->labels, labels.items[i])) {
+		} else if (strcmp(name, LABEL_IO_KIND) != 0 && !profile_has_label(p, job->resource->labels, labels.items[i])) {
 			pprof_add_pair(writer, labels.items[i]);
 		}
 	}

@@ -47,7 +47,7 @@ final class Wire
     public static function datadog(array $headers, string $body): array
     {
         $type = $headers['content-type'] ?? '';
-        self::rule(preg_match('~^multipart/form-data; boundary=(\w{1,70})$~D', $type, $found) === 1, 'a form');
+        self::rule(preg_match('~^multipart/form-data; boundary=([\w-]{1,70})$~D', $type, $found) === 1, 'a form');
         self::rule(isset($headers['dd-evp-origin'], $headers['dd-evp-origin-version']), 'the origin headers');
         self::rule(!isset($headers['content-encoding']), 'only the attachment is compressed');
         $container = isset($headers['datadog-container-id']) ? "ci-{$headers['datadog-container-id']}" : null;
@@ -59,7 +59,7 @@ final class Wire
         [$pprofHead, $pprof] = explode("\r\n\r\n", $parts[2], 2);
         self::rule(str_contains($eventHead, 'form-data; name="event"; filename="event.json"'), 'the event is first');
         self::rule(str_contains($eventHead, 'Content-Type: application/json'), 'the event is JSON');
-        self::rule(str_contains($pprofHead, 'name="profile.pprof"; filename="profile.pprof"'), 'the attachment');
+        self::rule(str_ends_with($pprofHead, 'name="profile.pprof"; filename="profile.pprof"'), 'the attachment');
 
         $event = json_decode($json, true, 10, JSON_THROW_ON_ERROR);
         $fixed = [$event['version'], $event['family'], $event['attachments']];
@@ -68,20 +68,26 @@ final class Wire
             self::rule(preg_match('/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{9}Z$/D', $event[$key]) === 1, "the $key time");
         }
         self::rule($event['start'] < $event['end'], 'the start is before the end');
+        $started = $event['info']['application']['start_time'];
+        self::rule(preg_match('/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/D', $started) === 1, 'a start_time in seconds');
+        self::rule(strncmp($started, $event['start'], 19) <= 0, 'the application starts before its profile');
         $tags = [];
         foreach (explode(',', $event['tags_profiler']) as $tag) {
             self::rule(preg_match('/^([^:]+):(.*[^:])$/D', $tag, $found) === 1, "a valid tag: $tag");
             self::put($tags, $found[1], $found[2]);
         }
         self::rule(isset($tags['service'], $tags['runtime-id']) && $tags['language'] === 'php', 'the main tags');
-        $profile = ['labels' => $tags, 'event' => $event, 'pprof' => $pprof] + self::pprof($pprof);
+        $profile = ['labels' => $tags, 'event' => $event, 'pprof' => $pprof, 'heads' => [$eventHead, $pprofHead]];
+        $profile += self::pprof($pprof);
         self::rule($profile['period_type'] === 'wall-time:nanoseconds', 'the period is wall time');
         foreach ($profile['samples'] as $sample) {
             $labels = $sample['labels'];
             self::rule(is_int($labels['thread id'] ?? null) && isset($labels['thread name']), 'the thread labels');
             self::rule(count($sample['stack']) <= 512, 'at most 512 frames');
             $end = $labels['end_timestamp_ns'] ?? $profile['time'];
-            self::rule($end >= $profile['time'] && $end <= $profile['time'] + $profile['duration'], 'times in range');
+            $inRange = $end >= $profile['time'] && $end <= $profile['time'] + $profile['duration'];
+            // Datadog's own profiler has events outside its range.
+            self::rule($inRange || $headers['dd-evp-origin'] !== 'sonde', 'times in range');
         }
         return [$profile];
     }
@@ -152,21 +158,25 @@ final class Wire
         ];
     }
 
-    public static function pprof(string $gzipped): array
+    /** In gzip or zstd. Also gives `places`, each function's "FILE:LINE"s, and the `units` of labels. */
+    public static function pprof(string $packed): array
     {
-        $plain = gzdecode($gzipped);
+        $plain = str_starts_with($packed, "\x28\xb5\x2f\xfd") ? self::unzstd($packed) : gzdecode($packed);
         $pprof = self::protoc('Pprof', $plain);
         $texts = $pprof['text'];
         self::rule($texts[0] === '', 'string 0 is empty');
-        $types = $functions = $names = $samples = [];
+        $types = $functions = $names = $places = $units = $samples = [];
         foreach ($pprof['sample_type'] as $type) {
             self::put($types, ...self::valueType($type, $texts));
         }
         foreach ($pprof['function'] ?? [] as $function) {
-            self::put($functions, $function['id'][0], $texts[$function['name'][0]]);
+            $named = [$texts[$function['name'][0]], $texts[$function['file'][0] ?? 0]];
+            self::put($functions, $function['id'][0], $named);
         }
         foreach ($pprof['location'] ?? [] as $location) {
-            self::put($names, $location['id'][0], $functions[$location['line'][0]['function'][0]]);
+            [$name, $file] = $functions[$location['line'][0]['function'][0]];
+            self::put($names, $location['id'][0], $name);
+            $places[$name][] = "$file:" . ($location['line'][0]['line'][0] ?? 0);
         }
         foreach ($pprof['sample'] ?? [] as $sample) {
             $labels = [];
@@ -174,6 +184,7 @@ final class Wire
                 self::rule(count($label) > 1, 'a label has a text, a number or a unit');
                 $value = isset($label['text']) ? $texts[$label['text'][0]] : $label['number'][0] ?? 0;
                 self::put($labels, $texts[$label['key'][0]], $value);
+                $units[$texts[$label['key'][0]]] = $texts[$label['unit'][0] ?? 0];
             }
             $samples[] = [
                 'stack' => array_map(fn ($id) => $names[$id], array_reverse($sample['location'])),
@@ -181,7 +192,25 @@ final class Wire
                 'values' => array_combine(array_keys($types), $sample['value']),
             ];
         }
-        return self::timing($pprof, $texts) + ['types' => $types, 'samples' => $samples, 'size' => strlen($plain)];
+        $size = strlen($plain);
+        return self::timing($pprof, $texts) + compact('types', 'samples', 'places', 'units', 'size');
+    }
+
+    private static function unzstd(string $packed): string
+    {
+        $zstd = proc_open(['zstd', '-dc'], [self::fileOf($packed), ['pipe', 'w']], $pipes);
+        $plain = stream_get_contents($pipes[1]);
+        self::rule(proc_close($zstd) === 0, 'zstd unpacks the profile');
+        return $plain;
+    }
+
+    /** @return resource */
+    private static function fileOf(string $bytes)
+    {
+        $file = tmpfile();
+        fwrite($file, $bytes);
+        rewind($file);
+        return $file;
     }
 
     private static function timing(array $profile, array $texts): array
@@ -203,11 +232,8 @@ final class Wire
     /** Every field is a list. protoc itself refuses text that is not UTF-8. */
     private static function protoc(string $message, string $bytes): array
     {
-        $input = tmpfile();
-        fwrite($input, $bytes);
-        rewind($input);
         $command = ['protoc', '-I', __DIR__, "--decode=$message", 'wire.proto'];
-        $protoc = proc_open($command, [$input, ['pipe', 'w']], $pipes);
+        $protoc = proc_open($command, [self::fileOf($bytes), ['pipe', 'w']], $pipes);
         $current = $outer = [];
         while (($line = fgets($pipes[1])) !== false) {
             $line = trim($line);
