@@ -15,6 +15,20 @@
 #define FAILURES_TO_GIVE_UP 10
 #define STRIKES_TO_GIVE_UP 2
 
+/* Pyroscope 2 answers only when it next writes a segment, twice a second. One request after another would keep up with
+ * 13 services, and send one in the time that a stop allows. So a server that has proved slow gets waves of requests. */
+#define SLOW_ANSWER (250 * NS_PER_MS)
+#define SLOW_ANSWERS_FOR_WAVES 2
+#define WAVE_MAX 16
+#define WAVE_SIZE_MAX (256 << 10) /* compressed, so that a wave usually fits Pyroscope's burst of 2 MB */
+
+/* Requests that are sent side by side. */
+typedef struct {
+	state_request *requests[WAVE_MAX];
+	http_request posts[WAVE_MAX];
+	size_t count;
+} wave;
+
 void delivery_init(delivery *sender, const agent_config *config)
 {
 	*sender = (delivery){.began = units_now(), .last_progress = units_monotonic()};
@@ -76,12 +90,23 @@ static bool goes_before(const state_request *later, const state_request *earlier
 	return order > 0 || (order == 0 && later->failures < earlier->failures);
 }
 
-static state_request *next_request(const delivery *sender, state *known)
+static bool is_in_wave(const wave *of, const state_request *request)
+{
+	for (size_t i = 0; i < of->count; i++) {
+		if (of->requests[i] == request) {
+			return true;
+		}
+	}
+	return false;
+}
+
+static state_request *next_request(const delivery *sender, state *known, const wave *chosen)
 {
 	state_request *best = NULL;
 	for (size_t i = 0; i < known->requests.count; i++) {
 		state_request *request = &known->requests.items[i];
-		if (!request->done && !crowding_delay(request, sender->began) && (!best || goes_before(request, best, known))) {
+		if (!request->done && !crowding_delay(request, sender->began) && (!best || goes_before(request, best, known)) &&
+			!is_in_wave(chosen, request)) {
 			best = request;
 		}
 	}
@@ -166,42 +191,83 @@ static bool is_hopeless(state_request *request, const state *known, http_verdict
 }
 
 /* Returns whether other requests may be tried at once. */
-static bool send_request(delivery *sender, outbox *from, state_request *request)
+static bool settle(delivery *sender, outbox *from, state_request *request, http_outcome *outcome)
 {
-	buffer body = {0};
-	if (!outbox_read_request(from, request, &body)) {
-		buffer_free(&body);
-		return false;
-	}
-	http_outcome outcome = http_post(&sender->http, &body, request->content_type, request->gzipped);
-	if (outcome.verdict == HTTP_DELIVERED) {
+	if (outcome->verdict == HTTP_DELIVERED) {
 		outbox_finish_request(from, request);
 		note_progress(sender);
-		note_success(sender, from, request, &outcome);
-	} else if (outcome.verdict == HTTP_CROWDED) {
-		crowding_refuse(sender->http.config, &from->state, request, buffer_text(&outcome.text));
+		note_success(sender, from, request, outcome);
+	} else if (outcome->verdict == HTTP_CROWDED) {
+		crowding_refuse(sender->http.config, &from->state, request, buffer_text(&outcome->text));
 		note_progress(sender);
-	} else if (is_hopeless(request, &from->state, outcome.verdict)) {
-		message_warning("%s was rejected, and is dropped: %s", request->about, buffer_text(&outcome.text));
+	} else if (is_hopeless(request, &from->state, outcome->verdict)) {
+		message_warning("%s was rejected, and is dropped: %s", request->about, buffer_text(&outcome->text));
 		outbox_finish_request(from, request);
 		note_progress(sender);
 		sender->rejected++;
 	} else {
-		note_failure(sender, from, &outcome);
+		note_failure(sender, from, outcome);
 	}
-	buffer_free(&outcome.text);
-	buffer_free(&body);
-	return request->done || outcome.verdict == HTTP_CROWDED ||
-		(outcome.verdict == HTTP_SUSPECT && !outcome.retry_after);
+	return request->done || outcome->verdict == HTTP_CROWDED ||
+		(outcome->verdict == HTTP_SUSPECT && !outcome->retry_after);
+}
+
+/* Empty if there is nothing to send now. After a failure, only an untried request is worth sending. */
+static wave gather_wave(const delivery *sender, outbox *from, bool failed)
+{
+	wave next = {0};
+	int64_t size = 0;
+	size_t most = sender->slow_answers >= SLOW_ANSWERS_FOR_WAVES ? WAVE_MAX : 1;
+	for (state_request *request; next.count < most && (request = next_request(sender, &from->state, &next));) {
+		size += request->size;
+		if ((failed && !is_untried(request, &from->state)) || (next.count && size > WAVE_SIZE_MAX)) {
+			break;
+		}
+		http_request *post = &next.posts[next.count];
+		*post = (http_request){.content_type = request->content_type, .gzipped = request->gzipped};
+		if (!outbox_read_request(from, request, &post->body)) {
+			buffer_free(&post->body);
+			break;
+		}
+		next.requests[next.count++] = request;
+	}
+	return next;
+}
+
+/* Returns whether other requests may be tried at once. */
+static bool send_wave(delivery *sender, outbox *from, wave *next)
+{
+	int64_t began = units_monotonic();
+	http_post(&sender->http, next->posts, next->count);
+	if (sender->http.config->to.backend->takes_waves && sender->slow_answers < SLOW_ANSWERS_FOR_WAVES) {
+		sender->slow_answers = units_monotonic() - began >= SLOW_ANSWER ? sender->slow_answers + 1 : 0;
+	}
+	/* Successes come first, or they would end the pause that a failure beside them calls for. */
+	for (size_t i = 0; i < next->count; i++) {
+		if (next->posts[i].outcome.verdict == HTTP_DELIVERED) {
+			settle(sender, from, next->requests[i], &next->posts[i].outcome);
+		}
+	}
+	bool goes_on = true;
+	int failures = sender->failures;
+	for (size_t i = 0; i < next->count; i++) {
+		if (next->posts[i].outcome.verdict != HTTP_DELIVERED) {
+			sender->slow_answers = 0;
+			sender->failures = failures; /* however many fail together, the pause doubles once */
+			goes_on &= settle(sender, from, next->requests[i], &next->posts[i].outcome);
+		}
+		buffer_free(&next->posts[i].outcome.text);
+		buffer_free(&next->posts[i].body);
+	}
+	return goes_on;
 }
 
 static void send_requests(delivery *sender, outbox *from)
 {
 	http_refresh(&sender->http);
-	bool failed = false;
-	for (state_request *request; (request = next_request(sender, &from->state)); failed = sender->failures > 0) {
-		if ((failed && !is_untried(request, &from->state)) || from->problem.length || stop_overdue() ||
-			!send_request(sender, from, request)) {
+	for (bool failed = false; !from->problem.length && !stop_overdue(); failed = sender->failures > 0) {
+		wave next = gather_wave(sender, from, failed);
+		if (!next.count || !send_wave(sender, from, &next)) {
 			break;
 		}
 	}

@@ -11,6 +11,7 @@ typedef struct {
 	int64_t retry_at; /* monotonic */
 	int64_t last_progress; /* monotonic */
 	int failures; /* in a row */
+	int slow_answers; /* that took data, since the last failure */
 	buffer failure; /* what the last one was; empty after a success */
 	bool misconfigured;
 	bool crowded; /* all that waits, waits for room for its series */

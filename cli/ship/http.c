@@ -9,6 +9,7 @@
 
 #define ANSWER_KEPT (256 << 10) /* more than any secret, so that one at the start is seen whole */
 #define QUOTE_MAX 300
+#define POLL_MS 1000
 
 /* Of google.rpc.Status, and of OTLP's response with its partial_success. */
 enum {
@@ -18,6 +19,14 @@ enum {
 	PARTIAL_MESSAGE = 2,
 };
 
+typedef struct {
+	CURL *curl;
+	struct curl_slist *headers;
+	buffer answer;
+	CURLcode code;
+	char detail[CURL_ERROR_SIZE];
+} transfer;
+
 void http_init(http_client *client, const agent_config *config)
 {
 	*client = (http_client){.config = config};
@@ -25,8 +34,8 @@ void http_init(http_client *client, const agent_config *config)
 	if (!credentials_load(&client->credentials, &config->to, &problem)) {
 		message_die("%s", buffer_text(&problem));
 	}
-	client->curl = curl_easy_init();
-	if (!client->curl) {
+	client->transfers = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : NULL;
+	if (!client->transfers) {
 		message_die("cannot start libcurl");
 	}
 }
@@ -73,9 +82,12 @@ static struct curl_slist *header_list(const http_client *client, const char *con
 }
 
 /* libcurl verifies certificates and host names, and follows no redirect, unless it is told otherwise. */
-static void set_destination(const http_client *client)
+static CURL *new_handle(const http_client *client, char detail[CURL_ERROR_SIZE])
 {
-	CURL *curl = client->curl;
+	CURL *curl = curl_easy_init();
+	if (!curl) {
+		message_die("cannot start libcurl");
+	}
 	const destination *to = &client->config->to;
 	curl_easy_setopt(curl, CURLOPT_URL, to->url);
 	curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, to->socket);
@@ -96,6 +108,8 @@ static void set_destination(const http_client *client)
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stop);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_answer);
+	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
+	return curl;
 }
 
 static void judge_failure(http_outcome *outcome, const destination *to, CURLcode code, const char *detail)
@@ -151,13 +165,14 @@ static void quote(buffer *to, const http_client *client, protobuf_field words)
 	json_decref(json);
 }
 
-static void judge_answer(http_outcome *outcome, const http_client *client, long status, const buffer *answer)
+static void judge_answer(http_outcome *outcome, const http_client *client, long status, const transfer *ended)
 {
 	const destination *to = &client->config->to;
+	const buffer *answer = &ended->answer;
 	const char *type = NULL;
 	curl_off_t seconds = 0;
-	curl_easy_getinfo(client->curl, CURLINFO_CONTENT_TYPE, &type);
-	curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &seconds);
+	curl_easy_getinfo(ended->curl, CURLINFO_CONTENT_TYPE, &type);
+	curl_easy_getinfo(ended->curl, CURLINFO_RETRY_AFTER, &seconds);
 	outcome->verdict = verdict_of(status, buffer_text(answer), to->backend);
 	outcome->cause = status;
 	if (seconds > 0) {
@@ -186,52 +201,74 @@ static void judge_answer(http_outcome *outcome, const http_client *client, long 
 	}
 }
 
-http_outcome http_post(http_client *client, const buffer *body, const char *content_type, bool gzipped)
+static void begin_transfer(const http_client *client, transfer *own, const http_request *request)
 {
-	CURL *curl = client->curl;
-	char detail[CURL_ERROR_SIZE] = "";
-	buffer answer = {0};
-	struct curl_slist *headers = header_list(client, content_type, gzipped);
-	set_destination(client);
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buffer_text(body));
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t) body->length);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer);
-	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
-	CURLcode code = curl_easy_perform(curl);
+	own->code = CURLE_FAILED_INIT; /* until libcurl tells how it ended */
+	own->curl = new_handle(client, own->detail);
+	own->headers = header_list(client, request->content_type, request->gzipped);
+	curl_easy_setopt(own->curl, CURLOPT_HTTPHEADER, own->headers);
+	curl_easy_setopt(own->curl, CURLOPT_POSTFIELDS, buffer_text(&request->body));
+	curl_easy_setopt(own->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t) request->body.length);
+	curl_easy_setopt(own->curl, CURLOPT_WRITEDATA, &own->answer);
+	curl_multi_add_handle(client->transfers, own->curl);
+}
 
+static http_outcome end_transfer(const http_client *client, transfer *own)
+{
 	/* A status is an answer, even if the rest of it never came. */
 	http_outcome outcome = {0};
 	long status = 0;
-	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+	curl_easy_getinfo(own->curl, CURLINFO_RESPONSE_CODE, &status);
 	if (status >= 200) {
-		judge_answer(&outcome, client, status, &answer);
+		judge_answer(&outcome, client, status, own);
 	} else {
-		judge_failure(&outcome, &client->config->to, code, detail);
+		judge_failure(&outcome, &client->config->to, own->code, own->detail);
 	}
-	curl_easy_reset(curl); /* keeps the connection */
-	curl_slist_free_all(headers);
-	buffer_free(&answer);
+	curl_multi_remove_handle(client->transfers, own->curl);
+	curl_easy_cleanup(own->curl);
+	curl_slist_free_all(own->headers);
+	buffer_free(&own->answer);
 	return outcome;
+}
+
+void http_post(http_client *client, http_request *requests, size_t count)
+{
+	transfer *all = memory_alloc(count, sizeof(*all));
+	for (size_t i = 0; i < count; i++) {
+		begin_transfer(client, &all[i], &requests[i]);
+	}
+	for (int running; curl_multi_perform(client->transfers, &running) == CURLM_OK && running;) {
+		if (curl_multi_poll(client->transfers, NULL, 0, POLL_MS, NULL) != CURLM_OK) {
+			break;
+		}
+	}
+	for (const CURLMsg *end; (end = curl_multi_info_read(client->transfers, &(int){0}));) {
+		for (size_t i = 0; i < count; i++) {
+			all[i].code = all[i].curl == end->easy_handle ? end->data.result : all[i].code;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		requests[i].outcome = end_transfer(client, &all[i]);
+	}
+	free(all);
 }
 
 http_outcome http_connect(http_client *client)
 {
 	char detail[CURL_ERROR_SIZE] = "";
 	http_outcome outcome = {0};
-	set_destination(client);
-	curl_easy_setopt(client->curl, CURLOPT_CONNECT_ONLY, 1L);
-	curl_easy_setopt(client->curl, CURLOPT_ERRORBUFFER, detail);
-	CURLcode code = curl_easy_perform(client->curl);
+	CURL *curl = new_handle(client, detail);
+	curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
+	CURLcode code = curl_easy_perform(curl);
 	if (code != CURLE_OK) {
 		judge_failure(&outcome, &client->config->to, code, detail);
 	}
-	curl_easy_reset(client->curl);
+	curl_easy_cleanup(curl);
 	return outcome;
 }
 
 void http_free(http_client *client)
 {
-	curl_easy_cleanup(client->curl);
+	curl_multi_cleanup(client->transfers);
 	credentials_free(&client->credentials);
 }

@@ -1,4 +1,4 @@
-/* One POST at a time, and what its outcome means for the data. */
+/* POST requests, and what their outcomes mean for the data. */
 #ifndef SONDE_SHIP_HTTP_H
 #define SONDE_SHIP_HTTP_H
 
@@ -27,16 +27,24 @@ typedef struct {
 } http_outcome;
 
 typedef struct {
+	buffer body;
+	const char *content_type;
+	bool gzipped;
+	http_outcome outcome; /* filled in by http_post */
+} http_request;
+
+typedef struct {
 	const agent_config *config;
 	credentials credentials;
-	CURL *curl;
+	CURLM *transfers; /* keeps the connections */
 } http_client;
 
 /* Ends the command if the credentials cannot be read. */
 void http_init(http_client *client, const agent_config *config);
 /* Reads the credentials' files again. If that fails, the old ones stay. */
 void http_refresh(http_client *client);
-http_outcome http_post(http_client *client, const buffer *body, const char *content_type, bool gzipped);
+/* Sends them side by side, and returns when each has its outcome. */
+void http_post(http_client *client, http_request *requests, size_t count);
 /* Only connects, with the TLS handshake if there is one. */
 http_outcome http_connect(http_client *client);
 void http_free(http_client *client);

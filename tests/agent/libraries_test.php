@@ -6,10 +6,12 @@
 declare(strict_types=1);
 
 const OLD_ENOUGH = [
-    'curl_' => 'easy_cleanup easy_getinfo easy_init easy_perform easy_reset easy_setopt easy_strerror easy_unescape
-        free off_t slist slist_append slist_free_all url url_cleanup url_get url_set',
-    'CURL' => '_ERROR_SIZE U U_URLDECODE UE_BAD_PORT_NUMBER UE_OK',
-    'CURLE_' => 'OK PEER_FAILED_VERIFICATION SSL_CACERT_BADFILE SSL_CERTPROBLEM UNSUPPORTED_PROTOCOL URL_MALFORMAT',
+    'curl_' => 'easy_cleanup easy_getinfo easy_init easy_perform easy_setopt easy_strerror easy_unescape
+        free global_init multi_add_handle multi_cleanup multi_info_read multi_init multi_perform multi_poll
+        multi_remove_handle off_t slist slist_append slist_free_all url url_cleanup url_get url_set',
+    'CURL' => '_ERROR_SIZE _GLOBAL_DEFAULT M M_OK U U_URLDECODE UE_BAD_PORT_NUMBER UE_OK',
+    'CURLE_' => 'FAILED_INIT OK PEER_FAILED_VERIFICATION SSL_CACERT_BADFILE SSL_CERTPROBLEM UNSUPPORTED_PROTOCOL
+        URL_MALFORMAT',
     'CURLINFO_' => 'CONTENT_TYPE RESPONSE_CODE RETRY_AFTER',
     'CURLOPT_' => 'CAINFO CAPATH CONNECT_ONLY ERRORBUFFER HTTPHEADER NOPROGRESS NOSIGNAL PASSWORD POSTFIELDS
         POSTFIELDSIZE_LARGE PROXY SSLCERT SSLKEY TIMEOUT_MS UNIX_SOCKET_PATH URL USERAGENT USERNAME WRITEDATA

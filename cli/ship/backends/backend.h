@@ -49,6 +49,7 @@ typedef struct {
 	bool opentelemetry; /* obeys the OTEL_EXPORTER_OTLP_ variables, and OTLP's list of statuses to retry */
 	bool labels_make_series;
 	const char *series_refusal; /* the words of a 429 that is about the number of series, or NULL */
+	bool takes_waves; /* a slow server may get several requests at once, since it drops what it gets twice */
 	bool keeps_threads;
 	bool counts_io_calls; /* wants KIND_IO_CALLS */
 	bool takes_retained;

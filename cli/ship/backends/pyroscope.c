@@ -158,6 +158,7 @@ const backend backend_pyroscope = {
 	.max_age = 55 * (60 * NS_PER_SECOND), /* it refuses what is an hour old */
 	.labels_make_series = true,
 	.series_refusal = "active series limit",
+	.takes_waves = true,
 	.takes_retained = true,
 	.address = address,
 	.encode = encode,

@@ -42,7 +42,8 @@ final class Server
      *
      * answers: for the next requests. otherwise: for those after. services: by Pyroscope's service_name.
      * require: headers, without which the answer is 401. path: instead of the API's. decode: false saves time.
-     * series: Pyroscope's limit on them.
+     * series: Pyroscope's limit on them. segments: seconds for which it gathers requests and then answers them all, as
+     * Pyroscope 2 does; a request's `segment` is the number of its gathering.
      */
     public function plan(mixed ...$orders): self
     {

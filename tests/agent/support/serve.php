@@ -57,6 +57,13 @@ function choose_answer(array $request, array $plan, int $number): array
     return isset($request['violation']) ? ['status' => 400] : (is_array($answer) ? $answer : ['status' => $answer]);
 }
 
+function send_answer($client, array $answer): void
+{
+    $body = $answer['body'] ?? '';
+    $head = ["HTTP/1.1 {$answer['status']} Answer", 'Connection: close', 'Content-Length: ' . strlen($body)];
+    @fwrite($client, implode("\r\n", [...$head, ...$answer['headers'] ?? [], '', $body]));
+}
+
 [, $backend, $address, $directory] = $argv;
 ini_set('memory_limit', '-1');
 set_error_handler(fn ($level, $text) => error_reporting() & $level ? throw new ErrorException($text) : false);
@@ -65,9 +72,14 @@ $listener = stream_socket_server($address, $code, $text, STREAM_SERVER_BIND | ST
 echo stream_socket_get_name($listener, false), "\n";
 
 $tenant = new Sonde\Tests\Tenant();
-$unanswered = [];
-for ($number = 0;;) {
-    $client = @stream_socket_accept($listener, 3600);
+$unanswered = $held = [];
+for ($number = $segment = $flush = 0;;) {
+    $client = @stream_socket_accept($listener, $held ? max(0, $flush - microtime(true)) : 3600);
+    if (!$client && $held) {
+        array_map(fn ($pair) => send_answer(...$pair), $held);
+        $held = [];
+        $segment++;
+    }
     if (!$client || !($request = read_request($client))) {
         continue;
     }
@@ -79,14 +91,16 @@ for ($number = 0;;) {
         $answer = $tenant->ingest($request['profiles'][0], $plan['series'] ?? 5_000) ?? $answer;
     }
     $request['status'] = $status = $answer['status'];
+    $request['segment'] = $segment;
     file_put_contents("$directory/new", serialize($request));
     rename("$directory/new", "$directory/" . $number++);
     if ($status === 'hang') {
         $unanswered[] = $client;
+    } elseif (is_int($status) && isset($plan['segments'])) {
+        $flush = $held ? $flush : microtime(true) + $plan['segments'];
+        $held[] = [$client, $answer];
     } elseif (is_int($status)) {
-        $body = $answer['body'] ?? '';
-        $head = ["HTTP/1.1 $status Answer", 'Connection: close', 'Content-Length: ' . strlen($body)];
-        @fwrite($client, implode("\r\n", [...$head, ...$answer['headers'] ?? [], '', $body]));
+        send_answer($client, $answer);
     }
     unset($client);
 }
