@@ -5,9 +5,9 @@
 #include "runtime/builtins.h"
 #include "runtime/error_log.h"
 #include "runtime/info.h"
+#include "runtime/php_request.h"
 #include "runtime/process.h"
 #include "runtime/recorder.h"
-#include "runtime/request.h"
 #include "settings/settings.h"
 #include "sonde_arginfo.h"
 
@@ -66,7 +66,7 @@ static PHP_RSHUTDOWN_FUNCTION(sonde)
 {
 	if (sonde_current) {
 		sonde_recorder_start();
-		sonde_request_shut_down(sonde_current);
+		sonde_php_request_shut_down(sonde_current);
 		sonde_error_log_prepare_late();
 	}
 	sonde_process_report_problems();
@@ -76,7 +76,7 @@ static PHP_RSHUTDOWN_FUNCTION(sonde)
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(sonde)
 {
 	if (sonde_current) {
-		sonde_request_deactivate(sonde_current);
+		sonde_php_request_deactivate(sonde_current);
 	}
 	sonde_clients_end_request();
 	sonde_builtins_end_request();

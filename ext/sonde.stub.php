@@ -24,8 +24,18 @@ function set_span(?string $traceId, ?string $spanId): void
 {
 }
 
-/** Starts a request or job in a long-running worker, and ends the one before it. */
+/** Starts a request or job in a long-running worker, and ends the one before it unless that is another fiber's. */
 function begin_request(string $endpoint): void
+{
+}
+
+/** The same for a web request. False if nothing is recorded, or if this is a web request of PHP's own already. */
+function begin_http_request(string $method, string $uri, ?string $traceparent = null): bool
+{
+}
+
+/** Gives the running request its HTTP status, where PHP does not send the response. */
+function set_status(int $status): void
 {
 }
 

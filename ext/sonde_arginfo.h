@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: c46a8a545cbb132790f069b9c058d7e597ef133f */
+ * Stub hash: 8049b9ff3a6a88f15f2eed8e333bb7de9fe8c9e9 */
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_set_endpoint, 0, 1, IS_VOID, 0)
 	ZEND_ARG_TYPE_INFO(0, endpoint, IS_STRING, 0)
@@ -21,6 +21,16 @@ ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_set_span, 0, 2, IS_VOID, 0
 ZEND_END_ARG_INFO()
 
 #define arginfo_Sonde_begin_request arginfo_Sonde_set_endpoint
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_begin_http_request, 0, 2, _IS_BOOL, 0)
+	ZEND_ARG_TYPE_INFO(0, method, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO(0, uri, IS_STRING, 0)
+	ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, traceparent, IS_STRING, 1, "null")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_set_status, 0, 1, IS_VOID, 0)
+	ZEND_ARG_TYPE_INFO(0, status, IS_LONG, 0)
+ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_Sonde_end_request, 0, 0, IS_VOID, 0)
 ZEND_END_ARG_INFO()
@@ -47,6 +57,8 @@ ZEND_FUNCTION(Sonde_set_label);
 ZEND_FUNCTION(Sonde_with_labels);
 ZEND_FUNCTION(Sonde_set_span);
 ZEND_FUNCTION(Sonde_begin_request);
+ZEND_FUNCTION(Sonde_begin_http_request);
+ZEND_FUNCTION(Sonde_set_status);
 ZEND_FUNCTION(Sonde_end_request);
 ZEND_FUNCTION(Sonde_with_operation);
 ZEND_FUNCTION(Sonde_counts);
@@ -61,6 +73,8 @@ static const zend_function_entry ext_functions[] = {
 	ZEND_NS_FALIAS("Sonde", with_labels, Sonde_with_labels, arginfo_Sonde_with_labels)
 	ZEND_NS_FALIAS("Sonde", set_span, Sonde_set_span, arginfo_Sonde_set_span)
 	ZEND_NS_FALIAS("Sonde", begin_request, Sonde_begin_request, arginfo_Sonde_begin_request)
+	ZEND_NS_FALIAS("Sonde", begin_http_request, Sonde_begin_http_request, arginfo_Sonde_begin_http_request)
+	ZEND_NS_FALIAS("Sonde", set_status, Sonde_set_status, arginfo_Sonde_set_status)
 	ZEND_NS_FALIAS("Sonde", end_request, Sonde_end_request, arginfo_Sonde_end_request)
 	ZEND_NS_FALIAS("Sonde", with_operation, Sonde_with_operation, arginfo_Sonde_with_operation)
 	ZEND_NS_FALIAS("Sonde", counts, Sonde_counts, arginfo_Sonde_counts)

@@ -77,7 +77,9 @@ static void check_opcache(caveats *to, const analysis *a)
 {
 	double wall = (double) profile_total(a->p, TYPE_WALL);
 	double share = wall > 0 ? (double) a->compile_time / wall : 0;
-	bool off = strcmp(analysis_meta(a, "opcache", NULL), "0") == 0, web = a->requests->served > a->requests->jobs;
+	bool off = strcmp(analysis_meta(a, "opcache", NULL), "0") == 0;
+	/* A worker compiles its code once, for the web or not. */
+	bool web = a->requests->served > a->requests->in_workers && strcmp(analysis_meta(a, "sapi", NULL), "cli") != 0;
 	if (off && (web || share >= NOTABLE_SHARE)) {
 		add(to, "opcache_off",
 			memory_printf("Opcache was off, and compilation took %.0f%% of the time. %s", 100 * share,

@@ -29,7 +29,7 @@ growth_trend growth_trend_of(profile *p, const heap_rise *rises, size_t count, b
 /* What a trend's rate is per. */
 static inline const char *growth_unit(const requests *seen, bool per_request)
 {
-	return !per_request ? "second" : seen->jobs ? "job" : "request";
+	return !per_request ? "second" : seen->in_workers ? "job" : "request";
 }
 
 #endif

@@ -46,7 +46,7 @@ static void on_request(void *context, const profile_request *request)
 {
 	const hearing *h = context;
 	/* Under any other server, a job is part of a web request. */
-	bool of_worker = request->kind == SONDE_REQUEST_SCRIPT || (request->kind == SONDE_REQUEST_JOB && h->runs_workers);
+	bool of_worker = request->kind == SONDE_REQUEST_SCRIPT || (request_is_job(request) && h->runs_workers);
 	h->who->has_requests = true;
 	h->who->is_worker |= of_worker;
 	if (h->takes_threads && (of_worker || h->call->pid) &&

@@ -159,7 +159,7 @@ static void on_request(void *context, const profile_request *read)
 	if (earlier) {
 		cases_delete(in->db, (int64_t) (earlier / 2));
 	}
-	in->had_job |= request.kind == SONDE_REQUEST_JOB;
+	in->had_job |= request_is_job(&request);
 	request.had_jobs = request.kind == SONDE_REQUEST_SCRIPT && (in->had_job || earlier % 2);
 	if (request.finished) {
 		tally_add_request(tally_at(in, request.start), &request);

@@ -53,6 +53,7 @@ bool cases_next(database *db, sqlite3_stmt *rows, case_names *names, case_row *r
 	}
 	unsigned flags = (unsigned) sqlite3_column_int(rows, at++);
 	request->finished = flags & SONDE_REQUEST_FINISHED;
+	request->in_worker = flags & SONDE_REQUEST_HTTP;
 	request->had_jobs = flags & CASE_HAD_JOBS;
 	request->singled_out = !(row->reasons & REASON_LOT);
 	request->status = (uint32_t) sqlite3_column_int(rows, at++);

@@ -44,7 +44,7 @@ void cases_delete(database *db, int64_t id);
 static inline unsigned cases_flags(const profile_request *request)
 {
 	return (request->finished ? SONDE_REQUEST_FINISHED : 0) | (request->hooked ? SONDE_REQUEST_HOOKED : 0) |
-		(request->had_jobs ? CASE_HAD_JOBS : 0);
+		(request->in_worker ? SONDE_REQUEST_HTTP : 0) | (request->had_jobs ? CASE_HAD_JOBS : 0);
 }
 
 #endif

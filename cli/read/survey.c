@@ -51,6 +51,8 @@ static void survey_request(reading *r, cursor *body)
 	request.id = cursor_number(body);
 	uint64_t kind = cursor_number(body), flags = cursor_number(body);
 	request.kind = kind <= SONDE_REQUEST_JOB ? (sonde_request_kind) kind : SONDE_REQUEST_JOB;
+	request.in_worker = flags & SONDE_REQUEST_HTTP;
+	request.kind = request.in_worker ? SONDE_REQUEST_WEB : request.kind;
 	request.finished = flags & SONDE_REQUEST_FINISHED;
 	request.hooked = flags & SONDE_REQUEST_HOOKED;
 	request.had_jobs = r->stored && (flags & CASE_HAD_JOBS);

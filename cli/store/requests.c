@@ -29,9 +29,10 @@ void requests_add(requests *to, const profile_request *request)
 	to->served += served;
 	to->scripts += !served;
 	to->jobs += request->kind == SONDE_REQUEST_JOB;
+	to->in_workers += request_is_job(request);
 	to->unfinished += !request->finished;
 	uint32_t process = request->segment->process + 1;
-	to->job_process = request->kind == SONDE_REQUEST_JOB ? process : to->job_process;
+	to->job_process = request_is_job(request) ? process : to->job_process;
 	endpoint *sums = add_sums(to,
 		(endpoint){request->endpoint, 1, request_failed(request), request->duration, request->cpu, request->peak_memory,
 			.served = served, .hosts = !served && (request->had_jobs || to->job_process == process)});
@@ -46,6 +47,7 @@ void requests_add_batch(requests *to, const profile_batch *batch)
 	to->served += served;
 	to->scripts += batch->count - served;
 	to->jobs += batch->kind == SONDE_REQUEST_JOB ? served : 0;
+	to->in_workers += batch->kind == SONDE_REQUEST_JOB ? served : 0;
 	endpoint *sums = add_sums(to,
 		(endpoint){batch->endpoint, batch->count, batch->failures, batch->duration, batch->cpu, batch->peak_memory,
 			.served = served, .hosts = batch->hosts});
@@ -58,6 +60,7 @@ void requests_merge(requests *into, requests *from, const profile_ids *ids)
 {
 	into->served += from->served;
 	into->jobs += from->jobs;
+	into->in_workers += from->in_workers;
 	into->scripts += from->scripts;
 	into->unfinished += from->unfinished;
 	ARRAY_EACH (each, from->endpoints) {

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
 	int64_t served, jobs, scripts, unfinished; /* served: web requests and jobs */
+	int64_t in_workers; /* the jobs, and the web requests that are known to be a worker's */
 	ARRAY(endpoint) endpoints;
 
 	/* Private. */

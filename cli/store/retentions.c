@@ -46,7 +46,7 @@ void retentions_add(retentions *to, const profile_retention *added)
 void retentions_add_request(retentions *to, const profile_request *request)
 {
 	to->script = request->kind == SONDE_REQUEST_SCRIPT ? request->endpoint : to->script;
-	if (request->kind == SONDE_REQUEST_JOB && request->finished) {
+	if (request_is_job(request) && request->finished) {
 		ARRAY_PUSH(to->jobs, (finished_job){request->thread, request->start + request->duration, request->endpoint});
 	}
 }

@@ -4,7 +4,8 @@
 
 snapshot snapshot_of(const profile_heap *heap, uint64_t number)
 {
-	snapshot made = {*heap, heap->request && heap->request->kind != SONDE_REQUEST_WEB ? 0 : heap->request_id, number};
+	bool outlives_request = heap->request && (heap->request->kind != SONDE_REQUEST_WEB || heap->request->in_worker);
+	snapshot made = {*heap, outlives_request ? 0 : heap->request_id, number};
 	made.heap.request = NULL;
 	return made;
 }

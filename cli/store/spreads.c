@@ -88,7 +88,7 @@ void spreads_add_request(spreads *to, const profile_request *request)
 	uint32_t place = place_of(to, request->id);
 	describe(to, place, request->kind, request->endpoint, request->start);
 	to->pending.items[place].request.unfinished = !request->finished;
-	to->had_job |= request->had_jobs;
+	to->had_job |= request->had_jobs || request->in_worker;
 }
 
 void spreads_add_batch(spreads *to, const profile_batch *batch)

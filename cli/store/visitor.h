@@ -24,6 +24,7 @@ typedef struct {
 	uint64_t thread;
 	sonde_request_kind kind;
 	bool finished, hooked;
+	bool in_worker; /* this web request is one of many in a run of a script, whose heap outlives it */
 	bool had_jobs; /* history knows that this command-line run served jobs */
 	bool singled_out; /* history kept it for being slow or for failing, and not by lot */
 	int64_t start, duration, response_duration, cpu, peak_memory;
@@ -32,6 +33,12 @@ typedef struct {
 	labels_id labels;
 	profile_span span;
 } profile_request;
+
+/* One of a worker's units of work, for the web or not. */
+static inline bool request_is_job(const profile_request *request)
+{
+	return request->kind == SONDE_REQUEST_JOB || request->in_worker;
+}
 
 static inline bool request_failed(const profile_request *request)
 {

@@ -81,6 +81,13 @@ static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 	}
 }
 
+static void on_fiber_end(zend_fiber_context *fiber)
+{
+	if (hooks.fiber_end) {
+		hooks.fiber_end(fiber);
+	}
+}
+
 static int on_collect(void)
 {
 	if (!hooks.collected) {
@@ -212,11 +219,13 @@ void sonde_hooks_install(const sonde_hooks *wanted)
 	KEEP(fatal_error);
 	KEEP(opcache_restart);
 	KEEP(fiber_switch);
+	KEEP(fiber_end);
 	KEEP(interrupt);
 	/* The engine drops observers by itself at shutdown. */
 	if (!observing) {
 		zend_observer_error_register(on_error);
 		zend_observer_fiber_switch_register(on_fiber_switch);
+		zend_observer_fiber_destroy_register(on_fiber_end);
 	}
 	observing = true;
 }

@@ -18,7 +18,9 @@ typedef struct {
 	void (*compiled)(int64_t start, const zend_string *path);
 	void (*fatal_error)(int type, const zend_string *message);
 	void (*opcache_restart)(const char *reason);
+	/* Before the switch, and after the last one away from a fiber. Swoole's coroutines pass for fibers. */
 	void (*fiber_switch)(zend_fiber_context *from, zend_fiber_context *to);
+	void (*fiber_end)(zend_fiber_context *fiber);
 	/* May be called at any time, by anyone, and for others' interrupts. */
 	void (*interrupt)(void);
 } sonde_hooks;

@@ -6,7 +6,7 @@
 
 #include <ucontext.h>
 
-static bool has_opcache, can_jit;
+static bool has_opcache, can_jit, has_swoole, is_frankenphp;
 
 /* No code has been compiled yet, so all that the request has interned is input. */
 static void note_input_keys(sonde_vm *vm)
@@ -111,6 +111,9 @@ void sonde_vm_detect(void)
 		(!sonde_vm_is_command_line() || zend_ini_parse_bool(setting("opcache.enable_cli")));
 
 	has_opcache = enabled;
+	has_swoole = zend_hash_str_exists(&module_registry, ZEND_STRL("swoole")) ||
+		zend_hash_str_exists(&module_registry, ZEND_STRL("openswoole"));
+	is_frankenphp = strcmp(sapi_module.name, "frankenphp") == 0;
 	can_jit |= enabled && strtoull(ZSTR_VAL(setting("opcache.jit_buffer_size")), NULL, 0) != 0 &&
 		!zend_string_equals_literal_ci(setting("opcache.jit"), "disable");
 }
@@ -135,6 +138,9 @@ const char *sonde_vm_interrupt_hazard(void)
 	if (can_jit) {
 		return "the JIT can run unless opcache.jit=disable, and interrupts make it compute wrong results";
 	}
+	if (has_swoole) {
+		return "Swoole takes any interrupt as a cue to switch coroutines";
+	}
 	return is_tailcall_vm() ? "the tail-call VM mishandles interrupts" : NULL;
 }
 
@@ -142,4 +148,14 @@ void sonde_vm_interrupt(sonde_vm *vm)
 {
 	/* A plain bool in 8.1, and an atomic one of the same size later. */
 	__atomic_store_n((bool *) &SONDE_LOAD(vm->executor)->vm_interrupt, true, __ATOMIC_SEQ_CST);
+}
+
+bool sonde_vm_is_frankenphp(void)
+{
+	return is_frankenphp;
+}
+
+bool sonde_vm_has_swoole(void)
+{
+	return has_swoole;
 }

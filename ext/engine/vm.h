@@ -79,5 +79,7 @@ const char *sonde_vm_interrupt_hazard(void);
 void sonde_vm_interrupt(sonde_vm *vm);
 
 bool sonde_vm_is_command_line(void);
+bool sonde_vm_is_frankenphp(void);
+bool sonde_vm_has_swoole(void);
 
 #endif

@@ -87,10 +87,13 @@ static void collect_delegates(
 	}
 }
 
+/* A page's first two places do not count: Swoole makes a coroutine's bottom frame current there before it clears it. */
 static bool on_vm_stack(const zend_executor_globals *executor, const zend_execute_data *frame)
 {
-	const void *page = SONDE_RACY(executor->vm_stack), *top = SONDE_RACY(executor->vm_stack_top);
-	return page && (const void *) frame > page && (const void *) (frame + 1) <= top;
+	const zval *page = (const zval *) SONDE_RACY(executor->vm_stack), *top = SONDE_RACY(executor->vm_stack_top);
+
+	return page && (const zval *) frame > page + ZEND_VM_STACK_HEADER_SLOTS + ZEND_CALL_FRAME_SLOT &&
+		(const zval *) (frame + 1) <= top;
 }
 
 /* Most of most stacks: proven plain calls, collected in a tight loop, at most `most` and as far as there is room. The
@@ -127,12 +130,12 @@ static bool may_be_fiber_bottom(sonde_walker *walker, const zend_execute_data *v
  * call on the VM stack: the engine links such a frame before it makes it current. A generator's link and a fiber's are
  * stale for a moment, or in some versions for longer, so nothing beyond one is proven.
  * Returns false if the jump to the anchor did not lead to the root. */
-static bool follow(sonde_walker *walker, collector *into, bool on_php_thread, bool may_jump)
+static bool follow(sonde_walker *walker, collector *into, const zend_execute_data *frame, bool may_prove, bool may_jump)
 {
 	const zend_executor_globals *executor = SONDE_LOAD(walker->peeker.vm->executor);
-	const zend_execute_data *frame = sonde_vm_top(walker->peeker.vm), *callee = NULL, *lap = NULL;
+	const zend_execute_data *callee = NULL, *lap = NULL;
 	bool in_fiber = SONDE_RACY(executor->current_fiber_context) != SONDE_RACY(executor->main_fiber_context);
-	bool proven = false, callers_proven = on_php_thread && on_vm_stack(executor, frame);
+	bool proven = false, callers_proven = may_prove && on_vm_stack(executor, frame);
 	uint32_t jump_at = may_jump ? into->end + SKIP_BEFORE_JUMP : STEPS_MAX, seen_at_jump = 0;
 
 	walker->activity = sonde_vm_activity(walker->peeker.vm, frame);
@@ -179,7 +182,7 @@ static bool follow(sonde_walker *walker, collector *into, bool on_php_thread, bo
 		(callee == walker->anchor.root && into->seen - seen_at_jump == into->end - into->root_part);
 }
 
-void sonde_walk(sonde_walker *walker, bool on_php_thread)
+static void walk_from(sonde_walker *walker, const zend_execute_data *top, bool may_prove)
 {
 	sonde_link *links = walker->links;
 	const collector empty = {
@@ -193,7 +196,7 @@ void sonde_walk(sonde_walker *walker, bool on_php_thread)
 	for (bool done = false; !done; may_jump = may_jump && done) {
 		into = empty;
 		walker->doubtful = false;
-		done = follow(walker, &into, on_php_thread, may_jump);
+		done = follow(walker, &into, top, may_prove, may_jump);
 		walker->peeker.effort += (int64_t) into.seen * STEP_EFFORT;
 	}
 	walker->count = SONDE_MIN(into.seen, into.end);
@@ -217,4 +220,17 @@ void sonde_walk(sonde_walker *walker, bool on_php_thread)
 	walker->anchor.root = links[into.end - 1].frame;
 	walker->anchor.fiber = fiber;
 	walker->anchor.generation = generation;
+}
+
+void sonde_walk(sonde_walker *walker, bool on_php_thread)
+{
+	walk_from(walker, sonde_vm_top(walker->peeker.vm), on_php_thread);
+}
+
+/* The anchor is of the running fiber's stack. */
+void sonde_walk_suspended(sonde_walker *walker, const zend_execute_data *top)
+{
+	walker->anchor.uses = 0;
+	walk_from(walker, top, false);
+	walker->anchor.uses = 0;
 }

@@ -59,5 +59,7 @@ typedef struct {
 
 /* Off the PHP thread nothing is proven, and the caller must make sure afterwards that the thread stood still. */
 void sonde_walk(sonde_walker *walker, bool on_php_thread);
+/* PHP thread. The stack of a fiber that is not running, from its top frame. */
+void sonde_walk_suspended(sonde_walker *walker, const zend_execute_data *top);
 
 #endif

@@ -147,6 +147,7 @@ typedef enum {
 enum {
 	SONDE_REQUEST_FINISHED = 1,
 	SONDE_REQUEST_HOOKED = 2,
+	SONDE_REQUEST_HTTP = 4, /* a job that answers a visitor */
 };
 
 typedef enum {

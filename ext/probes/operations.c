@@ -10,13 +10,7 @@
 #define REPEATS 8
 
 typedef struct sonde_operations_state {
-	uint64_t counts[SONDE_OPERATION_KINDS];
-	/* Fibers that are inside a call, but not running. In further ones, time samples lose the call. */
-	uint32_t suspended_count;
-	struct {
-		const void *fiber;
-		uint64_t operation;
-	} suspended[128];
+	sonde_operation_counts counts;
 } sonde_operations_state;
 
 const sonde_state_layout sonde_operations_layout = {SONDE_STATE_AT(operations)};
@@ -91,7 +85,7 @@ static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outco
 		call->site = sonde_site_here(thread, call->shape, call->site, slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
 	}
 	call->site.guessed = false;
-	thread->operations->counts[call->shape->message.kind] += outcome.count;
+	thread->operations->counts.by_kind[call->shape->message.kind] += outcome.count;
 	sonde_site_add(thread, call->site,
 		&(sonde_run){{call->start, request}, end, SONDE_MAX(outcome.duration, 0), outcome.count, outcome.errors});
 }
@@ -118,37 +112,7 @@ void sonde_call_end(sonde_call *call, uint64_t outer, uint32_t count, bool faile
 	sonde_shape_release(call->shape);
 }
 
-void sonde_operations_begin_request(sonde_thread *thread)
+sonde_operation_counts *sonde_operations_counts(const sonde_thread *thread)
 {
-	memset(thread->operations->counts, 0, sizeof(thread->operations->counts));
-}
-
-void sonde_operations_clear(sonde_thread *thread)
-{
-	SONDE_STORE(thread->operation, 0);
-	thread->operations->suspended_count = 0;
-}
-
-uint64_t sonde_operations_count(const sonde_thread *thread, sonde_operation_kind kind)
-{
-	return thread->operations->counts[kind];
-}
-
-void sonde_operations_switch_fiber(sonde_thread *thread, const void *from, const void *to)
-{
-	sonde_operations_state *state = thread->operations;
-	uint64_t left = SONDE_LOAD(thread->operation), resumed = 0;
-
-	for (uint32_t i = 0; i < state->suspended_count; i++) {
-		if (state->suspended[i].fiber == to) {
-			resumed = state->suspended[i].operation;
-			state->suspended[i] = state->suspended[--state->suspended_count];
-			break;
-		}
-	}
-	if (left && state->suspended_count < SONDE_COUNT(state->suspended)) {
-		state->suspended[state->suspended_count].fiber = from;
-		state->suspended[state->suspended_count++].operation = left;
-	}
-	SONDE_STORE(thread->operation, resumed);
+	return &thread->operations->counts;
 }

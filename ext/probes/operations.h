@@ -78,11 +78,11 @@ static inline bool sonde_call_is_entered(void)
 /* The end of SONDE_CALL_RUN: leaves, finishes now, and releases the shape. */
 void sonde_call_end(sonde_call *call, uint64_t outer, uint32_t count, bool failed);
 
-void sonde_operations_begin_request(sonde_thread *thread);
-/* At the end of PHP's request. */
-void sonde_operations_clear(sonde_thread *thread);
-/* The running request's calls so far. */
-uint64_t sonde_operations_count(const sonde_thread *thread, sonde_operation_kind kind);
-void sonde_operations_switch_fiber(sonde_thread *thread, const void *from, const void *to);
+typedef struct {
+	uint64_t by_kind[SONDE_OPERATION_KINDS];
+} sonde_operation_counts;
+
+/* The running request's calls so far. Whoever changes the request changes these too. */
+sonde_operation_counts *sonde_operations_counts(const sonde_thread *thread);
 
 #endif

@@ -24,7 +24,6 @@ typedef struct sonde_retained_state {
 	/* The rest is about the heap of one of PHP's requests. */
 	struct {
 		bool is_live; /* a visitor may be waiting for it */
-		bool has_jobs;
 		sonde_leak_watch watch;
 		size_t script_next; /* the size at which a script without jobs is copied, or 0 */
 		size_t copied; /* at this size, last */
@@ -201,16 +200,14 @@ void sonde_retained_begin(sonde_thread *thread)
 	}
 }
 
-/* FrankenPHP starts a worker's script as a web request, which nobody waits for. */
+void sonde_retained_become_script(sonde_thread *thread)
+{
+	thread->retained->heap.is_live = false;
+}
+
 void sonde_retained_begin_job(sonde_thread *thread)
 {
-	sonde_retained_state *state = thread->retained;
-
-	if (!state->heap.has_jobs) {
-		state->heap.has_jobs = true;
-		state->heap.script_next = 0;
-		state->heap.is_live &= strcmp(sapi_module.name, "frankenphp") != 0;
-	}
+	thread->retained->heap.script_next = 0;
 	answer(thread);
 }
 

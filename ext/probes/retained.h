@@ -8,6 +8,8 @@ extern const sonde_state_layout sonde_retained_layout;
 
 /* PHP's request starts, with an empty heap, or goes on in a forked child. */
 void sonde_retained_begin(sonde_thread *thread);
+/* Nobody waits for this web request. */
+void sonde_retained_become_script(sonde_thread *thread);
 void sonde_retained_begin_job(sonde_thread *thread);
 void sonde_retained_end_job(sonde_thread *thread);
 /* From the heap hook: now and then, and before it frees a block that passes its filter. */

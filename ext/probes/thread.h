@@ -16,6 +16,7 @@ typedef struct sonde_thread {
 	struct sonde_trigger_state *trigger;
 	struct sonde_fine_state *fine;
 	struct sonde_wait_state *wait;
+	struct sonde_suspension_state *suspension;
 	struct sonde_alloc_state *alloc;
 	struct sonde_heap_state *heap;
 	struct sonde_retained_state *retained;
@@ -26,6 +27,7 @@ typedef struct sonde_thread {
 	struct sonde_directories_state *directories;
 	struct sonde_timeline_state *timeline;
 	struct sonde_request_state *request;
+	struct sonde_php_request_state *php_request;
 	struct sonde_labels_state *labelling;
 
 	/* From here on, wiped when another thread takes this over. */

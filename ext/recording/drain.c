@@ -1,6 +1,7 @@
 #include "drain.h"
 #include "arena.h"
 #include "live_heap.h"
+#include "requests.h"
 #include "retentions.h"
 #include "runs.h"
 #include "time_account.h"
@@ -41,49 +42,6 @@ static void forget_place(sonde_stream *stream, sonde_place *place)
 {
 	sonde_node_assign(&stream->output->stacks, &place->stack, NULL);
 	sonde_buffer_free(&place->labels);
-}
-
-static void write_request(sonde_stream *stream, const sonde_request_message *request)
-{
-	sonde_segment *segment = &stream->output->segment;
-	uint32_t endpoint =
-		sonde_segment_label_value(segment, sonde_text_of("endpoint"), sonde_buffer_text(&stream->endpoint));
-	uint32_t labels = sonde_stream_labels(stream, &stream->request_labels);
-
-	SONDE_NUMBERS(&segment->body, stream->feed->tid, request->stamp.request, request->kind, request->flags,
-		sonde_segment_time(segment, request->stamp.time), sonde_microseconds(request->duration),
-		sonde_microseconds(request->response_duration), sonde_microseconds(request->cpu), request->peak_memory,
-		request->status, endpoint, labels);
-	sonde_segment_record(segment, SONDE_RECORD_REQUEST);
-}
-
-static void write_running_request(sonde_stream *stream)
-{
-	sonde_request_message request = stream->request;
-	int64_t cpu = sonde_feed_times(stream->feed).cpu;
-
-	if (request.stamp.request && !(request.flags & SONDE_REQUEST_FINISHED) &&
-		request.stamp.request == atomic_load(&stream->feed->request)) {
-		request.duration = sonde_now() - request.stamp.time;
-		request.response_duration = request.response_duration ? request.response_duration : request.duration;
-		request.cpu = cpu - request.cpu;
-		write_request(stream, &request);
-	}
-}
-
-static void on_request(sonde_stream *stream, const received *message, const sonde_place *here)
-{
-	sonde_text endpoint = text_after(message, sizeof(sonde_request_message));
-
-	stream->request = message->payload.request;
-	sonde_buffer_replace(&stream->endpoint, endpoint.bytes, endpoint.length);
-	sonde_buffer_replace(&stream->request_labels, here->labels.bytes, here->labels.length);
-	if (stream->request.flags & SONDE_REQUEST_FINISHED) {
-		write_request(stream, &stream->request);
-		sonde_live_heap_name_blocks(stream);
-		stream->requests_finished++;
-		stream->output->segment.at_stake[SONDE_DROPPED_REQUESTS]++;
-	}
 }
 
 static void on_event(sonde_stream *stream, const received *message, const sonde_place *here)
@@ -143,6 +101,15 @@ static void on_throw(sonde_stream *stream, const received *message, const sonde_
 		sonde_stream_sample_at(stream, SONDE_SAMPLE_EXCEPTION | (sampled ? 0 : SONDE_SAMPLE_FILLER), &last->place);
 	sample.values[0] = message->payload.thrown.count;
 	sample.values[1] = sonde_segment_string(&stream->output->segment, (sonde_text){last->class_name, last->length});
+	sonde_stream_write(stream, &sample);
+}
+
+/* The thread's clocks know nothing of this time, so it is not scaled to them. */
+static void on_suspension(sonde_stream *stream, const sonde_time_message *message, sonde_place place)
+{
+	place.operation = message->operation;
+	sonde_sample sample = sonde_stream_sample_at(stream, SONDE_SAMPLE_SLEEP, &place);
+	sample.values[0] = sonde_microseconds(message->duration);
 	sonde_stream_write(stream, &sample);
 }
 
@@ -225,6 +192,9 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			here.operation = message->payload.time.operation;
 			sonde_time_account_add(stream, message->argument, &message->payload.time, &here);
 			break;
+		case SONDE_OP_SUSPENSION:
+			on_suspension(stream, &message->payload.time, here);
+			break;
 		case SONDE_OP_ALLOC:
 			on_alloc(stream, message, &here);
 			break;
@@ -244,7 +214,8 @@ static void handle(sonde_stream *stream, sonde_ring_state *state, const received
 			on_io(stream, message, here);
 			break;
 		case SONDE_OP_REQUEST:
-			on_request(stream, message, &here);
+			sonde_requests_add(stream, message->argument, &message->payload.request,
+				text_after(message, sizeof(sonde_request_message)), &here.labels);
 			break;
 		case SONDE_OP_EVENT:
 			on_event(stream, message, &here);
@@ -309,7 +280,7 @@ void sonde_stream_drain(sonde_stream *stream, sonde_drain how, uint64_t *counter
 	counters[SONDE_COST_BASE] += sonde_microseconds(stream->time.cpu_total) - cpu_before;
 	sonde_segment_end_samples(&stream->output->segment);
 	sonde_live_heap_settle(stream, how);
-	write_running_request(stream);
+	sonde_requests_write_open(stream);
 
 	for (int i = 0; i < SONDE_COUNTERS; i++) {
 		counters[i] += atomic_exchange(&stream->feed->counters[i], 0);
@@ -349,9 +320,8 @@ void sonde_stream_free(sonde_stream *stream)
 		sonde_node_assign(stacks, &stream->io_stacks[slot], NULL);
 	}
 	sonde_runs_free(stream);
+	sonde_requests_free(stream);
 	sonde_live_heap_free(stream);
 	sonde_buffer_free(&stream->time.samples);
-	sonde_buffer_free(&stream->endpoint);
-	sonde_buffer_free(&stream->request_labels);
 	sonde_arena_free(stream);
 }

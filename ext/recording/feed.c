@@ -29,14 +29,19 @@ static int64_t own_sleeps(void)
 	return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : 0;
 }
 
-void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now, int64_t stride)
+void sonde_feed_enter_request(
+	sonde_feed *feed, const sonde_request_message *request, int64_t cpu, int64_t now, int64_t stride)
 {
-	SONDE_STORE(feed->stride, stride);
-	SONDE_STORE(feed->coarse_until, stride ? now + SONDE_COARSE_SPAN : SONDE_MIN(SONDE_LOAD(feed->coarse_until), now));
+	int64_t until = request->stamp.time + SONDE_COARSE_SPAN;
+	bool coarse = stride && now < until;
+
+	SONDE_STORE(feed->stride, coarse ? stride : 0);
+	SONDE_STORE(feed->coarse_until, coarse ? until : SONDE_MIN(SONDE_LOAD(feed->coarse_until), now));
+	SONDE_STORE(feed->cpu_of_others, SONDE_LOAD(feed->cpu_finished) - request->cpu);
 	SONDE_STORE(feed->cpu_offset, cpu - SONDE_LOAD(feed->cpu_finished));
 	SONDE_STORE(feed->wait_offset, now - cpu - SONDE_LOAD(feed->wait_finished));
 	SONDE_STORE(feed->sleeps_offset, own_sleeps() - SONDE_LOAD(feed->sleeps_finished));
-	atomic_store(&feed->request, request);
+	atomic_store(&feed->request, request->stamp.request);
 }
 
 void sonde_feed_slow_down(sonde_feed *feed, int64_t stride, int64_t now)
@@ -56,18 +61,22 @@ sonde_stride sonde_feed_stride(sonde_feed *feed, int64_t now)
 	return now < for_cost.until && (now >= for_load.until || for_cost.length > for_load.length) ? for_cost : for_load;
 }
 
-sonde_times sonde_feed_end_request(sonde_feed *feed)
+int64_t sonde_feed_leave_request(sonde_feed *feed)
 {
 	SONDE_STORE(feed->sleeps_finished, own_sleeps() - SONDE_LOAD(feed->sleeps_offset));
 	sonde_times totals = sonde_feed_times(feed);
 	SONDE_STORE(feed->cpu_finished, totals.cpu);
 	SONDE_STORE(feed->wait_finished, totals.wait);
 	atomic_store(&feed->request, 0);
-	return totals;
+	return totals.cpu - SONDE_LOAD(feed->cpu_of_others);
 }
 
 void sonde_feed_reset(sonde_feed *feed)
 {
+	for (int slot = 0; slot < SONDE_REQUEST_SLOTS; slot++) {
+		SONDE_STORE(feed->open_requests[slot], 0);
+	}
+	SONDE_STORE(feed->open_count, 0);
 	SONDE_STORE(feed->cpu_finished, 0);
 	SONDE_STORE(feed->wait_finished, 0);
 	SONDE_STORE(feed->sleeps_finished, 0);

@@ -58,8 +58,12 @@ typedef struct sonde_feed {
 	sonde_ring rings[SONDE_SOURCES];
 	_Atomic uint64_t counters[SONDE_COUNTERS]; /* since the writer last took them */
 
+	/* By slot, the requests that have begun and not ended. All but the running one are suspended. */
+	_Atomic uint64_t open_requests[SONDE_REQUEST_SLOTS];
+	_Atomic uint32_t open_count; /* with those that have no slot */
 	/* The running request, or 0. Publishes the offsets. */
 	_Atomic uint64_t request;
+	_Atomic int64_t cpu_of_others; /* the part of the thread's total inside requests that is not this one's */
 	/* While a request runs: the thread's CPU time, time off the CPU and number of sleeps outside requests. */
 	_Atomic int64_t cpu_offset;
 	_Atomic int64_t wait_offset;
@@ -71,7 +75,7 @@ typedef struct sonde_feed {
 	_Atomic int64_t slowed_stride;
 	_Atomic int64_t slowed_until;
 	sonde_long_wait long_wait;
-	/* Totals of the finished requests. */
+	/* Totals up to when the thread last left a request. */
 	_Atomic int64_t cpu_finished;
 	_Atomic int64_t wait_finished;
 	_Atomic int64_t sleeps_finished;
@@ -90,10 +94,12 @@ typedef struct {
 	int64_t wait;
 } sonde_times;
 
-/* On the feed's own thread. `cpu` and `now` are its clocks. `stride` is 0 for the full rate. */
-void sonde_feed_begin_request(sonde_feed *feed, uint64_t request, int64_t cpu, int64_t now, int64_t stride);
-/* The same. Returns the totals. */
-sonde_times sonde_feed_end_request(sonde_feed *feed);
+/* On the feed's own thread, at the request's start or after a suspension. `cpu` and `now` are the thread's clocks.
+ * `stride` is 0 for the full rate. */
+void sonde_feed_enter_request(
+	sonde_feed *feed, const sonde_request_message *request, int64_t cpu, int64_t now, int64_t stride);
+/* The same. Returns the CPU time that the request has used in all. */
+int64_t sonde_feed_leave_request(sonde_feed *feed);
 /* Before the feed serves another thread. */
 void sonde_feed_reset(sonde_feed *feed);
 

@@ -21,7 +21,7 @@ typedef struct sonde_live_heap {
 	sonde_heap_message now;
 	uint64_t untracked;
 	uint64_t serial;
-	uint64_t sampled_request; /* the last that added a block */
+	uint64_t sampled_requests[256]; /* by the end of their ids, the highest that has added a block */
 	uint64_t segment; /* the sequence number that the rest is about */
 	int64_t born, snapshot_due, peak_due;
 
@@ -54,17 +54,23 @@ uint32_t sonde_origin_endpoint(sonde_segment *segment, const sonde_origin *origi
 								   sonde_function_part(origin->endpoint->function, SONDE_PART_NAME));
 }
 
-void sonde_live_heap_name_blocks(sonde_stream *stream)
+static uint64_t *highest_sampled(live_heap *heap, uint64_t request)
+{
+	return &heap->sampled_requests[request % SONDE_COUNT(heap->sampled_requests)];
+}
+
+void sonde_live_heap_name_blocks(sonde_stream *stream, const sonde_known_request *request)
 {
 	live_heap *heap = stream->heap;
 	sonde_stacks *stacks = &stream->output->stacks;
+	uint64_t id = request->message.stamp.request;
 
-	if (!heap || !heap->slots_used || heap->sampled_request != stream->request.stamp.request) {
+	if (!heap || !heap->slots_used || *highest_sampled(heap, id) < id) {
 		return;
 	}
-	sonde_node *name = sonde_node_named(stacks, NULL, SONDE_FUNCTION_MARKER, sonde_buffer_text(&stream->endpoint));
+	sonde_node *name = sonde_node_named(stacks, NULL, SONDE_FUNCTION_MARKER, sonde_buffer_text(&request->endpoint));
 	for (block *b = heap->slots; b < heap->slots + heap->slots_used; b++) {
-		if (b->origin.stack && b->request == heap->sampled_request) {
+		if (b->origin.stack && b->request == id) {
 			sonde_node_assign(stacks, &b->origin.endpoint, name);
 		}
 	}
@@ -73,7 +79,11 @@ void sonde_live_heap_name_blocks(sonde_stream *stream)
 
 void sonde_live_heap_origins(sonde_stream *stream, sonde_origin *origins)
 {
-	sonde_live_heap_name_blocks(stream);
+	for (uint32_t slot = 0; slot < stream->request_slots_used; slot++) {
+		if (stream->requests[slot]) {
+			sonde_live_heap_name_blocks(stream, stream->requests[slot]);
+		}
+	}
 	for (uint32_t slot = 0; stream->heap && slot < stream->heap->slots_used; slot++) {
 		sonde_origin_assign(&stream->output->stacks, &origins[slot], &stream->heap->slots[slot].origin);
 	}
@@ -225,7 +235,7 @@ void sonde_live_heap_add(sonde_stream *stream, uint32_t slot, const sonde_alloc_
 		block *b = &heap->slots[slot];
 		sonde_origin_assign(&stream->output->stacks, &b->origin, &(sonde_origin){stack, .bytes = alloc->live_bytes});
 		b->request = alloc->stamp.request;
-		heap->sampled_request = b->request ? b->request : heap->sampled_request;
+		*highest_sampled(heap, b->request) = SONDE_MAX(*highest_sampled(heap, b->request), b->request);
 		b->size = SONDE_MAX(alloc->size, 1);
 		b->serial = ++heap->serial;
 		heap->changed = true;

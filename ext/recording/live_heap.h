@@ -18,7 +18,7 @@ uint32_t sonde_origin_endpoint(sonde_segment *segment, const sonde_origin *origi
 /* Fills an empty origin for each slot. */
 void sonde_live_heap_origins(sonde_stream *stream, sonde_origin *origins);
 /* Gives the blocks of the stream's request the endpoint that it has now. */
-void sonde_live_heap_name_blocks(sonde_stream *stream);
+void sonde_live_heap_name_blocks(sonde_stream *stream, const sonde_known_request *request);
 void sonde_live_heap_mark(sonde_stream *stream, sonde_heap_mark mark, const sonde_heap_message *message);
 void sonde_live_heap_add(sonde_stream *stream, uint32_t slot, const sonde_alloc_message *alloc, sonde_node *stack);
 void sonde_live_heap_free_block(sonde_stream *stream, uint32_t slot, uint64_t used);

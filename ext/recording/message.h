@@ -15,6 +15,8 @@
 #define SONDE_EXCEPTION_SLOTS 2048
 #define SONDE_SITE_SLOTS 2048 /* the first are the overflows of the kinds of operation, and are never defined */
 #define SONDE_IO_SLOTS 256
+#define SONDE_REQUEST_SLOTS 128
+#define SONDE_NO_REQUEST_SLOT SONDE_REQUEST_SLOTS /* such a request is written only when it ends */
 #define SONDE_LABEL_TEXT_MAX 255
 #define SONDE_PAYLOAD_MAX (12 << 10)
 #define SONDE_LINE_PAIRS_MAX 1024
@@ -29,6 +31,7 @@ typedef enum {
 	SONDE_OP_DEFINE, /* argument: function slot; sonde_function_message */
 	SONDE_OP_LABELS, /* sonde_labels_message, or nothing for none */
 	SONDE_OP_TIME, /* argument: sonde_sample_kind, perhaps with flags; sonde_time_message */
+	SONDE_OP_SUSPENSION, /* sonde_time_message, whose duration is final */
 	SONDE_OP_ALLOC, /* argument: heap slot; sonde_alloc_message */
 	SONDE_OP_THROW, /* argument: exception slot; sonde_throw_message and the class */
 	SONDE_OP_THROW_UNSAMPLED, /* the same with no stack */
@@ -36,7 +39,7 @@ typedef enum {
 	SONDE_OP_SITE, /* argument: site slot; sonde_shape_message */
 	SONDE_OP_RUN, /* argument: site slot; sonde_run */
 	SONDE_OP_IO, /* argument: io slot; sonde_io_message */
-	SONDE_OP_REQUEST, /* sonde_request_message and the endpoint */
+	SONDE_OP_REQUEST, /* argument: request slot; sonde_request_message and the endpoint */
 	SONDE_OP_EVENT, /* argument: sonde_event_kind; sonde_event_message and the text */
 	SONDE_OP_HEAP_THIN, /* double: the least weight from now on */
 	SONDE_OP_HEAP_MARK, /* argument: sonde_heap_mark; sonde_heap_message */
@@ -176,7 +179,7 @@ typedef struct {
 	sonde_stamp stamp; /* of the start */
 	int64_t duration;
 	int64_t response_duration;
-	int64_t cpu; /* used, or while the request runs the thread's total before it */
+	int64_t cpu;
 	uint64_t peak_memory;
 	uint32_t status;
 	uint16_t kind;

@@ -40,6 +40,12 @@ typedef struct {
 } sonde_known_site;
 
 typedef struct {
+	sonde_request_message message;
+	sonde_buffer endpoint;
+	sonde_buffer labels;
+} sonde_known_request;
+
+typedef struct {
 	sonde_buffer samples; /* of sonde_sample, with provisional values: those since the last settling */
 	int64_t period; /* at the last settling */
 	int64_t cpu_total; /* inside requests, at the last settling */
@@ -66,9 +72,9 @@ typedef struct sonde_stream {
 	sonde_feed *feed;
 	sonde_ring_state rings[SONDE_SOURCES];
 
-	sonde_request_message request; /* the latest */
-	sonde_buffer endpoint;
-	sonde_buffer request_labels;
+	sonde_request_message request; /* the last that the thread has told of */
+	sonde_known_request *requests[SONDE_REQUEST_SLOTS + 1]; /* the last of each slot, or NULL */
+	uint32_t request_slots_used;
 	uint64_t requests_finished;
 
 	struct sonde_last_throw *throws[SONDE_EXCEPTION_SLOTS];

@@ -188,7 +188,7 @@ static bool has_work(sonde_writer *writer)
 {
 	for (sonde_feed *feed = atomic_load(&writer->feeds); feed; feed = feed->next) {
 		int state = atomic_load(&feed->state);
-		if (state == SONDE_FEED_ENDED || (state == SONDE_FEED_LIVE && atomic_load(&feed->request))) {
+		if (state == SONDE_FEED_ENDED || (state == SONDE_FEED_LIVE && atomic_load(&feed->open_count))) {
 			return true;
 		}
 		for (int source = 0; state == SONDE_FEED_LIVE && source < SONDE_SOURCES; source++) {

@@ -1,6 +1,8 @@
 /* The PHP functions of sonde.stub.php. Without recording they do nothing, so an application can call them anywhere. */
 #include "clients/clients.h"
+#include "jobs.h"
 #include "labels.h"
+#include "php_request.h"
 #include "probes/operations.h"
 #include "probes/retained.h"
 #include "probes/trigger.h"
@@ -11,7 +13,7 @@
 
 static sonde_thread *recorded(void)
 {
-	return sonde_current && sonde_request_is_in_php(sonde_current) ? sonde_current : NULL;
+	return sonde_php_request_thread();
 }
 
 static void set_label(sonde_thread *thread, const zend_string *key, const zend_string *value)
@@ -155,8 +157,8 @@ ZEND_FUNCTION(Sonde_counts)
 	if (sonde_operations_are_on()) {
 		sonde_clients_settle();
 		for (sonde_operation_kind kind = 0; kind < SONDE_OPERATION_KINDS; kind++) {
-			add_assoc_long(
-				return_value, sonde_operation_kind_name(kind), (zend_long) sonde_operations_count(sonde_current, kind));
+			add_assoc_long(return_value, sonde_operation_kind_name(kind),
+				(zend_long) sonde_operations_counts(sonde_current)->by_kind[kind]);
 		}
 	}
 }
@@ -177,15 +179,46 @@ ZEND_FUNCTION(Sonde_begin_request)
 	zend_string *endpoint;
 
 	if (zend_parse_parameters(ZEND_NUM_ARGS(), "S", &endpoint) == SUCCESS && recorded()) {
+		sonde_endpoint name;
 		sonde_recorder_start();
-		sonde_request_begin_job(recorded(), sonde_text_from(endpoint));
+		sonde_endpoint_set(&name, sonde_text_from(endpoint));
+		sonde_jobs_mark(recorded(), &name, &(sonde_job_traits){0});
+	}
+}
+
+ZEND_FUNCTION(Sonde_begin_http_request)
+{
+	zend_string *method, *uri, *traceparent = NULL;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "SS|S!", &method, &uri, &traceparent) != SUCCESS) {
+		RETURN_THROWS();
+	}
+	sonde_thread *thread = recorded();
+	const sonde_request *running = thread ? sonde_request_running(thread) : NULL;
+	if (!thread || (running && running->record.kind == SONDE_REQUEST_WEB)) {
+		RETURN_FALSE;
+	}
+	sonde_endpoint endpoint;
+	sonde_recorder_start();
+	sonde_endpoint_from_url(&endpoint, ZSTR_VAL(method), ZSTR_VAL(uri), sonde_settings.endpoint_keys);
+	sonde_jobs_mark(thread, &endpoint, &(sonde_job_traits){.http = true, .overlaps = true});
+	sonde_labels_set_traceparent(thread, traceparent ? ZSTR_VAL(traceparent) : NULL);
+	RETURN_TRUE;
+}
+
+ZEND_FUNCTION(Sonde_set_status)
+{
+	zend_long status;
+
+	if (zend_parse_parameters(ZEND_NUM_ARGS(), "l", &status) == SUCCESS && recorded()) {
+		sonde_request_set_status(recorded(), status);
 	}
 }
 
 ZEND_FUNCTION(Sonde_end_request)
 {
 	if (zend_parse_parameters_none() == SUCCESS && recorded()) {
-		sonde_request_end_job(recorded());
+		sonde_jobs_end(recorded());
 		sonde_process_report_problems();
 	}
 }

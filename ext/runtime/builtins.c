@@ -4,11 +4,13 @@
 #include "engine/heap_hook.h"
 #include "engine/vm.h"
 #include "engine/wrap.h"
+#include "frankenphp.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
 #include "recorder.h"
 #include "recording/copy.h"
 #include "request.h"
+#include "swoole.h"
 #include "usage.h"
 
 static zend_result (*shut_down_pcntl)(SHUTDOWN_FUNC_ARGS);
@@ -140,11 +142,20 @@ static const sonde_builtin builtins[] = {
 	{NULL, "pcntl_sigprocmask", around_set_mask},
 	{NULL, "pcntl_exec", around_replace_process},
 	{NULL, "fastcgi_finish_request", around_finish_request},
+	{NULL, "frankenphp_finish_request", around_finish_request},
 	{NULL, "opcache_reset", around_reset_opcache},
 	{NULL, "getrusage", around_get_usage},
 	{NULL, "posix_times", around_get_times},
 	{0},
 };
+
+/* NULL stands for all. */
+static void wrap_module(const zend_module_entry *module)
+{
+	sonde_wrap(builtins, NULL, module);
+	sonde_wrap(sonde_frankenphp_builtins, NULL, module);
+	sonde_wrap(sonde_swoole_builtins, NULL, module);
+}
 
 static zend_module_entry *find_pcntl(void)
 {
@@ -176,7 +187,7 @@ void sonde_builtins_catch_up(void)
 	ZEND_HASH_FOREACH_PTR (&module_registry, module) {
 		if (++count > modules_wrapped) {
 			modules_wrapped = count;
-			sonde_wrap(builtins, NULL, module);
+			wrap_module(module);
 			if (clients_are_wrapped) {
 				sonde_clients_wrap(module);
 			}
@@ -190,7 +201,7 @@ void sonde_builtins_wrap(bool with_clients)
 {
 	if (modules_wrapped == 0) {
 		modules_wrapped = zend_hash_num_elements(&module_registry);
-		sonde_wrap(builtins, NULL, NULL);
+		wrap_module(NULL);
 	}
 	sonde_builtins_catch_up();
 	if (with_clients && !clients_are_wrapped) {

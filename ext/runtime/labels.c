@@ -13,9 +13,6 @@ typedef struct sonde_labels_state {
 
 const sonde_state_layout sonde_labels_layout = {SONDE_STATE_AT(labelling)};
 
-/* The labels of fibers that are not running, by context. Outside PHP's heap, like the labels. */
-static SONDE_THREAD_LOCAL HashTable *suspended;
-
 void sonde_labels_release(sonde_labels *saved)
 {
 	if (saved && --saved->references == 0) {
@@ -148,56 +145,14 @@ bool sonde_labels_set_span(sonde_thread *thread, sonde_text trace_id, sonde_text
 
 void sonde_labels_set_traceparent(sonde_thread *thread, const char *header)
 {
+	const sonde_labels *labels = SONDE_LOAD(thread->labels);
+
+	if (labels && labels->message.flags) {
+		return;
+	}
 	/* "version-trace-parent-flags". The parent is the caller's span, not one of ours. */
 	if (header && strnlen(header, 55) == 55 && header[2] == '-' && header[35] == '-' && header[52] == '-' &&
 		sonde_hex_value(header[0]) >= 0 && sonde_hex_value(header[1]) >= 0 && strncasecmp(header, "ff", 2) != 0) {
 		sonde_labels_set_span(thread, (sonde_text){header + 3, 32}, SONDE_NO_TEXT);
-	}
-}
-
-static void release_entry(zval *entry)
-{
-	sonde_labels_release(Z_PTR_P(entry));
-}
-
-static zend_ulong key_of(const zend_fiber_context *context)
-{
-	return sonde_mix(0, (uintptr_t) context);
-}
-
-void sonde_labels_switch_fiber(zend_fiber_context *from, zend_fiber_context *to)
-{
-	sonde_thread *thread = sonde_current;
-	if (!thread || (!suspended && !SONDE_LOAD(thread->labels))) {
-		return;
-	}
-	if (!suspended) {
-		/* Not pemalloc(), which may be another allocator's than our free(). */
-		if (!(suspended = malloc(sizeof(*suspended)))) {
-			return;
-		}
-		zend_hash_init(suspended, 0, NULL, release_entry, true);
-	}
-	if (SONDE_LOAD(thread->labels) && from->status != ZEND_FIBER_STATUS_DEAD) {
-		zend_hash_index_update_ptr(suspended, key_of(from), sonde_labels_save(thread));
-	}
-	/* A new fiber starts with the labels of the code that starts it. */
-	if (to->status != ZEND_FIBER_STATUS_INIT) {
-		sonde_labels *labels = zend_hash_index_find_ptr(suspended, key_of(to));
-		if (labels) {
-			labels->references++;
-			zend_hash_index_del(suspended, key_of(to));
-		}
-		sonde_labels_restore(thread, labels);
-	}
-}
-
-void sonde_labels_clear(sonde_thread *thread)
-{
-	sonde_labels_restore(thread, NULL);
-	if (suspended) {
-		zend_hash_destroy(suspended);
-		free(suspended);
-		suspended = NULL;
 	}
 }

@@ -4,25 +4,18 @@
 
 #include "probes/thread.h"
 
-#include "zend_fibers.h"
-
 extern const sonde_state_layout sonde_labels_layout;
 
 /* A value whose bytes are NULL removes the label. */
 void sonde_labels_set(sonde_thread *thread, sonde_text key, sonde_text value);
 /* Ids in hexadecimal, or empty for none. False, and no span, if either is malformed. */
 bool sonde_labels_set_span(sonde_thread *thread, sonde_text trace_id, sonde_text span_id);
-/* Takes the trace id from a W3C traceparent header, if it is well formed. */
+/* Takes the trace id from a W3C traceparent header, if it is well formed and no span is set. */
 void sonde_labels_set_traceparent(sonde_thread *thread, const char *header);
 
 /* A reference to the present labels, which must go to one of the next two functions. */
 sonde_labels *sonde_labels_save(sonde_thread *thread);
 void sonde_labels_restore(sonde_thread *thread, sonde_labels *saved);
 void sonde_labels_release(sonde_labels *saved);
-
-/* At the end of PHP's request. */
-void sonde_labels_clear(sonde_thread *thread);
-/* For sonde_hooks. */
-void sonde_labels_switch_fiber(zend_fiber_context *from, zend_fiber_context *to);
 
 #endif

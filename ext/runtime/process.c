@@ -7,17 +7,19 @@
 #include "engine/hooks.h"
 #include "engine/small_blocks.h"
 #include "error_log.h"
+#include "fibers.h"
 #include "fpm_stop.h"
-#include "labels.h"
+#include "frankenphp.h"
+#include "jobs.h"
+#include "php_request.h"
 #include "probes/exceptions.h"
 #include "probes/fine.h"
-#include "probes/operations.h"
 #include "probes/timeline.h"
 #include "recorder.h"
 #include "recording/log.h"
-#include "request.h"
 #include "settings/settings.h"
 #include "share.h"
+#include "swoole.h"
 
 #include "SAPI.h"
 
@@ -45,10 +47,26 @@ static void after_fork_in_child(void)
 
 static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 {
-	if (sonde_current) {
-		sonde_operations_switch_fiber(sonde_current, from, to);
+	sonde_thread *thread = sonde_php_request_thread();
+	int saved = errno;
+
+	if (thread) {
+		const zend_execute_data *top = sonde_swoole_leave(thread, to);
+		sonde_fibers_switch(thread, from, to, top);
+		sonde_swoole_enter(thread, to);
 	}
-	sonde_labels_switch_fiber(from, to);
+	errno = saved;
+}
+
+static void on_fiber_end(zend_fiber_context *fiber)
+{
+	sonde_thread *thread = sonde_php_request_thread();
+	int saved = errno;
+
+	if (thread) {
+		sonde_jobs_end_fiber(thread, fiber);
+	}
+	errno = saved;
 }
 
 static void install_hooks(void)
@@ -64,6 +82,7 @@ static void install_hooks(void)
 		.opcache_restart = timeline ? sonde_timeline_opcache_restart : NULL,
 		.fatal_error = sonde_timeline_fatal_error,
 		.fiber_switch = on_fiber_switch,
+		.fiber_end = on_fiber_end,
 		.interrupt = sonde_vm_interrupt_hazard() ? NULL : sonde_fine_answer,
 	};
 
@@ -75,6 +94,7 @@ static void install_hooks(void)
 	}
 	if (!process.hooked) {
 		sonde_arguments_prepare();
+		sonde_frankenphp_install();
 		sonde_small_blocks_check();
 		sonde_recorder_prepare(process.many_users);
 	}
@@ -142,6 +162,7 @@ void sonde_process_enter(void)
 	}
 	if (is_wanted() && sonde_recorder_begin_request()) {
 		sonde_fatal_signals_start_request();
+		sonde_swoole_start_request();
 	}
 	sonde_fpm_stop_enter_worker(sonde_current != NULL);
 }
@@ -158,6 +179,7 @@ bool sonde_process_stop(void)
 	bool stopped = sonde_recorder_stop();
 
 	sonde_hooks_remove();
+	sonde_frankenphp_remove();
 	sonde_clients_remove();
 	sonde_builtins_unwrap();
 	sonde_shape_forget_all();

@@ -5,6 +5,7 @@
 #include "engine/heap_hook.h"
 #include "fpm_stop.h"
 #include "labels.h"
+#include "php_request.h"
 #include "probes/alloc.h"
 #include "probes/cpu.h"
 #include "probes/exceptions.h"
@@ -14,6 +15,7 @@
 #include "probes/operations.h"
 #include "probes/retained.h"
 #include "probes/sampler.h"
+#include "probes/suspension.h"
 #include "probes/timeline.h"
 #include "probes/trigger.h"
 #include "probes/wait.h"
@@ -33,7 +35,9 @@ static const sonde_state_layout *const states[] = {
 	&sonde_alloc_layout,
 	&sonde_retained_layout,
 	&sonde_timeline_layout,
+	&sonde_suspension_layout,
 	&sonde_request_layout,
+	&sonde_php_request_layout,
 	&sonde_operations_layout,
 	&sonde_exceptions_layout,
 	&sonde_sites_layout,
@@ -150,7 +154,7 @@ static void go_on_in_child(sonde_thread *parent)
 	if (sonde_text_equals(forker, sonde_text_of("proc_open")) || !make_writer() || !attach(true)) {
 		return;
 	}
-	sonde_request_inherit(sonde_current, parent);
+	sonde_php_request_inherit(sonde_current, parent);
 	if (forker.length >= fork.length && strcasecmp(forker.bytes + forker.length - fork.length, fork.bytes) == 0) {
 		start_threads();
 	} else {
@@ -194,7 +198,7 @@ void sonde_recorder_after_fork(void)
 #endif
 
 	/* Between PHP's requests, the next one starts the threads. */
-	if (sonde_request_is_in_php(parent)) {
+	if (sonde_php_request_is_active(parent)) {
 		go_on_in_child(parent);
 	}
 	sonde_thread_unmap_all(atomic_load(&inherited->feeds));
@@ -238,7 +242,7 @@ bool sonde_recorder_begin_request(void)
 	if (!sonde_current && !attach(false)) {
 		return false;
 	}
-	sonde_request_start_up(sonde_current, &recorder.sampler.thread);
+	sonde_php_request_start_up(sonde_current, &recorder.sampler.thread);
 	return true;
 }
 

@@ -1,4 +1,5 @@
 #include "share.h"
+#include "engine/compat.h"
 #include "probes/rate.h"
 #include "recording/feed.h"
 #include "recording/random.h"
@@ -15,9 +16,15 @@
 #define HOOKED_LOAD 0.04
 #define NEAR_LIMIT_WAYS 8
 
+/* Recent time on the CPU, in cores. Where workers share one, an update may be lost. */
+typedef struct {
+	_Atomic double load;
+	_Atomic int64_t updated;
+} recent_load;
+
 /* Workers of other users can write here, so nothing in it is used as an index or believed beyond a share. */
 typedef struct {
-	sonde_share all;
+	recent_load all;
 	_Atomic uint64_t boosted_spool;
 	_Atomic int64_t boost_seen;
 	_Atomic uint64_t near_limit[60][NEAR_LIMIT_WAYS]; /* the hashes of endpoints that have come near memory_limit */
@@ -25,6 +32,7 @@ typedef struct {
 
 static server_state unshared, *server = &unshared;
 static int cores = 1;
+static SONDE_THREAD_LOCAL recent_load own;
 
 void sonde_share_prepare(void)
 {
@@ -57,7 +65,7 @@ static _Atomic uint64_t *near_limit_entry(uint64_t endpoint)
 	return &ways[endpoint % NEAR_LIMIT_WAYS];
 }
 
-static double update_load(sonde_share *share, int64_t now, int64_t cpu)
+static double update_load(recent_load *share, int64_t now, int64_t cpu)
 {
 	int64_t updated = SONDE_LOAD(share->updated);
 	bool paused = updated < now - PAUSE;
@@ -84,10 +92,10 @@ static bool is_boosted(int64_t now, bool informed)
 	return SONDE_LOAD(server->boosted_spool) == spool && SONDE_LOAD(server->boost_seen) > now - 2 * PAUSE;
 }
 
-double sonde_share_allowed(sonde_share *own)
+double sonde_share_allowed(void)
 {
 	int64_t now = sonde_now();
-	double own_load = update_load(own, now, 0), server_load = update_load(&server->all, now, 0) / cores;
+	double own_load = update_load(&own, now, 0), server_load = update_load(&server->all, now, 0) / cores;
 	/* With more workers than cores, each looks quiet on a machine that is full. */
 	double load = server_load > own_load ? server_load : own_load;
 
@@ -110,11 +118,11 @@ int64_t sonde_share_stride(double allowed)
 	return SONDE_MIN((int64_t) ((double) sonde_rate_period() / allowed), SONDE_STRIDE_MAX);
 }
 
-void sonde_share_learn(sonde_share *own, uint64_t endpoint, int64_t cpu, bool near_limit)
+void sonde_share_learn(uint64_t endpoint, int64_t cpu, bool near_limit)
 {
 	int64_t now = sonde_now();
 
-	update_load(own, now, SONDE_MAX(cpu, 1));
+	update_load(&own, now, SONDE_MAX(cpu, 1));
 	update_load(&server->all, now, SONDE_MAX(cpu, 1));
 	if (near_limit) {
 		SONDE_STORE(*near_limit_entry(endpoint), endpoint);

@@ -5,22 +5,16 @@
 
 #include "recording/base.h"
 
-/* Recent time on the CPU, in cores. Where workers share one, an update may be lost. */
-typedef struct {
-	_Atomic double load;
-	_Atomic int64_t updated;
-} sonde_share;
-
 /* In a server's master, so that the workers that it forks learn from each other. */
 void sonde_share_prepare(void);
 void sonde_share_release(void);
 
 /* The part of the full attention that the load allows. */
-double sonde_share_allowed(sonde_share *own);
+double sonde_share_allowed(void);
 /* `informed` says that this process has looked for a boost lately. */
 double sonde_share_hooked(double allowed, uint64_t endpoint, bool informed);
 /* 0 for the full rate. */
 int64_t sonde_share_stride(double allowed);
-void sonde_share_learn(sonde_share *own, uint64_t endpoint, int64_t cpu, bool near_limit);
+void sonde_share_learn(uint64_t endpoint, int64_t cpu, bool near_limit);
 
 #endif

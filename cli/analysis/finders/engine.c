@@ -183,7 +183,7 @@ void find_in_engine(search *s)
 {
 	category_cost costs[CATEGORY_COUNT] = {0};
 	sum_categories(s, costs);
-	int64_t web = s->a->requests->served - s->a->requests->jobs;
+	int64_t web = s->a->requests->served - s->a->requests->in_workers;
 	find_floods(s);
 	find_collections(s, costs[CATEGORY_GC]);
 	find_compilation(s, costs[CATEGORY_COMPILATION], web);

@@ -91,7 +91,7 @@ static void add_keeper(search *s, const retainer *row, buffer *text)
 static void add_leak(search *s, const retainer *row, const growth_trend *trend, bool per_request)
 {
 	const retainers *found = &s->a->retainers;
-	string_id job = s->a->requests->jobs ? row->endpoint : 0;
+	string_id job = s->a->requests->in_workers ? row->endpoint : 0;
 	buffer text = {0};
 	add_keeper(s, row, &text);
 	if (row->has_growth) {

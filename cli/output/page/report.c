@@ -293,7 +293,7 @@ static void write_report(report *r, const query *what, page *to)
 		json_pack("{ss so sI sI sI sI sI sI sI so so so sb}", "mode", "report", "title",
 			json_string_nocheck(*title ? title : what->inputs[0]), "start", INT(axis->start / NS_PER_MS), "bucketWidth",
 			INT(axis->width), "bucketCount", INT(axis->steps), "processes", INT(a->p->summary.processes),
-			"requestCount", INT(a->requests->served), "jobCount", INT(a->requests->jobs), "scriptCount",
+			"requestCount", INT(a->requests->served), "jobCount", INT(a->requests->in_workers), "scriptCount",
 			INT(a->requests->scripts), "types", types_json(a), "facts", facts_json(a), "growth",
 			growth_json(a->p, &a->growth), "hasEvents", analysis_had_probe(a, "timeline")));
 	joined_json(to->payload, json_incref(r->opening));

@@ -41,7 +41,7 @@ static void add_row(layout *to, const retainer *row)
 	const profile *p = to->a->p;
 	char *holdings = retainer_holdings(p, row);
 	site_text site = site_describe(p, row->site);
-	const char *job = to->a->requests->jobs ? profile_string(p, row->endpoint) : "";
+	const char *job = to->a->requests->in_workers ? profile_string(p, row->endpoint) : "";
 	int64_t rate = row->has_growth ? llround(row->rate) : 0;
 
 	if (to->wide) {

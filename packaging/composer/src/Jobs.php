@@ -4,8 +4,10 @@ declare(strict_types=1);
 
 namespace Sonde;
 
+use Symfony\Component\HttpFoundation\Request;
+
 /**
- * Makes a worker's jobs requests, except while a test or an assertion needs the running request to stay whole.
+ * Marks a worker's jobs and web requests, except while a test or an assertion needs the running request to stay whole.
  *
  * @internal
  */
@@ -13,11 +15,33 @@ final class Jobs
 {
     private static int $holds = 0;
 
-    public static function begin(string $name, string $queue): void
+    public static function begin(string $name, ?string $queue = null): void
     {
         if (self::$holds === 0) {
             begin_request($name);
-            set_label('queue', $queue);
+            if ($queue !== null) {
+                set_label('queue', $queue);
+            }
+        }
+    }
+
+    public static function beginHttp(Request $request): void
+    {
+        // Not getMethod(), which would read an override from the form, remember it, and throw for a bad one.
+        if (self::$holds === 0) {
+            begin_http_request(
+                $request->getRealMethod(),
+                (string) $request->server->get('REQUEST_URI'),
+                $request->headers->get('traceparent'),
+            );
+        }
+    }
+
+    public static function endHttp(int $status): void
+    {
+        if (self::$holds === 0) {
+            set_status($status);
+            end_request();
         }
     }
 

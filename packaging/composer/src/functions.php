@@ -50,6 +50,21 @@ if (!\function_exists('Sonde\begin_request')) {
     }
 }
 
+if (!\function_exists('Sonde\begin_http_request')) {
+    /** Starts a web request in such a process. False if nothing is recorded, or in a web request of PHP's own. */
+    function begin_http_request(string $method, string $uri, ?string $traceparent = null): bool
+    {
+        return false;
+    }
+}
+
+if (!\function_exists('Sonde\set_status')) {
+    /** Gives that request its HTTP status. */
+    function set_status(int $status): void
+    {
+    }
+}
+
 if (!\function_exists('Sonde\end_request')) {
     /** Ends that unit of work, and restores the labels from before it. */
     function end_request(): void

@@ -9,6 +9,7 @@ use Illuminate\Foundation\Http\Events\RequestHandled;
 use Illuminate\Http\Request;
 use Illuminate\Routing\Events\RouteMatched;
 use Illuminate\Routing\Route;
+use Laravel\Octane\Events\RequestReceived;
 
 use function Sonde\set_endpoint;
 
@@ -25,6 +26,13 @@ final class RouteSubscriber
     {
         $events->listen(RouteMatched::class, $this->matched(...));
         $events->listen(RequestHandled::class, $this->handled(...));
+        $events->listen(RequestReceived::class, $this->forget(...));
+    }
+
+    /** Under Octane, the last request may have failed before it was handled. */
+    private function forget(): void
+    {
+        $this->outermost = null;
     }
 
     private function matched(RouteMatched $event): void

@@ -14,5 +14,6 @@ final class SondeServiceProvider extends ServiceProvider
         $jobs = new QueueSubscriber();
         $jobs->subscribe($events);
         (new RouteSubscriber($jobs))->subscribe($events);
+        (new OctaneSubscriber())->subscribe($events);
     }
 }

@@ -12,7 +12,7 @@ final class SondeBundle extends Bundle
     /** Also without the extension: the container is often compiled by another PHP than the one that serves. */
     public function build(ContainerBuilder $container): void
     {
-        foreach ([RouteSubscriber::class, MessengerSubscriber::class] as $subscriber) {
+        foreach ([RouteSubscriber::class, MessengerSubscriber::class, WorkerSubscriber::class] as $subscriber) {
             $container->register($subscriber)->addTag('kernel.event_subscriber');
         }
     }
