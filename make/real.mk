@@ -4,5 +4,7 @@
 
 test-real:
 	@scripts/need build test servers frameworks
-	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@$(MAKE) --no-print-directory -j$(JOBS) all $(BUILD)/stress/sonde.so
+	@[ -z "$$SONDE_TEST_FRANKENPHP_CONFIG" ] || $(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/frankenphp \
+		PHP_CONFIG="$$SONDE_TEST_FRANKENPHP_CONFIG" $(BUILD)/frankenphp/sonde.so
 	@$(RUN_TESTS) $(or $(TESTS),tests/real)

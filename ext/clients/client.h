@@ -10,11 +10,13 @@
 /* Any member may be NULL. */
 typedef struct {
 	const sonde_builtin *builtins;
+	bool is_renewed; /* Swoole's handlers for these take the same values, so they are wrapped in their turn */
 	/* With the built-ins, and again for each extension that is loaded later. For what is looked up in an extension, and
 	 * for a hook whose address opcache may share with a pool that does not record. */
 	void (*wrap)(void);
 	/* For hooks other than built-ins, which must ask sonde_operations_are_on(). Before other PHP threads exist. */
 	void (*install)(void);
+	void (*renew)(void); /* after Swoole has put its own in their place */
 	void (*remove)(void);
 	/* Before a request or job ends and before a flush: records what is held back. */
 	void (*settle)(void);

@@ -48,6 +48,16 @@ void sonde_clients_install(void)
 	}
 }
 
+void sonde_clients_renew(const zend_module_entry *swoole)
+{
+	for (const sonde_client *const *client = clients; installed && *client; client++) {
+		if ((*client)->is_renewed) {
+			sonde_wrap_again((*client)->builtins, gate, swoole);
+		}
+	}
+	TELL_EACH(renew)
+}
+
 void sonde_clients_remove(void)
 {
 	TELL_EACH(remove)

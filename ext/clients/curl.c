@@ -240,4 +240,5 @@ static const sonde_builtin builtins[] = {
 	{0},
 };
 
-const sonde_client sonde_client_curl = {.builtins = builtins, .wrap = find_class, .remove = uninstall};
+const sonde_client sonde_client_curl = {
+	.builtins = builtins, .is_renewed = true, .wrap = find_class, .remove = uninstall};

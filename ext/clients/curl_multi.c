@@ -11,12 +11,22 @@ typedef struct sonde_curl_transfer {
 	zend_object *handle, *multi; /* alive, since their ends are heard of */
 	sonde_call call;
 	pid_t process; /* a forked child leaves its parent's transfers alone */
+	uint64_t request; /* that added it */
 	bool has_started, has_ended, has_body;
 	sonde_outcome recorded;
 } transfer;
 
 /* The oldest first. No pointer to one outlasts a call that can run PHP code. */
 static SONDE_THREAD_LOCAL transfer *transfers, **last_link;
+
+/* Where requests overlap they may share a client, and one then drives the others' transfers. */
+static bool is_foreign(const transfer *each)
+{
+	sonde_feed *feed = sonde_current ? &sonde_current->feed : NULL;
+	uint64_t running = feed ? SONDE_LOAD(feed->request) : 0;
+
+	return feed && each->request && each->request != running && SONDE_LOAD(feed->open_count) > (running != 0);
+}
 
 /* Records what is new. A transfer that has ended without a status got no answer. */
 static void record(transfer *each, bool has_failed)
@@ -34,7 +44,8 @@ static void record(transfer *each, bool has_failed)
 	each->recorded = (sonde_outcome){1, has_failed, SONDE_MAX(duration, before.duration)};
 	sonde_outcome added = {1 - before.count, has_failed - before.errors, each->recorded.duration - before.duration};
 	if (added.count || added.errors || added.duration) {
-		sonde_call_finish(&each->call, each->call.start + each->recorded.duration, added);
+		uint64_t request = is_foreign(each) ? each->request : SONDE_LOAD(sonde_current->feed.request);
+		sonde_call_finish_in(request, &each->call, each->call.start + each->recorded.duration, added);
 	}
 }
 
@@ -106,7 +117,8 @@ static SONDE_WRAPPER(around_add)
 	transfer *added = call.shape ? malloc(sizeof(transfer)) : NULL;
 
 	if (added) {
-		*added = (transfer){NULL, transfers ? last_link : &transfers, handle, multi, call, getpid()};
+		*added = (transfer){NULL, transfers ? last_link : &transfers, handle, multi, call, getpid(),
+			SONDE_LOAD(sonde_current->feed.request)};
 		*added->link = *sonde_curl_transfer_of(handle) = added;
 		last_link = &added->next;
 		sonde_shape_hold(call.shape);
@@ -221,7 +233,9 @@ static void uninstall(void)
 static void settle(void)
 {
 	for (transfer *each = transfers; each; each = each->next) {
-		record(each, false);
+		if (!is_foreign(each)) {
+			record(each, false);
+		}
 	}
 }
 
@@ -243,5 +257,9 @@ static const sonde_builtin builtins[] = {
 	{0},
 };
 
-const sonde_client sonde_client_curl_multi = {
-	.builtins = builtins, .install = install, .remove = uninstall, .settle = settle, .end_request = end_request};
+const sonde_client sonde_client_curl_multi = {.builtins = builtins,
+	.is_renewed = true,
+	.install = install,
+	.remove = uninstall,
+	.settle = settle,
+	.end_request = end_request};

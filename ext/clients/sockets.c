@@ -129,7 +129,10 @@ static int connect_to(const php_stream_ops *next, php_stream *stream, int value,
 {
 	sonde_peer_buffer buffer;
 	sonde_text name = {request->inputs.name, request->inputs.namelen};
-	bool is_local = strcmp(next->label, "unix_socket") == 0 || strcmp(next->label, "udg_socket") == 0;
+	/* Swoole has one label for all kinds. */
+	bool is_local = strcmp(next->label, "unix_socket") == 0 || strcmp(next->label, "udg_socket") == 0 ||
+		(strcmp(next->label, SONDE_SWOOLE_SOCKET) == 0 &&
+			(memchr(name.bytes, '/', name.length) == name.bytes || !memchr(name.bytes, ':', name.length)));
 	sonde_text peer = is_local ? sonde_peer_of_path(&buffer, name) : sonde_peer_of_address(&buffer, name);
 	sonde_open_stream *socket = sonde_stream_remember(stream);
 	volatile int result;
@@ -262,4 +265,4 @@ static const sonde_builtin builtins[] = {
 };
 
 const sonde_client sonde_client_sockets = {
-	.builtins = builtins, .install = install, .remove = sonde_socket_hooks_remove};
+	.builtins = builtins, .install = install, .renew = sonde_socket_hooks_renew, .remove = sonde_socket_hooks_remove};

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 /* Each table and each factory has functions of its own here. So none depends on what a stream points to, which another
- * extension may have changed again. PHP has six such tables and two factories. */
-#define EACH_TABLE(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5)
-#define TABLES 6
+ * extension may have changed again. PHP has six such tables and two factories, and Swoole one of each. */
+#define EACH_TABLE(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6)
+#define TABLES 7
 #define EACH_FACTORY(DO) DO(0) DO(1) DO(2) DO(3)
 #define FACTORIES 4
 
@@ -114,12 +114,12 @@ static void fill(size_t index, const php_stream_ops *original)
 	atomic_store(&table->ready, true);
 }
 
-/* Another extension's streams, and its copies of PHP's tables, may depend on their address in ways that are unknown
- * here. Such a copy does not lie in the library that its label does. */
-static bool is_of_php(const php_stream_ops *ops)
+/* Another extension's streams than Swoole's, and its copies of PHP's tables, may depend on their address in ways that
+ * are unknown here. Such a copy does not lie in the library that its label does. */
+static bool is_known(const php_stream_ops *ops)
 {
-	static const char *const labels[] = {
-		"tcp_socket/ssl", "tcp_socket", "unix_socket", "udp_socket", "udg_socket", "generic_socket"};
+	static const char *const labels[] = {"tcp_socket/ssl", "tcp_socket", "unix_socket", "udp_socket", "udg_socket",
+		"generic_socket", SONDE_SWOOLE_SOCKET};
 	int saved = errno;
 	bool known = false;
 	Dl_info table, label;
@@ -139,7 +139,7 @@ void sonde_socket_hooks_add(php_stream *stream)
 		const php_stream_ops *original = atomic_load(&tables[i].original);
 
 		if (!original) {
-			if (!is_of_php(stream->ops)) {
+			if (!is_known(stream->ops)) {
 				return;
 			}
 			if (atomic_compare_exchange_strong(&tables[i].original, &original, stream->ops)) {
@@ -172,21 +172,17 @@ EACH_FACTORY(DEFINE_FACTORY)
 #define NAME_FACTORY(n) create_##n,
 static const php_stream_transport_factory own_factories[FACTORIES] = {EACH_FACTORY(NAME_FACTORY)};
 
-void sonde_socket_hooks_install(const sonde_socket_hooks *wanted)
+void sonde_socket_hooks_renew(void)
 {
-	void *page = mmap(NULL, TABLES * sizeof(*copies), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	zval *transport;
 
-	if (page == MAP_FAILED) {
+	if (!copies) {
 		return;
 	}
-	copies = page;
-	hooks = *wanted;
-	memset((void *) factories, 0, sizeof(factories));
 	ZEND_HASH_FOREACH_VAL(php_stream_xport_get_hash(), transport)
 	{
 		php_stream_transport_factory factory = (php_stream_transport_factory) Z_PTR_P(transport);
-		for (size_t i = 0; i < FACTORIES; i++) {
+		for (size_t i = 0; i < FACTORIES && factory != own_factories[i]; i++) {
 			if (!factories[i] || factories[i] == factory) {
 				factories[i] = factory;
 				Z_PTR_P(transport) = (void *) own_factories[i];
@@ -195,6 +191,18 @@ void sonde_socket_hooks_install(const sonde_socket_hooks *wanted)
 		}
 	}
 	ZEND_HASH_FOREACH_END();
+}
+
+void sonde_socket_hooks_install(const sonde_socket_hooks *wanted)
+{
+	void *page = mmap(NULL, TABLES * sizeof(*copies), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page != MAP_FAILED) {
+		copies = page;
+		hooks = *wanted;
+		memset((void *) factories, 0, sizeof(factories));
+		sonde_socket_hooks_renew();
+	}
 }
 
 void sonde_socket_hooks_remove(void)

@@ -5,6 +5,9 @@
 
 #include "compat.h"
 
+/* The label of the streams that Swoole makes in place of PHP's. */
+#define SONDE_SWOOLE_SOCKET "socket/coroutine"
+
 /* Called on a PHP thread. The first three must call their namesake in `next`. That may run PHP code, such as an error
  * handler, which may close the stream. */
 typedef struct {
@@ -18,6 +21,8 @@ typedef struct {
  */
 void sonde_socket_hooks_install(const sonde_socket_hooks *hooks);
 void sonde_socket_hooks_remove(void);
+/* Hooks the transports that have been replaced since. Only where PHP has one thread. */
+void sonde_socket_hooks_renew(void);
 /* For a stream that no transport has made, such as one of a pair. Keeps errno. */
 void sonde_socket_hooks_add(php_stream *stream);
 bool sonde_socket_is_hooked(const php_stream *stream);

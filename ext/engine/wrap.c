@@ -1,6 +1,8 @@
 #include "wrap.h"
 #include "recording/log.h"
 
+#include <dlfcn.h>
+
 /* Each wrapped handler gets an entry point of its own. The frame could not say which one was meant: subclasses,
  * closures and other extensions all call copies of a handler. */
 #define ENTRIES 02000
@@ -32,7 +34,7 @@ typedef struct {
 	const zend_module_entry *only;
 } order;
 
-/* Entries from `first` on belong to this row. */
+/* Only the entries from `first` on are used again. */
 static void wrap(zend_function *function, const sonde_builtin *row, const order *of, size_t first)
 {
 	if (!function || function->type != ZEND_INTERNAL_FUNCTION || !function->internal_function.handler ||
@@ -42,7 +44,7 @@ static void wrap(zend_function *function, const sonde_builtin *row, const order 
 	zif_handler *handler = &function->internal_function.handler;
 	size_t at = first;
 
-	while (at < used && all[at].original != *handler && entries[at] != *handler) {
+	while (at < used && entries[at] != *handler && (all[at].original != *handler || all[at].wrapper != row->wrapper)) {
 		at++;
 	}
 	if (at == ENTRIES) {
@@ -132,6 +134,23 @@ void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate, const zend_modul
 			for (size_t i = 0; i < classes.count; i++) {
 				wrap_methods(row, of, classes.members[0], classes.members[i], first);
 			}
+		}
+	}
+}
+
+static const void *library_of(const void *code)
+{
+	Dl_info found;
+	return dladdr(code, &found) ? found.dli_fbase : NULL;
+}
+
+void sonde_wrap_again(const sonde_builtin *table, sonde_wrapper gate, const zend_module_entry *by)
+{
+	for (const sonde_builtin *row = table; row->function; row++) {
+		zend_function *function = zend_hash_str_find_ptr(CG(function_table), row->function, strlen(row->function));
+		if (function && function->type == ZEND_INTERNAL_FUNCTION &&
+			library_of(function->internal_function.handler) == library_of(by->module_startup_func)) {
+			wrap(function, row, &(order){table, gate}, 0);
 		}
 	}
 }

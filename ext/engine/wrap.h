@@ -30,6 +30,9 @@ struct sonde_wrapped {
  * another extension's unless `only` is NULL. With a `gate`, that is called instead, and chooses between
  * `wrapped->wrapper` and the original. */
 void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate, const zend_module_entry *only);
+/* Wraps the handlers that the extension `by` has put in the place of ours. Any other's may call ours, and stays. Only
+ * for functions, and where PHP has one thread. */
+void sonde_wrap_again(const sonde_builtin *table, sonde_wrapper gate, const zend_module_entry *by);
 void sonde_unwrap_all(void);
 
 #endif

@@ -67,13 +67,18 @@ sonde_call sonde_call_start_uncounted(sonde_shape *shape)
 	return call;
 }
 
+static inline uint64_t running_request(void)
+{
+	return sonde_current ? SONDE_LOAD(sonde_current->feed.request) : 0;
+}
+
 /* `in_place` says that the stack is still that of the call's start. */
-static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outcome outcome, bool in_place)
+static zend_always_inline void finish(
+	uint64_t request, sonde_call *call, int64_t end, sonde_outcome outcome, bool in_place)
 {
 	sonde_thread *thread = sonde_current;
-	uint64_t request = thread && call->shape ? SONDE_LOAD(thread->feed.request) : 0;
 
-	if (!request) {
+	if (!request || !call->shape) {
 		return;
 	}
 	bool slow = outcome.duration >= SLOW_CALL;
@@ -85,14 +90,21 @@ static zend_always_inline void finish(sonde_call *call, int64_t end, sonde_outco
 		call->site = sonde_site_here(thread, call->shape, call->site, slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
 	}
 	call->site.guessed = false;
-	thread->operations->counts.by_kind[call->shape->message.kind] += outcome.count;
+	if (in_place || request == running_request()) {
+		thread->operations->counts.by_kind[call->shape->message.kind] += outcome.count;
+	}
 	sonde_site_add(thread, call->site,
 		&(sonde_run){{call->start, request}, end, SONDE_MAX(outcome.duration, 0), outcome.count, outcome.errors});
 }
 
 void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome)
 {
-	finish(call, end, outcome, false);
+	sonde_call_finish_in(running_request(), call, end, outcome);
+}
+
+void sonde_call_finish_in(uint64_t request, sonde_call *call, int64_t end, sonde_outcome outcome)
+{
+	finish(request, call, end, outcome, false);
 }
 
 /* Coroutines that switch unannounced end their calls in any order. So once the outermost has ended, none comes back. */
@@ -108,7 +120,7 @@ void sonde_call_end(sonde_call *call, uint64_t outer, uint32_t count, bool faile
 	int64_t now = sonde_now();
 
 	sonde_call_leave(outer);
-	finish(call, now, (sonde_outcome){count, failed, now - call->start}, true);
+	finish(running_request(), call, now, (sonde_outcome){count, failed, now - call->start}, true);
 	sonde_shape_release(call->shape);
 }
 

@@ -35,6 +35,8 @@ sonde_call sonde_call_start(sonde_shape *shape);
 sonde_call sonde_call_start_uncounted(sonde_shape *shape);
 /* Adds to the running request. The call lasted until `end`. It may be finished again, with more time. */
 void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome);
+/* The same for a request that may be suspended. */
+void sonde_call_finish_in(uint64_t request, sonde_call *call, int64_t end, sonde_outcome outcome);
 
 /* Time samples carry the call from here until sonde_call_leave() gets the result. Calls nest. */
 static inline uint64_t sonde_call_enter(const sonde_call *call)

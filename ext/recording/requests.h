@@ -1,4 +1,5 @@
-/* Writes the records of a thread's requests: each when it ends, and those that are open at each flush. Writer thread. */
+/* Writes the records of a thread's requests: each when it ends, and those that are open at each flush. Writer thread.
+ */
 #ifndef SONDE_REQUESTS_H
 #define SONDE_REQUESTS_H
 

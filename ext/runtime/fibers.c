@@ -55,7 +55,8 @@ static void suspend(sonde_thread *thread, const zend_fiber_context *context, con
 void sonde_fibers_switch(
 	sonde_thread *thread, const zend_fiber_context *from, const zend_fiber_context *to, const zend_execute_data *top)
 {
-	/* Swoole does not announce the start of a coroutine that runs a built-in. So it has run as the one that started it. */
+	/* Swoole does not announce the start of a coroutine that runs a built-in. So it has run as the one that started it.
+	 */
 	bool returns_unannounced = to == fibers.running;
 	sonde_suspended_fiber next = {0}, *entry;
 

@@ -1,4 +1,5 @@
 #include "swoole.h"
+#include "clients/clients.h"
 #include "fibers.h"
 #include "jobs.h"
 #include "php_request.h"
@@ -24,7 +25,7 @@ static const event events[] = {
 };
 
 static SONDE_THREAD_LOCAL struct {
-	bool announces;
+	const zend_module_entry *module; /* NULL unless it announces its coroutines */
 	const zend_execute_data *plain_loop; /* the frame of start(), in a server without coroutines */
 	uint32_t count;
 	struct callback {
@@ -40,17 +41,19 @@ static bool ask_to_announce(zend_ini_entry *entry)
 		return entry->value && zend_ini_parse_bool(entry->value);
 	}
 	return entry->on_modify &&
-		entry->on_modify(entry, ZSTR_CHAR('1'), entry->mh_arg1, entry->mh_arg2, entry->mh_arg3, ZEND_INI_STAGE_ACTIVATE) == SUCCESS;
+		entry->on_modify(
+			entry, ZSTR_CHAR('1'), entry->mh_arg1, entry->mh_arg2, entry->mh_arg3, ZEND_INI_STAGE_ACTIVATE) == SUCCESS;
 }
 
 void sonde_swoole_start_request(void)
 {
-	zend_ini_entry *entry =
-		sonde_vm_has_swoole() ? zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL(ANNOUNCING)) : NULL;
+	const zend_module_entry *module =
+		sonde_vm_has_swoole() ? zend_hash_str_find_ptr(&module_registry, ZEND_STRL("swoole")) : NULL;
+	zend_ini_entry *entry = module ? zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL(ANNOUNCING)) : NULL;
 
 	swoole.count = 0;
 	swoole.plain_loop = NULL;
-	swoole.announces = entry && ask_to_announce(entry);
+	swoole.module = entry && ask_to_announce(entry) ? module : NULL;
 }
 
 static const event *event_of(const zend_op *code)
@@ -155,9 +158,40 @@ static void begin(sonde_thread *thread, const event *served)
 	}
 }
 
+typedef struct {
+	const void *curl, *tcp;
+} client_hooks;
+
+static client_hooks find_client_hooks(void)
+{
+	const zend_function *curl = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("curl_exec"));
+
+	return (client_hooks){
+		curl && curl->type == ZEND_INTERNAL_FUNCTION ? (const void *) curl->internal_function.handler : NULL,
+		zend_hash_str_find_ptr(php_stream_xport_get_hash(), ZEND_STRL("tcp"))};
+}
+
+/* Swoole replaces clients with ones that do not block, at the latest when a coroutine is to start. */
+static void renew_client_hooks(void)
+{
+	static client_hooks known;
+	client_hooks found = find_client_hooks();
+
+	if (found.curl != known.curl || found.tcp != known.tcp) {
+		sonde_clients_renew(swoole.module);
+		known = find_client_hooks();
+	}
+}
+
 void sonde_swoole_enter(sonde_thread *thread, const zend_fiber_context *to)
 {
-	const zend_execute_data *start = swoole.count > 0 && starts_coroutine(to) ? EG(current_execute_data) : NULL;
+	if (!swoole.module || !starts_coroutine(to)) {
+		return;
+	}
+	if (!USING_ZTS) {
+		renew_client_hooks();
+	}
+	const zend_execute_data *start = EG(current_execute_data);
 	const event *served = start && !start->prev_execute_data ? event_of(start->opline) : NULL;
 
 	if (served) {
@@ -194,7 +228,7 @@ static const zend_op *code_of(zval *callable)
 static SONDE_WRAPPER(around_on)
 {
 	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-	if (!swoole.announces || ZEND_NUM_ARGS() != 2 || Z_TYPE_P(return_value) != IS_TRUE || EG(exception)) {
+	if (!swoole.module || ZEND_NUM_ARGS() != 2 || Z_TYPE_P(return_value) != IS_TRUE || EG(exception)) {
 		return;
 	}
 	const event *served = event_named(ZEND_CALL_ARG(execute_data, 1));

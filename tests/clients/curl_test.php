@@ -277,3 +277,25 @@ test('calls are counted where curl_getinfo() is disabled', function () {
     same(["GET $web->first/" => 2], operation_counts($profile, 'http'));
     same([], operation_errors($profile, 'http'));
 });
+
+test("where overlapping requests share a client, a transfer is the request's that added it", function () {
+    $profile = with_curl(web_service(), '
+        $multi = curl_multi_init();
+        $first = new Fiber(function () use ($multi) {
+            Sonde\begin_http_request("GET", "/first");
+            curl_multi_add_handle($multi, handle(FIRST . "/first"));
+            Fiber::suspend();
+        });
+        $first->start();
+        (new Fiber(function () use ($multi) {
+            Sonde\begin_http_request("GET", "/second");
+            curl_multi_add_handle($multi, handle(FIRST . "/second"));
+            for (drive($multi); curl_multi_info_read($multi););
+        }))->start();
+        $first->resume();')->ok();
+
+    foreach (['/first', '/second'] as $path) {
+        $operations = $profile->report('wall', '--label', "endpoint=GET $path")['operations'];
+        same([[$path, 1]], array_map(fn ($call) => [strrchr($call['text'], '/'), $call['count']], $operations));
+    }
+});

@@ -10,14 +10,16 @@ require_once __DIR__ . '/support/recorded.php';
 const EVENT_LOOP = 'function pause($ms = 0) { Fiber::suspend(hrtime(true) + $ms * 1e6); }'
     . ' function serve(...$handlers) { $due = []; $fibers = array_map(fn ($h) => new Fiber($h), $handlers);'
     . ' foreach ($fibers as $i => $fiber) { $due[$i] = $fiber->start(); }'
-    . ' while ($due = array_filter($due)) { asort($due); $i = key($due); idle($due[$i]); $due[$i] = $fibers[$i]->resume(); } }'
+    . ' while ($due = array_filter($due)) { asort($due); $i = key($due);'
+    . ' idle($due[$i]); $due[$i] = $fibers[$i]->resume(); } }'
     . ' function idle($until) { $until > hrtime(true) && usleep(max((int) (($until - hrtime(true)) / 1000), 0)); }'
     . ' function query($text) { Sonde\with_operation("sql", $text, fn () => pause()); } ';
 
 /** By endpoint, the number of each operation. */
 function overlapping_operations(Sonde\Tests\Spool $spool, string ...$endpoints): array
 {
-    $of = fn ($name) => array_column($spool->report('wall', '--label', "endpoint=$name")['operations'], 'count', 'text');
+    $of = fn ($name) =>
+        array_column($spool->report('wall', '--label', "endpoint=$name")['operations'], 'count', 'text');
     return array_map($of, array_combine($endpoints, $endpoints));
 }
 
@@ -77,7 +79,8 @@ test('operations, allocations, exceptions, labels and statuses stay with their r
 
     $expected = ['GET /a/{id}' => ['SELECT A' => 5], 'GET /b' => ['SELECT B' => 9]];
     same($expected, overlapping_operations($spool, ...array_keys($expected)));
-    foreach (['A' => ['GET /a/{id}', 10000, 201], 'B' => ['GET /b', 18000, 503]] as $class => [$name, $thrown, $status]) {
+    $served = ['A' => ['GET /a/{id}', 10000, 201], 'B' => ['GET /b', 18000, 503]];
+    foreach ($served as $class => [$name, $thrown, $status]) {
         $report = $spool->report('wall', '--label', "endpoint=$name");
         same([$class => $thrown], array_column($report['exceptions'], 'count', 'class'));
         same([1, 0], [$report['requests']['web'], $report['requests']['jobs']], 'web requests and jobs');
@@ -146,7 +149,8 @@ test('suspended requests show as running, and none is lost however many are open
         }
         echo "open";
         await($argv[1]);
-        foreach (array_slice($fibers, 0, 900) as $fiber) { $fiber->resume(); usleep(100); }', arguments: [scratch('go')]);
+        foreach (array_slice($fibers, 0, 900) as $fiber) { $fiber->resume(); usleep(100); }
+        ', arguments: [scratch('go')]);
     await_output($profile, 'open');
     $spool = spool_of($profile);
     eventually(function () use ($spool) {
@@ -157,7 +161,7 @@ test('suspended requests show as running, and none is lost however many are open
 
     $report = $profile->ok()->report('wall', '--label', 'endpoint=wait');
     same([1000, 0], [$report['requests']['jobs'], $report['requests']['unfinished']]);
-    within(1, $report['totals']['wall'] / $report['endpoints'][0]['duration'], 0.1, 'their samples, in their durations');
+    within(1, $report['totals']['wall'] / $report['endpoints'][0]['duration'], 0.1, 'their samples, in their time');
 });
 
 test("a forked child goes on with its fiber's request only", function () {

@@ -16,7 +16,8 @@ test('the fallbacks have the signatures of the extension', function () {
     $file = root('packaging/composer/src/functions.php');
     $real = run([php_binary(), '-n', '-d', 'extension=' . built('sonde.so'), $script, $file, 'internal'])->ok()->stdout;
     contains('sonde\with_labels', $real);
-    same($real, run([php_binary(), '-n', $script, $file, 'user'])->ok()->stdout);
+    // Reflection spells a default of null in two ways.
+    same($real, str_replace('= NULL', '= null', run([php_binary(), '-n', $script, $file, 'user'])->ok()->stdout));
 });
 
 test('an application runs without the extension, or with some of its functions disabled', function () {

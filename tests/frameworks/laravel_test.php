@@ -70,3 +70,11 @@ test('what a queue worker leaks is named by its keeper, as large as what that fr
         within($freed['log'], keptBy($rows, '/->queryLog\[\]$/'), 0.1 * $freed['log'], 'the query log');
     }
 });
+
+test("each of Octane's requests and tasks is a request, also after one that failed", function () {
+    runApp('laravel', 'octane');
+    $expected = ['GET /admin/{slug}' => 500, '[no route]' => 404, 'octane task' => null, 'products.show' => 200];
+    same($expected, array_map(fn ($status) => $status ?: null, statusesByEndpoint()));
+    same(['inner', 'page'], workUnder('endpoint=products.show'));
+    same(['inner', 'mail', 'page'], workUnder());
+});

@@ -42,6 +42,14 @@ function workUnder(string ...$labels): array
     return $names;
 }
 
+/** Of the web requests and jobs that runApp() has recorded, in alphabetical order. */
+function statusesByEndpoint(): array
+{
+    $statuses = array_column(sonde('report', '--json', 'app.sonde')->json()['slowest'], 'status', 'endpoint');
+    ksort($statuses);
+    return $statuses;
+}
+
 /** Runs a worker that leaks. Returns the figures that it printed, and its retainers by path. */
 function leaksOf(string $app, bool $opcache, string ...$arguments): array
 {

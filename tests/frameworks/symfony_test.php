@@ -15,6 +15,20 @@ test('a Symfony request is named by its route, not by a fragment or an error pag
     same(['outside'], workUnder('endpoint=[no route]'));
 });
 
+test("under a worker's runtime, each call of the kernel is a request with its status", function () {
+    foreach (['RR_MODE=http', 'APP_RUNTIME_MODE=web=1&worker=1'] as $variable) {
+        putenv($variable);
+        try {
+            same('200 500 404 ', runApp('symfony', 'serve'));
+        } finally {
+            putenv(strtok($variable, '='));
+        }
+        same(['[no route]' => 404, 'crash' => 500, 'product_show' => 200], statusesByEndpoint());
+        same(['inner', 'page'], workUnder('endpoint=product_show'));
+        same(['broken', 'inner', 'page'], workUnder());
+    }
+});
+
 test('each Messenger message is a request, and its labels end with it even when it fails', function () {
     same('1 handled, 1 rejected', runApp('symfony', 'consume'));
     same(['mail'], workUnder('endpoint=SendMail'));

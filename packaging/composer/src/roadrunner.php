@@ -1,7 +1,7 @@
 <?php
 
-// A web worker of RoadRunner's may wait long for its first request, before any framework runs. So its start-up ends when
-// it makes the object that waits. The variable alone would not do, since the worker's children inherit it.
+// A web worker of RoadRunner's may wait long for its first request, before any framework runs. So its start-up ends
+// when it makes the object that waits. The variable alone would not do, since the worker's children inherit it.
 
 declare(strict_types=1);
 

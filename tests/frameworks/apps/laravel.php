@@ -1,6 +1,6 @@
 <?php
 
-// Usage: laravel.php PATH | work | timeout | leak
+// Usage: laravel.php PATH | octane | work | timeout | leak
 
 declare(strict_types=1);
 
@@ -67,6 +67,14 @@ final class Subscribe implements ShouldQueue
     }
 }
 
+/** Stands in for each of Octane's events. */
+final class OctaneEvent
+{
+    public function __construct(public ?object $request = null, public ?object $response = null)
+    {
+    }
+}
+
 // Sonde's provider is not listed: Laravel must discover it in vendor/.
 $config = [
     'app' => ['env' => 'production', 'providers' => [
@@ -110,6 +118,30 @@ if ($argv[1][0] === '/') {
     $response = $kernel->handle(Request::create($argv[1], server: ['HTTP_ACCEPT' => 'application/json']));
     work_outside();
     echo $response->isOk() ? $response->getContent() : $response->getStatusCode();
+    return;
+}
+
+if ($argv[1] === 'octane') {
+    $announce = function (string $name, mixed ...$properties) use ($app): void {
+        $class = "Laravel\\Octane\\Events\\$name";
+        class_exists($class) || class_alias(OctaneEvent::class, $class);
+        $app['events']->dispatch($class, [new OctaneEvent(...$properties)]);
+    };
+    foreach (['/admin/fails', '/products/tea', '/nothing'] as $path) {
+        $request = Request::create($path, server: ['HTTP_ACCEPT' => 'application/json']);
+        $announce('RequestReceived', request: $request);
+        if ($path === '/admin/fails') {
+            $router->dispatch($request);
+            $announce('WorkerErrorOccurred');
+        } else {
+            $announce('RequestTerminated', response: $kernel->handle($request));
+        }
+        work_outside();
+    }
+    $announce('TaskReceived');
+    work_mail();
+    $announce('TaskTerminated');
+    work_outside();
     return;
 }
 

@@ -1,6 +1,6 @@
 <?php
 
-// Usage: symfony.php PATH | consume
+// Usage: symfony.php PATH | serve | consume
 
 declare(strict_types=1);
 
@@ -79,6 +79,15 @@ final class Shop extends Kernel
 }
 
 $kernel = new Shop('prod', false);
+if ($argv[1] === 'serve') {
+    foreach (['/products/tea', '/crash', '/wp-login.php'] as $path) {
+        $response = $kernel->handle($request = Request::create($path));
+        $kernel->terminate($request, $response);
+        work_outside();
+        echo $response->getStatusCode(), ' ';
+    }
+    return;
+}
 if ($argv[1] !== 'consume') {
     $response = $kernel->handle(Request::create($argv[1]));
     work_outside();

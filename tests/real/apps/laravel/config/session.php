@@ -1,0 +1,3 @@
+<?php
+
+return ['driver' => 'array', 'lifetime' => 1, 'cookie' => 's', 'path' => '/', 'domain' => null, 'secure' => false];
