@@ -118,3 +118,19 @@ test('a recording of format version 2 keeps its stacks, media and runs', functio
     [$start, $end] = array_column($run, 'ts');
     same(36_623, $end - $start, 'the length of a run, with its pauses');
 });
+
+// Three web requests that overlap in fibers, with a pattern's name and a snapshot of who keeps the memory.
+$fixture = root('tests/fixtures/format-2-worker.sonde');
+
+test("a recording of format version 2 keeps a worker's requests and retainers", function () use ($fixture, $stacks) {
+    $report = sonde('report', '--json', $fixture)->json();
+    same(['count' => 4, 'web' => 3, 'jobs' => 0, 'scripts' => 1, 'unfinished' => 0], $report['requests']);
+    same([503, 200, 200], array_column($report['slowest'], 'status'));
+    same([17_090_000, 684_000, 588_000], array_column($report['slowest'], 'cpu'));
+    same([201_885_000, 2_563_024], [$report['totals']['wall'], $report['totals']['retained']]);
+    ['path' => $path, 'bytes' => $bytes, 'site' => $site] = $report['retainers'][0];
+    same(['App\Prices::$seen[]', 2_105_504, 17], [$path, $bytes, $site['line']]);
+
+    $search = $stacks($fixture, 'wall', '--details', '--label', 'endpoint=GET /search');
+    same([11_606_000, 30_099_000], [folded_self($search, 'preg_match(/(a|b)+c/)'), folded_total($search, 'App\wait')]);
+});

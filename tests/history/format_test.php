@@ -42,3 +42,15 @@ test('a history of format version 1 keeps its figures, also when its recordings 
     evict();
     $check();
 });
+
+test("a history of format version 1 keeps a worker's web requests, as its recording gave them", function () {
+    scratch('spool/history/history.db', file_get_contents(root('tests/fixtures/history-1-worker.db')));
+    chmod(scratch('spool/history'), 0750);
+    chmod(scratch('spool/history/history.db'), 0640);
+    $recording = root('tests/fixtures/format-2-worker.sonde');
+    $parts = array_flip(['requests', 'totals', 'retainers', 'slowest']);
+
+    $recorded = sonde('report', '--json', '--details', $recording)->json();
+    same(array_intersect_key($recorded, $parts), array_intersect_key(report('--details'), $parts));
+    same(folded(sonde('export', '-f', 'folded', '--details', $recording)->stdout), stacks('--details'));
+});
