@@ -50,7 +50,7 @@ struct batch {
 	/* Of the segment that is being read. */
 	const profile_segment *segment;
 	labels_id labels, service;
-	bool timeline;
+	bool timeline, host_is_label;
 	backend_upload *upload; /* the last one used, or NULL */
 	uint32_t window;
 };
@@ -97,6 +97,11 @@ static labels_id labels_of_sample(batch *in, const profile_sample *sample)
 		*known = cardinality_fit_call(in->limits, p, whole, key, process);
 	}
 	return (labels_id) *known;
+}
+
+static labels_id with_host(batch *in, labels_id labels)
+{
+	return in->host_is_label ? profile_add_host(in->profile, labels, in->segment) : labels;
 }
 
 /* Window 0 reaches back further than an interval, so that an agent that keeps up makes one upload a service. */
@@ -157,8 +162,14 @@ static void take_segment(void *context, const profile_segment *segment)
 	if (in->backend->unnamed_service && !profile_label_value(p, in->labels, "service")) {
 		in->labels = identity_set(p, in->labels, "service", in->backend->unnamed_service(p, segment));
 	}
+	string_id host = profile_label_value(p, segment->meta, "host");
+	in->host_is_label = host && in->backend->labels_make_series && cardinality_admits_host(in->limits, p, host);
+	in->labels = with_host(in, in->labels);
 	/* Where a sample's labels are as good as a profile's, workers merge even if their own labels differ. */
 	in->service = in->backend->labels_make_series ? identity_of_service(p, in->labels) : in->labels;
+	if (in->backend->splits_hosts) {
+		in->service = identity_set(p, in->service, "host.name", profile_string(p, host));
+	}
 	in->timeline = in->backend->wants_timeline && in->backend->wants_timeline(p, segment);
 }
 
@@ -175,7 +186,7 @@ static void take_sample(void *context, const profile_sample *sample)
 	backend_upload *upload = upload_at(in, sample->time);
 	stack_id stack =
 		profile_add_operation_leaf(in->profile, sample->stack, in->config->details ? sample->operation : 0);
-	cell_key key = {stack, labels_of_sample(in, sample), .kind = (uint16_t) sample->kind};
+	cell_key key = {stack, with_host(in, labels_of_sample(in, sample)), .kind = (uint16_t) sample->kind};
 	if (in->backend->web_labels && sample->request && sample->request->kind == SONDE_REQUEST_WEB) {
 		key.labels = in->backend->web_labels(in->profile, &in->web_labels, key.labels);
 	}

@@ -42,6 +42,25 @@ test('workers whose own labels differ still merge, and a label set in code wins'
     same(2, count($server->profiles('cpu')));
 });
 
+test('hosts that share a spool keep their names, and share requests to Pyroscope', function () {
+    foreach ([1 => 'web1', 2 => 'web2', 4 => 'web3'] as $n => $host) {
+        spool(worker($n)->meta('host', $host)->cpu(['md5'], $n)->cpu(['md5'], 8, labels: ['host' => 'own'])
+            ->heap([[['md5'], $n]])->io(['fread'], 'read', 'file', $n));
+    }
+    ship($server = new Server('pyroscope'))->ok();
+    same(['own' => 24_000, 'web1' => 1_000, 'web2' => 2_000, 'web3' => 4_000], $server->totals('cpu', 'host'));
+    same(4, count($server->requests()));
+    ship($collector = new Server('otlp'))->ok();
+    foreach (['heap', 'io-read'] as $type) {
+        same(['web1' => 1, 'web2' => 2, 'web3' => 4], $server->totals($type, 'host'));
+        same(['web1' => 1, 'web2' => 2, 'web3' => 4], $collector->totals($type, 'host.name'));
+    }
+
+    contains('more than 2 hosts', ship($capped = new Server('pyroscope'), ['--max-label-values', '2'])->ok()->stderr);
+    $totals = $capped->totals('heap', 'host');
+    same([3, '', 7], [count($totals), array_key_first($totals), array_sum($totals)]);
+});
+
 test('label values are capped across intervals, and totals stay whole', function () {
     $server = new Server('pyroscope');
     $worker = worker(1);

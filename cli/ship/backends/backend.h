@@ -50,6 +50,7 @@ typedef struct {
 	bool labels_make_series;
 	const char *series_refusal; /* the words of a 429 that is about the number of series, or NULL */
 	bool takes_waves; /* a slow server may get several requests at once, since it drops what it gets twice */
+	bool splits_hosts; /* an upload is of one host */
 	bool keeps_threads;
 	bool counts_io_calls; /* wants KIND_IO_CALLS */
 	bool takes_retained;

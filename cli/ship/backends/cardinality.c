@@ -13,6 +13,7 @@
 #define NAME_MAX_LENGTH 200
 #define VALUE_MAX_LENGTH 2048
 #define COMBINATIONS_PER_VALUE 3
+#define HOSTS 2 /* their group, and a seed that no service has */
 #define MEMORY (3600 * NS_PER_SECOND)
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
@@ -177,6 +178,17 @@ labels_id cardinality_fit_call(
 	}
 	fitted.items[fitted.count++] = kind;
 	return profile_add_labels(p, 0, fitted.items, fitted.count);
+}
+
+bool cardinality_admits_host(cardinality_limits *limits, const profile *p, string_id host)
+{
+	size_t most = MAX(limits->max_values, 1);
+	bool admitted = admit(limits, HOSTS, hash_of(p, host, HOSTS), most);
+	if (!admitted && is_first_overflow(limits)) {
+		message_warning("the spool is of more than %zu host%s, so further ones are not named; see --max-label-values",
+			most, units_plural((int64_t) most));
+	}
+	return admitted;
 }
 
 void cardinality_renew(cardinality_limits *limits, size_t max_values, int64_t now)

@@ -18,6 +18,8 @@ labels_id cardinality_fit(cardinality_limits *limits, profile *p, labels_id labe
  * they take no place from other samples. Past those, one has only its kind and the labels of its `process`. */
 labels_id cardinality_fit_call(
 	cardinality_limits *limits, profile *p, labels_id labels, const char *kind_key, labels_id process);
+/* Whether a recording's host may be a label. It is outside the other limits, as if each host had its own agent. */
+bool cardinality_admits_host(cardinality_limits *limits, const profile *p, string_id host);
 /* Starts afresh for another maximum, and once an hour, so that values no longer in use give up their places. */
 void cardinality_renew(cardinality_limits *limits, size_t max_values, int64_t now);
 void cardinality_free(cardinality_limits *limits);

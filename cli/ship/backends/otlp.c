@@ -50,6 +50,7 @@ const backend backend_otlp = {
 	.name = "otlp",
 	.path = "/v1development/profiles",
 	.opentelemetry = true,
+	.splits_hosts = true,
 	.takes_retained = true,
 	.address = address,
 	.encode = encode,

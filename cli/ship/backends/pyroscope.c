@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "ship/backends/backend.h"
-#include "ship/backends/identity.h"
 #include "output/export/pprof.h"
 #include "output/export/protobuf.h"
 
@@ -51,17 +50,14 @@ static labels_id series_labels(profile *p, const resource *of)
 {
 	labels_id series = of->labels;
 	map checked = {0};
-	bool has_host = false;
 	for (size_t i = 0; i < of->cells.count; i++) {
 		labels_id labels = of->cells.items[i].key.labels;
 		if (!(*map_at(&checked, labels))++) {
 			series = profile_common_labels(p, series, labels);
-			has_host = has_host || profile_label_value(p, labels, "host");
 		}
 	}
 	map_free(&checked);
-	const char *host = profile_string(p, profile_label_value(p, of->meta, "host"));
-	return has_host ? series : identity_set(p, series, "host", host);
+	return series;
 }
 
 static void write_sample_labels(pprof_writer *writer, const cell_row *row, void *context)
