@@ -88,10 +88,7 @@ function collector_totals(array $received, string $type, string $key): array
 
 test("the Collector gets the report's totals from several hosts, in split requests and across an outage", function () {
     $collector = collector_start($port = free_port());
-    fleet_worker('web1', 300);
-    fleet_worker('web2');
-    fleet_giant('web3');
-    fleet_real_process();
+    fleet_record();
     $agents = fleet_agents('otlp', "http://127.0.0.1:$port", '--details');
     eventually('fleet_is_shipped', 'the spools are shipped', 60);
 

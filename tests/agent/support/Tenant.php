@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Sonde\Tests;
 
-/** What Pyroscope keeps of the profiles that it is sent. */
+/** What Pyroscope's version 1 storage keeps of the profiles that it is sent. Version 2 keeps more. */
 final class Tenant
 {
     /** For each series, the milliseconds at which it has a profile. */

@@ -15,8 +15,8 @@ const FLEET_STATEMENT = 'SELECT name FROM users WHERE id = ?';
 const FLEET_TRACE = 'abababababababababababababababab';
 const FLEET_SPAN = '00000000000000ff';
 
-/** A worker of fleet/HOST that has served for $seconds until just now, with every type on every endpoint. */
-function fleet_worker(string $host, int $seconds = 5): Recording
+/** A worker that has served for $seconds until just now, with every type on every endpoint. */
+function fleet_worker(string $host, int $seconds = 5, ?string $spool = null): void
 {
     static $id = 0;
     $worker = worker(++$id, 'shop', $seconds + 1)->meta('host', $host)->meta('env', 'prod')->meta('label.team', 'web');
@@ -32,12 +32,11 @@ function fleet_worker(string $host, int $seconds = 5): Recording
             ->io([...$stack, 'fwrite'], 'write', 'file', 200 + $id, ...$in)
             ->alloc($stack, 4_096 + $id, 3, ...$in)
             ->exception($stack, $id % 2 ? 'RuntimeException' : 'App\NotFound', 2, ...$in)
-            ->request($id, ['GET /cart/{id}', 'POST /pay', '/a,b="é"'][$id % 3], $time, 20_000);
+            ->request($id, ['GET /cart/{id}', 'POST /pay', '/a,b="é"'][$id % 3], $time, 20_000, ...$span);
     }
     $worker->heap([[['/app/index.php', 'str_repeat'], 70_000 + $id, 5]], $time)
         ->retention(['App\Prices::$seen;[];@App\Order' => [50_000 + $id, 9]], $time)->end();
-    spool($worker, "fleet/$host");
-    return $worker;
+    spool($worker, 'fleet/' . ($spool ?? $host));
 }
 
 /** A worker with more samples, longer names and a deeper stack than one request or one profile may have. */
@@ -78,6 +77,16 @@ function fleet_real_process(): void
     run($command, agent_environment($env), cwd: scratch())->ok();
 }
 
+/** Five hosts in four spools. One has a backlog of five minutes. */
+function fleet_record(): void
+{
+    fleet_worker('web1', 300);
+    fleet_worker('web2');
+    fleet_worker('web3', spool: 'web2');
+    fleet_giant('web4');
+    fleet_real_process();
+}
+
 /** The report's total of a TYPE for each endpoint or host. A gauge has no endpoint. */
 function fleet_report(string $type, string $label): array
 {
@@ -101,7 +110,7 @@ function fleet_same_totals(callable $totals, string $when): void
     }
 }
 
-/** Follows each host's spool with an agent of its own. */
+/** Follows each spool with an agent of its own. */
 function fleet_agents(string $backend, string $url, string ...$options): array
 {
     $agents = [];
