@@ -3,6 +3,7 @@
 // Usage: php tests/run.php [DIR|FILE...] [--filter TEXT] [--jobs N]
 // BUILD names the build directory, and SONDE_TEST_PHP_CONFIG the php-config of the PHP under test.
 // SONDE_TEST_SKIPS names a directory like .ci/skips, and makes any skip fail that is not listed there.
+// SONDE_TEST_LEFT_OUT names a list of tests not to run, and SONDE_TEST_SLOWNESS multiplies the time limits.
 
 declare(strict_types=1);
 

@@ -133,6 +133,23 @@ test('with SONDE_TEST_SKIPS, a skip fails unless the list for that PHP has its r
     run($command, $env, cwd: scratch())->ok();
 });
 
+test('with SONDE_TEST_LEFT_OUT, the listed tests do not run, and each is shown with its reason', function () {
+    $command = in_parallel([
+        'a' => 'test("one yak", fn () => fail("ran")); test("a gnu", fn () => 1);',
+        'b' => 'alone(); test("one yak", fn () => 1); test("a gnu", fn () => fail("ran"));',
+    ]);
+    $list = scratch('list', "No yaks.\n\ta_test.php: * yak\n\nNo gnus.\n# a_test.php: *\n\tb_test.php: a gnu\n");
+    $output = untimed(run($command, ['SONDE_TEST_LEFT_OUT' => $list], cwd: scratch())->ok()->stdout);
+    matches('/ one yak\n +No yaks.\n.* a gnu\n +No gnus.\n2 passed, 0 failed, 0 skipped, 2 left out\n$/sD', $output);
+});
+
+test('SONDE_TEST_SLOWNESS multiplies the time limits', function () {
+    $command = in_parallel(['a' => 'test("a", fn () => run(["sleep", "0.3"], timeout: 0.01));
+        test("b", function () { $at = hrtime(true); eventually(fn () => hrtime(true) > $at + 3e8, "", 0.01); });']);
+    contains('0 passed, 2 failed', run($command, cwd: scratch())->exits(1)->stdout);
+    contains('2 passed, 0 failed', run($command, ['SONDE_TEST_SLOWNESS' => 2000], cwd: scratch())->ok()->stdout);
+});
+
 test('no two tests have the same free port, and the kernel gives none of them out', function () {
     // Drawn independently, 2 × 400 ports would all differ less than once in a billion times.
     $source = fn (string $own, string $other) => "test('$own', function () {

@@ -7,7 +7,7 @@ namespace Sonde\Tests;
 /** How one test ended. */
 final class Outcome
 {
-    /** @param 'ok'|'FAIL'|'skip' $verdict */
+    /** @param 'ok'|'FAIL'|'skip'|'out' $verdict */
     public function __construct(
         public readonly string $file,
         public readonly string $name,

@@ -66,6 +66,7 @@ final class Process
 
     public function wait(float $timeout = 60): Result
     {
+        $timeout = \patience($timeout);
         if (!$this->endsWithin($timeout)) {
             \fail("$this->command\nstill ran after $timeout s\nstderr: " . \shown($this->stderr()));
         }

@@ -171,9 +171,10 @@ final class Suite
     private static function runTest(string $file, string $name, callable $body): bool
     {
         $start = hrtime(true);
-        [$verdict, $detail] = ['ok', ''];
+        $detail = self::reasonToLeaveOut($file, $name);
+        $verdict = $detail === '' ? 'ok' : 'out';
         try {
-            $body();
+            $verdict === 'out' || $body();
         } catch (Postponed) {
             self::cleanUp();
             return false;
@@ -186,6 +187,24 @@ final class Suite
         self::$outcomes[] = $outcome = new Outcome($file, $name, $verdict, $detail, (hrtime(true) - $start) / 1e9);
         echo $outcome->lines();
         return true;
+    }
+
+    /**
+     * SONDE_TEST_LEFT_OUT names a list in which each reason is followed by indented lines of the form `FILE: TEST`,
+     * with the shell's wildcards. Returns '' for a test that it does not have.
+     */
+    private static function reasonToLeaveOut(string $file, string $name): string
+    {
+        $list = getenv('SONDE_TEST_LEFT_OUT');
+        $reason = '';
+        foreach ($list ? preg_grep('/^\s*[^#\s]/', file($list, FILE_IGNORE_NEW_LINES)) : [] as $line) {
+            if ($line === ltrim($line)) {
+                $reason = $line;
+            } elseif (fnmatch(ltrim($line), basename($file) . ": $name")) {
+                return $reason;
+            }
+        }
+        return '';
     }
 
     /**
@@ -216,7 +235,8 @@ final class Suite
         foreach ($of('FAIL') as $failure) {
             echo "$failure->file\n", $failure->lines();
         }
-        printf("%d passed, %d failed, %d skipped\n", count($of('ok')), count($of('FAIL')), count($of('skip')));
+        printf("%d passed, %d failed, %d skipped", count($of('ok')), count($of('FAIL')), count($of('skip')));
+        echo $of('out') ? ', ' . count($of('out')) . " left out\n" : "\n";
         return !$of('FAIL') && $of('ok') ? 0 : 1;
     }
 

@@ -119,9 +119,16 @@ function terminal(string ...$argv): Closure
     return $tmux;
 }
 
+/** A time limit, stretched by SONDE_TEST_SLOWNESS for a machine as slow as an emulator. */
+function patience(float $seconds): float
+{
+    return $seconds * (float) (getenv('SONDE_TEST_SLOWNESS') ?: 1);
+}
+
 /** Polls until $condition returns something true, and returns that. */
 function eventually(callable $condition, string $what, float $timeout = 20): mixed
 {
+    $timeout = patience($timeout);
     $deadline = hrtime(true) + $timeout * 1e9;
     while (!($value = $condition())) {
         if (hrtime(true) > $deadline) {
