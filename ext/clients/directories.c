@@ -114,9 +114,10 @@ void sonde_directories_end_request(void)
 	sonde_directories_state *state = sonde_current ? sonde_current->directories : NULL;
 
 	while (state && state->operation_count > 0) {
-		sonde_tally *tally = &state->tallies[state->operations[--state->operation_count]];
-		sonde_shape_release(tally->call.shape);
-		tally->request = 0;
+		sonde_shape_release(state->tallies[state->operations[--state->operation_count]].call.shape);
+	}
+	while (state && state->tallies_used > 0) {
+		state->tallies[state->used[--state->tallies_used]].request = 0;
 	}
 }
 
@@ -125,10 +126,28 @@ static sonde_tally *tally_for(sonde_directories_state *state, uint64_t key)
 {
 	size_t at = sonde_directory_slot(key);
 
-	while (state->tallies[at].request == state->request && state->tallies[at].key != key) {
+	while (
+		state->tallies[at].request && (state->tallies[at].request != state->request || state->tallies[at].key != key)) {
 		at = (at + 1) % SONDE_DIRECTORY_SLOTS;
 	}
 	return &state->tallies[at];
+}
+
+/* Requests that overlap share the table, until it is full. */
+static void turn_to(sonde_directories_state *state, uint64_t request)
+{
+	bool is_new = request > state->newest;
+
+	if ((is_new && SONDE_LOAD(sonde_current->feed.open_count) == 1) || state->tallies_used >= MOST_USED) {
+		sonde_directories_settle();
+		sonde_directories_end_request();
+	}
+	if (is_new) {
+		state->newest = request;
+		state->experience += state->has_operations * BATCH_PART * BATCH_PER_REQUEST;
+		state->has_operations = false;
+	}
+	state->request = request;
 }
 
 sonde_tally *sonde_tally_find(sonde_file_verb verb, uint64_t directory)
@@ -137,11 +156,7 @@ sonde_tally *sonde_tally_find(sonde_file_verb verb, uint64_t directory)
 	uint64_t request = SONDE_LOAD(sonde_current->feed.request), key = sonde_tally_key(verb, directory);
 
 	if (state->request != request) {
-		sonde_directories_end_request();
-		state->request = request;
-		state->tallies_used = 0;
-		state->experience += state->has_operations * BATCH_PART * BATCH_PER_REQUEST;
-		state->has_operations = false;
+		turn_to(state, request);
 	}
 	sonde_tally *tally = tally_for(state, key);
 	if (tally->request != request && state->tallies_used >= MOST_USED) {
@@ -149,7 +164,7 @@ sonde_tally *sonde_tally_find(sonde_file_verb verb, uint64_t directory)
 	}
 	if (tally->request != request) {
 		*tally = (sonde_tally){key, request, .due_count = FREQUENT, .due_duration = SLOW, .due_age = INT64_MAX};
-		state->tallies_used++;
+		state->used[state->tallies_used++] = tally - state->tallies;
 	}
 	return tally;
 }

@@ -55,16 +55,17 @@ typedef struct {
 
 /* Both tables are open-addressed. */
 typedef struct sonde_directories_state {
-	uint64_t request;
+	uint64_t request, newest; /* the last that looked for a tally, and the highest */
 	uint64_t experience; /* in calls */
 	uint32_t folded_used, tallies_used, operation_count;
 	bool has_operations;
+	uint16_t used[SONDE_DIRECTORY_SLOTS]; /* the tallies that are not empty */
 	uint16_t operations[SONDE_DIRECTORY_SLOTS]; /* the tallies that hold a shape */
 	/* Folding is dear, so a directory is folded once. */
 	struct {
 		uint64_t hash, key;
 	} folded[SONDE_DIRECTORY_SLOTS];
-	sonde_tally tallies[SONDE_DIRECTORY_SLOTS]; /* those of another request are empty */
+	sonde_tally tallies[SONDE_DIRECTORY_SLOTS]; /* an empty one has no request */
 } sonde_directories_state;
 
 static inline size_t sonde_directory_slot(uint64_t hash)

@@ -4,6 +4,7 @@
 /* Outside PHP's heap, like the labels and the requests. A forked child goes on with it. */
 static SONDE_THREAD_LOCAL struct {
 	const zend_fiber_context *running; /* NULL for the main one. The engine does not know of Swoole's. */
+	const zend_fiber_context *host; /* the coroutine in which fibers run, which the engine takes for the main one */
 	sonde_request *own;
 	HashTable *suspended; /* by context. An entry is empty while its fiber runs. */
 } fibers;
@@ -55,13 +56,21 @@ static void suspend(sonde_thread *thread, const zend_fiber_context *context, con
 void sonde_fibers_switch(
 	sonde_thread *thread, const zend_fiber_context *from, const zend_fiber_context *to, const zend_execute_data *top)
 {
-	/* Swoole does not announce the start of a coroutine that runs a built-in. So it has run as the one that started it.
-	 */
-	bool returns_unannounced = to == fibers.running;
+	const zend_fiber_context *main_fiber = EG(main_fiber_context);
 	sonde_suspended_fiber next = {0}, *entry;
 
+	if (from == main_fiber && to->kind == zend_ce_fiber) {
+		fibers.host = fibers.running;
+		from = fibers.host ? fibers.host : main_fiber;
+	} else if (to == main_fiber && from->kind == zend_ce_fiber && fibers.host) {
+		to = fibers.host;
+	}
+	/* Swoole does not announce the start of a coroutine that runs a built-in. So it has run as the one that started it.
+	 */
+	bool returns_unannounced = to == (fibers.running ? fibers.running : main_fiber);
+
 	suspend(thread, from, top);
-	fibers.running = to == EG(main_fiber_context) ? NULL : to;
+	fibers.running = to == main_fiber ? NULL : to;
 	if ((entry = find(to))) {
 		next = *entry;
 		*entry = (sonde_suspended_fiber){0};
@@ -119,5 +128,5 @@ void sonde_fibers_clear(sonde_thread *thread)
 		free(fibers.suspended);
 	}
 	fibers.suspended = NULL;
-	fibers.running = NULL;
+	fibers.running = fibers.host = NULL;
 }

@@ -5,6 +5,7 @@
 #include "recorder.h"
 
 #include "SAPI.h"
+#include "php_globals.h"
 
 static int (*next_activate)(void);
 static void (*next_fill_server)(zval *server);
@@ -54,28 +55,34 @@ static void become_script(sonde_request *request)
 	}
 }
 
-/* Outside a worker, the built-in throws. */
-static bool is_worker(void)
+/* Outside a worker the built-in throws, and the web request goes on. */
+static bool is_worker(const sonde_request *running)
 {
-	return sapi_module.activate == activate && sapi_module.getenv && sapi_module.getenv(ZEND_STRL("FRANKENPHP_WORKER"));
+	const zval *server = &PG(http_globals)[TRACK_VARS_SERVER];
+
+	return !running || running->record.kind != SONDE_REQUEST_WEB ||
+		(zend_is_auto_global(ZSTR_KNOWN(ZEND_STR_AUTOGLOBAL_SERVER)) && Z_TYPE_P(server) == IS_ARRAY &&
+			zend_hash_str_exists(Z_ARRVAL_P(server), ZEND_STRL("FRANKENPHP_WORKER")));
 }
 
 static SONDE_WRAPPER(around_handle_request)
 {
-	sonde_thread *thread = is_worker() ? sonde_php_request_thread() : NULL;
+	sonde_thread *thread = sonde_php_request_thread();
 	sonde_request *running = thread ? sonde_request_running(thread) : NULL;
 
+	if (!thread || !is_worker(running)) {
+		wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+		return;
+	}
 	if (running && running->record.kind == SONDE_REQUEST_WEB) {
 		become_script(running);
 	}
-	if (thread) {
-		sonde_retained_become_script(thread);
-		sonde_jobs_end(thread);
-	}
-	awaiting_request = thread != NULL;
+	sonde_retained_become_script(thread);
+	sonde_jobs_end(thread);
+	awaiting_request = true;
 	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	awaiting_request = false;
-	running = thread && (thread = sonde_php_request_thread()) ? sonde_request_running(thread) : NULL;
+	running = (thread = sonde_php_request_thread()) ? sonde_request_running(thread) : NULL;
 	if (running && running->recognised && Z_TYPE_P(return_value) == IS_FALSE) {
 		become_script(running);
 	} else if (running) {

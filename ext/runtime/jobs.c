@@ -93,12 +93,18 @@ void sonde_jobs_mark(sonde_thread *thread, const sonde_endpoint *endpoint, const
 void sonde_jobs_end_fiber(sonde_thread *thread, const zend_fiber_context *fiber)
 {
 	const sonde_suspended_fiber *kept = sonde_fibers_find(fiber);
+	sonde_request *request = kept ? kept->request : NULL;
 
-	if (kept && sonde_request_is_open(kept->request) && kept->request->fiber == fiber) {
-		if (kept->request == sonde_request_shared(thread)) {
-			kept->request->fiber = NULL;
+	if (sonde_request_is_open(request) && (request->fiber == fiber || request->handed_on)) {
+		bool awaits_answer =
+			request->recognised && (request->record.flags & SONDE_REQUEST_HTTP) && !request->record.response_duration;
+		if (request == sonde_request_shared(thread)) {
+			request->fiber = NULL;
+		} else if (awaits_answer && sonde_request_fibers(request) > 1) {
+			request->handed_on = true;
+			request->fiber = NULL;
 		} else {
-			end(thread, kept->request, kept->labels);
+			end(thread, request, kept->labels);
 		}
 	}
 	sonde_fibers_forget(fiber);

@@ -69,6 +69,17 @@ static void on_fiber_end(zend_fiber_context *fiber)
 	errno = saved;
 }
 
+static void on_fatal_error(int type, const zend_string *message)
+{
+	sonde_thread *thread = sonde_php_request_thread();
+
+	if (thread) {
+		sonde_swoole_describe(thread);
+		sonde_request_fail(thread);
+	}
+	sonde_timeline_fatal_error(type, message);
+}
+
 static void install_hooks(void)
 {
 	static bool watching_forks; /* a handler cannot be taken back */
@@ -80,7 +91,7 @@ static void install_hooks(void)
 		.collected = timeline ? sonde_timeline_collected : NULL,
 		.compiled = timeline ? sonde_timeline_compiled : NULL,
 		.opcache_restart = timeline ? sonde_timeline_opcache_restart : NULL,
-		.fatal_error = sonde_timeline_fatal_error,
+		.fatal_error = on_fatal_error,
 		.fiber_switch = on_fiber_switch,
 		.fiber_end = on_fiber_end,
 		.interrupt = sonde_vm_interrupt_hazard() ? NULL : sonde_fine_answer,

@@ -297,6 +297,15 @@ void sonde_request_set_status(sonde_thread *thread, int64_t status)
 	}
 }
 
+void sonde_request_fail(sonde_thread *thread)
+{
+	sonde_request *request = thread->request->running;
+
+	if (request && (request->record.flags & SONDE_REQUEST_HTTP) && !request->conclude && !request->record.status) {
+		request->record.status = 500;
+	}
+}
+
 void sonde_request_responded(sonde_thread *thread)
 {
 	sonde_request *request = thread->request->running;

@@ -15,8 +15,9 @@ typedef struct sonde_request {
 	bool recognised; /* Sonde began it, at a server's cue */
 	bool undescribed; /* the server has not yet told its true address and its trace */
 	bool claimed; /* the application has marked it too */
+	bool handed_on; /* its fiber has ended before the answer, which one of that fiber's children will give */
 	bool named; /* since it began */
-	const void *fiber; /* that began it; NULL for the main one */
+	const void *fiber; /* that began it; NULL for the main one, or one that has ended */
 	sonde_labels *outer_labels; /* to go back to after a job */
 
 	/* The rest is request.c's. */
@@ -53,6 +54,12 @@ void sonde_request_share(sonde_thread *thread, sonde_request *request);
 sonde_request *sonde_request_hold(sonde_request *request);
 void sonde_request_release(sonde_request *request);
 
+/* How many fibers have an open request as their own. */
+static inline uint32_t sonde_request_fibers(const sonde_request *request)
+{
+	return request->references - 1;
+}
+
 static inline bool sonde_request_is_open(const sonde_request *request)
 {
 	return request && !(request->record.flags & SONDE_REQUEST_FINISHED);
@@ -64,6 +71,8 @@ void sonde_request_set_endpoint(sonde_thread *thread, sonde_text endpoint);
 void sonde_request_describe(sonde_thread *thread, const char *method, const char *url, const char *traceparent);
 /* What is no HTTP status is ignored. */
 void sonde_request_set_status(sonde_thread *thread, int64_t status);
+/* A fatal error: a worker's web request that has no status yet has failed. */
+void sonde_request_fail(sonde_thread *thread);
 /* The visitor has the answer. */
 void sonde_request_responded(sonde_thread *thread);
 /* Hands the writer all that the probes hold back. */

@@ -1,13 +1,17 @@
 #include "swoole.h"
 #include "clients/clients.h"
+#include "clients/watch.h"
 #include "fibers.h"
 #include "jobs.h"
 #include "php_request.h"
 #include "recorder.h"
 
+#include "ext/standard/php_versioning.h"
 #include "php_ini.h"
 
 #define ANNOUNCING "swoole.enable_fiber_mock"
+/* The two releases before it crash when they announce a coroutine, and older ones are untested. */
+#define FIRST_ANNOUNCING "6.0.2"
 #define CALLBACKS_MAX 8
 
 typedef struct {
@@ -26,7 +30,9 @@ static const event events[] = {
 
 static SONDE_THREAD_LOCAL struct {
 	const zend_module_entry *module; /* NULL unless it announces its coroutines */
-	const zend_execute_data *plain_loop; /* the frame of start(), in a server without coroutines */
+	const zend_execute_data *loop; /* the frame of start(), once the script's request has ended for it */
+	bool has_coroutines, is_plain; /* the server's callbacks are known to get coroutines, or to get none */
+	const zend_object *served; /* in a plain one, the last request's object; only compared */
 	uint32_t count;
 	struct callback {
 		const zend_op *code; /* only compared; all closures of a function share it */
@@ -35,12 +41,12 @@ static SONDE_THREAD_LOCAL struct {
 } swoole;
 
 /* Only Swoole's own flag is set, so ini_get() answers as it would without Sonde. A value in php.ini stands. */
-static bool ask_to_announce(zend_ini_entry *entry)
+static bool ask_to_announce(const zend_module_entry *module, zend_ini_entry *entry)
 {
 	if (cfg_get_entry(ZEND_STRL(ANNOUNCING))) {
 		return entry->value && zend_ini_parse_bool(entry->value);
 	}
-	return entry->on_modify &&
+	return module->version && php_version_compare(module->version, FIRST_ANNOUNCING) >= 0 && entry->on_modify &&
 		entry->on_modify(
 			entry, ZSTR_CHAR('1'), entry->mh_arg1, entry->mh_arg2, entry->mh_arg3, ZEND_INI_STAGE_ACTIVATE) == SUCCESS;
 }
@@ -52,8 +58,8 @@ void sonde_swoole_start_request(void)
 	zend_ini_entry *entry = module ? zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL(ANNOUNCING)) : NULL;
 
 	swoole.count = 0;
-	swoole.plain_loop = NULL;
-	swoole.module = entry && ask_to_announce(entry) ? module : NULL;
+	swoole.loop = NULL;
+	swoole.module = entry && ask_to_announce(module, entry) ? module : NULL;
 }
 
 static const event *event_of(const zend_op *code)
@@ -111,12 +117,12 @@ static zend_object *find_request_object(void)
 		: NULL;
 }
 
-/* The callback has no arguments yet when its request begins. So they are read when it first stops or answers. */
-static void describe(sonde_thread *thread)
+/* The callback has no arguments yet when its request begins. So they are read when it first stops, answers or dies. */
+void sonde_swoole_describe(sonde_thread *thread)
 {
 	sonde_request *request = sonde_request_running(thread);
 
-	if (!request || !request->undescribed || request->fiber != sonde_fibers_running()) {
+	if (swoole.count == 0 || !request || !request->undescribed || request->fiber != sonde_fibers_running()) {
 		return;
 	}
 	zend_object *object = find_request_object();
@@ -139,9 +145,7 @@ const zend_execute_data *sonde_swoole_leave(sonde_thread *thread, const zend_fib
 	if (starts_coroutine(to)) {
 		return NULL;
 	}
-	if (swoole.count > 0) {
-		describe(thread);
-	}
+	sonde_swoole_describe(thread);
 	return EG(current_execute_data);
 }
 
@@ -195,6 +199,7 @@ void sonde_swoole_enter(sonde_thread *thread, const zend_fiber_context *to)
 	const event *served = start && !start->prev_execute_data ? event_of(start->opline) : NULL;
 
 	if (served) {
+		swoole.has_coroutines |= served->http;
 		begin(thread, served);
 	}
 }
@@ -238,20 +243,45 @@ static SONDE_WRAPPER(around_on)
 	}
 }
 
+static void end_plain_request(sonde_thread *thread)
+{
+	const sonde_request *request = sonde_request_running(thread);
+
+	if (request && request->recognised && !request->claimed) {
+		sonde_jobs_end(thread);
+	}
+}
+
+/* A malformed request gets no callback, and a callback may give no answer. */
+static void on_request_freed(const zend_object *object)
+{
+	sonde_thread *thread = object == swoole.served ? sonde_php_request_thread() : NULL;
+
+	if (thread) {
+		swoole.served = NULL;
+		end_plain_request(thread);
+	}
+}
+
+SONDE_WATCH(request_objects, char, 0, on_request_freed(object));
 static zend_object *(*create_request)(zend_class_entry *class);
 
 static zend_object *around_create_request(zend_class_entry *class)
 {
-	sonde_thread *thread = sonde_php_request_thread();
+	sonde_thread *thread = swoole.loop && swoole.is_plain ? sonde_php_request_thread() : NULL;
 
-	if (thread && swoole.plain_loop && EG(current_execute_data) == swoole.plain_loop) {
-		begin(thread, &events[0]);
+	if (!thread || EG(current_execute_data) != swoole.loop) {
+		return create_request(class);
 	}
-	return create_request(class);
+	begin(thread, &events[0]);
+	zend_object *object = create_request(class);
+	sonde_watch_object(&request_objects, object);
+	swoole.served = object;
+	return object;
 }
 
 /* False if the server has other clients than those that send web requests, whose work would go unseen. */
-static bool watch_without_coroutines(const zend_execute_data *loop)
+static bool watch_without_coroutines(void)
 {
 	zend_class_entry *class = zend_hash_str_find_ptr(CG(class_table), ZEND_STRL("swoole\\http\\request"));
 
@@ -268,7 +298,7 @@ static bool watch_without_coroutines(const zend_execute_data *loop)
 		create_request = class->create_object;
 		class->create_object = around_create_request;
 	}
-	swoole.plain_loop = loop;
+	swoole.is_plain = true;
 	return true;
 }
 
@@ -278,13 +308,15 @@ static SONDE_WRAPPER(around_start)
 {
 	sonde_thread *thread = swoole.count > 0 ? sonde_php_request_thread() : NULL;
 	zval *setting = thread ? item(Z_OBJ_P(ZEND_THIS), "setting", "enable_coroutine") : NULL;
-	bool has_coroutines = !setting || Z_TYPE_P(setting) > IS_STRING || zend_is_true(setting);
+	bool is_plain = setting && Z_TYPE_P(setting) <= IS_STRING && !zend_is_true(setting);
 
-	if (thread && (has_coroutines || watch_without_coroutines(execute_data))) {
+	swoole.has_coroutines = swoole.is_plain = false;
+	if (thread && (!is_plain || watch_without_coroutines())) {
+		swoole.loop = execute_data;
 		sonde_jobs_end(thread);
 	}
 	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-	swoole.plain_loop = NULL;
+	swoole.loop = NULL;
 }
 
 enum {
@@ -305,11 +337,15 @@ static SONDE_WRAPPER(around_respond)
 	sonde_thread *thread = sonde_php_request_thread();
 
 	if (thread) {
-		describe(thread);
+		sonde_swoole_describe(thread);
 	}
 	wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 	thread = sonde_php_request_thread();
 	const sonde_request *request = thread ? sonde_request_running(thread) : NULL;
+	/* Coroutines can be turned off outside the server's settings too, which shows only now. */
+	if (thread && swoole.loop && !swoole.has_coroutines && !swoole.is_plain && !sonde_fibers_running()) {
+		watch_without_coroutines();
+	}
 	if (!request || request->record.kind != SONDE_REQUEST_JOB || Z_TYPE_P(return_value) != IS_TRUE) {
 		return;
 	}
@@ -323,10 +359,9 @@ static SONDE_WRAPPER(around_respond)
 	if (wrapped->variant != REDIRECTS && wrapped->variant != ENDS) {
 		return;
 	}
-	if (swoole.plain_loop && request->recognised && !request->claimed) {
-		sonde_jobs_end(thread);
-	} else {
-		sonde_request_responded(thread);
+	sonde_request_responded(thread);
+	if (swoole.loop && swoole.is_plain) {
+		end_plain_request(thread);
 	}
 }
 

@@ -13,6 +13,8 @@ extern const sonde_builtin sonde_swoole_builtins[];
 
 /* At the start of PHP's request. */
 void sonde_swoole_start_request(void);
+/* Learns the running request's address from its callback's frame, if it is Swoole's and that is still unknown. */
+void sonde_swoole_describe(sonde_thread *thread);
 /* First at any switch of fibers. Returns the top frame of the one that stops, or NULL if that is unknown. */
 const zend_execute_data *sonde_swoole_leave(sonde_thread *thread, const zend_fiber_context *to);
 /* Last at any switch of fibers. */

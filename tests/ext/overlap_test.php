@@ -196,3 +196,27 @@ test("begin_http_request() leaves a web request of PHP's own alone, and set_stat
     $requests = (new Sonde\Tests\Spool(scratch('web')))->await(1);
     same(['GET /own' => 200], array_column($requests, 'status', 'name'));
 });
+
+test('overlapping requests each have their file calls, also in more directories than are told apart', function () {
+    $spool = recorded(EVENT_LOOP . '
+        function handle($name, $directories, $calls) {
+            Sonde\begin_request($name);
+            for ($i = 0; $i < $directories * $calls; $i++) {
+                is_file("/none/$name/" . strtr(intdiv($i, $calls), "0123456789", "ghijklmnop") . "/file");
+                $i % 10 || pause();
+            }
+            Sonde\end_request();
+        }
+        serve(fn () => handle("first", 1, 1000), fn () => handle("second", 8, 60));
+        serve(fn () => handle("wide", 3000, 1), fn () => handle("deep", 900, 50), fn () => handle("beside", 2000, 1));');
+
+    $operations = array_column($spool->report()['endpoints'], 'operations', 'name');
+    same([1000, 480], [$operations['first']['file'], $operations['second']['file']], 'the file calls');
+    check($operations['deep']['file'] > 30000, 'most calls are counted while the table fills again and again');
+});
+
+test("a worker's web request that dies has failed", function () {
+    $profile = working('Sonde\begin_http_request("GET", "/dies"); throw new Exception();');
+    contains('Uncaught Exception', $profile->result()->stderr);
+    same(500, array_column(spool_of($profile)->requests(), 'status', 'name')['GET /dies']);
+});

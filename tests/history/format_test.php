@@ -52,5 +52,7 @@ test("a history of format version 1 keeps a worker's web requests, as its record
 
     $recorded = sonde('report', '--json', '--details', $recording)->json();
     same(array_intersect_key($recorded, $parts), array_intersect_key(report('--details'), $parts));
-    same(folded(sonde('export', '-f', 'folded', '--details', $recording)->stdout), stacks('--details'));
+    $stacks = folded(sonde('export', '-f', 'folded', '--details', $recording)->stdout);
+    ksort($stacks);
+    same($stacks, stacks('--details'));
 });

@@ -39,6 +39,8 @@ $server->on('request', function (Request $request, Response $response) use ($ser
         '/task' => $response->end($server->taskwait('work')),
         '/clients' => $response->end(call_clients($port)),
         '/child' => Swoole\Coroutine\batch([fn () => usleep(100000), fn () => $response->end('child')]),
+        '/handed' => go(fn () => usleep(100000) ?? $response->end('later')) && usleep(1000),
+        '/dies' => ini_set('memory_limit', '16M') && str_repeat('x', 20 << 20),
         '/inner' => $response->end('inner'),
     };
 });
