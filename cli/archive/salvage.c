@@ -98,7 +98,8 @@ static const table tables[] = {
 
 void salvage_check(database *db)
 {
-	if (DATABASE_RUN(db, "SELECT count(*) FROM pragma_integrity_check(1) WHERE integrity_check != 'ok'")) {
+	/* With no limit on the errors: in this form, SQLite 3.46 takes a number for the name of a table. */
+	if (DATABASE_RUN(db, "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'")) {
 		database_fail(db, SQLITE_CORRUPT, "its tables are inconsistent");
 	}
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
