@@ -103,7 +103,7 @@ child_result child_run(char *const *argv, strays *seen)
 	pid_t parent = getpid(), child = pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1;
 	if (child < 0) {
 		explain_failure(argv[0], errno);
-		return (child_result){.status = W_EXITCODE(STATUS_CANNOT_RUN, 0)};
+		return (child_result){.status = STATUS_CANNOT_RUN << 8}; /* as waitpid has it */
 	}
 	if (child == 0) {
 		become(argv, parent, errors[1]);

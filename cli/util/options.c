@@ -18,12 +18,15 @@ void options_set_help(const char *help)
 	current_help = help;
 }
 
-/* getopt has passed the word of a faulty option, unless it stopped in the middle of one such as -html. */
-static const char *faulty_word(int argc, char **argv, int started_at)
+/* The word that getopt will look at next. After a fault, each C library leaves optind and argv in another state. */
+static const char *next_option_word(int argc, char **argv)
 {
-	const char *last = argv[optind - 1];
-	bool passed = optind > started_at && last[0] == '-' && last[1];
-	return passed || optind >= argc ? last : argv[optind];
+	for (int at = optind; at < argc; at++) {
+		if (argv[at][0] == '-' && argv[at][1]) {
+			return argv[at];
+		}
+	}
+	return "";
 }
 
 int options_next(int argc, char **argv, const char *letters, const struct option *words)
@@ -31,12 +34,12 @@ int options_next(int argc, char **argv, const char *letters, const struct option
 	bool in_order = *letters == '+';
 	char quiet[128];
 	snprintf(quiet, sizeof(quiet), "%s:%s", in_order ? "+" : "", letters + in_order);
-	int started_at = optind, option = getopt_long(argc, argv, quiet, words, NULL);
+	const char *word = next_option_word(argc, argv);
+	int option = getopt_long(argc, argv, quiet, words, NULL);
 	if (option != '?' && option != ':') {
 		return option;
 	}
 
-	const char *word = faulty_word(argc, argv, started_at);
 	int length = (int) strcspn(word, "=");
 	if (option == ':') {
 		message_usage("%s needs a value", word);

@@ -126,10 +126,22 @@ typedef struct {
 	long zone; /* seconds east of UTC */
 } calendar_time;
 
+/* +02, +0200 or +02:00. The strptime of musl has no %z. */
+static const char *take_zone(const char *at, long *zone)
+{
+	static const char *const forms[] = {"%H:%M", "%H%M", "%H", NULL};
+	struct tm offset = {0};
+	bool is_signed = *at == '+' || *at == '-';
+	const char *rest = is_signed ? take_fields(at + 1, forms, &offset) : NULL;
+	*zone = (*at == '-' ? -60L : 60L) * (offset.tm_hour * 60 + offset.tm_min);
+	/* Whole pairs of digits only: +100 would be read as ten hours. */
+	return rest && strspn(at + 1, "0123456789") % 2 == 0 ? rest : NULL;
+}
+
 static const char *take_clock(const char *at, calendar_time *time)
 {
 	static const char *const forms[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M", "%H%M%S", NULL};
-	at = take_fields(at, forms, &time->fields);
+	at = take_fields(skip_spaces(at), forms, &time->fields);
 	if (!at) {
 		return NULL;
 	}
@@ -145,10 +157,7 @@ static const char *take_clock(const char *at, calendar_time *time)
 	if (!*at || is_word(at, "z") || is_word(at, "utc") || is_word(at, "gmt")) {
 		return "";
 	}
-	struct tm zone = {0};
-	at = strptime(at, "%z", &zone);
-	time->zone = zone.tm_gmtoff;
-	return at;
+	return take_zone(at, &time->zone);
 }
 
 static int64_t seconds_of(calendar_time time)

@@ -101,14 +101,15 @@ test('dates are taken as people type them', function () use ($leaves, $export) {
     $texts = [
         '2024-01-02T03:05:00Z', '2024-01-02 04:05', '2024-01-02T04:05:00+01:00', '2024-01-01T22:05-0500',
         '2024-01-02t03:04:05.001z', '2024-01-02 03:05:00 UTC', '20240102T030500Z', '@1704164700', '1704164700',
-        '2024-01-02 4:05 am',
+        '2024-01-02 4:05 am', '2024-01-02T08:35+05:30', '2024-01-02 04:05 +01',
     ];
     foreach ($texts as $text) {
         same(['late', 'early'], [$leaves('--since', $text), $leaves('--until', $text)], $text);
     }
     same('early late', $leaves('--since', '2024-01-02', '--until', '2024-01-03'));
     same('early', $leaves('--since', '2024-01-02 04:00', '--until', '04:05'));
-    foreach (['soon', '15', '25:00', '2024-02-30', '01/02/2024', '2024-01-02T', '14:30 tomorrow', ''] as $text) {
+    $faulty = ['soon', '15', '25:00', '2024-02-30', '01/02/2024', '2024-01-02T', '14:30 tomorrow', '14:30+100', ''];
+    foreach ($faulty as $text) {
         contains('a time of day (14:30), ISO 8601', $export('--since', $text)->exits(2)->stderr, $text);
     }
     contains('is not before', $export('--since', '5m', '--until', '10m')->exits(2)->stderr);

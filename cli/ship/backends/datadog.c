@@ -213,7 +213,8 @@ static const char *unnamed_service(const profile *p, const profile_segment *segm
 	if (strcmp(profile_meta(p, segment, "sapi"), "cli") != 0) {
 		return "web.request";
 	}
-	const char *script = basename(profile_meta(p, segment, "command"));
+	const char *command = profile_meta(p, segment, "command"), *slash = strrchr(command, '/');
+	const char *script = slash ? slash + 1 : command;
 	return *script ? script : "cli.command";
 }
 
