@@ -114,7 +114,8 @@ static CURL *new_handle(const http_client *client, char detail[CURL_ERROR_SIZE])
 
 static void judge_failure(http_outcome *outcome, const destination *to, CURLcode code, const char *detail)
 {
-	bool untrusted = code == CURLE_PEER_FAILED_VERIFICATION;
+	/* A slim image has no authorities at all. */
+	bool untrusted = code == CURLE_PEER_FAILED_VERIFICATION || (code == CURLE_SSL_CACERT_BADFILE && !to->ca_file.text);
 	bool lasting = untrusted || code == CURLE_SSL_CACERT_BADFILE || code == CURLE_SSL_CERTPROBLEM ||
 		code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
 	outcome->verdict = lasting ? HTTP_MISCONFIGURED : HTTP_OUTAGE;
