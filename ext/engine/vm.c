@@ -147,7 +147,9 @@ const char *sonde_vm_interrupt_hazard(void)
 void sonde_vm_interrupt(sonde_vm *vm)
 {
 	/* A plain bool in 8.1, and an atomic one of the same size later. */
-	__atomic_store_n((bool *) &SONDE_LOAD(vm->executor)->vm_interrupt, true, __ATOMIC_SEQ_CST);
+	__atomic_store_n((bool *) &SONDE_LOAD(vm->executor)->vm_interrupt, true, __ATOMIC_RELEASE);
+	/* On arm64 not even a sequentially consistent store keeps later plain loads behind it. */
+	atomic_thread_fence(memory_order_seq_cst);
 }
 
 bool sonde_vm_is_frankenphp(void)

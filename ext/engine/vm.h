@@ -75,7 +75,7 @@ bool sonde_vm_has_opcache(void);
 bool sonde_vm_can_jit(void);
 /* NULL, or why the interrupt flag must not be raised. */
 const char *sonde_vm_interrupt_hazard(void);
-/* Sampler thread. */
+/* Sampler thread. What it reads afterwards is read with the flag up. */
 void sonde_vm_interrupt(sonde_vm *vm);
 
 bool sonde_vm_is_command_line(void);

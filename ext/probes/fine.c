@@ -140,6 +140,8 @@ void sonde_fine_answer(void)
 		sonde_channel_send_time(channel, SONDE_SAMPLE_CPU, &entry->sample, SONDE_LOAD(thread->labels));
 		SONDE_STORE(fine->next_to_answer, SONDE_LOAD(fine->next_to_answer) + 1);
 		atomic_store(&entry->state, FREE);
+		/* A sampler that sees the frames which are entered next must see this answer too. */
+		atomic_thread_fence(memory_order_release);
 
 		if (answered == NOTES || !(entry = waiting_note(fine))) {
 			break;

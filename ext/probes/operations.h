@@ -45,7 +45,9 @@ static inline uint64_t sonde_call_enter(const sonde_call *call)
 	uint64_t outer = thread ? SONDE_LOAD(thread->operation) : 0;
 
 	if (thread && call->shape) {
-		SONDE_STORE(thread->operation, sonde_operation_word(&call->shape->message, call->site.slot));
+		/* After the site's definition, which the sampler's samples will refer to. */
+		uint64_t word = sonde_operation_word(&call->shape->message, call->site.slot);
+		atomic_store_explicit(&thread->operation, word, memory_order_release);
 	}
 	return outer;
 }

@@ -111,6 +111,8 @@ static bool stands_still(const visit *at, sonde_sample_kind kind)
 {
 	const last_visit *last = at->last;
 
+	/* The stack is read between this fence and the one in read_stack(), also where the processor reorders loads. */
+	atomic_thread_fence(memory_order_acquire);
 	if (kind != SONDE_SAMPLE_CPU) {
 		return sonde_clock(at->thread->feed.cpu_clock) == at->cpu;
 	}
@@ -130,6 +132,7 @@ static bool read_stack(const visit *at, sonde_sample_kind kind)
 	last->operation = SONDE_LOAD(at->thread->operation);
 	last->kind = kind;
 
+	atomic_thread_fence(memory_order_acquire);
 	sonde_walk(&channel->walker, false);
 	sonde_names_resolve(&channel->names, &channel->walker, NULL);
 	if (kind == SONDE_SAMPLE_SLEEP) {

@@ -35,6 +35,8 @@ void sonde_feed_enter_request(
 	int64_t until = request->stamp.time + SONDE_COARSE_SPAN;
 	bool coarse = stride && now < until;
 
+	/* Whoever reads one of the new offsets must find that the last request has gone. */
+	atomic_thread_fence(memory_order_release);
 	SONDE_STORE(feed->stride, coarse ? stride : 0);
 	SONDE_STORE(feed->coarse_until, coarse ? until : SONDE_MIN(SONDE_LOAD(feed->coarse_until), now));
 	SONDE_STORE(feed->cpu_of_others, SONDE_LOAD(feed->cpu_finished) - request->cpu);
