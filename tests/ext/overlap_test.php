@@ -208,7 +208,8 @@ test('overlapping requests each have their file calls, also in more directories 
             Sonde\end_request();
         }
         serve(fn () => handle("first", 1, 1000), fn () => handle("second", 8, 60));
-        serve(fn () => handle("wide", 3000, 1), fn () => handle("deep", 900, 50), fn () => handle("beside", 2000, 1));');
+        serve(fn () => handle("wide", 3000, 1), fn () => handle("deep", 900, 50), fn () => handle("beside", 2000, 1));
+    ');
 
     $operations = array_column($spool->report()['endpoints'], 'operations', 'name');
     same([1000, 480], [$operations['first']['file'], $operations['second']['file']], 'the file calls');

@@ -298,13 +298,13 @@ static void costly_stacks_never_shorten_a_stride_and_outlast_their_request(void 
 	sonde_feed feed = {0};
 	int64_t now = SONDE_SECOND;
 
-	sonde_feed_enter_request(&feed, &(sonde_request_message){{now, 1}}, 0, now, 50 * SONDE_MS);
+	sonde_feed_enter_request(&feed, &(sonde_request_message){.stamp = {now, 1}}, 0, now, 50 * SONDE_MS);
 	sonde_feed_slow_down(&feed, 20 * SONDE_MS, now);
 	sonde_feed_slow_down(&feed, 12 * SONDE_MS, now);
 	assert_int_equal(sonde_feed_stride(&feed, now).length, 50 * SONDE_MS);
 	assert_int_equal(sonde_feed_stride(&feed, now + SONDE_COARSE_SPAN).length, 20 * SONDE_MS);
 	now += SONDE_SECOND;
-	sonde_feed_enter_request(&feed, &(sonde_request_message){{now, 2}}, 0, now, 0);
+	sonde_feed_enter_request(&feed, &(sonde_request_message){.stamp = {now, 2}}, 0, now, 0);
 	assert_int_equal(sonde_feed_stride(&feed, now).length, 20 * SONDE_MS);
 	assert_int_equal(sonde_feed_stride(&feed, now + 2 * SONDE_SECOND).length, 0);
 }

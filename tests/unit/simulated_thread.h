@@ -106,7 +106,7 @@ static inline void simulate(sonde_feed *feed, int64_t period)
 
 static inline void begin_request(void)
 {
-	sonde_feed_enter_request(simulation.feed, &(sonde_request_message){{machine.now, ++simulation.requests}},
+	sonde_feed_enter_request(simulation.feed, &(sonde_request_message){.stamp = {machine.now, ++simulation.requests}},
 		machine.cpu, machine.now, simulation.stride);
 }
 
