@@ -1,5 +1,7 @@
 #include "small_blocks.h"
 
+#include <unistd.h>
+
 #define SIZE_OF_BIN(number, size, elements, pages, x, y) size,
 
 static const uint16_t sizes[] = {ZEND_MM_BINS_INFO(SIZE_OF_BIN, x, y)};
@@ -13,7 +15,9 @@ size_t sonde_block_footprint(size_t size)
 			return sizes[bin];
 		}
 	}
-	return ZEND_MM_ALIGNED_SIZE_EX(size, ZEND_MM_PAGE_SIZE);
+	/* A huge block is mapped alone, in the kernel's pages, which on arm64 may be larger than the allocator's. */
+	size_t page = size > ZEND_MM_MAX_LARGE_SIZE ? (size_t) getpagesize() : ZEND_MM_PAGE_SIZE;
+	return ZEND_MM_ALIGNED_SIZE_EX(size, page);
 }
 
 /* Two blocks go through the real allocator, which must do to the heap exactly what we would, and nothing more. */

@@ -33,6 +33,15 @@ test('heap is what is still held and heap-peak what was held at most, also with 
     within(1, folded_total($peak, 'dropped') / $dropped, 0.2, 'dropped, at the peak');
 });
 
+test('a huge block weighs what memory_get_usage() counts for it, whatever the size of a page', function () {
+    $profile = working('function huge() { return str_repeat("x", 3 << 20); }
+        huge();
+        $start = memory_get_usage();
+        $held = huge();
+        echo memory_get_usage() - $start;', settings: ['alloc_interval' => '64K']);
+    within($profile->json(), folded_self($profile->stacks('heap'), 'str_repeat'), 64);
+});
+
 test('a full table thins and reweights, and what is freed afterwards still goes', function () {
     $profile = working(HOARD . SLOWLY . '
         function early() { return slowly(40000, 999); } function gone() { return slowly(40000, 999); }
@@ -90,7 +99,7 @@ test('a death at the memory limit shows who held the memory, not only who asked 
     $report = $profile->report();
     [$error] = $report['fatal_errors'];
     same(['memory limit', 'asker'], [$error['cause'], $error['function']]);
-    within(12 * MEGABYTE, $error['asked'], 4096);
+    within(12 * MEGABYTE, $error['asked'], page_size());
     same(32 * MEGABYTE, $report['heap_at_limit']['limit']);
     // A string of 999 bytes takes 1,280, and its place in the array 16.
     within(24000 * 1296, $report['heap_at_limit']['sites'][0]['value'], 7e6);
@@ -107,6 +116,6 @@ test("a web worker's heap starts afresh with each request", function () {
     $worker->spool->await(2);
     $heap = $worker->spool->stacks('heap');
     same(0, folded_total($heap, 'first'));
-    within(4 * MEGABYTE, folded_total($heap, 'second'), 4096);
-    within(8 * MEGABYTE, $worker->spool->total('first', 'heap-peak'), 4096);
+    within(4 * MEGABYTE, folded_total($heap, 'second'), page_size());
+    within(8 * MEGABYTE, $worker->spool->total('first', 'heap-peak'), page_size());
 });

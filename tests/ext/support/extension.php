@@ -22,6 +22,12 @@ function php_version_id(): int
     return (int) php_config('--vernum');
 }
 
+/** The kernel's, to which PHP rounds a huge block up. */
+function page_size(): int
+{
+    return 1024 * (int) matches('/^KernelPageSize: +(\d+) kB/m', file_get_contents('/proc/self/smaps'))[1];
+}
+
 /** The options that load these extensions where they are not built in. Without one of them, the test is skipped. */
 function php_extensions(string ...$names): array
 {
