@@ -76,9 +76,10 @@ static void sample(sonde_thread *thread, int overruns, const void *context)
 #ifndef SONDE_STRESS
 	sonde_thread_back_off(thread, channel, cost);
 #else
-	/* However long this took, the program gets its turn. */
-	struct timespec gap = sonde_timespec(20 * SONDE_US + (sonde_now() - message.stamp.time) / 2);
-	timer_settime(state->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), gap}, NULL);
+	/* However long this took, the program gets its turn, even if the next signal is already pending. */
+	int64_t now = sonde_now(), gap = 20 * SONDE_US + (now - message.stamp.time) / 2;
+	SONDE_STORE(thread->backoff_until, now + gap);
+	timer_settime(state->timer.id, 0, &(struct itimerspec){sonde_timespec(SONDE_MS), sonde_timespec(gap)}, NULL);
 #endif
 }
 
