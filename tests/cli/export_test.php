@@ -191,3 +191,17 @@ test('every verb has help, and the command a version', function () {
         same($help, sonde($verb, '-h')->ok()->stdout);
     }
 });
+
+test("the stacks of requests that overlap stay at their request's time in a trace", function () {
+    $events = sonde('export', '-f', 'trace', root('tests/fixtures/format-2-worker.sonde'))->json()['traceEvents'];
+    $starts = fn (string $phase, string $pattern) => array_column(
+        array_filter($events, fn ($event) => $event['ph'] === $phase && preg_match($pattern, $event['name'])),
+        'ts',
+    );
+    [$requests, $stacks] = [$starts('b', '~/products~'), $starts('X', '/product$/')];
+    sort($requests);
+    sort($stacks);
+    same(2, count($stacks), 'the calls of product()');
+    within($requests[0], $stacks[0], 1000, 'the start of the first');
+    within($requests[1], $stacks[1], 1000, 'the start of the second');
+});

@@ -84,7 +84,7 @@ static void on_request(void *context, const profile_request *request)
 	const char *name = request->endpoint ? profile_string(t->profile, request->endpoint) : "request";
 	int64_t start = request->start / NS_PER_US, end = (request->start + request->duration) / NS_PER_US;
 	trace_write_activity(
-		&t->out, (trace_activity){TRACK_REQUESTS, request->thread, start, end, name, arguments}, false);
+		&t->out, (trace_activity){TRACK_REQUESTS, request->thread, start, end, name, arguments, request->id}, false);
 }
 
 static void on_event(void *context, const profile_event *event)
@@ -107,7 +107,7 @@ static void on_event(void *context, const profile_event *event)
 		profile_string(t->profile, event->text));
 	int64_t start = event->start / NS_PER_US, end = (event->start + event->duration) / NS_PER_US;
 	trace_write_activity(&t->out,
-		(trace_activity){TRACK_ENGINE, event->thread, start, end, names[event->kind], arguments}, !event->duration);
+		(trace_activity){TRACK_ENGINE, event->thread, start, end, names[event->kind], arguments, 0}, !event->duration);
 }
 
 static void on_heap(void *context, const profile_heap *heap)
@@ -175,7 +175,13 @@ static int compare_moments(const void *left, const void *right)
 static void on_process_end(void *context, const profile_segment *last)
 {
 	tracer *t = context;
-	trace_write_tracks(&t->out);
+	map stack_threads = {0};
+	trace_write_tracks(&t->out, &stack_threads);
+	ARRAY_EACH (each, t->moments) {
+		uint64_t made_up = map_get(&stack_threads, each->request);
+		each->thread = made_up ? made_up : each->thread;
+	}
+	map_free(&stack_threads);
 	trace_calls_write_totals(&t->out, &t->transfers, last->pid);
 	ARRAY_SORT(t->moments, compare_moments);
 	int64_t time = 0;

@@ -14,7 +14,7 @@ void trace_calls_write_run(trace_writer *out, profile *p, const profile_sample *
 		INT(run->values[1] / NS_PER_US), "errors", INT(run->errors), "target",
 		details ? profile_text(p, operation.target) : NULL);
 	int64_t end = run->time / NS_PER_US, start = end - run->length / NS_PER_US;
-	trace_write_activity(out, (trace_activity){TRACK_OPERATIONS, run->thread, start, end, name, arguments}, false);
+	trace_write_activity(out, (trace_activity){TRACK_OPERATIONS, run->thread, start, end, name, arguments, 0}, false);
 }
 
 void trace_calls_add_transfer(trace_transfers *to, const profile *p, const profile_sample *sample)

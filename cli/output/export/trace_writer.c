@@ -5,7 +5,7 @@
 #define FIRST_TRACK (1 << 30) /* above every real or made-up pid */
 
 typedef struct {
-	uint64_t id;
+	uint64_t id, stacks_id;
 	int64_t free_from;
 } track;
 
@@ -54,9 +54,16 @@ static int compare_activities(const void *left, const void *right)
 	return order ? order : COMPARE(a->end, b->end);
 }
 
+static uint64_t add_thread(trace_writer *out, const char *title, uint64_t real)
+{
+	uint64_t id = FIRST_TRACK + out->tracks++;
+	trace_write_name(out, "thread_name", id, json_sprintf("%s of thread %" PRIu64, title, real));
+	return id;
+}
+
 /* Viewers drop a slice that only partly overlaps another, so one that overlaps at all goes on a further track.
  * These are pairs of B and E, which leaves X to the stacks, for those who add them up. */
-void trace_write_tracks(trace_writer *out)
+void trace_write_tracks(trace_writer *out, map *stack_threads)
 {
 	ARRAY(track) tracks = {0};
 	ARRAY_SORT(out->activities, compare_activities);
@@ -70,9 +77,12 @@ void trace_write_tracks(trace_writer *out)
 			place++;
 		}
 		if (place == tracks.count) {
-			ARRAY_PUSH(tracks, (track){.id = FIRST_TRACK + out->tracks++});
-			trace_write_name(out, "thread_name", tracks.items[place].id,
-				json_sprintf("%s of thread %" PRIu64, track_names[item->kind].title, item->thread));
+			track added = {.id = add_thread(out, track_names[item->kind].title, item->thread)};
+			added.stacks_id = item->request && place ? add_thread(out, "stacks", item->thread) : 0;
+			ARRAY_PUSH(tracks, added);
+		}
+		if (tracks.items[place].stacks_id) {
+			*map_at(stack_threads, item->request) = tracks.items[place].stacks_id;
 		}
 		/* Perfetto puts an end before a beginning of the same time, and would leave an empty slice open. */
 		int64_t end = item->end > item->start ? item->end : item->start + 1;

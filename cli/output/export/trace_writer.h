@@ -6,6 +6,7 @@
 #define SONDE_EXPORT_TRACE_WRITER_H
 
 #include "output/json.h"
+#include "util/map.h"
 
 typedef enum {
 	TRACK_REQUESTS,
@@ -20,6 +21,7 @@ typedef struct {
 	int64_t start, end;
 	const char *name;
 	json_t *arguments;
+	uint64_t request; /* its id, if it is one */
 } trace_activity;
 
 typedef struct {
@@ -35,6 +37,8 @@ void trace_write_event(trace_writer *out, const char *phase, const char *categor
 void trace_write_name(trace_writer *out, const char *of, uint64_t thread, json_t *name);
 /* As an asynchronous event or an instant now, and on a track later. */
 void trace_write_activity(trace_writer *out, trace_activity activity, bool instant);
-void trace_write_tracks(trace_writer *out);
+/* A request that overlaps another gets a made-up thread for its stacks too, which `stack_threads` then has by its id.
+ */
+void trace_write_tracks(trace_writer *out, map *stack_threads);
 
 #endif
