@@ -29,4 +29,5 @@ test-matrix-%: $(BUILD)/sonde
 	@echo "PHP $*"
 	@install -D $< $(BUILD)/php-$*/sonde
 	@config=$$(scripts/get-php $*) && TEST_LONG=$${TEST_LONG-1} \
-		$(MAKE) --no-print-directory BUILD=$(BUILD)/php-$* PHP_CONFIG="$$config" test-ext
+		$(MAKE) --no-print-directory BUILD=$(BUILD)/php-$* PHP_CONFIG="$$config" \
+		$(if $(findstring musl,$*),CC="$$(scripts/get-musl)/bin/cc") test-ext
