@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,6 +21,19 @@ enum {
 
 /* The thread-local storage of every library in the process comes out of it too. */
 #define STACK_SIZE (1536 << 10)
+
+/* In a forked child, glibc reuses the stacks of the threads that are gone. musl forgets them, so each generation of a
+ * daemon would add two. There Sonde keeps its own. */
+#ifdef __GLIBC__
+#define KEEPS_STACKS false
+#else
+#define KEEPS_STACKS true
+#endif
+
+static struct kept_stack {
+	sonde_background *_Atomic user;
+	char *memory; /* its user's to set; never unmapped, as musl never unloads a library */
+} stacks[2];
 
 void sonde_wakeup_send(sonde_wakeup *wakeup)
 {
@@ -67,6 +81,48 @@ static void *enter(void *argument)
 	return NULL;
 }
 
+static char *map_stack(void)
+{
+	size_t guard = getpagesize();
+	char *memory = mmap(NULL, guard + STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED) {
+		return NULL;
+	}
+	mprotect(memory, guard, PROT_NONE);
+	return memory + guard;
+}
+
+/* Where none is free, the C library makes one. */
+static void lend_stack(sonde_background *thread, pthread_attr_t *attributes)
+{
+	for (struct kept_stack *stack = stacks; KEEPS_STACKS && stack < stacks + SONDE_COUNT(stacks); stack++) {
+		sonde_background *nobody = NULL;
+		if (atomic_compare_exchange_strong(&stack->user, &nobody, thread)) {
+			if (stack->memory || (stack->memory = map_stack())) {
+				pthread_attr_setstack(attributes, stack->memory, STACK_SIZE);
+			}
+			return;
+		}
+	}
+}
+
+static void take_back_stack(sonde_background *thread)
+{
+	for (struct kept_stack *stack = stacks; stack < stacks + SONDE_COUNT(stacks); stack++) {
+		if (atomic_load(&stack->user) == thread) {
+			atomic_store(&stack->user, NULL);
+		}
+	}
+}
+
+void sonde_background_forget(void)
+{
+	for (struct kept_stack *stack = stacks; stack < stacks + SONDE_COUNT(stacks); stack++) {
+		atomic_store(&stack->user, NULL);
+	}
+}
+
 bool sonde_background_start(sonde_background *thread, const char *name, void (*run)(void *), void *argument)
 {
 	pthread_attr_t attributes;
@@ -77,6 +133,7 @@ bool sonde_background_start(sonde_background *thread, const char *name, void (*r
 	thread->argument = argument;
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	lend_stack(thread, &attributes);
 
 	/* The thread inherits the mask, so no signal of the application's can ever be handled there. */
 	sigfillset(&all);
@@ -87,6 +144,7 @@ bool sonde_background_start(sonde_background *thread, const char *name, void (*r
 
 	thread->running = error == 0;
 	if (error) {
+		take_back_stack(thread);
 		errno = error;
 		sonde_log_note(SONDE_LOG_ERROR, name, "cannot start the thread %s: %m; its data is lost until it can", name);
 	}
@@ -104,6 +162,9 @@ bool sonde_background_join(sonde_background *thread, int64_t deadline)
 	if (thread->running) {
 		struct timespec until = sonde_timespec(sonde_clock(CLOCK_REALTIME) + (deadline - sonde_now()));
 		thread->running = pthread_timedjoin_np(thread->id, NULL, &until) != 0;
+		if (!thread->running) {
+			take_back_stack(thread);
+		}
 	}
 	return !thread->running;
 }

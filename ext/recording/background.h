@@ -43,6 +43,8 @@ bool sonde_background_start(sonde_background *thread, const char *name, void (*r
 void sonde_background_ask_to_stop(sonde_background *thread);
 /* False if it still runs at the deadline. */
 bool sonde_background_join(sonde_background *thread, int64_t deadline);
+/* In a forked child, before it starts any. */
+void sonde_background_forget(void);
 /* The CPU time that it has used. Any thread. */
 int64_t sonde_background_cpu(sonde_background *thread);
 

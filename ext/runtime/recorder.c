@@ -176,6 +176,7 @@ void sonde_recorder_after_fork(void)
 	}
 	sonde_trigger_forget();
 	sonde_arena_forget();
+	sonde_background_forget();
 	sonde_copies_forget();
 	sonde_time_limit_forget();
 	sonde_current = NULL;
