@@ -29,6 +29,7 @@ enum {
 	JUMP_IF_EQUAL = 0x15,
 	RETURN = 0x06,
 	ALLOW = 0x7fff0000,
+	TRAP = 0x00030000,
 	FAIL_WITH = 0x00050000,
 };
 
@@ -57,7 +58,7 @@ void sonde_confinement_leave(sonde_copy_outcome outcome)
 /* Without a handler, the kernel would log a crash of PHP. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-	if (confined.recovery && info->si_code > 0 && ++confined.faults <= FAULTS_MAX) {
+	if (confined.recovery && number != SIGSYS && info->si_code > 0 && ++confined.faults <= FAULTS_MAX) {
 		siglongjmp(*confined.recovery, 1);
 	}
 	sonde_confinement_leave(SONDE_COPY_CRASHED);
@@ -89,7 +90,7 @@ static void leave_if_orphaned(int number)
 /* The alarm ends it even where the writer is stuck, or has lost the right to kill it. */
 static void set_signals(int64_t time_limit)
 {
-	static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+	static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
 	struct sigaction caught = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
 	sigset_t wanted;
 
@@ -169,23 +170,26 @@ static void protect_shared_memory(void)
 	close(fd);
 }
 
-/* Other extensions' handlers run here, and musl's abort() would signal the thread that this one was copied from. */
+/* Other extensions' handlers run here, and musl's abort() would signal the thread that this one was copied from.
+ * Its tkill ends the copy instead: if that only failed, it would fault with a lock held, and the next would hang. */
 void sonde_confinement_seal(void)
 {
 	static const uint32_t allowed[] = {SYS_mmap, SYS_munmap, SYS_mremap, SYS_madvise, SYS_mincore, SYS_brk, SYS_futex,
 		SYS_clock_gettime, SYS_getppid, SYS_rt_sigreturn, SYS_exit_group};
 	const size_t count = SONDE_COUNT(allowed);
-	instruction filter[SONDE_COUNT(allowed) + 3] = {{.code = LOAD_CALL_NUMBER}};
+	instruction filter[SONDE_COUNT(allowed) + 5] = {{.code = LOAD_CALL_NUMBER}};
 	struct {
 		uint16_t length;
 		const instruction *instructions;
 	} program = {SONDE_COUNT(filter), filter};
 
 	for (size_t i = 0; i < count; i++) {
-		filter[1 + i] = (instruction){JUMP_IF_EQUAL, .if_true = count - i, .operand = allowed[i]};
+		filter[1 + i] = (instruction){JUMP_IF_EQUAL, .if_true = count + 2 - i, .operand = allowed[i]};
 	}
-	filter[1 + count] = (instruction){RETURN, .operand = FAIL_WITH | EPERM};
-	filter[2 + count] = (instruction){RETURN, .operand = ALLOW};
+	filter[1 + count] = (instruction){JUMP_IF_EQUAL, .if_false = 1, .operand = SYS_tkill};
+	filter[2 + count] = (instruction){RETURN, .operand = TRAP};
+	filter[3 + count] = (instruction){RETURN, .operand = FAIL_WITH | EPERM};
+	filter[4 + count] = (instruction){RETURN, .operand = ALLOW};
 	protect_shared_memory();
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	if (IS_SEALED) {
