@@ -28,8 +28,8 @@ static void ask_for_short_slice(void)
 		uint64_t runtime, deadline, period;
 	} attributes = {.size = sizeof(attributes), .nice = getpriority(PRIO_PROCESS, 0), .runtime = 100 * SONDE_US};
 
-	/* Hardened services are commonly killed for this call. */
-	if (prctl(PR_GET_SECCOMP) == 0 && sched_getscheduler(0) == SCHED_OTHER) {
+	/* Hardened services are commonly killed for this call. musl's own sched_getscheduler() always fails. */
+	if (prctl(PR_GET_SECCOMP) == 0 && syscall(SYS_sched_getscheduler, 0) == SCHED_OTHER) {
 		syscall(SYS_sched_setattr, 0, &attributes, 0);
 	}
 }

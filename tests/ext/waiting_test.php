@@ -111,3 +111,11 @@ test('waits under a costly stack get fewer samples, and keep their share', funct
     $share = spool_of($run)->total('seldom') / spool_of($run)->total('nap');
     within($took['seldom'] / array_sum($took), $share, 0.12, "the rarer one's share");
 });
+
+test('the sampler asks for a short time slice, unless a seccomp filter might kill it for that', function () {
+    $strace = [program('strace'), '-f', '-o', scratch('calls'), '-e', 'trace=sched_setattr'];
+    run([...$strace, 'true'])->status === 0 || skip('strace cannot trace here');
+    profile(php_script('usleep(300000);'), wrapper: $strace)->ok();
+    $isFiltered = preg_match('/^Seccomp:\s+2$/m', file_get_contents('/proc/self/status'));
+    same($isFiltered ? 0 : 1, substr_count(file_get_contents(scratch('calls')), 'sched_runtime=100000,'));
+});
