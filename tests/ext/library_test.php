@@ -11,7 +11,9 @@ function check_library(string $path): void
     preg_match_all('/NEEDED.*\[(.+)\]/', run([program('readelf'), '-d', $path])->ok()->stdout, $needed);
     check(count($needed[1]) > 0, 'it needs a library');
     same([], preg_grep('/^(lib(c|pthread|rt|dl)\.|ld-)/', $needed[1], PREG_GREP_INVERT), 'libraries besides libc');
-    same("get_module\n", run([program('nm'), '-Dj', '--defined-only', $path])->ok()->stdout, 'exports');
+    // musl's start files put two names into every library.
+    $exports = (has_musl() ? "_fini\n_init\n" : '') . "get_module\n";
+    same($exports, run([program('nm'), '-Dj', '--defined-only', $path])->ok()->stdout, 'exports');
 }
 
 function engine_state(?array $settings): array

@@ -155,6 +155,7 @@ test('max_execution_time ends a loop', function () {
 
 test("Go's runtime keeps its preemption signal, and PHP is sampled beside it", function () {
     $extensions = php_extensions('ffi') ? ['ffi'] : [];
+    has_musl() && skip("musl cannot load Go's libraries, which need static thread-local storage");
     long_form() || skip('building a Go library is slow; make test-all does it');
     $source = scratch('spin.go', <<<'GO'
         package main

@@ -28,6 +28,12 @@ function page_size(): int
     return 1024 * (int) matches('/^KernelPageSize: +(\d+) kB/m', file_get_contents('/proc/self/smaps'))[1];
 }
 
+/** Whether the PHP under test runs on musl. */
+function has_musl(): bool
+{
+    return str_contains(run([program('readelf'), '-l', php_binary()])->ok()->stdout, '/ld-musl-');
+}
+
 /** The options that load these extensions where they are not built in. Without one of them, the test is skipped. */
 function php_extensions(string ...$names): array
 {

@@ -13,7 +13,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#define REAL(name) ((__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
+/* To musl, the next libraries are those that were loaded later, so itself is not among them. */
+#ifdef __GLIBC__
+#define OTHERS RTLD_NEXT
+#else
+#define OTHERS RTLD_DEFAULT
+#endif
+#define REAL(name) ((__typeof__(&(name))) dlsym(OTHERS, #name))
 /* The extension's own calls then bind to these. */
 __asm__(".hidden pread, pwrite, pthread_create, syscall, timer_create");
 
