@@ -111,10 +111,11 @@ test('each stack has its exact calls, also through generators, fibers and callba
 test('a signal handler may make a call while the frame of a closure is being left', function () {
     $profile = marking('
         pcntl_async_signals(true);
+        $handled = 0;
         pcntl_signal(SIGUSR1, function () { mark("GET"); $GLOBALS["handled"]++; });
         $sender = proc_open(["sh", "-c", "while kill -USR1 \$PPID; do sleep 0.002; done"], [], $pipes);
         [$big, $join] = [str_repeat("x", 500000), fn ($text) => $text . $text];
-        for ($handled = 0; $handled < 100;) $join->__invoke($big);
+        while ($handled < 100) $join->__invoke($big);
         proc_terminate($sender);
         proc_close($sender);
         echo $handled;', extensions: ['pcntl']);

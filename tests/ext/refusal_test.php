@@ -43,5 +43,7 @@ foreach (['process_vm_readv', 'close_range', 'sigaltstack'] as $call) {
 
 test('without threads the program runs, and the log says so', function () {
     $stderr = refused('clone', AGGRESSIVE['interrupt'])->result()->stderr;
-    matches('/^(sonde: cannot start the thread sonde-\w+: Operation not permitted.*\n){2}$/D', $stderr);
+    // musl gives one reason for every failure to make a thread.
+    $reason = has_musl() ? 'Resource temporarily unavailable' : 'Operation not permitted';
+    matches("/^(sonde: cannot start the thread sonde-\\w+: $reason.*\n){2}$/D", $stderr);
 });

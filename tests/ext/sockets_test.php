@@ -15,7 +15,9 @@ function talking(string $code, string ...$arguments): Sonde\Tests\Profile
 
 test('a write and the reads after it are one call, with the peer as it was named', function () {
     $port = explode(':', line_server())[1];
-    $profile = talking('$socket = stream_socket_client("tcp://LocalHost:$argv[1]/private-id"); fgets($socket);
+    // musl minds the case of names in /etc/hosts.
+    $host = has_musl() ? 'localhost' : 'LocalHost';
+    $profile = talking('$socket = stream_socket_client("tcp://' . $host . ':$argv[1]/private-id"); fgets($socket);
         for ($i = 0; $i < 30; $i++) ask($socket, "GET private-key-$i");
         ask($socket, "bytes 500000");
         ask($socket, str_repeat("y", 8000000));
