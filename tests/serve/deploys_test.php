@@ -10,6 +10,7 @@ require_once __DIR__ . '/support/shop.php';
 function deploys_of(array $processes): array
 {
     exec('rm -rf ' . escapeshellarg(scratch('spool')));
+    clearstatcache();
     foreach ($processes as $each) {
         [$version, $first, $last, $host, $sequence] = $each + [3 => 'web1', 4 => 0];
         $process = shop_process($version, $first, ['host' => $host], $sequence);
