@@ -31,7 +31,8 @@ function page_size(): int
 /** Whether the PHP under test runs on musl. */
 function has_musl(): bool
 {
-    return str_contains(run([program('readelf'), '-l', php_binary()])->ok()->stdout, '/ld-musl-');
+    static $has = null;
+    return $has ??= str_contains(file_get_contents(php_binary(), length: 4096), '/ld-musl-');
 }
 
 /** The options that load these extensions where they are not built in. Without one of them, the test is skipped. */

@@ -23,8 +23,9 @@ function leaf_cases(): array
         'query' => [
             'leaf' => 'PDO::query',
             'input' => 'new PDO("sqlite::memory:")',
-            'work' => '$in->query("WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 900)'
-                . ' SELECT sum(i) FROM n");',
+            // The twin takes the freeing of the statement for part of the call. With musl, that needs a longer call.
+            'work' => '$in->query("WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT '
+                . (has_musl() ? 9000 : 900) . ') SELECT sum(i) FROM n");',
         ],
         'throwing' => [
             'leaf' => 'json_decode',
