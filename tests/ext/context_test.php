@@ -188,12 +188,13 @@ test('the functions match their stub, and do nothing but call back when recordin
         }
     }';
     $stub = run([...php_command(null), '-r', "require \$argv[2]; $signatures", 'user', root('ext/sonde.stub.php')]);
-    same(11, substr_count($stub->ok()->stdout, "\n"));
+    same(13, substr_count($stub->ok()->stdout, "\n"));
     $builtIn = run([...php_command(), '-r', $signatures, 'internal'])->ok();
-    same($stub->stdout, strtr($builtIn->stdout, ['Sonde' => 'sonde']));
+    // Reflection spells a default of null in two ways.
+    same($stub->stdout, strtr($builtIn->stdout, ['Sonde' => 'sonde', '= null' => '= NULL']));
 
     $code = 'Sonde\begin_request("a"); Sonde\set_endpoint("b"); Sonde\set_label("c", "d"); Sonde\set_span("x", "y");
-        Sonde\end_request();
+        Sonde\set_status(200); Sonde\end_request();
         echo json_encode([Sonde\with_labels([[]], fn () => 7), Sonde\flush(), Sonde\stats()["recording"]]);';
     $result = run([...php_command(), '-r', $code]);
     same([[7, false, false], ''], [$result->json(), $result->stderr]);
