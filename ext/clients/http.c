@@ -1,6 +1,7 @@
 /* The shapes of HTTP calls, and the streams of http:// and https://, whichever built-in opens them. */
 #include "http.h"
 #include "ext/standard/php_fopen_wrappers.h"
+#include "recording/escapes.h"
 #include "recording/url.h"
 #include "sockets.h"
 
@@ -50,7 +51,7 @@ static bool has_error_status(const php_stream *stream)
 	{
 		if (Z_TYPE_P(header) == IS_STRING && strncmp(Z_STRVAL_P(header), "HTTP/", 5) == 0) {
 			const char *status = strchr(Z_STRVAL_P(header), ' ');
-			return status && status[1] >= '0' + SONDE_HTTP_FIRST_ERROR / 100;
+			return status && sonde_is_digit(status[1]) && status[1] >= '0' + SONDE_HTTP_FIRST_ERROR / 100;
 		}
 	}
 	ZEND_HASH_FOREACH_END();
