@@ -6,7 +6,7 @@ namespace Sonde\Tests;
 
 /**
  * A root directory into which only the command has been copied. Each command sees it through read-only mounts of its
- * own, with /proc, /tmp and /dev/null, and works in /work, which is the test's scratch directory.
+ * own, with /proc, /tmp and /dev/null, and works in /scratch, which is the test's scratch directory.
  */
 final class BareRoot
 {
@@ -17,8 +17,8 @@ final class BareRoot
         mount -t proc proc "$root/proc"
         mount -t tmpfs tmpfs "$root/tmp"
         mount --bind /dev/null "$root/dev/null"
-        mount --bind "$work" "$root/work"
-        exec env -i PATH=/usr/local/bin:/usr/bin:/bin "$(command -v unshare)" --root "$root" --wd /work "$@"
+        mount --bind "$work" "$root/scratch"
+        exec env -i PATH=/usr/local/bin:/usr/bin:/bin "$(command -v unshare)" --root "$root" --wd /scratch "$@"
         SH;
 
     private readonly string $added;
@@ -28,7 +28,7 @@ final class BareRoot
     public function __construct(?string $base)
     {
         [$this->added, $mounted] = [Suite::temporaryDirectory(), Suite::temporaryDirectory()];
-        foreach (['proc', 'tmp', 'work'] as $directory) {
+        foreach (['proc', 'tmp', 'scratch'] as $directory) {
             mkdir("$this->added/$directory");
         }
         $this->write('/dev/null', '');

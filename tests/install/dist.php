@@ -149,7 +149,7 @@ foreach ([null, ...preg_split('/\s+/', (string) getenv('SONDE_TEST_ROOTS'), -1, 
             $root->sonde('run', '-o', 'run.sonde', '--', ...$php, ...['worker.php'])->ok();
             contains(';hot;md5 ', $root->sonde('export', '-f', 'folded', 'run.sonde')->ok()->stdout);
 
-            $options = ['-d', 'extension=/usr/local/lib/sonde/sonde.so', '-d', 'sonde.dir=/work/spool'];
+            $options = ['-d', 'extension=/usr/local/lib/sonde/sonde.so', '-d', 'sonde.dir=/scratch/spool'];
             $worker = $root->start(...$php, ...$options, ...['worker.php', 'forever']);
             eventually(fn () => str_contains($root->sonde('top', '--once', 'spool')->stdout, 'md5'), 'top shows md5');
             contains('sampling at 1,000 Hz', $root->sonde('boost', '--for', '1s', 'spool')->ok()->stderr);
