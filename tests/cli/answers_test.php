@@ -12,9 +12,10 @@ $record = function (string $name, string $script, string ...$arguments): string 
 
 test('a real worker shows the line that decodes and the line that keeps', function () use ($record) {
     alone();
+    // The array is made on another line than it grows on, where a chance sample of its header would pass for values.
     $script = scratch('worker.php', '<?php
         function handle(string $message) {
-            static $seen = [];
+            static $seen = []; $seen || $seen = [$message];
             $order = json_decode($message, true);
             $seen[] = $order;
         }
