@@ -116,7 +116,7 @@ foreach (['announced' => [], 'unannounced' => ['swoole.enable_fiber_mock' => 0]]
             figure('%d samples, %d doubts', $report['samples']['cpu'], $report['counters']['doubts'] ?? 0);
             check($report['samples']['cpu'] > 10000, 'the walker was fired often');
             $real = '~^(\[[a-z]+\]|\{closure:\w+\.php:\d+\}|[/@].*\.php|descend|numbers|round_of|'
-                . '(Swoole|Sonde)\\\\[\w\\\\:]+)$~D';
+                . 'swoole_\w+|(Swoole|Sonde)\\\\[\w\\\\:]+)$~D';
             $others = preg_grep($real, array_column($report['functions'], 'name'), PREG_GREP_INVERT);
             same([], array_values(array_filter($others, fn ($name) => !function_exists($name))), 'the garbage names');
         });
