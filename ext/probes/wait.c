@@ -193,11 +193,12 @@ static bool is_long_wait(const visit *at)
 		SONDE_LOAD(sonde_rate.adaptive);
 }
 
-/* Nobody saw it end, so it is taken to have ended halfway since the last look. Returns the rest. */
-static int64_t end_long_wait(const visit *at, int64_t passed, int64_t elapsed)
+/* Nobody saw it end, and that is taken to be so long `ago`. Returns the time that this look stands for. */
+static int64_t end_long_wait(const visit *at, int64_t ago, int64_t elapsed)
 {
-	return sonde_long_wait_update(&at->thread->feed.long_wait, at->stamp.time - passed / 2, false) ? passed / 2
-																								   : elapsed;
+	bool ended = sonde_long_wait_update(&at->thread->feed.long_wait, at->stamp.time - ago, false);
+
+	return ended ? SONDE_MAX(ago, SONDE_US) : elapsed;
 }
 
 /* The thread has not run since the last look. */
@@ -211,7 +212,8 @@ static void look_again(const visit *at, int64_t passed, int64_t elapsed)
 		at->last->kind = SONDE_SAMPLE_QUEUE;
 	}
 	if (!is_long_wait(at)) {
-		post(at, end_long_wait(at, passed, elapsed), SONDE_TIME_REPEATS);
+		int64_t ago = at->last->kind == SONDE_SAMPLE_SLEEP ? passed / 2 : 0;
+		post(at, end_long_wait(at, ago, elapsed), SONDE_TIME_REPEATS);
 	} else if (!sonde_long_wait_update(wait, at->stamp.time, true) && stands_still(at, SONDE_SAMPLE_SLEEP)) {
 		sonde_long_wait_begin(wait, at->stamp.time);
 		/* A thread that has woken by now may have missed that. */
@@ -243,12 +245,13 @@ static void look(const visit *at, int64_t elapsed)
 		look_again(at, passed, elapsed);
 		return;
 	}
-	elapsed = end_long_wait(at, passed, elapsed);
 	last->standing = false;
 	last->still_since = at->stamp.time;
 
 	bool running = !stands_still(at, SONDE_SAMPLE_SLEEP), held_up = used < passed - passed / 4;
 	bool runnable = running || is_runnable(at->thread, !held_up);
+	/* A thread that is still at work has most likely been so since it woke. Otherwise nothing says when that was. */
+	elapsed = end_long_wait(at, runnable ? SONDE_MIN(used, passed) : passed / 2, elapsed);
 	if (!SONDE_LOAD(sonde_rate.by_interrupt)) {
 		sonde_fine_skip(at->thread, cpu_in_requests(at));
 	} else if (runnable && used > 0 && (running || !held_up || used < WAKING_CPU_MAX || !seems_just_woken(at))) {

@@ -48,6 +48,19 @@ foreach ($sequels as $name => [$first, $wait]) {
     });
 }
 
+// By chance the sampler is sometimes there before the first signal. Here it always is, after a gap of random length.
+test('a long wait is whole when the sampler finds the thread computing', function () {
+    alone();
+    $runs = [];
+    for ($i = 0; $i < 8; $i++, usleep(150000)) {
+        $runs[] = working(LONG_SLEEP . 'timed("long"); pcntl_sigprocmask(SIG_BLOCK, [SIGURG]); burn(60);
+            usleep(100000); echo json_encode($took);', extensions: ['pcntl']);
+    }
+    foreach (array_map(fn ($run) => $run->json(), $runs) as $i => $took) {
+        within($took['long'], spool_of($runs[$i])->total('long;sleep'), 40e6, 'the long wait');
+    }
+});
+
 test('a wait that follows a long one unseen is found at the next look', function () {
     $run = working(LONG_SLEEP . 'function next_one() { sleep(2); }
         timed("long"); timed("next_one"); echo json_encode($took);');
