@@ -48,14 +48,35 @@ void sonde_clients_install(void)
 	}
 }
 
+/* A change of either is the cue to renew. */
+typedef struct {
+	const void *curl, *tcp;
+} handlers;
+
+static handlers find_handlers(void)
+{
+	const zend_function *curl = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("curl_exec"));
+
+	return (handlers){
+		curl && curl->type == ZEND_INTERNAL_FUNCTION ? (const void *) curl->internal_function.handler : NULL,
+		zend_hash_str_find_ptr(php_stream_xport_get_hash(), ZEND_STRL("tcp"))};
+}
+
 void sonde_clients_renew(const zend_module_entry *swoole)
 {
+	static handlers known;
+	handlers found = find_handlers();
+
+	if (found.curl == known.curl && found.tcp == known.tcp) {
+		return;
+	}
 	for (const sonde_client *const *client = clients; installed && *client; client++) {
 		if ((*client)->is_renewed) {
 			sonde_wrap_again((*client)->builtins, gate, swoole);
 		}
 	}
 	TELL_EACH(renew)
+	known = find_handlers();
 }
 
 void sonde_clients_remove(void)

@@ -8,7 +8,7 @@
 void sonde_clients_wrap(const zend_module_entry *only);
 /* A second call does nothing. */
 void sonde_clients_install(void);
-/* Goes back on top of what Swoole has replaced since. Only where PHP has one thread. */
+/* Goes back on top of what Swoole has replaced since, if anything. Only where PHP has one thread. */
 void sonde_clients_renew(const zend_module_entry *swoole);
 void sonde_clients_remove(void);
 void sonde_clients_settle(void);

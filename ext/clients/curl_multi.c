@@ -22,10 +22,10 @@ static SONDE_THREAD_LOCAL transfer *transfers, **last_link;
 /* Where requests overlap they may share a client, and one then drives the others' transfers. */
 static bool is_foreign(const transfer *each)
 {
-	sonde_feed *feed = sonde_current ? &sonde_current->feed : NULL;
-	uint64_t running = feed ? SONDE_LOAD(feed->request) : 0;
+	uint64_t running = sonde_running_request_id();
 
-	return feed && each->request && each->request != running && SONDE_LOAD(feed->open_count) > (running != 0);
+	return sonde_current && each->request && each->request != running &&
+		SONDE_LOAD(sonde_current->feed.open_count) > (running != 0);
 }
 
 /* Records what is new. A transfer that has ended without a status got no answer. */
@@ -44,7 +44,7 @@ static void record(transfer *each, bool has_failed)
 	each->recorded = (sonde_outcome){1, has_failed, SONDE_MAX(duration, before.duration)};
 	sonde_outcome added = {1 - before.count, has_failed - before.errors, each->recorded.duration - before.duration};
 	if (added.count || added.errors || added.duration) {
-		uint64_t request = is_foreign(each) ? each->request : SONDE_LOAD(sonde_current->feed.request);
+		uint64_t request = is_foreign(each) ? each->request : sonde_running_request_id();
 		sonde_call_finish_in(request, &each->call, each->call.start + each->recorded.duration, added);
 	}
 }

@@ -82,16 +82,16 @@ static bool has_place(const zend_function *function, const zend_execute_data *fr
 
 /* A slot may still point to a string that included code has freed, so only one that is marked as interned is followed.
  * The engine interns every string of one byte, wherever it came from. */
-static zend_always_inline sonde_argument spelled(sonde_peeker *peeker, sonde_vm *vm, const zval *value)
+static zend_always_inline sonde_naming_argument spelled(sonde_peeker *peeker, sonde_vm *vm, const zval *value)
 {
 	zend_string header;
 
 	if (Z_TYPE_INFO_P(value) == IS_INTERNED_STRING_EX && copy(peeker, &header, Z_STR_P(value), STRING_HEADER) &&
 		is_string(&header) && ZSTR_IS_INTERNED(&header) && ZSTR_LEN(&header) > 1 && ZSTR_H(&header) &&
 		!sonde_vm_may_be_input(vm, ZSTR_H(&header))) {
-		return (sonde_argument){Z_STR_P(value), ZSTR_H(&header)};
+		return (sonde_naming_argument){Z_STR_P(value), ZSTR_H(&header)};
 	}
-	return (sonde_argument){0};
+	return (sonde_naming_argument){0};
 }
 
 /* A note is answered straight after a built-in returns. After a user function, the next may have had its place. */
@@ -100,7 +100,7 @@ static bool keeps_arguments(const sonde_link *link, const zend_function *functio
 	return link->standing == SONDE_FRAME_LIVE || (link->standing == SONDE_FRAME_RETURNED && !is_user_code(function));
 }
 
-sonde_argument sonde_argument_of(
+sonde_naming_argument sonde_argument_of(
 	sonde_walker *walker, const sonde_link *link, const zend_function *function, uint64_t name_hash)
 {
 	sonde_peeker *peeker = link->proven ? NULL : &walker->peeker;
@@ -112,24 +112,25 @@ sonde_argument sonde_argument_of(
 	zval value;
 
 	if (!found || !copy(peeker, &frame, link->frame, sizeof(frame)) || !has_place(function, &frame, found->place)) {
-		return (sonde_argument){0};
+		return (sonde_naming_argument){0};
 	}
 	/* In the place of a frame that has returned, the next call may be half built. */
 	if (frame.func != link->function || (caller && caller->frame && frame.prev_execute_data != caller->frame)) {
-		return (sonde_argument){0};
+		return (sonde_naming_argument){0};
 	}
 	/* A callee such as extract() may be halfway through writing to the slot. */
 	peeker = ZEND_CALL_INFO(&frame) & ZEND_CALL_HAS_SYMBOL_TABLE ? &walker->peeker : peeker;
 	return copy(peeker, &value, ZEND_CALL_VAR_NUM(link->frame, found->place), sizeof(value))
 		? spelled(peeker, walker->peeker.vm, &value)
-		: (sonde_argument){0};
+		: (sonde_naming_argument){0};
 }
 
-sonde_argument sonde_argument_of_frameless(sonde_peeker *peeker, const zend_function *builtin, const zval *operand)
+sonde_naming_argument sonde_argument_of_frameless(
+	sonde_peeker *peeker, const zend_function *builtin, const zval *operand)
 {
 	const row *found = row_of(NULL, builtin->common.scope, ZSTR_H(builtin->common.function_name));
 
-	return found && found->place == 0 ? spelled(peeker, peeker->vm, operand) : (sonde_argument){0};
+	return found && found->place == 0 ? spelled(peeker, peeker->vm, operand) : (sonde_naming_argument){0};
 }
 
 uint64_t sonde_arguments_fingerprint(sonde_vm *vm)

@@ -10,7 +10,7 @@
 typedef struct {
 	const zend_string *string;
 	uint64_t hash;
-} sonde_argument;
+} sonde_naming_argument;
 
 /* By the low bits of a name's hash: the row of the table where a search for it begins, counted from 1. */
 extern uint8_t sonde_argument_rows[1024];
@@ -25,10 +25,11 @@ static zend_always_inline bool sonde_arguments_may_name(uint64_t name_hash)
 }
 
 /* `function` is the link's, or a copy of it. */
-sonde_argument sonde_argument_of(
+sonde_naming_argument sonde_argument_of(
 	sonde_walker *walker, const sonde_link *link, const zend_function *function, uint64_t name_hash);
 /* For a frameless call of this built-in, given its first operand. */
-sonde_argument sonde_argument_of_frameless(sonde_peeker *peeker, const zend_function *builtin, const zval *operand);
+sonde_naming_argument sonde_argument_of_frameless(
+	sonde_peeker *peeker, const zend_function *builtin, const zval *operand);
 
 /* PHP thread, in a built-in or a stream's operation. A hash of what names the running stack besides its addresses:
  * such arguments, the classes of templates, and included files. 0 if it has no frame that could have any. */

@@ -60,7 +60,7 @@ static inline uint64_t key_of(const zend_function *function, uint64_t name, uint
 	return file ? (key + ((uint64_t) function->op_array.line_start << 40)) ^ file : key;
 }
 
-static inline uint64_t with_argument(uint64_t key, sonde_argument argument)
+static inline uint64_t with_argument(uint64_t key, sonde_naming_argument argument)
 {
 	return argument.string ? sonde_mix(sonde_mix(0, key), argument.hash) : key;
 }
@@ -111,7 +111,7 @@ static zend_never_inline void add_frameless(
 		if (i == op->extended_value) {
 			const zend_function *function = zend_flf_functions[i];
 			uint64_t name = ZSTR_H(function->common.function_name);
-			sonde_argument argument = {0};
+			sonde_naming_argument argument = {0};
 			if (sonde_arguments_may_name(name)) {
 				zval operand = link->frameless == SONDE_FRAMELESS_RUNNING
 					? walker->noted_operand
@@ -170,9 +170,9 @@ static zend_always_inline bool add_frame(sonde_names *names, sonde_walker *walke
 	} else {
 		key = key_of(function, name, 0);
 	}
-	sonde_argument argument = UNEXPECTED(sonde_arguments_may_name(name))
+	sonde_naming_argument argument = UNEXPECTED(sonde_arguments_may_name(name))
 		? sonde_argument_of(walker, link, function, name)
-		: (sonde_argument){0};
+		: (sonde_naming_argument){0};
 	names->frames[names->count++] = (sonde_frame){.key = with_argument(key, argument),
 		.function = link->function,
 		.argument = argument.string,

@@ -35,4 +35,20 @@ void sonde_wrap(const sonde_builtin *table, sonde_wrapper gate, const zend_modul
 void sonde_wrap_again(const sonde_builtin *table, sonde_wrapper gate, const zend_module_entry *by);
 void sonde_unwrap_all(void);
 
+/* An argument, counted from 1 and dereferenced; NULL if it was not given. */
+static inline const zval *sonde_argument(zend_execute_data *execute_data, uint32_t number)
+{
+	zval *argument = number >= 1 && number <= ZEND_NUM_ARGS() ? ZEND_CALL_ARG(execute_data, number) : NULL;
+
+	return argument && Z_ISREF_P(argument) ? Z_REFVAL_P(argument) : argument;
+}
+
+/* NULL unless the argument is a string. */
+static inline zend_string *sonde_string_argument(zend_execute_data *execute_data, uint32_t number)
+{
+	const zval *argument = sonde_argument(execute_data, number);
+
+	return argument && Z_TYPE_P(argument) == IS_STRING ? Z_STR_P(argument) : NULL;
+}
+
 #endif

@@ -67,11 +67,6 @@ sonde_call sonde_call_start_uncounted(sonde_shape *shape)
 	return call;
 }
 
-static inline uint64_t running_request(void)
-{
-	return sonde_current ? SONDE_LOAD(sonde_current->feed.request) : 0;
-}
-
 /* `in_place` says that the stack is still that of the call's start. */
 static zend_always_inline void finish(
 	uint64_t request, sonde_call *call, int64_t end, sonde_outcome outcome, bool in_place)
@@ -90,7 +85,7 @@ static zend_always_inline void finish(
 		call->site = sonde_site_here(thread, call->shape, call->site, slow ? SONDE_CALL_SLOW : SONDE_CALL_ROUTINE);
 	}
 	call->site.guessed = false;
-	if (in_place || request == running_request()) {
+	if (in_place || request == sonde_running_request_id()) {
 		thread->operations->counts.by_kind[call->shape->message.kind] += outcome.count;
 	}
 	sonde_site_add(thread, call->site,
@@ -99,7 +94,7 @@ static zend_always_inline void finish(
 
 void sonde_call_finish(sonde_call *call, int64_t end, sonde_outcome outcome)
 {
-	sonde_call_finish_in(running_request(), call, end, outcome);
+	sonde_call_finish_in(sonde_running_request_id(), call, end, outcome);
 }
 
 void sonde_call_finish_in(uint64_t request, sonde_call *call, int64_t end, sonde_outcome outcome)
@@ -120,7 +115,7 @@ void sonde_call_end(sonde_call *call, uint64_t outer, uint32_t count, bool faile
 	int64_t now = sonde_now();
 
 	sonde_call_leave(outer);
-	finish(running_request(), call, now, (sonde_outcome){count, failed, now - call->start}, true);
+	finish(sonde_running_request_id(), call, now, (sonde_outcome){count, failed, now - call->start}, true);
 	sonde_shape_release(call->shape);
 }
 

@@ -28,6 +28,12 @@ static inline bool sonde_operations_are_on(void)
 	return sonde_current && (sonde_settings.probes & SONDE_PROBE_OPERATIONS);
 }
 
+/* 0 if none runs on this thread. */
+static inline uint64_t sonde_running_request_id(void)
+{
+	return sonde_current ? SONDE_LOAD(sonde_current->feed.request) : 0;
+}
+
 /* Takes the running stack for the call's site, and reads the clock. */
 sonde_call sonde_call_start(sonde_shape *shape);
 /* The same for work that comes before the calls, such as preparing a statement. No later call is taken to share its

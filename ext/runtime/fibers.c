@@ -27,9 +27,9 @@ static zend_ulong key_of(const zend_fiber_context *context)
 	return sonde_mix(0, (uintptr_t) context);
 }
 
-static sonde_suspended_fiber *find(const zend_fiber_context *context)
+sonde_suspended_fiber *sonde_fibers_find(const zend_fiber_context *fiber)
 {
-	return fibers.suspended ? zend_hash_index_find_ptr(fibers.suspended, key_of(context)) : NULL;
+	return fibers.suspended ? zend_hash_index_find_ptr(fibers.suspended, key_of(fiber)) : NULL;
 }
 
 /* Not pemalloc(), which may be another allocator's than our free(). */
@@ -45,7 +45,7 @@ static sonde_suspended_fiber *add(const zend_fiber_context *context)
 static void suspend(sonde_thread *thread, const zend_fiber_context *context, const zend_execute_data *top)
 {
 	uint64_t operation = SONDE_LOAD(thread->operation);
-	sonde_suspended_fiber *entry = find(context);
+	sonde_suspended_fiber *entry = sonde_fibers_find(context);
 
 	if (entry || ((SONDE_LOAD(thread->labels) || fibers.own || operation) && (entry = add(context)))) {
 		empty(entry);
@@ -71,7 +71,7 @@ void sonde_fibers_switch(
 
 	suspend(thread, from, top);
 	fibers.running = to == main_fiber ? NULL : to;
-	if ((entry = find(to))) {
+	if ((entry = sonde_fibers_find(to))) {
 		next = *entry;
 		*entry = (sonde_suspended_fiber){0};
 	}
@@ -104,11 +104,6 @@ void sonde_fibers_bind(sonde_request *request)
 {
 	sonde_request_release(fibers.own);
 	fibers.own = sonde_request_hold(request);
-}
-
-const sonde_suspended_fiber *sonde_fibers_find(const zend_fiber_context *fiber)
-{
-	return find(fiber);
 }
 
 void sonde_fibers_forget(const zend_fiber_context *fiber)

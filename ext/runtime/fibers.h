@@ -22,7 +22,7 @@ const void *sonde_fibers_running(void);
 /* Makes the request the running fiber's own. */
 void sonde_fibers_bind(sonde_request *request);
 /* NULL if nothing is kept for that fiber. Valid until the next call. */
-const sonde_suspended_fiber *sonde_fibers_find(const zend_fiber_context *fiber);
+sonde_suspended_fiber *sonde_fibers_find(const zend_fiber_context *fiber);
 void sonde_fibers_forget(const zend_fiber_context *fiber);
 /* At the end of PHP's request. */
 void sonde_fibers_clear(sonde_thread *thread);

@@ -74,6 +74,7 @@ void sonde_php_request_start_up(sonde_thread *thread, sonde_background *sampler)
 		thread, web ? SONDE_REQUEST_WEB : SONDE_REQUEST_SCRIPT, hooked ? SONDE_REQUEST_HOOKED : 0, &endpoint, allowed);
 	sonde_request_share(thread, request);
 	if (request && web && !tells_variables()) {
+		/* PHP has cleared the slot by now, and filled it unless it fills $_SERVER on demand. */
 		request->undescribed = true;
 		sonde_php_request_describe(thread, &PG(http_globals)[TRACK_VARS_SERVER]);
 	}

@@ -10,7 +10,8 @@ extern const sonde_state_layout sonde_request_layout;
 typedef struct sonde_request {
 	sonde_request_message record; /* its CPU time is as of when the thread last left it */
 	sonde_endpoint endpoint;
-	/* Learns what a server knows only at the end, if the request is running then. */
+	/* Learns what a server knows only at the end, if the request is running then. A pointer, since its module
+	 * depends on those that call it. */
 	void (*conclude)(sonde_thread *thread, struct sonde_request *request);
 	bool recognised; /* Sonde began it, at a server's cue */
 	bool undescribed; /* the server has not yet told its true address and its trace */

@@ -162,38 +162,14 @@ static void begin(sonde_thread *thread, const event *served)
 	}
 }
 
-typedef struct {
-	const void *curl, *tcp;
-} client_hooks;
-
-static client_hooks find_client_hooks(void)
-{
-	const zend_function *curl = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("curl_exec"));
-
-	return (client_hooks){
-		curl && curl->type == ZEND_INTERNAL_FUNCTION ? (const void *) curl->internal_function.handler : NULL,
-		zend_hash_str_find_ptr(php_stream_xport_get_hash(), ZEND_STRL("tcp"))};
-}
-
-/* Swoole replaces clients with ones that do not block, at the latest when a coroutine is to start. */
-static void renew_client_hooks(void)
-{
-	static client_hooks known;
-	client_hooks found = find_client_hooks();
-
-	if (found.curl != known.curl || found.tcp != known.tcp) {
-		sonde_clients_renew(swoole.module);
-		known = find_client_hooks();
-	}
-}
-
 void sonde_swoole_enter(sonde_thread *thread, const zend_fiber_context *to)
 {
 	if (!swoole.module || !starts_coroutine(to)) {
 		return;
 	}
+	/* Swoole replaces clients with ones that do not block, at the latest when a coroutine is to start. */
 	if (!USING_ZTS) {
-		renew_client_hooks();
+		sonde_clients_renew(swoole.module);
 	}
 	const zend_execute_data *start = EG(current_execute_data);
 	const event *served = start && !start->prev_execute_data ? event_of(start->opline) : NULL;
@@ -326,9 +302,9 @@ enum {
 	ENDS,
 };
 
-static zend_long status_in(const zend_execute_data *call, uint32_t place, zend_long otherwise)
+static zend_long status_in(zend_execute_data *call, uint32_t number, zend_long otherwise)
 {
-	const zval *given = place <= ZEND_CALL_NUM_ARGS(call) ? ZEND_CALL_ARG(call, place) : NULL;
+	const zval *given = sonde_argument(call, number);
 	return given && Z_TYPE_P(given) == IS_LONG ? Z_LVAL_P(given) : otherwise;
 }
 
