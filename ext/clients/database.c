@@ -41,9 +41,7 @@ static sonde_shape *define(uint64_t key, sonde_database database, sonde_text tex
 
 sonde_shape *sonde_database_shape(sonde_database database, sonde_text sql)
 {
-	/* One byte more tells a statement that was cut from one that ends there. */
-	uint64_t key =
-		sonde_quick_hash(key_of(database), (sonde_text){sql.bytes, SONDE_MIN(sql.length, SONDE_SQL_READ_MAX + 1)});
+	uint64_t key = sonde_sql_hash(key_of(database), sql);
 	sonde_shape *shape = sonde_shape_recall(key);
 	char buffer[SONDE_STRING_MAX];
 

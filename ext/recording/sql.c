@@ -2,9 +2,6 @@
 #include "sql.h"
 #include "sql_shaper.h"
 
-/* Of SONDE_SQL_READ_MAX, this much is read at the end of a longer statement. */
-#define TAIL_LENGTH 2048
-
 static bool is_invalid(sonde_sql_lexer lexer)
 {
 	sonde_sql_token token;
@@ -96,8 +93,8 @@ static sonde_sql_pass make_plan(sonde_text statement, sonde_sql_dialect dialect)
 	sonde_sql_pass plan = {.lexer = {start, start, end, dialect, .backslashes = dialect == SONDE_SQL_MYSQL}};
 
 	if (statement.length > SONDE_SQL_READ_MAX) {
-		stop_at(&plan, start + SONDE_SQL_READ_MAX - TAIL_LENGTH);
-		plan.tail = (sonde_text){end - TAIL_LENGTH, TAIL_LENGTH};
+		stop_at(&plan, start + SONDE_SQL_READ_MAX - SONDE_SQL_TAIL);
+		plan.tail = (sonde_text){end - SONDE_SQL_TAIL, SONDE_SQL_TAIL};
 	}
 	return plan;
 }

@@ -348,3 +348,12 @@ test("SQLite3: fetching is its statement's time, in its file", function () {
         PHP, extensions: ['sqlite3']);
     same(['shop.db', 'shop.db', 'shop.db'], array_column(operations($profile, 'sql'), 'target'));
 });
+
+test('long statements that differ only in their ends are told apart', function () {
+    $profile = profile(php_script('$db = new PDO("sqlite::memory:"); $db->exec("CREATE TABLE t (a, b)");
+        $ids = implode(", ", range(100000, 110000));
+        $db->query("SELECT a FROM t WHERE a IN ($ids) ORDER BY a");
+        $db->query("SELECT a FROM t WHERE a IN ($ids) GROUP BY b");'), extensions: PDO_SQLITE)->ok();
+    $ends = array_map(fn ($text) => substr($text, -10), preg_grep('/^SELECT/', array_keys(operations($profile))));
+    same(['GROUP BY b', 'ORDER BY a'], array_values($ends));
+});
