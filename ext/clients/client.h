@@ -34,6 +34,11 @@ void sonde_client_call(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrappe
 /* For SONDE_CALL_RUN. Calls the original, and drops the call if that refused its arguments, since nothing was sent. */
 void sonde_client_try(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_call *call);
 
+static inline bool sonde_is_spelled(const zend_string *string)
+{
+	return sonde_current && sonde_vm_is_spelled(&sonde_current->vm, string);
+}
+
 /* The integer that PHP takes a scalar for; 0 for NULL and for other values. */
 zend_long sonde_integer_of(const zval *value);
 

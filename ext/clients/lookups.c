@@ -29,7 +29,7 @@ static sonde_shape *lookup_shape(const zend_string *name, bool must_be_spelled)
 	sonde_peer_buffer buffer;
 	char text[sizeof("lookup ") + SONDE_TARGET_MAX];
 	sonde_draft draft = {text, text + sizeof(text)};
-	bool is_public = name && (!must_be_spelled || ZSTR_IS_INTERNED(name)) && ZSTR_VAL(name)[0] != '/' &&
+	bool is_public = name && (!must_be_spelled || sonde_is_spelled(name)) && ZSTR_VAL(name)[0] != '/' &&
 		ZSTR_LEN(name) <= SONDE_TARGET_MAX && !holds_address(sonde_text_from(name));
 	sonde_text host = is_public ? sonde_peer(&buffer, sonde_text_from(name), 0) : SONDE_NO_TEXT;
 

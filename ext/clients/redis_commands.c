@@ -111,8 +111,7 @@ static bool is_word(const zend_string *string)
 			return false;
 		}
 	}
-	return word.length > 0 && word.length < SONDE_REDIS_COMMAND_MAX &&
-		(ZSTR_IS_INTERNED(string) || !sonde_is_token(word));
+	return word.length > 0 && (sonde_is_spelled(string) || !sonde_is_token(word));
 }
 
 /* A cluster's takes a key first, to choose the node. */

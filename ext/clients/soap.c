@@ -32,7 +32,7 @@ static bool is_call_of(const zend_execute_data *frame, const zend_object *client
 			zend_string_equals_literal(function->common.function_name, "__soapCall"));
 }
 
-/* Empty if the application made the request itself. A name that is not interned may have come from data. */
+/* Empty if the application made the request itself. A name that the code does not spell may be data. */
 static sonde_text operation_name(zend_execute_data *execute_data)
 {
 	zend_execute_data *frame = EX(prev_execute_data);
@@ -41,7 +41,7 @@ static sonde_text operation_name(zend_execute_data *execute_data)
 		const zend_string *string = is_call_of(frame, Z_OBJ(EX(This))) ? sonde_string_argument(frame, 1) : NULL;
 		if (string) {
 			sonde_text name = sonde_text_from(string);
-			bool is_public = is_name(name) && (ZSTR_IS_INTERNED(string) || !sonde_is_token(name));
+			bool is_public = is_name(name) && (sonde_is_spelled(string) || !sonde_is_token(name));
 			return is_public ? name : sonde_text_of(SONDE_HIDDEN);
 		}
 	}

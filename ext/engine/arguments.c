@@ -80,15 +80,13 @@ static bool has_place(const zend_function *function, const zend_execute_data *fr
 	return place < function->common.num_args && (is_user_code(function) || place < ZEND_CALL_NUM_ARGS(frame));
 }
 
-/* A slot may still point to a string that included code has freed, so only one that is marked as interned is followed.
- * The engine interns every string of one byte, wherever it came from. */
+/* A slot may still point to a string that included code has freed, so only one that is marked as interned is followed. */
 static zend_always_inline sonde_naming_argument spelled(sonde_peeker *peeker, sonde_vm *vm, const zval *value)
 {
 	zend_string header;
 
 	if (Z_TYPE_INFO_P(value) == IS_INTERNED_STRING_EX && copy(peeker, &header, Z_STR_P(value), STRING_HEADER) &&
-		is_string(&header) && ZSTR_IS_INTERNED(&header) && ZSTR_LEN(&header) > 1 && ZSTR_H(&header) &&
-		!sonde_vm_may_be_input(vm, ZSTR_H(&header))) {
+		is_string(&header) && sonde_vm_is_spelled(vm, &header)) {
 		return (sonde_naming_argument){Z_STR_P(value), ZSTR_H(&header)};
 	}
 	return (sonde_naming_argument){0};

@@ -50,11 +50,19 @@ static inline bool sonde_vm_may_be_input(sonde_vm *vm, uint64_t hash)
 	return (SONDE_LOAD(SONDE_INPUT_WORD(vm, mixed)) & SONDE_INPUT_BITS(mixed)) == SONDE_INPUT_BITS(mixed);
 }
 
-/* The interpreter's live opline, or some other value, from a signal's context. */
-const zend_op *sonde_vm_opline_register(const void *context);
+/* Whether a string counts as spelled in the code. The engine interns every string of one byte, wherever it came from.
+ * Reads only the header. Any context. */
+static zend_always_inline bool sonde_vm_is_spelled(sonde_vm *vm, const zend_string *string)
+{
+	return ZSTR_IS_INTERNED(string) && ZSTR_LEN(string) > 1 && ZSTR_H(string) &&
+		!sonde_vm_may_be_input(vm, ZSTR_H(string));
+}
+
 /* Whether the signal with that context interrupted the extension's own code. Async-signal-safe. */
 bool sonde_vm_was_in_sonde(const void *context);
 
+/* The interpreter's live opline, or some other value, from a signal's context. */
+const zend_op *sonde_vm_opline_register(const void *context);
 /* The same for a hook that the interpreter has called, as long as nothing has reused the register. */
 static zend_always_inline const zend_op *sonde_vm_opline_here(void)
 {

@@ -165,6 +165,15 @@ test('look-ups name a host, but no address and no domain that came from data', f
     keeps_secret($profile, '127.0.0');
 });
 
+test("a key of the request's query is no domain that the code spells, though PHP interns it", function () {
+    $code = 'foreach ([...array_keys($_GET), "localhost"] as $name) {
+        try { checkdnsrr($name, "?"); } catch (ValueError) {} }';
+    $worker = new CgiWorker($code, ini: ['opcache.enable' => 0]);
+    $worker->get('/?hunter2=1');
+    $worker->spool->await(1);
+    same(['lookup' => 1, 'lookup localhost' => 1], operation_counts($worker->spool, 'network'));
+});
+
 test('mail is counted with nothing of the message', function () {
     $ini = ['sendmail_path' => '"cat >> ' . scratch('sent') . '; test ! -e ' . scratch('broken') . '"'];
     $profile = in_scratch('mail("private-to@localhost", "private-subject", "private-body"); touch("broken");
