@@ -8,7 +8,7 @@ void sonde_client_call(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrappe
 	sonde_call call = sonde_call_start(shape);
 
 	SONDE_CALL_RUN(call, 1, wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU),
-		EG(exception) || Z_TYPE_P(return_value) == IS_FALSE);
+		sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAM_PASSTHRU));
 }
 
 void sonde_client_try(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_call *call)

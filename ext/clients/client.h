@@ -18,7 +18,7 @@ typedef struct {
 	void (*install)(void);
 	void (*renew)(void); /* after Swoole has put its own in their place */
 	void (*remove)(void);
-	/* Before a request or job ends and before a flush: records what is held back. */
+	/* Before a request ends or is suspended, and before a flush: records what is held back. */
 	void (*settle)(void);
 	/* After PHP's request, when its objects are gone. */
 	void (*end_request)(void);
@@ -41,5 +41,16 @@ static inline bool sonde_is_spelled(const zend_string *string)
 
 /* The integer that PHP takes a scalar for; 0 for NULL and for other values. */
 zend_long sonde_integer_of(const zval *value);
+
+/* The object that an argument or result is, or NULL. */
+static inline zend_object *sonde_object_in(const zval *value)
+{
+	return value && Z_TYPE_P(value) == IS_OBJECT ? Z_OBJ_P(value) : NULL;
+}
+
+static inline bool sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAMETERS)
+{
+	return EG(exception) || Z_TYPE_P(return_value) == IS_FALSE;
+}
 
 #endif

@@ -216,7 +216,7 @@ static SONDE_WRAPPER(around_exec)
 	sonde_call call = sonde_call_start(handle ? sonde_curl_shape(handle) : NULL);
 
 	SONDE_CALL_RUN(call, 1, wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU),
-		!handle || EG(exception) || Z_TYPE_P(return_value) == IS_FALSE ||
+		!handle || sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAM_PASSTHRU) ||
 			sonde_curl_ask(handle, SONDE_CURL_STATUS) >= SONDE_HTTP_FIRST_ERROR);
 }
 

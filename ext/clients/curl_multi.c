@@ -91,9 +91,7 @@ SONDE_WATCH(multis, char, 0, multi_ends(object));
 
 static zend_object *object_argument(zend_execute_data *execute_data, uint32_t number)
 {
-	const zval *argument = sonde_argument(execute_data, number);
-
-	return argument && Z_TYPE_P(argument) == IS_OBJECT ? Z_OBJ_P(argument) : NULL;
+	return sonde_object_in(sonde_argument(execute_data, number));
 }
 
 static bool is_zero(const zval *value)

@@ -78,11 +78,6 @@ bool sonde_threw(INTERNAL_FUNCTION_PARAMETERS)
 	return EG(exception);
 }
 
-bool sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAMETERS)
-{
-	return EG(exception) || Z_TYPE_P(return_value) == IS_FALSE;
-}
-
 /* An Error from a callback of the database has that callback at the top of its trace. */
 static bool was_refused(const zend_execute_data *execute_data)
 {
@@ -102,18 +97,18 @@ static inline bool has_failed(INTERNAL_FUNCTION_PARAMETERS, sonde_failure_test t
 	return test ? test(INTERNAL_FUNCTION_PARAM_PASSTHRU) : sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAM_PASSTHRU);
 }
 
-static inline uint32_t count_of(sonde_step step, bool failed)
+static inline uint32_t count_of(sonde_database_step step, bool failed)
 {
-	return step == SONDE_STEP_EXECUTE || (step == SONDE_STEP_PREPARE && failed);
+	return step == SONDE_DATABASE_EXECUTE || (step == SONDE_DATABASE_PREPARE && failed);
 }
 
-static inline sonde_call start_step(sonde_shape *shape, sonde_step step)
+static inline sonde_call start_step(sonde_shape *shape, sonde_database_step step)
 {
-	return step == SONDE_STEP_EXECUTE ? sonde_call_start(shape) : sonde_call_start_uncounted(shape);
+	return step == SONDE_DATABASE_EXECUTE ? sonde_call_start(shape) : sonde_call_start_uncounted(shape);
 }
 
 /* SONDE_CALL_RUN, but for refusals, and for the shape's staying held. A statement fails at most once. */
-static void run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_statement *statement, sonde_step step,
+static void run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_statement *statement, sonde_database_step step,
 	sonde_failure_test test)
 {
 	sonde_call *call = &statement->call;
@@ -144,7 +139,7 @@ static void run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sond
 }
 
 sonde_statement sonde_database_run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_shape *shape,
-	sonde_step step, sonde_failure_test test)
+	sonde_database_step step, sonde_failure_test test)
 {
 	sonde_statement statement = {start_step(shape, step), false};
 
@@ -155,12 +150,12 @@ sonde_statement sonde_database_run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wra
 void sonde_database_call(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_shape *shape)
 {
 	sonde_shape_release(
-		sonde_database_run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, shape, SONDE_STEP_EXECUTE, NULL).call.shape);
+		sonde_database_run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, shape, SONDE_DATABASE_EXECUTE, NULL).call.shape);
 }
 
 /* The original converts a Stringable in place, so its text can be read only afterwards. */
 static sonde_statement run_unread(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_database database,
-	uint32_t number, sonde_step step, sonde_failure_test test)
+	uint32_t number, sonde_database_step step, sonde_failure_test test)
 {
 	sonde_statement statement = {0};
 	int64_t start = sonde_now();
@@ -191,7 +186,7 @@ static sonde_statement run_unread(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrap
 }
 
 sonde_statement sonde_database_run_argument(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped,
-	sonde_database database, uint32_t number, sonde_step step, sonde_failure_test test)
+	sonde_database database, uint32_t number, sonde_database_step step, sonde_failure_test test)
 {
 	sonde_text sql = sonde_text_from(sonde_string_argument(execute_data, number));
 
@@ -267,7 +262,7 @@ sonde_database_object *sonde_database_execute(INTERNAL_FUNCTION_PARAMETERS, cons
 {
 	sonde_statement statement = {sonde_call_start(prepared ? prepared->latest.call.shape : NULL), false};
 
-	run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, &statement, SONDE_STEP_EXECUTE, NULL);
+	run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, &statement, SONDE_DATABASE_EXECUTE, NULL);
 	sonde_database_object *kept = sonde_database_update(object, &statement);
 	sonde_shape_release(statement.call.shape);
 	return kept;
@@ -284,7 +279,7 @@ void sonde_database_continue(
 	}
 	sonde_statement statement = kept->latest;
 	statement.call.start = sonde_now();
-	run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, &statement, SONDE_STEP_FETCH, test);
+	run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, &statement, SONDE_DATABASE_FETCH, test);
 	sonde_database_update(object, &statement);
 	sonde_shape_release(statement.call.shape);
 }

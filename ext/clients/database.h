@@ -36,12 +36,6 @@ static inline sonde_database_object *sonde_database_object_of(const zend_object 
 	return object ? sonde_attached(object, &sonde_database_object_type) : NULL;
 }
 
-/* The object that an argument or result is, or NULL. */
-static inline zend_object *sonde_object_in(const zval *value)
-{
-	return value && Z_TYPE_P(value) == IS_OBJECT ? Z_OBJ_P(value) : NULL;
-}
-
 /* These lend shapes, as sonde_shape_define() does. */
 sonde_database sonde_database_at(sonde_sql_dialect dialect, sonde_text target);
 sonde_database sonde_database_of(const zend_object *object, sonde_sql_dialect dialect);
@@ -54,24 +48,24 @@ sonde_shape *sonde_database_command(sonde_database database, const char *text);
 sonde_shape *sonde_database_table_command(
 	sonde_database database, const char *before, const zend_string *table, const char *after);
 
-/* Whether a built-in that has just returned has failed. Where one is asked for, NULL stands for the first of these. */
+/* Whether a built-in that has just returned has failed. Where one is asked for, NULL stands for
+ * sonde_threw_or_gave_false(). */
 typedef bool (*sonde_failure_test)(INTERNAL_FUNCTION_PARAMETERS);
-bool sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAMETERS);
 bool sonde_threw(INTERNAL_FUNCTION_PARAMETERS);
 
 typedef enum {
-	SONDE_STEP_EXECUTE,
-	SONDE_STEP_PREPARE, /* counts only if it fails */
-	SONDE_STEP_FETCH, /* never counts */
-} sonde_step;
+	SONDE_DATABASE_EXECUTE,
+	SONDE_DATABASE_PREPARE, /* counts only if it fails */
+	SONDE_DATABASE_FETCH, /* never counts */
+} sonde_database_step;
 
 /* The next two call the original, and their result must go to sonde_database_keep(). A call that PHP refuses with an
  * Error has not reached the database, and is left out. */
 sonde_statement sonde_database_run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_shape *shape,
-	sonde_step step, sonde_failure_test test);
+	sonde_database_step step, sonde_failure_test test);
 /* The statement is the argument of this number. */
 sonde_statement sonde_database_run_argument(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped,
-	sonde_database database, uint32_t number, sonde_step step, sonde_failure_test test);
+	sonde_database database, uint32_t number, sonde_database_step step, sonde_failure_test test);
 
 /* Calls the original as one execution of which nothing follows. */
 void sonde_database_call(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_shape *shape);

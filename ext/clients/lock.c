@@ -44,7 +44,7 @@ static SONDE_WRAPPER(around_session)
 	}
 	sonde_call call = start_session_call(writes ? "session write" : "session lock");
 	SONDE_CALL_RUN(call, 1, wrapped->original(INTERNAL_FUNCTION_PARAM_PASSTHRU),
-		EG(exception) || Z_TYPE_P(return_value) == IS_FALSE);
+		sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAM_PASSTHRU));
 }
 
 /* A session that is still open is written when its module shuts down. */

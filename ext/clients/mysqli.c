@@ -133,7 +133,7 @@ static SONDE_WRAPPER(open_link)
 	uint32_t persistent_before = zend_hash_num_elements(&EG(persistent_list));
 	bool is_persistent;
 	sonde_statement statement = sonde_database_run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped,
-		connect_shape(execute_data, wrapped->variant, &is_persistent), SONDE_STEP_EXECUTE, NULL);
+		connect_shape(execute_data, wrapped->variant, &is_persistent), SONDE_DATABASE_EXECUTE, NULL);
 	bool is_made = !is_method(execute_data) && wrapped->variant == 1;
 	const zend_object *link = is_made ? sonde_object_in(return_value) : subject(execute_data);
 	bool is_reused = is_persistent && zend_hash_num_elements(&EG(persistent_list)) == persistent_before;
@@ -182,7 +182,7 @@ static SONDE_WRAPPER(query)
 {
 	zend_object *link = subject(execute_data);
 	sonde_statement statement = sonde_database_run_argument(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped,
-		database_of(link), position(execute_data, 1), SONDE_STEP_EXECUTE, NULL);
+		database_of(link), position(execute_data, 1), SONDE_DATABASE_EXECUTE, NULL);
 	bool is_unbuffered =
 		wrapped->variant && (integer_in(sonde_argument(execute_data, position(execute_data, 2))) & MYSQLI_USE_RESULT);
 
@@ -250,7 +250,7 @@ static SONDE_WRAPPER(prepare)
 {
 	zend_object *link = subject(execute_data);
 	sonde_statement statement = sonde_database_run_argument(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped,
-		database_of(link), position(execute_data, 1), SONDE_STEP_PREPARE, NULL);
+		database_of(link), position(execute_data, 1), SONDE_DATABASE_PREPARE, NULL);
 
 	sonde_database_pass_on(link, sonde_object_in(return_value), false);
 	sonde_database_keep(sonde_object_in(return_value), statement, false);
@@ -260,7 +260,7 @@ static SONDE_WRAPPER(construct_statement)
 {
 	zend_object *link = sonde_object_in(sonde_argument(execute_data, 1));
 	sonde_statement statement = sonde_database_run_argument(
-		INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, database_of(link), 2, SONDE_STEP_PREPARE, NULL);
+		INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, database_of(link), 2, SONDE_DATABASE_PREPARE, NULL);
 
 	sonde_database_pass_on(link, Z_OBJ_P(ZEND_THIS), false);
 	sonde_database_keep(Z_OBJ_P(ZEND_THIS), statement, false);
@@ -271,7 +271,7 @@ static SONDE_WRAPPER(prepare_again)
 {
 	zend_object *object = subject(execute_data);
 	sonde_statement statement = sonde_database_run_argument(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped,
-		database_of(object), position(execute_data, 1), SONDE_STEP_PREPARE, NULL);
+		database_of(object), position(execute_data, 1), SONDE_DATABASE_PREPARE, NULL);
 
 	keep(statement.has_failed ? NULL : object, statement, false);
 }

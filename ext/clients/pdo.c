@@ -220,7 +220,7 @@ static SONDE_WRAPPER(exec)
 {
 	sonde_database_keep(NULL,
 		sonde_database_run_argument(
-			INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, database_of(Z_OBJ_P(ZEND_THIS)), 1, SONDE_STEP_EXECUTE, NULL),
+			INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, database_of(Z_OBJ_P(ZEND_THIS)), 1, SONDE_DATABASE_EXECUTE, NULL),
 		false);
 }
 
@@ -268,8 +268,8 @@ static SONDE_WRAPPER(set_attribute)
 static const sonde_builtin builtins[] = {
 	{"pdo", "__construct", open_connection},
 	{"pdo", "connect", open_connection},
-	{"pdo", "prepare", make_statement, SONDE_STEP_PREPARE},
-	{"pdo", "query", make_statement, SONDE_STEP_EXECUTE},
+	{"pdo", "prepare", make_statement, SONDE_DATABASE_PREPARE},
+	{"pdo", "query", make_statement, SONDE_DATABASE_EXECUTE},
 	{"pdo", "exec", exec},
 	{"pdo", "begintransaction", command, (uintptr_t) "BEGIN"},
 	{"pdo", "commit", command, (uintptr_t) "COMMIT"},

@@ -58,7 +58,7 @@ static SONDE_WRAPPER(open_connection)
 	char buffer[SONDE_TARGET_MAX];
 	sonde_text target = source ? sonde_dsn_postgresql(sonde_text_from(source), false, buffer) : sonde_text_of(NULL);
 	sonde_statement statement = sonde_database_run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped,
-		sonde_database_at(SONDE_SQL_POSTGRESQL, target).connect, SONDE_STEP_EXECUTE, NULL);
+		sonde_database_at(SONDE_SQL_POSTGRESQL, target).connect, SONDE_DATABASE_EXECUTE, NULL);
 	zend_object *connection = sonde_object_in(return_value);
 
 	sonde_database_keep_connection(connection, statement);
@@ -72,7 +72,7 @@ static SONDE_WRAPPER(query)
 
 	keep(execute_data, count,
 		sonde_database_run_argument(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, database_in(execute_data, count),
-			position(execute_data, count, 2), SONDE_STEP_EXECUTE, NULL));
+			position(execute_data, count, 2), SONDE_DATABASE_EXECUTE, NULL));
 }
 
 /* 0 if the call has no connection or no name. */
@@ -99,7 +99,7 @@ static named_statement *entry_of(uint64_t key)
 static SONDE_WRAPPER(prepare)
 {
 	sonde_statement statement = sonde_database_run_argument(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped,
-		database_in(execute_data, 3), position(execute_data, 3, 3), SONDE_STEP_PREPARE, NULL);
+		database_in(execute_data, 3), position(execute_data, 3, 3), SONDE_DATABASE_PREPARE, NULL);
 	uint64_t key = statement.call.shape && !statement.has_failed ? name_in(execute_data) : 0;
 	int saved = errno;
 
@@ -116,7 +116,7 @@ static void run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, uint
 	sonde_failure_test test)
 {
 	keep(execute_data, count,
-		sonde_database_run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, shape, SONDE_STEP_EXECUTE, test));
+		sonde_database_run(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, shape, SONDE_DATABASE_EXECUTE, test));
 }
 
 /* A statement may have been prepared in SQL, or by an earlier request. Its name may be made from data. */

@@ -54,7 +54,7 @@ static SONDE_WRAPPER(around_run)
 	sonde_call call = sonde_call_start(shape_of(sonde_argument(execute_data, 1)));
 
 	SONDE_CALL_RUN(call, 1, sonde_client_try(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, &call),
-		EG(exception) || Z_TYPE_P(return_value) == IS_FALSE ||
+		sonde_threw_or_gave_false(INTERNAL_FUNCTION_PARAM_PASSTHRU) ||
 			sonde_integer_of(sonde_argument(execute_data, wrapped->variant)) != 0);
 }
 

@@ -10,7 +10,7 @@
 extern php_stream_ops sonde_next_file_ops;
 extern php_stream_wrapper_ops sonde_next_path_ops;
 
-/* Members that are NULL stay as they are. Before other PHP threads exist, and after they have ended. */
+/* Each member that file_hooks.c lists must be given. Before other PHP threads exist, and after they have ended. */
 void sonde_file_hooks_install(const php_stream_ops *file_ops, const php_stream_wrapper_ops *path_ops);
 void sonde_file_hooks_remove(void);
 

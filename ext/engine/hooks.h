@@ -7,7 +7,7 @@
 
 #include "zend_fibers.h"
 
-/* All run on a PHP thread, and keep errno. A NULL member installs no hook. */
+/* All run on a PHP thread, and keep errno. A member may be NULL. */
 typedef struct {
 	/* Once for each `throw`, and each exception that the engine or a built-in raises. */
 	void (*thrown)(zend_class_entry *class);

@@ -31,11 +31,7 @@ static bool read_memory(reading *from, void *to, const void *address, size_t siz
 /* Parts must be added in their order. */
 static void add_part(reading *into, int part, const char *text, size_t length)
 {
-	into->message->lengths[part] = SONDE_MIN(length, SONDE_STRING_MAX);
-	into->end = mempcpy(into->end, text, into->message->lengths[part]);
-	if (length > SONDE_STRING_MAX) {
-		memset(into->end - 3, '.', 3);
-	}
+	into->end = sonde_copy_cut(into->end, (sonde_text){text, length}, SONDE_STRING_MAX, &into->message->lengths[part]);
 }
 
 static bool read_part(reading *into, int part, const zend_string *string)

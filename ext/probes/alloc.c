@@ -167,7 +167,7 @@ void sonde_alloc_begin(sonde_thread *thread, double share, bool is_script)
 	sonde_alloc_state *alloc = thread->alloc;
 
 	alloc->weight = 1 / share;
-	if (!alloc->small.refilled || alloc->small.epoch != sonde_thread_epoch(thread)) {
+	if (sonde_pacer_needs_refill(&alloc->small, sonde_thread_epoch(thread))) {
 		refill(thread);
 	}
 	alloc->hooked = true;

@@ -99,6 +99,4 @@ static inline void sonde_channel_pay(sonde_channel *channel, sonde_pacer *pacer,
 	sonde_pacer_spend(pacer, sonde_channel_price(channel, rate, timed), sonde_channel_is_pressed(channel));
 }
 
-#define SONDE_NO_TEXT ((sonde_text){"", 0})
-
 #endif

@@ -124,7 +124,7 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 	int saved = errno;
 	int64_t cpu = with_stack ? sonde_channel_start_timing(channel) : 0;
 
-	if (slot->pacer.epoch != state->all.epoch || !slot->pacer.refilled) {
+	if (sonde_pacer_needs_refill(&slot->pacer, state->all.epoch)) {
 		sonde_pacer_refill(&slot->pacer, state->all.epoch, rate, BURST, sonde_now());
 		with_stack = with_stack && (state->all.shift == 0 || state->firsts++ < FIRSTS);
 		/* After a pause, this throw may have nothing to do with the flood before it. */
@@ -162,7 +162,7 @@ void sonde_exceptions_thrown(zend_class_entry *class)
 	sonde_exceptions_state *state = thread->exceptions;
 	uint32_t epoch = sonde_thread_epoch(thread);
 
-	if (state->all.epoch != epoch || !state->all.refilled) {
+	if (sonde_pacer_needs_refill(&state->all, epoch)) {
 		begin_epoch(thread, epoch);
 	}
 	uint32_t generation = SONDE_LOAD(thread->vm.generation);

@@ -202,7 +202,7 @@ static zend_never_inline void add(
 	sonde_io_state *state = thread->io;
 	uint32_t epoch = sonde_thread_epoch(thread);
 
-	if (state->pacer.epoch != epoch || !state->pacer.refilled) {
+	if (sonde_pacer_needs_refill(&state->pacer, epoch)) {
 		begin_epoch(thread, epoch);
 	}
 	io_slot *slot = slot_of(state, place, direction, kind);

@@ -19,7 +19,13 @@ typedef struct {
 	int64_t refilled;
 } sonde_pacer;
 
-/* Call when the writer's epoch has changed. `burst` samples can be saved up. */
+/* `epoch` is the writer's. */
+static inline bool sonde_pacer_needs_refill(const sonde_pacer *pacer, uint32_t epoch)
+{
+	return pacer->epoch != epoch || !pacer->refilled;
+}
+
+/* `burst` samples can be saved up. */
 static inline void sonde_pacer_refill(sonde_pacer *pacer, uint32_t epoch, uint32_t rate, uint32_t burst, int64_t now)
 {
 	int64_t elapsed = SONDE_MIN(now - pacer->refilled, 3600 * SONDE_SECOND);

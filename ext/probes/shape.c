@@ -41,16 +41,6 @@ sonde_shape *sonde_shape_recall(uint64_t key)
 	return cache && cache->by_key[place_of(key)].key == key ? cache->by_key[place_of(key)].shape : NULL;
 }
 
-static char *add_cut(char *at, sonde_text text, size_t most, uint16_t *length)
-{
-	*length = SONDE_MIN(text.length, most);
-	at = *length ? mempcpy(at, text.bytes, *length) : at;
-	if (text.length > most) {
-		memset(at - 3, '.', 3);
-	}
-	return at;
-}
-
 static uint64_t hash_start(uint64_t hash, sonde_text text, size_t most)
 {
 	return sonde_quick_hash(hash, (sonde_text){text.bytes, SONDE_MIN(text.length, most + 1)});
@@ -70,7 +60,7 @@ static sonde_shape *intern(sonde_operation_kind kind, sonde_text text, sonde_tex
 		sonde_shape_message *message = &shape->message;
 		message->hash = hash;
 		message->kind = kind;
-		add_cut(add_cut(message->text, text, SONDE_STRING_MAX, &message->text_length), target, SONDE_TARGET_MAX,
+		sonde_copy_cut(sonde_copy_cut(message->text, text, SONDE_STRING_MAX, &message->text_length), target, SONDE_TARGET_MAX,
 			&message->target_length);
 		assign(holder, shape);
 	}

@@ -198,7 +198,7 @@ static zend_never_inline void pace_tracing(sonde_thread *thread)
 	sonde_sites_state *state = thread->sites;
 	uint32_t epoch = sonde_thread_epoch(thread);
 
-	if (state->tracing.epoch != epoch || !state->tracing.refilled) {
+	if (sonde_pacer_needs_refill(&state->tracing, epoch)) {
 		sonde_pacer_refill(&state->tracing, epoch, TRACING_UNITS * rate(), TRACING_BURST, sonde_now());
 	}
 	sonde_pacer_spend(&state->tracing, state->effort / TRACING_UNIT, false);

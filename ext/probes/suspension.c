@@ -41,7 +41,7 @@ void sonde_suspension_end(sonde_thread *thread, const zend_execute_data *top, in
 	if (!(sonde_settings.probes & SONDE_PROBE_TIME)) {
 		return;
 	}
-	if (state->pacer.epoch != epoch || !state->pacer.refilled) {
+	if (sonde_pacer_needs_refill(&state->pacer, epoch)) {
 		sonde_pacer_refill(&state->pacer, epoch, rate, SONDE_MAX(rate, SONDE_PACER_RUN), sonde_now());
 	}
 	int64_t interval = sonde_rate_period() << state->pacer.shift;

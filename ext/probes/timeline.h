@@ -14,6 +14,7 @@ void sonde_timeline_settle(sonde_thread *thread);
 void sonde_timeline_collecting(void);
 void sonde_timeline_collected(int64_t start, bool induced, int count);
 void sonde_timeline_compiled(int64_t start, const zend_string *path);
+/* Also with the timeline off, it tells the probes of memory of a death at the limit. */
 void sonde_timeline_fatal_error(int type, const zend_string *message);
 void sonde_timeline_opcache_restart(const char *reason);
 

@@ -30,7 +30,7 @@ typedef struct {
 	_Atomic bool running; /* written by whoever starts and stops it */
 	sonde_wakeup wakeup;
 	_Atomic bool stopping;
-	/* Set while it sleeps with no deadline. It sets this, then looks for work; others make work, then look at this. */
+	/* Set while new work must wake it. It sets this, then looks for work; others make work, then look at this. */
 	_Atomic bool parked;
 } sonde_background;
 

@@ -1,4 +1,4 @@
-/* Clocks, hashing and relaxed atomics for the whole extension. All of it is async-signal-safe. */
+/* Clocks, texts, hashing and relaxed atomics for the whole extension. All of it is async-signal-safe. */
 #ifndef SONDE_BASE_H
 #define SONDE_BASE_H
 
@@ -38,6 +38,8 @@ typedef struct {
 	size_t length;
 } sonde_text;
 
+#define SONDE_NO_TEXT ((sonde_text){"", 0})
+
 static inline sonde_text sonde_text_of(const char *string)
 {
 	return (sonde_text){string ? string : "", string ? strlen(string) : 0};
@@ -46,6 +48,22 @@ static inline sonde_text sonde_text_of(const char *string)
 static inline bool sonde_text_equals(sonde_text a, sonde_text b)
 {
 	return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
+static inline const char *sonde_find(const char *from, const char *end, const char *what)
+{
+	return memmem(from, end - from, what, strlen(what));
+}
+
+/* Copies at most `most` bytes, which end in dots if there were more. Returns the copy's end. */
+static inline char *sonde_copy_cut(char *at, sonde_text text, size_t most, uint16_t *length)
+{
+	*length = SONDE_MIN(text.length, most);
+	at = *length ? mempcpy(at, text.bytes, *length) : at;
+	if (text.length > most) {
+		memset(at - 3, '.', 3);
+	}
+	return at;
 }
 
 /* Weak, so that a unit test can bring a clock of its own and leave out base.c, which makes this libc's. */

@@ -10,11 +10,6 @@
 
 typedef struct sonde_blade_line line;
 
-static const char *find(const char *from, const char *end, const char *what)
-{
-	return memmem(from, end - from, what, strlen(what));
-}
-
 static bool ends_with(const char *start, const char *end, const char *what)
 {
 	return (size_t) (end - start) >= strlen(what) && memcmp(end - strlen(what), what, strlen(what)) == 0;
@@ -38,7 +33,7 @@ static const char *after_last(const char *from, const char *end, const char *mar
 {
 	const char *last = NULL;
 
-	while ((from = find(from, end, mark))) {
+	while ((from = sonde_find(from, end, mark))) {
 		last = ++from + strlen(mark) - 1;
 	}
 	return last;
@@ -68,7 +63,7 @@ static void blank_comments(char *text, size_t length)
 {
 	const char *end = text + length, *open, *close;
 
-	for (char *at = text; (open = find(at, end, "{{--")) && (close = find(open + 4, end, "--}}"));) {
+	for (char *at = text; (open = sonde_find(at, end, "{{--")) && (close = sonde_find(open + 4, end, "--}}"));) {
 		for (at += open - at; at < close + 4; at++) {
 			*at = *at == '\n' ? '\n' : ' ';
 		}
@@ -113,7 +108,7 @@ static int list_code(line *lines, sonde_text text)
 		uint64_t words = 0;
 		at = stop ? stop + 1 : end;
 		if ((!memchr(whole.bytes, '$', whole.length) && !memchr(whole.bytes, '(', whole.length)) ||
-			find(whole.bytes, at, "@extends")) {
+			sonde_find(whole.bytes, at, "@extends")) {
 			continue;
 		}
 		while ((word = next_word(&rest)).length) {

@@ -2,12 +2,11 @@
  */
 #include "dsn.h"
 #include "escapes.h"
+#include "file_name.h"
 #include "fold.h"
 
 #include <stdlib.h>
 #include <strings.h>
-
-#define NOTHING ((sonde_text){"", 0})
 
 static bool is(sonde_text text, const char *word)
 {
@@ -25,17 +24,12 @@ static bool skip_prefix(sonde_text *text, const char *prefix)
 	return found;
 }
 
-static bool is_among(char c, const char *set)
-{
-	return c && strchr(set, c);
-}
-
 /* Takes from `rest` all before the first of these characters. */
 static sonde_text take_until(sonde_text *rest, const char *stops)
 {
 	const char *start = rest->bytes, *end = start + rest->length, *at = start;
 
-	while (at < end && !is_among(*at, stops)) {
+	while (at < end && !sonde_is_one_of(*at, stops)) {
 		at++;
 	}
 	*rest = sonde_text_between(at, end);
@@ -44,7 +38,7 @@ static sonde_text take_until(sonde_text *rest, const char *stops)
 
 static void skip_any(sonde_text *rest, const char *set)
 {
-	for (; rest->length > 0 && is_among(*rest->bytes, set); rest->length--) {
+	for (; rest->length > 0 && sonde_is_one_of(*rest->bytes, set); rest->length--) {
 		rest->bytes++;
 	}
 }
@@ -53,7 +47,7 @@ static bool is_made_of(sonde_text text, bool letters, const char *others)
 {
 	for (size_t i = 0; i < text.length; i++) {
 		char c = text.bytes[i];
-		if (!sonde_is_digit(c) && !(letters && sonde_is_letter(c)) && !is_among(c, others)) {
+		if (!sonde_is_digit(c) && !(letters && sonde_is_letter(c)) && !sonde_is_one_of(c, others)) {
 			return false;
 		}
 	}
@@ -92,7 +86,7 @@ static sonde_text address(sonde_text host, sonde_text port, char *buffer)
 		port = sonde_text_between(colon + 1, end);
 	}
 	if (!is_made_of(host, true, "._-,:[]") || !is_made_of(port, false, ",")) {
-		return NOTHING;
+		return SONDE_NO_TEXT;
 	}
 	sonde_draft draft = {buffer, buffer + SONDE_TARGET_MAX};
 	sonde_draft_add(&draft, (sonde_text){"[", is_bare_ipv6});
@@ -107,14 +101,14 @@ sonde_text sonde_dsn_mysql_server(sonde_text host, sonde_text port, sonde_text s
 	if (host.length == 0 ||
 		(host.length == strlen("localhost") && !strncasecmp(host.bytes, "localhost", host.length))) {
 		socket = or_else(socket, "/tmp/mysql.sock");
-		return is_path(socket) ? join(buffer, socket, "", NOTHING) : NOTHING;
+		return is_path(socket) ? join(buffer, socket, "", SONDE_NO_TEXT) : SONDE_NO_TEXT;
 	}
-	return address(host, or_else(is(port, "0") ? NOTHING : port, "3306"), buffer);
+	return address(host, or_else(is(port, "0") ? SONDE_NO_TEXT : port, "3306"), buffer);
 }
 
 sonde_text sonde_dsn_mysql(sonde_text source, sonde_text default_socket, char *buffer)
 {
-	sonde_text host = NOTHING, port = NOTHING, socket = default_socket;
+	sonde_text host = SONDE_NO_TEXT, port = SONDE_NO_TEXT, socket = default_socket;
 
 	while (source.length > 0) {
 		sonde_text name = take_until(&source, "=");
@@ -153,7 +147,7 @@ static sonde_text take_value(sonde_text *rest, const char *spaces)
 	bool is_quoted = skip_prefix(rest, "'");
 	const char *start = rest->bytes, *end = start + rest->length, *at = start;
 
-	while (at < end && !is_among(*at, is_quoted ? "'" : spaces)) {
+	while (at < end && !sonde_is_one_of(*at, is_quoted ? "'" : spaces)) {
 		at += *at == '\\' && at + 1 < end ? 2 : 1;
 	}
 	*rest = sonde_text_between(at + (at < end), end);
@@ -204,12 +198,12 @@ sonde_text sonde_dsn_postgresql(sonde_text source, bool has_semicolons, char *bu
 
 	if (!(is_uri ? read_uri(source, &options)
 				 : read_keywords(source, has_semicolons ? "; \t\r\n\f\v" : " \t\r\n\f\v", &options))) {
-		return NOTHING;
+		return SONDE_NO_TEXT;
 	}
 	sonde_text host = options.host.length > 0 ? options.host : options.hostaddr;
 	/* A service's file may give either. */
 	if (or_else(options.service, getenv("PGSERVICE")).length > 0 && (host.length == 0 || options.port.length == 0)) {
-		return NOTHING;
+		return SONDE_NO_TEXT;
 	}
 	host = or_else(or_else(host, getenv("PGHOST")), getenv("PGHOSTADDR"));
 	sonde_text port = or_else(or_else(options.port, getenv("PGPORT")), "5432");
@@ -217,7 +211,7 @@ sonde_text sonde_dsn_postgresql(sonde_text source, bool has_semicolons, char *bu
 		return address(host, port, buffer);
 	}
 	host.length -= host.bytes[host.length - 1] == '/';
-	return is_path(host) && is_made_of(port, false, "") ? join(buffer, host, "/.s.PGSQL.", port) : NOTHING;
+	return is_path(host) && is_made_of(port, false, "") ? join(buffer, host, "/.s.PGSQL.", port) : SONDE_NO_TEXT;
 }
 
 sonde_text sonde_dsn_sqlite(sonde_text path, char *buffer)
@@ -225,12 +219,11 @@ sonde_text sonde_dsn_sqlite(sonde_text path, char *buffer)
 	if (skip_prefix(&path, "file:")) {
 		path = take_until(&path, "?#");
 	}
-	const char *slash = memrchr(path.bytes, '/', path.length);
 	sonde_draft draft = {buffer, buffer + SONDE_TARGET_MAX};
 
 	if (!is(path, ":memory:")) {
 		sonde_fold_segment(
-			&draft, slash ? sonde_text_between(slash + 1, path.bytes + path.length) : path, SONDE_FOLD_DATA);
+			&draft, sonde_base_name(path), SONDE_FOLD_DATA);
 	}
 	return sonde_text_between(buffer, draft.at);
 }

@@ -20,6 +20,11 @@ static inline bool sonde_is_letter(int c)
 	return sonde_is_lower(c | 0x20);
 }
 
+static inline bool sonde_is_one_of(char c, const char *set)
+{
+	return c && strchr(set, c);
+}
+
 /* -1 if it is no hex digit. */
 static inline int sonde_hex_value(int c)
 {

@@ -37,10 +37,4 @@ bool sonde_file_entry_delete(const sonde_spool *spool, const sonde_file_entry *f
 void sonde_inventory_remove(sonde_inventory *inventory, sonde_file_entry *file);
 void sonde_inventory_put(sonde_inventory *inventory, sonde_file_entry *place, const sonde_file_entry *file);
 
-static inline int64_t sonde_modified(const struct stat *status)
-{
-	return SONDE_MIN(SONDE_MAX(status->st_mtim.tv_sec, 0), INT64_MAX / SONDE_SECOND - 1) * SONDE_SECOND +
-		status->st_mtim.tv_nsec;
-}
-
 #endif

@@ -30,11 +30,6 @@ typedef struct {
 	bool is_unclear;
 } reader;
 
-static bool is_one_of(char c, const char *set)
-{
-	return c && strchr(set, c);
-}
-
 static bool is_listed(sonde_text word, const char *const *list)
 {
 	while (*list && !sonde_text_equals(word, sonde_text_of(*list))) {
@@ -80,9 +75,9 @@ static size_t find_program(const sonde_text *words, size_t count)
 		}
 		for (at++; at < count && words[at].length > 0 && words[at].bytes[0] == '-'; at++) {
 			char letter = words[at].length == 2 ? words[at].bytes[1] : '\0';
-			if (is_one_of(letter, launcher->options_with_value)) {
+			if (sonde_is_one_of(letter, launcher->options_with_value)) {
 				at++;
-			} else if (letter != '-' && !is_one_of(letter, launcher->flags)) {
+			} else if (letter != '-' && !sonde_is_one_of(letter, launcher->flags)) {
 				return count;
 			}
 		}
@@ -100,7 +95,7 @@ static void add_name(sonde_draft *draft, sonde_text word)
 
 	for (size_t i = 0; i < name.length; i++) {
 		char c = name.bytes[i];
-		is_plain &= sonde_is_letter(c) || sonde_is_digit(c) || is_one_of(c, "._+-");
+		is_plain &= sonde_is_letter(c) || sonde_is_digit(c) || sonde_is_one_of(c, "._+-");
 	}
 	sonde_fold_segment(draft, is_plain ? name : sonde_text_of("sh"), SONDE_FOLD_IDS);
 }
@@ -117,7 +112,7 @@ static bool starts_substitution(const reader *line, char quote)
 {
 	const char *next = line->at + 1;
 
-	return *line->at == '`' || (*line->at == '$' && next < line->end && is_one_of(*next, quote ? "({[" : "({['"));
+	return *line->at == '`' || (*line->at == '$' && next < line->end && sonde_is_one_of(*next, quote ? "({[" : "({['"));
 }
 
 static sonde_text read_word(reader *line)
@@ -125,7 +120,7 @@ static sonde_text read_word(reader *line)
 	const char *start = line->unquoted.at;
 	char quote = '\0';
 
-	for (; line->at < line->end && (quote || !is_one_of(*line->at, " \t\n;&|<>()")); line->at++) {
+	for (; line->at < line->end && (quote || !sonde_is_one_of(*line->at, " \t\n;&|<>()")); line->at++) {
 		char c = *line->at;
 		if (quote != '\'' && starts_substitution(line, quote)) {
 			line->is_unclear = true;
@@ -146,7 +141,7 @@ static sonde_text read_word(reader *line)
 
 static void skip_any(reader *line, const char *set)
 {
-	while (line->at < line->end && is_one_of(*line->at, set)) {
+	while (line->at < line->end && sonde_is_one_of(*line->at, set)) {
 		line->at++;
 	}
 }
@@ -156,21 +151,21 @@ static size_t read_command(reader *line, sonde_text *words, bool is_cut)
 {
 	size_t count = 0;
 
-	for (skip_any(line, " \t\n"); line->at < line->end && !is_one_of(*line->at, "\n;&|#"); skip_any(line, " \t")) {
-		bool is_redirection = is_one_of(*line->at, "<>");
+	for (skip_any(line, " \t\n"); line->at < line->end && !sonde_is_one_of(*line->at, "\n;&|#"); skip_any(line, " \t")) {
+		bool is_redirection = sonde_is_one_of(*line->at, "<>");
 		if (is_redirection) {
 			/* The lines after "<<" are data. */
 			line->is_unclear |= line->end - line->at >= 2 && memcmp(line->at, "<<", 2) == 0;
 			skip_any(line, "<>&|");
 			skip_any(line, " \t");
 		}
-		line->is_unclear |= count == SONDE_PROGRAM_WORDS || (line->at < line->end && is_one_of(*line->at, "()#"));
+		line->is_unclear |= count == SONDE_PROGRAM_WORDS || (line->at < line->end && sonde_is_one_of(*line->at, "()#"));
 		sonde_text word = read_word(line);
 		line->is_unclear |= is_cut && line->at == line->end;
 		if (line->is_unclear) {
 			break;
 		}
-		bool is_descriptor = word.length == 1 && line->at < line->end && is_one_of(*line->at, "<>");
+		bool is_descriptor = word.length == 1 && line->at < line->end && sonde_is_one_of(*line->at, "<>");
 		if (!is_redirection && !(is_descriptor && sonde_is_digit(*word.bytes))) {
 			words[count++] = word;
 		}

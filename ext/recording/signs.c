@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int64_t modified(const struct stat *status)
-{
-	return status->st_mtim.tv_sec * SONDE_SECOND + status->st_mtim.tv_nsec;
-}
-
 /* Whether a file that asks for something is there, and has not lapsed. */
 static bool is_asking(const char *directory, const char *name, int64_t most_seconds, struct stat *status)
 {
@@ -20,7 +15,7 @@ static bool is_asking(const char *directory, const char *name, int64_t most_seco
 		return false;
 	}
 	int64_t now = sonde_clock(CLOCK_REALTIME), seconds_left = status->st_mtim.tv_sec - now / SONDE_SECOND;
-	return seconds_left >= 0 && seconds_left <= most_seconds + 1 && modified(status) > now;
+	return seconds_left >= 0 && seconds_left <= most_seconds + 1 && sonde_modified(status) > now;
 }
 
 uint32_t sonde_signs_boost(const char *directory)
@@ -41,7 +36,7 @@ int64_t sonde_signs_question(const char *directory)
 		(status.st_uid != 0 && status.st_uid != geteuid()) || (status.st_size && status.st_size != getpid())) {
 		return 0;
 	}
-	return (modified(&status) & ~SONDE_ASKED_BY_PID) | (status.st_size ? SONDE_ASKED_BY_PID : 0);
+	return (sonde_modified(&status) & ~SONDE_ASKED_BY_PID) | (status.st_size ? SONDE_ASKED_BY_PID : 0);
 }
 
 /* Two that look in the same microsecond both get the turn. Where the file cannot be had, everybody does. */

@@ -59,4 +59,10 @@ void sonde_spool_release(int fd);
 /* Makes a directory and its parents, with exactly this mode. Any thread. */
 void sonde_spool_create(const char *path, mode_t mode);
 
+static inline int64_t sonde_modified(const struct stat *status)
+{
+	return SONDE_MIN(SONDE_MAX(status->st_mtim.tv_sec, 0), INT64_MAX / SONDE_SECOND - 1) * SONDE_SECOND +
+		status->st_mtim.tv_nsec;
+}
+
 #endif

@@ -1,10 +1,5 @@
 #include "sql_quotes.h"
 
-static const char *find(const char *at, const char *end, const char *mark)
-{
-	return memmem(at, end - at, mark, strlen(mark));
-}
-
 static sonde_sql_token unterminated(sonde_sql_lexer *lexer)
 {
 	lexer->at = lexer->end;
@@ -141,7 +136,7 @@ bool sonde_sql_skip_block_comment(sonde_sql_lexer *lexer)
 		if (at[1] == '/') {
 			lexer->at = at + 2;
 			/* Comments do not nest here, but the author may have thought so. */
-			return !(nests && (lexer->cut || lexer->dialect == SONDE_SQL_OTHER || find(at + 1, end, "*/"))) &&
+			return !(nests && (lexer->cut || lexer->dialect == SONDE_SQL_OTHER || sonde_find(at + 1, end, "*/"))) &&
 				(lexer->dialect == SONDE_SQL_SQLITE || !may_end_later(body, at));
 		}
 	}
@@ -151,8 +146,8 @@ bool sonde_sql_skip_block_comment(sonde_sql_lexer *lexer)
 /* Read backwards, these cannot be told from the inside of a string. */
 static bool may_have_comment(const char *start, const char *end, sonde_sql_dialect dialect)
 {
-	return dialect == SONDE_SQL_OTHER || find(start, end, "--") || find(start, end, "*/") || find(start, end, "/*") ||
-		(dialect == SONDE_SQL_MYSQL && find(start, end, "#")) || (dialect == SONDE_SQL_SQLITE && find(start, end, "["));
+	return dialect == SONDE_SQL_OTHER || sonde_find(start, end, "--") || sonde_find(start, end, "*/") || sonde_find(start, end, "/*") ||
+		(dialect == SONDE_SQL_MYSQL && sonde_find(start, end, "#")) || (dialect == SONDE_SQL_SQLITE && sonde_find(start, end, "["));
 }
 
 const char *sonde_sql_find_list_end(sonde_text tail, sonde_sql_dialect dialect, unsigned depth, bool rows)

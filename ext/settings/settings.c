@@ -2,6 +2,7 @@
 #include "settings.h"
 #include "engine/compat.h"
 #include "format/format.h"
+#include "recording/fold.h"
 #include "recording/log.h"
 
 #include "php_ini.h"
@@ -230,13 +231,15 @@ void sonde_settings_load(void)
 	for (size_t i = 0; i < SONDE_COUNT(settings); i++) {
 		uint64_t off;
 		if (!load(i) && settings[i].type == &sonde_type_PROBES && (off = probes_off_for_datadog())) {
-			char list[64], *end = list;
+			char list[SONDE_STRING_MAX] = "";
+			sonde_draft draft = {list, list + sizeof(list) - 1};
 			for (int probe = 0; sonde_probe_names[probe]; probe++) {
 				if (!(off >> probe & 1)) {
-					end = stpcpy(stpcpy(end, end > list ? "," : ""), sonde_probe_names[probe]);
+					sonde_draft_add(&draft, sonde_text_of(list[0] ? "," : ""));
+					sonde_draft_add(&draft, sonde_text_of(sonde_probe_names[probe]));
 				}
 			}
-			try_value(i, end > list ? list : "none", "DD_PROFILING_*");
+			try_value(i, list[0] ? list : "none", "DD_PROFILING_*");
 		}
 	}
 }

@@ -1,5 +1,6 @@
 #include "values.h"
 #include "recording/log.h"
+#include "recording/message.h"
 
 #include <limits.h>
 #include <strings.h>
@@ -198,14 +199,14 @@ static bool parse_level(const char *text, uint64_t least, uint64_t greatest, voi
 static bool parse_text(const char *text, uint64_t least, uint64_t greatest, void *value)
 {
 	*(const char **) value = text;
-	return strlen(text) <= 1024;
+	return strlen(text) <= SONDE_STRING_MAX;
 }
 
 static bool parse_labels(const char *text, uint64_t least, uint64_t greatest, void *value)
 {
 	*(const char **) value = text;
 	for (sonde_text key, label; sonde_settings_next_label(&text, &key, &label);) {
-		if (key.length == 0 || key.length > 255 || label.length > 255) {
+		if (key.length == 0 || key.length > SONDE_LABEL_TEXT_MAX || label.length > SONDE_LABEL_TEXT_MAX) {
 			return false;
 		}
 	}
