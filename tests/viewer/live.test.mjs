@@ -159,6 +159,15 @@ test("the server filters by service, host and endpoint, and the menus still offe
   assert.equal((await addressOf(page)).since, "all");
 });
 
+test("under a filter, the menu offers the other endpoints as they are folded", async (t) => {
+  const spool = newDirectory();
+  record(spool, unixNow() - 600, 100, { cart: "GET /blog/post%d" });
+  const page = await visit(t, `${(await serve(t, spool)).link}#view=overview&since=all&label.endpoint=/search`);
+  await shows(page, ".total", /^3.00 s of wall time in 50 requests/);
+  await choose(page, "Endpoint", "GET /blog/{*}");
+  await shows(page, ".total", /^2.00 s of wall time in 50 requests/);
+});
+
 test("a deploy is marked and explained, and leads to the comparison", async (t) => {
   const { page } = await visitSite(t, "#view=flame&since=1h");
   await shows(page, ".marks", "1.5");

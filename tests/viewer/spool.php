@@ -2,6 +2,7 @@
 
 // Adds one process's recording to a spool: a request each second, to /cart and /search in turn.
 // A pair of them takes 100 ms. With `worse`, /cart asks 30 more queries, which take 60 ms more.
+// `cart` is another name for it, in which %d stands for the request's number.
 
 declare(strict_types=1);
 
@@ -35,7 +36,7 @@ for ($id = 1; $id <= $given['requests']; $id++) {
             $spend('cpu', ['Search::find /app/Search.php:7', "Index::part$part /app/Index.php:3"], 1);
         }
     }
-    $endpoint = $id % 2 ? $given['cart'] ?? '/cart' : '/search';
+    $endpoint = $id % 2 ? sprintf($given['cart'] ?? '/cart', $id) : '/search';
     $recording->request($id, $endpoint, $start, $time - $start, cpu: $id % 2 ? 30_000 : 60_000);
 }
 $recording->end()->save($given['path']);

@@ -51,7 +51,8 @@ export class LiveLabels {
     }
     const sought = (this.endpoints = { ...this.endpoints, key: query.key });
     const filters = filtersOf(query).filter(([name, value]) => name !== "request" && !value.startsWith("endpoint="));
-    this.server.get("report", filters).then(
+    // With details, endpoints are folded as they are in the view.
+    this.server.get("report", [...filters, ["details", "1"]]).then(
       ({ endpoints }) => {
         sought.names = endpoints.map(({ name }) => name);
         this.menus.update(this.all());
