@@ -36,6 +36,16 @@ test('no page or export replaces a recording', function () {
     }
 });
 
+test("the shell completes each option that a verb's help has in its lists", function () {
+    $script = '. "$0"; COMP_WORDS=(sonde "$2" --); COMP_CWORD=2; _sonde "$1" -- "$2"; echo -n "${COMPREPLY[*]}"';
+    foreach (['run', 'report', 'diff', 'export', 'top', 'boost', 'heap', 'archive', 'serve', 'agent'] as $verb) {
+        $offered = run(['bash', '-c', $script, root('packaging/completions/sonde.bash'), built('sonde'), $verb])->ok();
+        $lines = preg_grep('/^ +-/', explode("\n", sonde('help', $verb)->ok()->stdout));
+        preg_match_all('/--[a-z-]+/', implode("\n", $lines), $named);
+        same([], array_values(array_diff($named[0], explode(' ', $offered->stdout))), "what $verb lacks");
+    }
+});
+
 test('the shell completes the values of -t and --by that report takes', function () {
     $file = (new Recording())->cpu(['md5'], 1000)->save(scratch('a.sonde'));
     $script = '. "$0"; COMP_WORDS=(sonde report "$2" ""); COMP_CWORD=3; _sonde "$1" "" "$2"; echo -n "${COMPREPLY[*]}"';
