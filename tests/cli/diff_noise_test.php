@@ -45,6 +45,7 @@ test('a few more stalled requests make no row real', function () use ($save, $ti
 });
 
 test('real jobs that meet a slow call by chance differ by noise alone', function () use ($realRows) {
+    alone();
     $script = scratch('jobs.php', <<<'PHP'
         <?php
         function lookup() { usleep(60_000); }

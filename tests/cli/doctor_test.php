@@ -128,7 +128,7 @@ test('the doctor checks the back end without showing its password', function () 
 });
 
 test('the doctor checks each FPM pool, and sees an FPM that was not restarted', function () {
-    $fpm = program('php-fpm' . substr(php_config('--version'), 0, 3));
+    $fpm = program('php-fpm' . php_minor());
     str_starts_with(php_binary(), '/usr/bin/') || skip('the FPM on this system is another PHP');
     $directory = scratch();
     chmod($directory, 0755);

@@ -163,7 +163,7 @@ test('when nobody answers, heap says why', function () use ($worker, $ask, $work
 
 test('a user who asks the worker of another is told to use sudo', function () use ($worker) {
     $worker(11);
-    fileowner(scratch()) === 0 || skip('only root can act as other users');
+    need_root();
     copy(built('sonde'), scratch('sonde'));
     run(['chmod', '-R', 'a+rwx', scratch()])->ok();
     $nobody = [program('setpriv'), '--reuid=65534', '--regid=65534', '--clear-groups', scratch('sonde')];

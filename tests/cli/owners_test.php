@@ -22,7 +22,7 @@ function plugin(string $name, string $function): string
     return "$function /www/wp-content/plugins/$name/$name.php:4";
 }
 
-function wordpress(): Recording
+function wordpress_recording(): Recording
 {
     $remote = core('download_url', 'wp_remote_get', 'Requests::request', 'Requests_Transport_cURL::request');
     $rates = [...BOOT, plugin('rates', 'fetch'), ...$remote, 'curl_exec'];
@@ -43,7 +43,7 @@ function split_of(array $item): array
 }
 
 test('a plugin is charged with what it makes the core do, split into CPU, SQL and HTTP', function () {
-    $report = report_of(wordpress(), '--by', 'owner');
+    $report = report_of(wordpress_recording(), '--by', 'owner');
     same(
         [
             'plugin rates' => [0, 0, 500, 0], 'plugin related' => [70, 230, 0, 0], 'WordPress' => [80, 20, 0, 0],
@@ -54,10 +54,10 @@ test('a plugin is charged with what it makes the core do, split into CPU, SQL an
     $selves = array_filter(array_column($report['groups'], 'self', 'name'));
     same(array_column($report['owners'], 'time', 'name'), $selves);
     same(360_000_000, array_column($report['groups'], 'total', 'name')['plugin related']);
-    matches('/^Owners: wall time\n.*\n +500 ms +50.0% +500 ms +plugin rates\n/m', text_of(wordpress()));
-    $table = text_of(wordpress(), '--by', 'owner');
+    matches('/^Owners: wall time\n.*\n +500 ms +50.0% +500 ms +plugin rates\n/m', text_of(wordpress_recording()));
+    $table = text_of(wordpress_recording(), '--by', 'owner');
     matches('/^By owner: wall time\n(.*\n){2} +300 ms +30.0% +70.0 ms +230 ms +plugin related\n/m', $table);
-    lacks('[compile]', text_of(wordpress(), '--by', 'owner', '-t', 'cpu'));
+    lacks('[compile]', text_of(wordpress_recording(), '--by', 'owner', '-t', 'cpu'));
     lacks('Owners', text_of((new Recording())->cpu(['/app/a.php'], 1000)->cpu(['[compile]'], 1000)));
 });
 
@@ -110,7 +110,7 @@ test("an endpoint's parts add up, also where calls overlap, and what was not mea
 });
 
 test("categories are charged to the plugin, and not to the core's layers", function () {
-    $callers = array_column(report_of(wordpress())['categories'], 'callers', 'name');
+    $callers = array_column(report_of(wordpress_recording())['categories'], 'callers', 'name');
     same(['fetch'], array_column($callers['HTTP'], 'function'));
     same(['views', 'get_option'], array_column($callers['database'], 'function'));
 });

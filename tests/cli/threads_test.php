@@ -112,8 +112,7 @@ test('a read uses a thread for each CPU that it may run on, or as many as it is 
         run([...$prefix, ...$trace, built('sonde'), 'export', '-f', 'folded', ...$options, scratch('spool')])->ok();
         return preg_match_all('/ exited with /', file_get_contents(scratch('calls')));
     };
-    [, $cpu] = matches('/Cpus_allowed_list:\s*(\d+)/', file_get_contents('/proc/self/status'));
-    $pinned = [program('taskset'), '-c', $cpu];
+    $pinned = on_one_cpu();
     same(1, $started($pinned));
     same(1, $started([], '--threads', '1'));
     check($started($pinned, '--threads', '4') >= 4, 'four threads are used');

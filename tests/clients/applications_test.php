@@ -13,8 +13,8 @@ require_once __DIR__ . '/support/applications.php';
 require_once __DIR__ . '/support/services.php';
 
 /** In every value that the tests hand to an application. */
-const SECRET = 'zqsecret';
-const AWKWARD = SECRET . "'s \"" . SECRET . '" \\\' /* ' . SECRET . ' \\';
+const VISITORS_SECRET = 'zqsecret';
+const AWKWARD = VISITORS_SECRET . "'s \"" . VISITORS_SECRET . '" \\\' /* ' . VISITORS_SECRET . ' \\';
 
 /** What a statement and its shape have in common, found without the normaliser. */
 function verb_and_table(string $statement): string
@@ -47,8 +47,8 @@ function agree(Database $database, array $log, Spool $spool): array
     ksort($recorded);
     same($logged, $recorded, 'the statements by verb and table');
 
-    contains(SECRET, json_encode($log, JSON_INVALID_UTF8_SUBSTITUTE), "the server's log");
-    lacks(SECRET, implode('', array_map('file_get_contents', $spool->files())), 'the recording');
+    contains(VISITORS_SECRET, json_encode($log, JSON_INVALID_UTF8_SUBSTITUTE), "the server's log");
+    lacks(VISITORS_SECRET, $spool->contents(), 'the recording');
     return array_map(fn ($operation) => $operation['count'], $operations);
 }
 
@@ -79,7 +79,7 @@ test("WordPress's pages, comments and administration are counted as the server c
         }
         $site->get('/?s=' . urlencode(AWKWARD));
         post($site, '/wp-comments-post.php', [
-            'comment_post_ID' => 10, 'author' => SECRET, 'email' => SECRET . '@example.org', 'comment' => AWKWARD,
+            'comment_post_ID' => 10, 'author' => VISITORS_SECRET, 'email' => VISITORS_SECRET . '@example.org', 'comment' => AWKWARD,
         ]);
         $headers = post($site, '/wp-login.php', ['log' => 'admin', 'pwd' => Database::PASSWORD]);
         $cookies = preg_filter('/^Set-Cookie: ([^;]*).*/i', '$1', $headers);
@@ -110,7 +110,7 @@ test("the plugins of WordPress are named for their loop of queries, their servic
             add_action("wp_footer", "rp_likes");',
         'currency-rates.php' => '<?php
             function cr_fetch() { foreach (' . var_export([$service->first, $service->second], true) . ' as $host)
-                wp_remote_get("http://$host/v2/rates/" . rand(1000, 9999) . "?key=' . SECRET . '"); }
+                wp_remote_get("http://$host/v2/rates/" . rand(1000, 9999) . "?key=' . VISITORS_SECRET . '"); }
             add_action("init", "cr_fetch");',
         'mini-cart.php' => '<?php
             function mc_init() { session_save_path(WP_CONTENT_DIR . "/uploads"); session_start(); }
@@ -145,7 +145,7 @@ test("MediaWiki's pages and edits are counted as the server counts them", functi
         }
         $site->get('/index.php?fulltext=1&search=' . urlencode(AWKWARD));
         post($site, '/index.php?title=New&action=submit', [
-            'wpTextbox1' => AWKWARD . ' [[Sample]] [[' . SECRET . ']] [[Category:' . SECRET . ']]',
+            'wpTextbox1' => AWKWARD . ' [[Sample]] [[' . VISITORS_SECRET . ']] [[Category:' . VISITORS_SECRET . ']]',
             'wpSummary' => AWKWARD,
             'wpEditToken' => '+\\',
             'wpUnicodeCheck' => 'ℳ𝒲♥𝓊𝓃𝒾𝒸ℴ𝒹ℯ',

@@ -171,11 +171,11 @@ function check_first_screen(Spool $spool, array $faults): void
     $heading = '/^.{10}(\d+)\. ([\w ]+?(?: in plugin \S+)?):\s+(?:\S+\s+)??(\S+:\d+)$/m';
     preg_match_all($heading, implode("\n", $lines), $shown, PREG_SET_ORDER);
     same(
-        sorted(array_map(fn (array $fault) => TITLES[$fault[0]] . $fault[1], $faults)),
-        sorted(array_map(fn (array $finding) => "$finding[2]: $finding[3]", $shown)),
+        in_order(array_map(fn (array $fault) => TITLES[$fault[0]] . $fault[1], $faults)),
+        in_order(array_map(fn (array $finding) => "$finding[2]: $finding[3]", $shown)),
         "the list of findings in\n" . implode("\n", $lines) . "\n"
     );
-    same(sorted(array_column($faults, 0)), sorted(array_column(findings_of($spool), 'code')), 'the list of codes');
+    same(in_order(array_column($faults, 0)), in_order(array_column(findings_of($spool), 'code')), 'the list of codes');
 
     foreach ($shown as [, $number, , $place]) {
         $command = matches("/^See $number +((?:.*\\\\\\n)*.*)/m", $report)[1];
@@ -184,7 +184,7 @@ function check_first_screen(Spool $spool, array $faults): void
     }
 }
 
-function sorted(array $list): array
+function in_order(array $list): array
 {
     sort($list);
     return $list;

@@ -105,5 +105,5 @@ test('requests that queue for one session show the wait as its lock', function (
     check($waited > 400e6, 'the requests have queued');
     same(['session lock' => 4, 'session write' => 4], operation_counts($site->spool, 'lock'));
     within($waited, operations($site->spool)['session lock']['time'], 0.05 * $waited);
-    lacks('s3cret', implode(array_map('file_get_contents', $site->spool->files())), 'the recordings');
+    lacks('s3cret', $site->spool->contents(), 'the recordings');
 });

@@ -15,7 +15,7 @@ const INVENTED = 'zqinvented';
 const CHANCE_AND_CLOCK = ['/(?<=server_time":|<dateCreated>)[^<}]*/', '/secret=\S+/', '/-\d{3,}/'];
 
 /** WordPress with readable addresses and a small shop. */
-function shop(bool $named, ?array $settings = []): Site
+function wordpress_shop(bool $named, ?array $settings = []): Site
 {
     static $databases = [];
     $database = $databases[scratch()] ??= mariadb();
@@ -136,7 +136,7 @@ function varied_requests(): array
 }
 
 test('each kind of request has its name, and nothing that a visitor makes up gets into one', function () {
-    $site = shop(named: true);
+    $site = wordpress_shop(named: true);
     $cookies = visit($site, 'POST /wp-login.php', 'log=admin&pwd=' . Database::PASSWORD)[2];
     $requests = [...visitors_requests(), ...administrators_requests($cookies)];
     foreach ($requests as $request) {
@@ -156,7 +156,7 @@ test('each kind of request has its name, and nothing that a visitor makes up get
 test('the site answers alike without the plugin, with it, and with it but without the extension', function () {
     $answers = [];
     foreach ([[false, null], [true, null], [true, []]] as [$named, $settings]) {
-        $site = shop($named, $settings);
+        $site = wordpress_shop($named, $settings);
         foreach (visitors_requests() as $index => $request) {
             [$status, $body] = visit($site, ...array_slice($request, 2));
             $body = preg_replace(CHANCE_AND_CLOCK, '', $body);
@@ -171,7 +171,7 @@ test('the site answers alike without the plugin, with it, and with it but withou
 test('hundreds of varied requests make a few dozen endpoints', function () {
     $counts = [];
     foreach ([false, true] as $named) {
-        $site = shop($named);
+        $site = wordpress_shop($named);
         $requests = varied_requests();
         array_map(fn (array $request) => visit($site, ...$request), $requests);
         $counts[] = count(array_unique(array_column($site->spool->await(count($requests)), 'name')));

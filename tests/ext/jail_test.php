@@ -79,7 +79,7 @@ test('a mount namespace that keeps the spool changes nothing, and one that hides
 
 test('an FPM pool with a chroot records inside it, silently', function () {
     need_root();
-    $fpm = program('php-fpm' . implode('.', array_slice(explode('.', php_config('--version')), 0, 2)));
+    $fpm = program('php-fpm' . php_minor());
     scratch('jail/index.php', '<?php Sonde\flush();');
     chmod(scratch('jail'), 0777);
     $port = free_port();

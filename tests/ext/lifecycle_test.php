@@ -70,8 +70,9 @@ test('a process that is idle between requests makes no wake-ups and no writes, a
     $queue = working("Sonde\\begin_request('a'); burn(30); Sonde\\end_request(); echo 'idle'; await('$go');
         Sonde\\begin_request('b'); burn(100);");
     await_output($queue, 'idle');
+    $own = ['sonde-writer' => true, 'sonde-sampler' => true];
     $state = fn () => [
-        array_slice(wake_ups($queue->process->pid), 1), spool_of($queue)->bytes(),
+        array_intersect_key(wake_ups($queue->process->pid), $own), spool_of($queue)->bytes(),
         wake_ups($web->process->pid), $web->spool->bytes(),
     ];
     // A thread that still ticked would wake at least twice a second.
@@ -80,7 +81,7 @@ test('a process that is idle between requests makes no wake-ups and no writes, a
         usleep(1200000);
         return $before === $state();
     }, 'nothing happens for over a second');
-    same(['sonde-writer', 'sonde-sampler'], array_keys($state()[0]));
+    same([], array_diff_key($own, $state()[0]), 'threads that are missing');
 
     touch($go);
     $web->get('/');

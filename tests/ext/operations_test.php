@@ -137,7 +137,7 @@ test('in a flood the total is exact, stacks get their shares, and a rare slow ca
 
 test('a flood under a costly stack keeps its shares and its slow calls, and the program its speed', function () {
     alone();
-    $profile = marking('
+    $run = fn () => marking('
         function own_cpu() { return (int) file_get_contents("/proc/thread-self/schedstat"); }
         function often() { mark("GET"); }
         function seldom() { mark("GET"); }
@@ -154,12 +154,17 @@ test('a flood under a costly stack keeps its shares and its slow calls, and the 
             return $fiber->getReturn();
         }
         echo nest(300) / flood();', ini: ['fiber.stack_size' => '256K']);
-    check($profile->json() < 2, "at depth it takes {$profile->json()} times the CPU time");
-    $stacks = $profile->stacks('operations', '--focus', '^do_action');
-    same(8000020, array_sum($profile->stacks('operations')));
-    within(4000010, array_sum($stacks), 40000, 'the calls at depth');
-    within(0.25, folded_total($stacks, 'seldom') / 4000010, 0.04, "the rarer stack's share");
-    check(folded_total($stacks, 'slowly') >= 10, 'each slow call has its stack');
+    // One run has only about 1,000 stacks.
+    for ($runs = $cost = $seldom = 0; $runs < 3; $runs++) {
+        $cost += ($profile = $run())->json();
+        $stacks = $profile->stacks('operations', '--focus', '^do_action');
+        same(8000020, array_sum($profile->stacks('operations')));
+        within(4000010, array_sum($stacks), 40000, 'the calls at depth');
+        check(folded_total($stacks, 'slowly') >= 10, 'each slow call has its stack');
+        $seldom += folded_total($stacks, 'seldom');
+    }
+    check(($cost /= $runs) < 2, "at depth it takes $cost times the CPU time");
+    within(0.25, $seldom / $runs / 4000010, 0.04, "the rarer stack's share");
 });
 
 test('a million distinct shapes cost bounded memory, and what has no room is counted as overflow', function () {

@@ -124,7 +124,7 @@ test('paths hold no value, and no key or name that came from data', function () 
             extract($parsed, EXTR_PREFIX_ALL, "x");
             (function () use ($secret) { $$secret = big(); Sonde\snapshot_heap(); })();';
         $profile = working($code, arguments: ['hunter2'], jit: $jit)->ok();
-        $bytes = implode(array_map('file_get_contents', spool_of($profile)->files()));
+        $bytes = spool_of($profile)->contents();
         foreach (['hunter2', 'value-', '424242', 'two words', "['h']"] as $secret) {
             lacks($secret, $bytes, 'the recording');
         }

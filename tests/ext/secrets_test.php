@@ -41,11 +41,6 @@ function including(string ...$urls): Spool
     ]);
 }
 
-function raw_bytes(Spool $spool): string
-{
-    return implode(array_map(file_get_contents(...), $spool->files()));
-}
-
 /** The files that were compiled, after the script itself. */
 function compiled_files(Spool $spool): array
 {
@@ -54,7 +49,7 @@ function compiled_files(Spool $spool): array
 
 test('code from a URL is named without its credentials and query, wherever the name appears', function () {
     $spool = including('store://deploy:SECRET@bucket/config.php?sig=SECRET/SECRET#SECRET');
-    lacks('SECRET', raw_bytes($spool));
+    lacks('SECRET', $spool->contents());
     same(['store://bucket/config.php'], compiled_files($spool));
     $stacks = implode("\n", array_keys($spool->stacks('exceptions', '--label', 'exception=class@config.php:2')));
     contains(';store://bucket/config.php;class@config.php:8::run;{closure:config.php:2}', $stacks);
@@ -75,7 +70,7 @@ test('odd passwords, nested wrappers, data and names beyond the length limit sho
         'data://text/plain,' . NAMED_CODE . 'SECRET' => 'data:{hidden}',
     ];
     $spool = including(...array_keys($expected));
-    lacks('SECRET', raw_bytes($spool));
+    lacks('SECRET', $spool->contents());
     same(array_values($expected), compiled_files($spool));
 });
 
@@ -102,7 +97,7 @@ test('no secret of a request reaches the recording', function () {
     $worker->get('/', ['REQUEST_METHOD' => $token]);
 
     $names = array_column($worker->spool->await(count($expected) + 1), 'name');
-    lacks('secret', strtolower(raw_bytes($worker->spool)));
+    lacks('secret', strtolower($worker->spool->contents()));
     same([...array_map(fn ($path) => "GET $path", array_values($expected)), '{hidden} /'], $names);
 });
 
@@ -113,6 +108,6 @@ test('no secret of a command line reaches the recording', function () {
     foreach ($commands as $words) {
         run([...php_command(['dir' => $spool->path]), ...$words])->ok();
     }
-    lacks('secret', str_replace(scratch(), '', raw_bytes($spool)));
+    lacks('secret', $spool->contents());
     same(['tool', 'tool', 'php'], array_column($spool->requests(), 'name'));
 });

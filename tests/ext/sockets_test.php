@@ -76,7 +76,7 @@ test('local and datagram sockets are named too, and accepted connections and pai
             $client = stream_socket_client($tcp = stream_socket_get_name($server, false));
             fwrite($accepted = stream_socket_accept($server), "ready\n"); fgets($client);
         }
-        $server = stream_socket_server("udp://127.0.0.1:0", $code, $message, STREAM_SERVER_BIND);
+        $server = stream_socket_server("udp://127.0.0.1:' . free_port() . '", $code, $message, STREAM_SERVER_BIND);
         $client = stream_socket_client("udp://" . $udp = stream_socket_get_name($server, false));
         fwrite($client, "12345"); stream_socket_sendto($client, "123");
         stream_socket_recvfrom($server, 100, STREAM_PEEK); stream_socket_recvfrom($server, 100); fread($server, 100);

@@ -145,8 +145,9 @@ test('a template of generators is named, and classes that only look like templat
     ];
     $code = ASK . str_repeat("\n", 100);
     foreach ($classes as $i => $methods) {
+        $wait = $i === 0 ? 200000 : 20000;
         $code .= "class __TwigTemplate_$i { function doDisplay() { yield from \$this->block_a(); }
-            function block_a() { yield ask(); usleep(20000); } $methods }
+            function block_a() { yield ask(); usleep($wait); } $methods }
             iterator_to_array((new __TwigTemplate_$i)->doDisplay());";
     }
     $profile = profile(php_script($code));

@@ -177,7 +177,7 @@ const SPOOL_GROUP = 4300;
 /** The command as another user, in the spool's group or in none. Only root can do that, so others skip the test. */
 function sonde_as(int $user, bool $member): array
 {
-    fileowner(scratch()) === 0 || skip('only root can act as other users');
+    need_root();
     is_file(scratch('sonde')) || copy(built('sonde'), scratch('sonde'));
     chmod(scratch('sonde'), 0755);
     chmod(scratch(), 0755);
@@ -193,7 +193,7 @@ function as_user(int $user, bool $member): array
 /** Gives the spool and its recordings to SPOOL_GROUP, as the package does. */
 function share_spool(int $mode = 03773): void
 {
-    fileowner(scratch()) === 0 || skip('only root can act as other users');
+    need_root();
     run(['chgrp', '-R', SPOOL_GROUP, scratch('spool')])->ok();
     run(['chmod', '-R', 'u=rwX,g=rX,o=', scratch('spool/33')])->ok();
     chmod(scratch('spool'), $mode);

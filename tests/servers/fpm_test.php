@@ -241,9 +241,7 @@ test('requests of 1 and 3 ms get their true shares', function () {
 test('a busy server hooks a share and makes up for it; a boost or a pause makes it hook all', function () {
     page('index.php', BLOCK_PAGE);
     // One core for 16 workers, so that each alone looks quiet.
-    [, $first] = matches('/Cpus_allowed_list:\s*(\d+)/', file_get_contents('/proc/self/status'));
-    $core = [program('taskset'), '-c', $first];
-    $site = fpm(['alloc_interval' => '64K'], pools: ['www' => ['pm.max_children' => 16]], wrapper: $core);
+    $site = fpm(['alloc_interval' => '64K'], pools: ['www' => ['pm.max_children' => 16]], wrapper: on_one_cpu());
     $site->load('/warm?ms=2', 6, 16);
     $site->load('/busy?ms=2', 6, 16);
     sonde('boost', '--hz', 200, $site->spool->path)->ok();

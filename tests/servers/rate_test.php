@@ -51,7 +51,9 @@ foreach (['under load' => 2, 'with more work than cores' => 8] as $name => $work
     test("$name, short requests and both halves of slow ones keep their shares", function () use ($workers) {
         page('index.php', PARTS_PAGE);
         $site = fpm(pools: ['www' => ['pm.max_children' => $workers]]);
-        $truth = keep_busy($site, ['/slow?early=200&late=200', ...array_fill(0, 16, '/short?quick=24')], 45, $workers);
+        $pages = ['/slow?early=200&late=200', ...array_fill(0, 16, '/short?quick=24')];
+        // Fewer workers give fewer samples in a second.
+        $truth = keep_busy($site, $pages, $workers === 2 ? 90 : 45, $workers);
         $site->stop(SIGQUIT);
 
         foreach ($truth as $type => $parts) {
@@ -94,8 +96,10 @@ test('the rate falls under load, but not for a slow request, a boost or a quiet 
         return $report['samples']['wall'] / $report['totals']['wall'] * 1e9;
     };
     keep_busy($site, ['/warm?quick=24'], 6);
-    keep_busy($site, ['/busy?quick=24'], 3);
-    $site->get('/slow?late=1000');
+    for ($i = 0; $i < 3; $i++) {
+        keep_busy($site, ['/busy?quick=24'], 3);
+        $site->get('/slow?late=1000');
+    }
     sonde('boost', '--hz', 100, $site->spool->path)->ok();
     keep_busy($site, ['/noticing?quick=24'], 2);
     keep_busy($site, ['/boosted?quick=24'], 3);

@@ -46,7 +46,6 @@ final class Recording
     public const CAUSE_GROWTH = 0;
     public const CAUSE_LIMIT = 1;
     public const CAUSE_COMMAND = 2;
-    public const CAUSE_CALL = 3;
 
     public readonly string $id;
     public readonly string $processId;

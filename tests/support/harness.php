@@ -69,6 +69,29 @@ function php_config(string $option): string
     return $answers[$option] ??= trim(run([getenv('SONDE_TEST_PHP_CONFIG') ?: 'php-config', $option])->ok()->stdout);
 }
 
+/** Runs a command on one of the CPUs that this process may use. */
+function on_one_cpu(): array
+{
+    [, $first] = matches('/Cpus_allowed_list:\s*(\d+)/', file_get_contents('/proc/self/status'));
+    return [program('taskset'), '-c', $first];
+}
+
+function need_root(): void
+{
+    fileowner(scratch()) === 0 || skip('only root can act as other users');
+}
+
+function php_minor(): string
+{
+    return matches('/^\d+\.\d+/', php_config('--version'))[0];
+}
+
+/** Whether to run the slow, exact form of a test, as `make test-all` does. */
+function long_form(): bool
+{
+    return (bool) getenv('TEST_LONG');
+}
+
 /** The PHP under test, which need not be the one that runs the tests. */
 function php_binary(): string
 {

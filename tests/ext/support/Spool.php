@@ -17,6 +17,12 @@ final class Spool
         return glob("$this->path/*/*.sonde");
     }
 
+    /** Without the test's own directory, whose random name could hold any hex digits. */
+    public function contents(): string
+    {
+        return str_replace(\scratch(), '', implode(array_map('file_get_contents', $this->files())));
+    }
+
     public function bytes(): int
     {
         clearstatcache();

@@ -80,10 +80,3 @@ function figure(string $format, mixed ...$values): void
         printf("                   $format\n", ...$values);
     }
 }
-
-/** Runs a command on one of the CPUs that this process may use. */
-function on_one_cpu(): array
-{
-    [, $first] = matches('/Cpus_allowed_list:\s*(\d+)/', file_get_contents('/proc/self/status'));
-    return [program('taskset'), '-c', $first];
-}

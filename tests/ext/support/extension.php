@@ -10,12 +10,6 @@ require_once __DIR__ . '/Profile.php';
 
 const JIT_MODES = ['off', 'tracing', 'function'];
 
-/** Whether to run the slow, exact form of a test, as `make test-all` does. */
-function long_form(): bool
-{
-    return (bool) getenv('TEST_LONG');
-}
-
 /** The version of the PHP under test, as in PHP_VERSION_ID. */
 function php_version_id(): int
 {

@@ -43,7 +43,7 @@ function site_counts(array $operation): array
 function keeps_secret(Profile $profile, string ...$secrets): void
 {
     $profile->result();
-    $bytes = implode('', array_map('file_get_contents', spool_of($profile)->files()));
+    $bytes = spool_of($profile)->contents();
     check($bytes !== '', 'there is a recording');
     same([], array_values(array_filter($secrets, fn ($secret) => str_contains($bytes, $secret))), 'recorded secrets');
 }

@@ -68,11 +68,6 @@ function is_threaded(): bool
     return str_contains(run([php_binary(), '-n', '-v'])->stdout, 'ZTS');
 }
 
-function need_root(): void
-{
-    fileowner(scratch()) === 0 || skip('only root can act as other users');
-}
-
 /** For `ini`: loads the functions of host.c. */
 function with_host(): array
 {

@@ -12,12 +12,10 @@ require_once __DIR__ . '/parity.php';
 
 /**
  * For the PHP under test, on one line. Every value that a script sends has the word "hush" in it, or is 987654321.
- * show() prints what a call gives or throws, and timed() adds its nanoseconds to $times.
+ * show() prints what a call gives or throws.
  */
-const SQL_PRELUDE = '$memory = memory_get_usage(); $times = [];'
+const SQL_PRELUDE = '$memory = memory_get_usage(); $took = []; ' . TIMED
     . ' function show($call) { try { var_export($call()); } catch (Throwable $e) { echo $e; } echo "\n"; }'
-    . ' function timed($text, $call) { $start = hrtime(true); $call();'
-    . ' $GLOBALS["times"][$text] = ($GLOBALS["times"][$text] ?? 0) + hrtime(true) - $start; }'
     . ' class Text { function __construct(public $text) {}'
     . ' function __toString() { echo "read "; return $this->text; } } ';
 
@@ -54,12 +52,8 @@ const SECRET_VARIABLES = ['DB_USER' => true, 'DB_PASSWORD' => true, 'DB_NAME' =>
 /** Fails unless each statement's time is within 5% of what the code measured with timed(). */
 function times_statements(string $code, mixed ...$options): Profile
 {
-    $profile = profile(php_script(SQL_PRELUDE . $code . ' echo json_encode($times);'), ...$options);
-    $found = operations($profile->ok(), 'sql');
-    check($profile->json() !== [], 'the code measures something');
-    foreach ($profile->json() as $text => $time) {
-        within($time, $found[$text]['time'] ?? 0, 0.05 * $time, "the time of $text");
-    }
+    $profile = profile(php_script(SQL_PRELUDE . $code . ' echo json_encode($took);'), ...$options);
+    took_as_measured($profile->ok()->json(), operations($profile, 'sql'));
     return $profile;
 }
 

@@ -1,6 +1,6 @@
 <?php
 
-// Usage: churn.php SECONDS DIRECTORY
+// Usage: churn.php SECONDS DIRECTORY [BALLAST]
 // Makes and frees every kind of function and frame. All names of its own are `churn_…` or `Churn…`.
 
 require __DIR__ . '/clock.php';

@@ -33,19 +33,13 @@ final class AppServer
         ];
     }
 
-    /** The long form leaves the rate to Sonde. The short one fixes it, to have enough samples. */
-    public static function isLong(): bool
-    {
-        return (bool) getenv('TEST_LONG');
-    }
-
-    /** The settings for a PHP that takes this build of the extension. */
+    /** The settings for a PHP that takes this build of the extension. A short run needs a high rate. */
     public function ini(string $extension): array
     {
         $ini = ['log_errors' => 1, 'error_log' => "$this->directory/php.log", 'memory_limit' => '512M',
             'error_reporting' => E_ALL & ~E_DEPRECATED];
         return $ini + ($this->records ? ['extension' => $extension, 'sonde.dir' => $this->spool->path,
-            'sonde.hz' => self::isLong() ? 'auto' : 250, 'sonde.log_level' => 'warning'] : []);
+            'sonde.hz' => \long_form() ? 'auto' : 250, 'sonde.log_level' => 'warning'] : []);
     }
 
     /** Gives the settings to every PHP that the server starts, with further extensions. */

@@ -115,7 +115,7 @@ function start_swoole(AppServer $server, string $script, string ...$arguments): 
 function load_shop(AppServer $server, array $expected): void
 {
     $pages = ['slow', 'orders', 'slow', 'leak', 'orders', 'leak', 'missing', 'broken', ...array_fill(0, 8, 'fast')];
-    $rounds = AppServer::isLong() ? 1500 : 100;
+    $rounds = long_form() ? 1500 : 100;
     for ($round = 1; $round <= $rounds; $round++) {
         $answers = $server->fetch(array_map(fn ($page) => "/$page/$round?token=hunter2", $pages));
         foreach ($pages as $place => $page) {
@@ -222,7 +222,5 @@ function check_shop(callable $start, bool $routed = false, bool $keepsMemory = t
     check_shop_shares($server, $report, $names);
     check_shop_idle_time($server, $names);
     check_shop_findings($report, $names, $keepsMemory);
-    foreach ($server->spool->files() as $file) {
-        lacks('hunter2', file_get_contents($file), 'a recording');
-    }
+    lacks('hunter2', $server->spool->contents(), 'the recordings');
 }

@@ -4,8 +4,6 @@
 
 declare(strict_types=1);
 
-use Sonde\Tests\Recording;
-
 require_once __DIR__ . '/programs.php';
 require_once __DIR__ . '/../../agent/support/agent.php';
 

@@ -19,11 +19,6 @@ function page(string $name, string $code): string
     return scratch("www/$name", '<?php ' . WORK . $code);
 }
 
-function php_minor(): string
-{
-    return matches('/^\d+\.\d+/', php_config('--version'))[0];
-}
-
 function ini_text(array $values): string
 {
     $text = '';
@@ -143,12 +138,12 @@ function nginx_server(int $port, string $root, string $socket): string
 }
 
 /** Apache with mod_php: Debian's under the MPM `prefork`, or a ZTS build under `event`. */
-function apache(string $mpm, array $directives = [], ?array $settings = [], array $ini = []): Site
+function apache(string $mpm, array $directives = [], ?array $settings = []): Site
 {
     $threaded = $mpm !== 'prefork';
     $module = $threaded ? (string) getenv('SONDE_TEST_ZTS_MODULE') : APACHE_MODULES . '/libphp' . php_minor() . '.so';
     is_file($module) || skip("there is no PHP module for the $mpm MPM");
-    [$directory, $spool] = server_files($settings, $ini, built($threaded ? 'php-8.4-zts/sonde.so' : 'sonde.so'));
+    [$directory, $spool] = server_files($settings, [], built($threaded ? 'php-8.4-zts/sonde.so' : 'sonde.so'));
     $port = free_port();
     $lines = [
         "ServerRoot $directory",
@@ -186,10 +181,10 @@ function extensions_in(string $directory): array
 }
 
 /** A new MediaWiki under FPM. Its article is /index.php?title=Sample. */
-function mediawiki(?array $settings = [], array $ini = [], array $pool = []): Site
+function mediawiki(?array $settings = [], array $pool = []): Site
 {
     is_dir(MEDIAWIKI) || skip('MediaWiki is not installed');
     is_dir(scratch('wiki')) || run([root('scripts/make-wiki'), scratch('wiki')], timeout: 180)->ok();
     $pool += ['env[MW_CONFIG_FILE]' => scratch('wiki/LocalSettings.php')];
-    return fpm($settings, $ini + ['extension' => extensions_in(scratch('wiki'))], ['www' => $pool], MEDIAWIKI);
+    return fpm($settings, ['extension' => extensions_in(scratch('wiki'))], ['www' => $pool], MEDIAWIKI);
 }
