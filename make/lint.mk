@@ -6,7 +6,7 @@
 lint:
 	@scripts/need build test lint
 	@$(MAKE) --no-print-directory -k -j$(JOBS) --output-sync=target lint-files $(if $(FILES),,lint-werror)
-	$(if $(FILES),,$(if $(wildcard make/viewer.mk),@$(MAKE) --no-print-directory lint-viewer))
+	$(if $(FILES),,@$(MAKE) --no-print-directory lint-viewer)
 
 lint-werror:
 	@$(MAKE) -s BUILD=$(BUILD)/lint/werror WERROR=1 all

@@ -1,5 +1,5 @@
 # Tests with real servers on loopback, and the soak test. TESTS=FILE runs one file.
-# TEST_LONG= leaves out the test of very short requests, which a known bias fails on some machines.
+# TEST_LONG= leaves out the test of very short requests, which fails on some machines (docs/accuracy.md).
 SOAK_SECONDS ?= 600
 TEST_ALL_TARGETS += test-servers
 EXT_TEST_NEEDS += $(BUILD)/tests/host.so $(BUILD)/faults/sonde.so

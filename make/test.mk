@@ -2,7 +2,7 @@
 #   TEST_NEEDS        files to build before the tests run
 #   TEST_TARGETS      quick targets that `make test` runs first
 #   TEST_ALL_TARGETS  slow targets that only `make test-all` runs
-TEST_AREAS ?= $(wildcard tests/cli tests/agent tests/history tests/serve tests/ext)
+TEST_AREAS ?= tests/cli tests/agent tests/history tests/serve tests/ext
 # How many files run at once. Many tests wait, so it is more than the cores; those that call alone() have the machine.
 TEST_JOBS ?= $(shell expr $(JOBS) + 1)
 RUN_TESTS = BUILD=$(BUILD) SONDE_TEST_PHP_CONFIG=$(PHP_CONFIG) php tests/run.php

@@ -29,7 +29,7 @@ static void check_losses(caveats *to, const analysis *a)
 	ARRAY_EACH (counter, summary->counters.rows) {
 		const char *name = profile_string(a->p, (string_id) counter->key);
 		int64_t count = counter->self;
-		if (count && text_starts_with(name, "dropped.")) {
+		if (count && text_starts_with(name, SONDE_COUNTER_DROPPED)) {
 			buffer_printf(&lost, "%s%s %s", lost.length ? ", " : "", units_count(count).text, strchr(name, '.') + 1);
 		}
 	}

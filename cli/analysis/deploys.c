@@ -209,21 +209,7 @@ void deploys_free(deploys *of)
 	ARRAY_FREE(of->all);
 }
 
-static bool allows(const filter_list *labels, const char *prefix, const char *value)
-{
-	bool named = false;
-	for (size_t i = 0; i < labels->count; i++) {
-		if (text_starts_with(labels->items[i], prefix)) {
-			named = true;
-			if (strcmp(labels->items[i] + strlen(prefix), value) == 0) {
-				return true;
-			}
-		}
-	}
-	return !named;
-}
-
 bool deploy_bears_on(const deploy *each, const filter *only)
 {
-	return allows(&only->labels, "service=", each->service) && allows(&only->labels, "env=", each->env);
+	return filter_allows(only, "service", each->service) && filter_allows(only, "env", each->env);
 }

@@ -44,4 +44,16 @@ static inline bool difference_is_borne_out(difference of, double cpu, difference
 		-excess > cpu * unevenness / (1 + unevenness);
 }
 
+/* The viewer knows these numbers. */
+typedef enum {
+	DIFFERENCE_NOISE,
+	DIFFERENCE_MORE,
+	DIFFERENCE_LESS,
+} difference_verdict;
+
+static inline difference_verdict difference_judge(difference of)
+{
+	return !of.real ? DIFFERENCE_NOISE : difference_excess(of) > 0 ? DIFFERENCE_MORE : DIFFERENCE_LESS;
+}
+
 #endif

@@ -4,9 +4,8 @@
 #include <unistd.h>
 
 #include "read/reader.h"
+#include "read/skim.h"
 
-/* A process at work writes twice a second. */
-#define SILENCE_MAX (3 * NS_PER_SECOND)
 /* Files that are older at the first look are not opened, unless they grow. */
 #define LATELY (60 * NS_PER_SECOND)
 
@@ -50,7 +49,7 @@ static void on_request(void *context, const profile_request *request)
 	h->who->has_requests = true;
 	h->who->is_worker |= of_worker;
 	if (h->takes_threads && (of_worker || h->call->pid) &&
-		request->start + request->duration >= h->call->time - SILENCE_MAX) {
+		request->start + request->duration >= h->call->time - CATALOG_SILENCE_MAX) {
 		uint64_t *state = map_at(&h->who->threads, request->thread);
 		h->who->owing += !*state;
 		*state = *state ? *state : THREAD_OWES;
@@ -79,7 +78,7 @@ static void hear(const roll_call *call, respondent *who, catalog_segment *range,
 {
 	hearing h = {call, who, .takes_answers = !first && is_meant(call, who), .takes_threads = !who->has_requests};
 	bool unknown = !who->host || (is_meant(call, who) && !who->has_requests && !who->is_worker);
-	if (unknown || range->ended || (h.takes_answers && scan_has_record(range, SONDE_RECORD_RETENTION))) {
+	if (unknown || range->ended || (h.takes_answers && skim_for_record(range, SONDE_RECORD_RETENTION, NULL, NULL))) {
 		profile_visitor visitor = {&h, on_segment, .request = on_request, .retention = on_retention};
 		struct stat file;
 		who->is_foreign = geteuid() != 0 && stat(range->path, &file) == 0 && file.st_uid != geteuid();
@@ -103,7 +102,7 @@ static void look_at_process(roll_call *call, catalog_segment *from, catalog_segm
 {
 	respondent *who = respondent_of(call, from, first);
 	who->written = last->modified;
-	who->gone |= first && last->ended && last->modified < call->time - SILENCE_MAX;
+	who->gone |= first && last->ended && last->modified < call->time - CATALOG_SILENCE_MAX;
 	for (catalog_segment *segment = from; segment <= last; segment++) {
 		uint32_t place = intern_add(&call->segments, segment->id, SONDE_ID_SIZE);
 		uint64_t *known = ARRAY_AT(call->lengths, place);
@@ -157,12 +156,12 @@ standing roll_call_standing(const roll_call *call, const respondent *of)
 	if (of->exited) {
 		return STANDING_EXITED;
 	}
-	return of->written < call->time - SILENCE_MAX ? STANDING_IDLE : STANDING_AWAITED;
+	return of->written < call->time - CATALOG_SILENCE_MAX ? STANDING_IDLE : STANDING_AWAITED;
 }
 
 static bool has_owing_thread(const roll_call *call, const respondent *of)
 {
-	return of->owing && !of->exited && of->written >= call->time - SILENCE_MAX;
+	return of->owing && !of->exited && of->written >= call->time - CATALOG_SILENCE_MAX;
 }
 
 /* While nobody has answered, an idle worker may yet wake up. */

@@ -23,7 +23,7 @@ typedef struct {
 	bool rough; /* a side has too few samples to tell small changes from chance */
 	ARRAY(function_change) functions;
 	operation_changes operations;
-	/* What best explains a growth. Either may be missing, and both are if nothing grew. */
+	/* What best explains a growth, or a fall in the count of operations. Either may be missing. */
 	function_change culprit;
 	const operation_change *operation;
 	frame_id asker; /* of that operation, in the side that describes it */

@@ -7,8 +7,6 @@
 #include "util/text.h"
 
 #define STUCK_AFTER NS_PER_SECOND
-/* A live process notes its running requests twice a second; one that has not for this long was killed or stopped. */
-#define SILENCE_MAX (3 * NS_PER_SECOND)
 
 typedef struct window_scan {
 	int64_t time;
@@ -65,7 +63,7 @@ static void find_running(window *w)
 			}
 		}
 		if (!each->request.segment->exited && duration >= STUCK_AFTER &&
-			each->request.start + duration >= w->time - SILENCE_MAX) {
+			each->request.start + duration >= w->time - CATALOG_SILENCE_MAX) {
 			ARRAY_PUSH(w->running, found);
 		}
 	}
@@ -106,7 +104,7 @@ bool window_read(window *w, profile_type type)
 		skip_the_departed(&w->files, since);
 	}
 	if (w->only_running) {
-		unfinished_narrow(&w->files, w->time - SILENCE_MAX, STUCK_AFTER);
+		unfinished_narrow(&w->files, w->time - CATALOG_SILENCE_MAX, STUCK_AFTER);
 	}
 
 	analysis_free(&w->a);

@@ -7,6 +7,7 @@
 #include "commands/command.h"
 #include "commands/order.h"
 #include "format/format.h"
+#include "read/scan.h"
 #include "util/message.h"
 #include "util/options.h"
 #include "util/text.h"
@@ -42,8 +43,7 @@ static void stop(const char *spool)
 {
 	struct stat status;
 
-	if (lstat(SONDE_BOOST_FILE, &status) != 0 ||
-		status.st_mtim.tv_sec * (double) NS_PER_SECOND + (double) status.st_mtim.tv_nsec < (double) units_now()) {
+	if (lstat(SONDE_BOOST_FILE, &status) != 0 || scan_modified(&status) < units_now()) {
 		unlink(SONDE_BOOST_FILE);
 		message_note("no boost is running in %s", spool);
 		return;
@@ -87,9 +87,7 @@ static int run(int argc, char **argv)
 	}
 
 	const char *spool = argv[optind];
-	if (!order_enter_spool(spool)) {
-		message_warning("no process has recorded in %s yet", spool);
-	}
+	order_enter_spool(spool);
 	if (stopping) {
 		stop(spool);
 	} else {

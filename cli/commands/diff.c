@@ -14,7 +14,6 @@
 #include "util/message.h"
 
 #define ROWS_DEFAULT 10
-#define ROWS_MAX 1000000
 
 typedef struct {
 	query what;
@@ -104,7 +103,7 @@ static void parse_options(diff_options *options, int argc, char **argv)
 				options->noise.witnessed = options->noise.blind = parse_percent("--noise", optarg);
 				break;
 			case 'n':
-				options->rows = (size_t) options_integer("-n", optarg, 1, ROWS_MAX);
+				options->rows = options_rows(optarg);
 				break;
 			default:
 				query_option(&options->what, option, optarg);
@@ -132,7 +131,7 @@ static void parse_options(diff_options *options, int argc, char **argv)
 			types[options->what.type].name);
 	}
 	query_finish(&options->what, operands, argv + optind);
-	options->what.shows_evicted = !options->html && !options->json;
+	options->what.shows_notices = !options->html && !options->json;
 	protect_recordings(&options->what, options->html);
 }
 
@@ -372,7 +371,8 @@ const command command_diff = {
 			"Compares functions and operations, per request where both sides have requests,\n"
 			"and marks the changes that noise could explain.\n"
 			"\n"
-			"  --before, --after PART  A label (version=1.2) or a range of time (14:00..14:30)\n"
+			"  --before PART           A label (version=1.2) or a range of time (14:00..14:30)\n"
+			"  --after PART            The same, for the other side\n"
 			"  --each                  Judge each endpoint or test that both sides have,\n"
 			"                          by itself\n"
 			"  --tail                  Explain each endpoint's slowest twentieth by its\n"

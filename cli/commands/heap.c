@@ -22,7 +22,6 @@
 #define REST_FACTOR 4
 #define PID_MAX (1 << 22) /* Linux's */
 #define ROWS_DEFAULT 15
-#define ROWS_MAX 1000000
 #define NAMES_LISTED 5
 
 typedef struct {
@@ -52,7 +51,7 @@ static heap_options parse_options(int argc, char **argv)
 					"--timeout must be more than 0 and at most %dm, not '%s'", SONDE_ASK_MAX_SECONDS / 60, optarg);
 			}
 		} else if (option == 'n') {
-			options.how.rows = (size_t) options_integer("-n", optarg, 1, ROWS_MAX);
+			options.how.rows = options_rows(optarg);
 		} else {
 			options.json = true;
 		}
@@ -266,9 +265,7 @@ static bool conclude(roll_call *call, const heap_options *options)
 static int run(int argc, char **argv)
 {
 	heap_options options = parse_options(argc, argv);
-	if (!order_enter_spool(options.spool)) {
-		message_warning("no process has recorded in %s yet", options.spool);
-	}
+	order_enter_spool(options.spool);
 	char here[] = ".";
 	roll_call call = {.spool = here, .pid = (uint64_t) options.pid};
 	bool ok = ask(&call, &options) && conclude(&call, &options);

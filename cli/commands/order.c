@@ -20,20 +20,20 @@ static bool exists(const char *pattern)
 	return any;
 }
 
-bool order_enter_spool(const char *spool)
+void order_enter_spool(const char *spool)
 {
 	if (chdir(spool) != 0) {
 		message_die("cannot open %s: %s; DIR is the directory that sonde.dir names", spool, strerror(errno));
 	}
 	/* A spool may be writable and yet not readable. */
 	if (access(".", R_OK) != 0 || exists("[0-9]*/")) {
-		return true;
+		return;
 	}
 	if (exists("*" SONDE_FILE_SUFFIX)) {
 		message_die(
 			"%s holds recordings itself; DIR is the directory that sonde.dir names, usually the one above", spool);
 	}
-	return false;
+	message_warning("no process has recorded in %s yet", spool);
 }
 
 void order_refuse(const char *spool, const char *name, int error)

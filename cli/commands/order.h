@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Changes to the spool, or ends the command. Returns false if it is plain that nothing has recorded there. */
-bool order_enter_spool(const char *spool);
+/* Changes to the spool, or ends the command. Warns if it is plain that nothing has recorded there. */
+void order_enter_spool(const char *spool);
 /* Replaces any file of that name, or ends the command. */
 void order_put(const char *spool, const char *name, int64_t number, int64_t end);
 /* Ends the command with what to do about an errno from changing the file. */

@@ -17,7 +17,6 @@
 
 #define ROWS_DEFAULT 10
 #define ROWS_OF_ONE_TABLE 30
-#define ROWS_MAX 1000000
 /* Operations that take this much of the wall time come before the call tree. */
 #define LEADING_SHARE 0.1
 
@@ -90,7 +89,7 @@ static void parse_options(report_options *options, int argc, char **argv)
 				options->function = optarg;
 				break;
 			case 'n':
-				options->how.rows = (size_t) options_integer("-n", optarg, 1, ROWS_MAX);
+				options->how.rows = options_rows(optarg);
 				break;
 			default:
 				query_option(&options->what, option, optarg);
@@ -98,7 +97,7 @@ static void parse_options(report_options *options, int argc, char **argv)
 	}
 	query_finish(&options->what, argc - optind, argv + optind);
 	check_options(options);
-	options->what.shows_evicted = !options->html;
+	options->what.shows_notices = !options->html;
 	protect_recordings(&options->what, options->html);
 	if (!options->how.rows) {
 		options->how.rows = options->how.grouping || options->function ? ROWS_OF_ONE_TABLE : ROWS_DEFAULT;

@@ -6,7 +6,6 @@
 
 int tail_main(query *what, size_t rows, bool json)
 {
-	what->shows_evicted = false;
 	aggregate *data = query_read(what, &(aggregate_shape){.keeps = KEEP_OVERVIEW | KEEP_NAMES});
 	if (!data) {
 		return STATUS_FAILURE;

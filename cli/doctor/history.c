@@ -8,7 +8,7 @@
 #include "archive/upkeep.h"
 #include "doctor/checks.h"
 
-/* An archiver makes a pass each minute. */
+/* An archiver makes a pass at least each minute. */
 #define OVERDUE (5 * HISTORY_MINUTE)
 #define LATELY HISTORY_DAY
 

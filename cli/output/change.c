@@ -26,7 +26,9 @@ units_text change_share(difference of)
 
 screen_style change_style(difference of)
 {
-	return !of.real ? STYLE_DIM : of.after > of.expected ? STYLE_BAD : STYLE_GOOD;
+	static const screen_style styles[] = {
+		[DIFFERENCE_NOISE] = STYLE_DIM, [DIFFERENCE_MORE] = STYLE_BAD, [DIFFERENCE_LESS] = STYLE_GOOD};
+	return styles[difference_judge(of)];
 }
 
 static void add_both(buffer *to, scale by, difference of)

@@ -12,7 +12,7 @@ static inline scale change_scale(const comparison *c)
 
 static inline const char *change_endpoint_name(const comparison *c, const stratum *of)
 {
-	return of->name ? profile_string(c->names, of->name) : "(none)";
+	return profile_shown(c->names, of->name);
 }
 
 units_text change_amount(const comparison *c, difference of); /* +1.5 ms */

@@ -9,9 +9,10 @@ static const char *const gate_results[] = {
 
 static json_t *difference_json(difference of)
 {
-	const char *found = !of.real ? "noise" : difference_excess(of) > 0 ? "more" : "less";
+	static const char *const names[] = {
+		[DIFFERENCE_NOISE] = "noise", [DIFFERENCE_MORE] = "more", [DIFFERENCE_LESS] = "less"};
 	return json_pack("{sf sf sf sf ss}", "before", of.before, "after", of.after, "expected", of.expected, "error",
-		sqrt(of.variance), "verdict", found);
+		sqrt(of.variance), "verdict", names[difference_judge(of)]);
 }
 
 static json_t *function_change_json(const comparison *c, const function_change *of)

@@ -5,7 +5,6 @@
 
 static json_t *request_json(profile *p, const running_request *each)
 {
-	static const char *const states[TIME_STATES] = {"cpu", "sleep", "queue"};
 	const profile_request *request = each->request;
 	labels_id labels = profile_add_host(p, request->labels, request->segment);
 	stack_id leaf = each->operation ? profile_add_operation_leaf(p, 0, each->operation) : 0;
@@ -13,7 +12,7 @@ static json_t *request_json(profile *p, const running_request *each)
 		profile_string(p, request->endpoint), "service", profile_string(p, profile_label_value(p, labels, "service")),
 		"host", profile_string(p, profile_label_value(p, labels, "host")), "pid", INT(request->segment->pid), "script",
 		request->kind == SONDE_REQUEST_SCRIPT, "start", INT(request->start / NS_PER_MS), "duration",
-		INT(request->duration), "state", each->stack && each->state < TIME_STATES ? states[each->state] : NULL,
+		INT(request->duration), "state", each->stack && each->state < TIME_STATES ? time_state_name(each->state) : NULL,
 		"operation", leaf ? profile_function_name(p, profile_stack_leaf(p, leaf)->function) : NULL);
 	return joined_json(object, site_json(p, site_of(p, each->stack)));
 }

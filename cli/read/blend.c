@@ -204,17 +204,12 @@ static int by_process(const void *left, const void *right)
 	return order ? order : COMPARE(a->modified, b->modified);
 }
 
-static bool has_range(const catalog_segment *entry)
-{
-	return entry->from < entry->to;
-}
-
 /* A segment with nothing to deliver can still tell how a request of its neighbour began or ended. */
 static void add_raw_process(blend *to, const catalog_segment *first, const catalog_segment *end)
 {
 	bool begun = false;
 	for (const catalog_segment *each = first; each < end; each++) {
-		begun |= has_range(each) || (each + 1 < end && has_range(each + 1) && !each[1].from);
+		begun |= scan_has_range(each) || (each + 1 < end && scan_has_range(each + 1) && !each[1].from);
 		if (begun) {
 			ARRAY_PUSH(to->entries, *each);
 		}

@@ -4,6 +4,9 @@
 
 #include "read/history.h"
 
+/* A process at work writes twice a second. One that has not for this long is idle, stopped or dead. */
+#define CATALOG_SILENCE_MAX (3 * NS_PER_SECOND)
+
 /* Raw data beyond this takes longer to decode than a month of history does. */
 #define CATALOG_LARGE (16 << 20)
 

@@ -93,6 +93,21 @@ bool filter_judges_requests(const filter *of)
 	return of->slower_than || of->faster_than || of->statuses.count || of->request_text || of->wants_request;
 }
 
+bool filter_allows(const filter *only, const char *key, const char *value)
+{
+	bool asked = false;
+	for (size_t i = 0, length = strlen(key); i < only->labels.count; i++) {
+		const char *text = only->labels.items[i];
+		if (text_starts_with(text, key) && text[length] == '=') {
+			if (strcmp(text + length + 1, value) == 0) {
+				return true;
+			}
+			asked = true;
+		}
+	}
+	return !asked;
+}
+
 bool filter_is_set(const filter *of)
 {
 	return of->since || of->until || filter_judges_requests(of) || of->labels.count || of->focus.count ||

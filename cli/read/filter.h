@@ -39,6 +39,8 @@ void filter_set_request(filter *to, const char *name, const char *text);
 void filter_set_times(filter *to, const char *since, const char *until);
 
 bool filter_is_set(const filter *of);
+/* False if it asks for other values of that label. */
+bool filter_allows(const filter *only, const char *key, const char *value);
 /* As options, or "". The caller frees it. */
 char *filter_describe(const filter *of);
 /* Appends the same as shell words, each after a space. */

@@ -10,21 +10,6 @@ typedef struct {
 	time_span wanted; /* inclusive */
 } range;
 
-static bool allows(const filter *only, const char *key, const char *value)
-{
-	bool asked = false;
-	for (size_t i = 0, length = strlen(key); i < only->labels.count; i++) {
-		const char *text = only->labels.items[i];
-		if (text_starts_with(text, key) && text[length] == '=') {
-			if (strcmp(text + length + 1, value) == 0) {
-				return true;
-			}
-			asked = true;
-		}
-	}
-	return !asked;
-}
-
 /* A release that ran for a day of the month is read as finely as a day is. */
 static time_span when_present(history *in, const filter *only)
 {
@@ -33,7 +18,7 @@ static time_span when_present(history *in, const filter *only)
 	while (database_next(&in->db, row)) {
 		bool allowed = true;
 		for (int column = 2; column < sqlite3_column_count(row); column++) {
-			allowed &= allows(only, sqlite3_column_name(row, column), database_text(row, column));
+			allowed &= filter_allows(only, sqlite3_column_name(row, column), database_text(row, column));
 		}
 		if (allowed) {
 			span = (time_span){

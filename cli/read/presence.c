@@ -3,8 +3,7 @@
 #include "read/source.h"
 #include "util/text.h"
 
-/* A writer then starts the next. */
-#define SEGMENT_AGE_MAX (600 * NS_PER_SECOND)
+#define SEGMENT_AGE_MAX (SONDE_SEGMENT_MAX_SECONDS * NS_PER_SECOND)
 
 static const char *kept_text(presences *in, const char *text)
 {
@@ -12,7 +11,8 @@ static const char *kept_text(presences *in, const char *text)
 	return in->texts.entries.items[id].bytes;
 }
 
-void presences_add(presences *to, presence row)
+/* Copies the texts. */
+static void presences_add(presences *to, presence row)
 {
 	row.service = kept_text(to, row.service);
 	row.env = kept_text(to, row.env);
@@ -28,8 +28,8 @@ static void take_meta(presences *in, presence *row, cursor body, bool *has_own_h
 	buffer key = {0}, value = {0};
 	text_add_repaired(&key, name.at, cursor_left(&name));
 	text_add_repaired(&value, body.at, cursor_left(&body));
-	bool is_label = text_starts_with(buffer_text(&key), "label.");
-	const char *word = buffer_text(&key) + (is_label ? strlen("label.") : 0);
+	bool is_label = text_starts_with(buffer_text(&key), SONDE_META_LABEL);
+	const char *word = buffer_text(&key) + (is_label ? strlen(SONDE_META_LABEL) : 0);
 	const char **field = strcmp(word, "service") == 0               ? &row->service
 		: strcmp(word, "env") == 0                                  ? &row->env
 		: strcmp(word, "version") == 0                              ? &row->version

@@ -17,8 +17,6 @@ typedef struct {
 	intern_table texts;
 } presences;
 
-/* Copies the texts. */
-void presences_add(presences *to, presence row);
 /* Adds a row for each process and key, whatever range the segments have been given. Unless the catalog is dated, the
  * rows' ends are estimates. A history adds one for each key and hour. */
 void presences_add_catalog(presences *to, const catalog *from);

@@ -114,7 +114,7 @@ aggregate *query_read(query *what, const aggregate_shape *shape)
 	profile *p = all->p;
 	p->summary.damaged += what->files.damaged;
 	profile_add_notice(p, "evicted", evicted);
-	for (size_t i = 0; first && !(what->shows_evicted && p->summary.span.last) && i < p->summary.notices.count; i++) {
+	for (size_t i = 0; first && !(what->shows_notices && p->summary.span.last) && i < p->summary.notices.count; i++) {
 		const profile_notice *notice = &p->summary.notices.items[i];
 		bool usual = strcmp(notice->code, NOTICE_HISTORY) == 0;
 		(usual ? message_note : message_warning)("%s", profile_string(p, notice->text));

@@ -20,7 +20,7 @@ typedef struct {
 	filter filter;
 	profile_type type;
 	bool type_given;
-	bool shows_evicted; /* the verb prints the summary's notices with its results, if there are any */
+	bool shows_notices; /* the verb prints the summary's notices with its results, if there are any */
 	bool quick; /* somebody waits: history's sums will do, in place of much raw data */
 	const char *since_text, *until_text; /* query_finish resolves them together */
 	catalog files; /* from the first read on, so that a second one sees the same data */

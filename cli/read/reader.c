@@ -121,11 +121,6 @@ static walk_result walk_segment(reader *job, const catalog_segment *entry, pass 
 	return result;
 }
 
-static bool has_range(const catalog_segment *entry)
-{
-	return entry->from < entry->to;
-}
-
 typedef struct {
 	profile_segment *segment;
 	uint64_t malformed_at; /* or 0 */
@@ -139,7 +134,6 @@ static surveyed_segment survey_segment(reader *job, const catalog_segment *entry
 	*segment = (profile_segment){
 		.process = process,
 		.pid = entry->pid,
-		.sequence = entry->sequence,
 		.start = entry->start,
 		.archived = entry->stored,
 	};
@@ -196,7 +190,7 @@ static void deliver_segment(reader *job, const catalog_segment *entry, surveyed_
 static void read_process(reader *job, const catalog_segment *entries, size_t count)
 {
 	/* The segment before the first range may have the only record of a request that goes on in it. */
-	for (; count && !has_range(entries) && !(count > 1 && has_range(entries + 1)); count--) {
+	for (; count && !scan_has_range(entries) && !(count > 1 && scan_has_range(entries + 1)); count--) {
 		entries++;
 	}
 	if (!count) {
@@ -212,9 +206,9 @@ static void read_process(reader *job, const catalog_segment *entries, size_t cou
 	r->has_data = false;
 	r->process_end = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (has_range(&entries[i]) && surveyed[i].gone) {
+		if (scan_has_range(&entries[i]) && surveyed[i].gone) {
 			job->gone++;
-		} else if (has_range(&entries[i])) {
+		} else if (scan_has_range(&entries[i])) {
 			deliver_segment(job, &entries[i], surveyed[i]);
 		}
 	}
@@ -265,7 +259,7 @@ static uint64_t size_of(const catalog_segment *entries, size_t count)
 {
 	uint64_t size = 0;
 	for (size_t i = 0; i < count; i++) {
-		size += has_range(&entries[i]) ? entries[i].to : 0;
+		size += scan_has_range(&entries[i]) ? entries[i].to : 0;
 	}
 	return size;
 }
@@ -328,7 +322,7 @@ static void conclude(reader *job, const catalog *from, blend *sources, int flags
 	map_free(&files);
 	if (flags & READER_WARN_NO_MATCH) {
 		ARRAY_EACH (entry, from->segments) {
-			if (!has_range(entry)) {
+			if (!scan_has_range(entry)) {
 				time_span_merge(&job->reading.selection.seen, scan_times(entry));
 			}
 		}

@@ -57,6 +57,11 @@ typedef struct {
 	bool in_range; /* of the survey or the delivery; else only definitions count */
 } reading;
 
+static inline string_id reading_string(reading *r, cursor *body)
+{
+	return dictionary_string(&r->dictionary, DICTIONARY_REFERENCE(body, r->dictionary.strings));
+}
+
 /* Both give NULL if the process has no record of the request. */
 static inline const known_request *reading_known(const reading *r, uint64_t id)
 {

@@ -271,25 +271,6 @@ void scan_file(scanned_file *file, bool dated)
 	source_close(&s.input);
 }
 
-bool scan_has_record(const catalog_segment *range, uint64_t kind)
-{
-	source input;
-	if (!source_open(&input, range->path)) {
-		return true;
-	}
-	bool found = false;
-	for (uint64_t offset = MAX(range->from, SONDE_PREAMBLE_SIZE), each; offset < range->to && !found;) {
-		cursor chunk, body;
-		found = source_chunk(&input, range->file_offset + offset, false, &chunk) != CHUNK_WHOLE;
-		offset += SONDE_CHUNK_HEADER_SIZE + cursor_left(&chunk);
-		while (!found && cursor_record(&chunk, &each, &body)) {
-			found = each == kind;
-		}
-	}
-	source_close(&input);
-	return found;
-}
-
 catalog_segment scan_stored(const stored_part *part, const char *path)
 {
 	size_t length = parcel_length(&part->parcel);

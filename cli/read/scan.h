@@ -36,6 +36,11 @@ typedef struct {
 /* `path` is for messages. */
 catalog_segment scan_stored(const stored_part *part, const char *path);
 
+static inline bool scan_has_range(const catalog_segment *entry)
+{
+	return entry->from < entry->to;
+}
+
 /* Of a dated segment, since 1970. */
 static inline time_span scan_times(const catalog_segment *of)
 {
@@ -55,8 +60,6 @@ typedef struct {
 /* Brings the file's entry up to date, reading only what is new. */
 void scan_file(scanned_file *file, bool dated);
 void scan_free(scanned_file *file);
-/* False if [from, to) surely has no record of that kind. It reads nothing else. */
-bool scan_has_record(const catalog_segment *range, uint64_t kind);
 
 static inline int64_t scan_modified(const struct stat *status)
 {

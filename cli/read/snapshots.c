@@ -21,11 +21,6 @@ static stack_id read_stack(reading *r, cursor *body)
 	return dictionary_stack(&r->dictionary, DICTIONARY_REFERENCE(body, r->dictionary.stacks));
 }
 
-static string_id read_string(reading *r, cursor *body)
-{
-	return dictionary_string(&r->dictionary, DICTIONARY_REFERENCE(body, r->dictionary.strings));
-}
-
 /* Into `heap_entries`, unfiltered. */
 static void read_entries(reading *r, cursor *body, labels_id labels)
 {
@@ -104,7 +99,7 @@ void snapshots_deliver_heap(reading *r, cursor *body)
 
 static void read_details(reading *r, cursor *body, profile_retention *to)
 {
-	to->failure = read_string(r, body);
+	to->failure = reading_string(r, body);
 	to->pause = cursor_duration(body);
 	to->duration = cursor_duration(body);
 	to->outside = cursor_amount(body) - 1;
@@ -118,7 +113,7 @@ static void read_details(reading *r, cursor *body, profile_retention *to)
 	for (uint64_t count = cursor_number(body); count && !body->bad; count--) {
 		profile_origin origin = {.path = read_stack(r, body)};
 		origin.stack = read_stack(r, body);
-		origin.endpoint = read_string(r, body);
+		origin.endpoint = reading_string(r, body);
 		origin.bytes = cursor_amount(body);
 		ARRAY_PUSH(to->origins, origin);
 	}

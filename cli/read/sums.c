@@ -13,11 +13,6 @@ typedef struct {
 	profile_sum next; /* what is known of the next record of cells */
 } block_reading;
 
-static string_id read_string(reading *r, cursor *body)
-{
-	return dictionary_string(&r->dictionary, DICTIONARY_REFERENCE(body, r->dictionary.strings));
-}
-
 static labels_id read_labels(const block_reading *b, cursor *body)
 {
 	return b->label_sets.items[DICTIONARY_REFERENCE(body, b->label_sets)];
@@ -32,8 +27,8 @@ static void define_labels(block_reading *b, cursor *body)
 {
 	ARRAY(profile_label) pairs = {0};
 	while (cursor_left(body)) {
-		profile_label pair = {.key = read_string(b->r, body)};
-		pair.value = read_string(b->r, body);
+		profile_label pair = {.key = reading_string(b->r, body)};
+		pair.value = reading_string(b->r, body);
 		ARRAY_PUSH(pairs, pair);
 	}
 	ARRAY_PUSH(b->label_sets, profile_add_labels(b->r->profile, 0, pairs.items, pairs.count));
@@ -119,7 +114,7 @@ static void read_cells(block_reading *b, cursor *body)
 	sample.labels = read_labels(b, body);
 	sample.kind = (unsigned) cursor_at_most(body, SONDE_SAMPLE_KIND_MASK);
 	sum.request_kind = (unsigned) cursor_at_most(body, PROFILE_NO_REQUEST);
-	sum.endpoint = read_string(r, body);
+	sum.endpoint = reading_string(r, body);
 	sum.most = cursor_amount(body);
 	sum.grain = cursor_amount(body);
 	if (!selection_labels(&r->selection, sample.labels, r->segment)) {
@@ -148,7 +143,7 @@ static void read_batch(block_reading *b, cursor *body)
 	reading *r = b->r;
 	profile_batch batch = {.segment = r->segment, .time = b->time, .labels = read_labels(b, body)};
 	batch.kind = (sonde_request_kind) cursor_at_most(body, SONDE_REQUEST_JOB);
-	batch.endpoint = read_string(r, body);
+	batch.endpoint = reading_string(r, body);
 	if (!selection_labels_of_request(&r->selection, &(profile_request){r->segment, .labels = batch.labels})) {
 		return;
 	}
@@ -183,7 +178,7 @@ static void read_events(block_reading *b, cursor *body)
 	event.duration = cursor_duration(body);
 	event.value = (int64_t) cursor_at_most(body, INT64_MAX);
 	uint32_t stack = DICTIONARY_REFERENCE(body, r->dictionary.stacks);
-	event.text = read_string(r, body);
+	event.text = reading_string(r, body);
 	if (!body->bad && selection_labels(&r->selection, event.labels, r->segment)) {
 		r->has_data = true;
 		event.stack = stack ? dictionary_stack(&r->dictionary, stack) : 0;
@@ -212,7 +207,7 @@ static void read_record(block_reading *b, uint64_t kind, cursor *body)
 	} else if (kind == BLOCK_RECORD_EVENTS) {
 		read_events(b, body);
 	} else if (kind == SONDE_RECORD_COUNTER) {
-		string_id name = read_string(r, body);
+		string_id name = reading_string(r, body);
 		admit_counter(r, name, cursor_amount(body), b->time);
 	}
 }

@@ -4,7 +4,6 @@
 #include "util/text.h"
 
 #define META_KEYS_MAX 256
-#define LABEL_PREFIX "label."
 
 static void survey_meta(reading *r, cursor *body)
 {
@@ -32,8 +31,8 @@ void survey_apply_meta(reading *r)
 	for (size_t i = 0; i < r->meta.count; i++) {
 		profile_label entry = r->meta.items[i];
 		const char *key = profile_string(p, entry.key);
-		if (text_starts_with(key, LABEL_PREFIX)) {
-			labels[count++] = (profile_label){profile_add_string(p, key + strlen(LABEL_PREFIX)), entry.value};
+		if (text_starts_with(key, SONDE_META_LABEL)) {
+			labels[count++] = (profile_label){profile_add_string(p, key + strlen(SONDE_META_LABEL)), entry.value};
 		} else if (strcmp(key, "service") == 0 || strcmp(key, "env") == 0 || strcmp(key, "version") == 0) {
 			labels[count++] = entry;
 		}
@@ -100,7 +99,6 @@ void survey_record(reading *r, uint64_t kind, cursor *body)
 			}
 			break;
 		case SONDE_RECORD_END:
-			r->segment->ended = true;
 			r->segment->exited = cursor_number(body) == SONDE_END_EXITED;
 			break;
 		default:

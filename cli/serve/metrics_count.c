@@ -17,7 +17,7 @@
 
 typedef struct running_sums {
 	uint64_t key;
-	metrics_name name; /* its own copy, as last recorded; of METRICS_NO_REQUEST until there is a record */
+	metrics_name name; /* its own copy, as last recorded; of PROFILE_NO_REQUEST until there is a record */
 	metrics_sums sums;
 	int64_t start, given_up; /* when it began, and when it will be taken for dead */
 	bool finished;
@@ -50,7 +50,7 @@ static void on_segment(void *context, const profile_segment *segment)
 static metrics_name name_of(const counting *c, const profile_request *request)
 {
 	const char *name = request && request->endpoint ? profile_string(c->p, request->endpoint) : NO_ENDPOINT;
-	return (metrics_name){c->service, name, request ? request->kind : METRICS_NO_REQUEST};
+	return (metrics_name){c->service, name, request ? request->kind : PROFILE_NO_REQUEST};
 }
 
 /* With `adds`, it is NULL only if too many are running. */
@@ -128,7 +128,7 @@ static void on_request(void *context, const profile_request *request)
 		return;
 	}
 	values[METRIC_REQUESTS]++;
-	values[METRIC_ERRORS] += request->status >= 500;
+	values[METRIC_ERRORS] += request_failed(request);
 	sum_add(&values[METRIC_DURATION], duration);
 	sum_add(&values[METRIC_CPU], request->cpu / NS_PER_US);
 	sum_add(&values[METRIC_PEAK_MEMORY], request->peak_memory);
@@ -144,7 +144,7 @@ static void on_event(void *context, const profile_event *event)
 	counting *c = context;
 	if (event->kind == SONDE_EVENT_FATAL) {
 		int64_t *values = sums_for(c, event->request_id, event->request)->values;
-		bool at_limit = strcmp(profile_string(c->p, event->text), "memory limit") == 0;
+		bool at_limit = strcmp(profile_string(c->p, event->text), SONDE_FATAL_MEMORY_LIMIT) == 0;
 		sum_add(&values[METRIC_FATAL_ERRORS], event->count);
 		sum_add(&values[METRIC_MEMORY_DEATHS], at_limit ? event->count : 0);
 	}
@@ -153,7 +153,7 @@ static void on_event(void *context, const profile_event *event)
 static void on_counter(void *context, const profile_segment *segment, string_id name, int64_t increase, int64_t time)
 {
 	counting *c = context;
-	const char *text = profile_string(c->p, name), *prefix = "dropped.";
+	const char *text = profile_string(c->p, name), *prefix = SONDE_COUNTER_DROPPED;
 	c->delivered |= self_cost_of_counter(text) < SELF_COSTS;
 	for (size_t i = 0; i < COUNT_OF(metrics_drops) && text_starts_with(text, prefix); i++) {
 		if (strcmp(text + strlen(prefix), metrics_drops[i]) == 0) {
@@ -195,7 +195,7 @@ void metrics_count_finish(metrics_counter *of, int64_t scanned)
 	map_free(&of->running_places);
 	ARRAY_EACH (each, of->running) {
 		bool dead = !each->finished && each->given_up <= scanned;
-		each->sums.values[METRIC_UNFINISHED] += dead && each->name.type != METRICS_NO_REQUEST;
+		each->sums.values[METRIC_UNFINISHED] += dead && each->name.type != PROFILE_NO_REQUEST;
 		if (each->finished || dead || each->start + HOLD_MAX <= scanned) {
 			metrics_sums_add(metrics_table_news(&of->table, each->name), &each->sums);
 			each->sums = (metrics_sums){0};

@@ -162,7 +162,7 @@ static metrics_row *place_newcomer(metrics_table *of, metrics_name name, uint64_
 {
 	bool has_service = admit_service(of, name.service);
 	name.service = has_service ? name.service : SONDE_LABEL_OVERFLOW;
-	if (name.type == METRICS_NO_REQUEST) {
+	if (name.type == PROFILE_NO_REQUEST) {
 		return shown_row(of, name);
 	}
 	if (has_service && strcmp(name.endpoint, SONDE_LABEL_OVERFLOW) != 0) {

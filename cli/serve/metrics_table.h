@@ -3,15 +3,12 @@
 #ifndef SONDE_SERVE_METRICS_TABLE_H
 #define SONDE_SERVE_METRICS_TABLE_H
 
-#include "format/format.h"
+#include "store/visitor.h"
 #include "util/map.h"
 #include "util/memory.h"
 
 #define METRICS_ENDPOINTS_MAX 300
 #define METRICS_SERVICES_MAX 32
-
-/* Beside the sonde_request_kinds: what happened outside any request. */
-#define METRICS_NO_REQUEST (SONDE_REQUEST_JOB + 1)
 
 /* The upper bounds of the histograms' buckets, in microseconds and bytes. One more bucket takes the rest. */
 static const int64_t metrics_duration_bounds[] = {
@@ -55,7 +52,7 @@ typedef struct {
 
 typedef struct {
 	const char *service, *endpoint;
-	unsigned type; /* a sonde_request_kind or METRICS_NO_REQUEST */
+	unsigned type; /* a sonde_request_kind or PROFILE_NO_REQUEST */
 } metrics_name;
 
 typedef struct {

@@ -93,7 +93,7 @@ static char *labels_of(const metrics_row *row)
 		[SONDE_REQUEST_WEB] = "web",
 		[SONDE_REQUEST_SCRIPT] = "script",
 		[SONDE_REQUEST_JOB] = "job",
-		[METRICS_NO_REQUEST] = "none",
+		[PROFILE_NO_REQUEST] = "none",
 	};
 	buffer text = {0};
 	add_label(&text, "service", row->name.service);
@@ -166,7 +166,7 @@ static void add_rows(buffer *to, const metrics_rows *rows)
 		add_heading(to, each->name, is_histogram ? "histogram" : "counter", each->help);
 		for (size_t i = 0; i < labels.count; i++) {
 			const metrics_row *row = rows->all.items[i];
-			if (each->probe ? (row->sums.probes & each->probe) != 0 : row->name.type != METRICS_NO_REQUEST) {
+			if (each->probe ? (row->sums.probes & each->probe) != 0 : row->name.type != PROFILE_NO_REQUEST) {
 				add_series(&(series){to, each, labels.items[i], row->sums.values});
 			}
 		}

@@ -2,7 +2,7 @@
  *
  * A batch's requests are stored before the state that names them and moves the cursors, and that is replaced in one
  * step. A request's file is deleted when the server has answered. So a kill at any point loses nothing, and repeats
- * at most the request that was under way. */
+ * at most the requests that were under way. */
 #ifndef SONDE_SHIP_STATE_H
 #define SONDE_SHIP_STATE_H
 

@@ -39,11 +39,6 @@ void durations_add_all(durations *to, const durations *added)
 	}
 }
 
-static int ascending(const void *left, const void *right)
-{
-	return COMPARE(*(const int64_t *) left, *(const int64_t *) right);
-}
-
 void durations_sort(durations *of)
 {
 	if (of->buckets.count) {
@@ -53,7 +48,7 @@ void durations_sort(durations *of)
 		}
 		ARRAY_FREE(of->exact);
 	}
-	ARRAY_SORT(of->exact, ascending);
+	ARRAY_SORT(of->exact, compare_int64);
 }
 
 void durations_free(durations *of)

@@ -48,18 +48,13 @@ static bool may_be_data(const char *at)
 	return length && *at != '{' && !(length > suffix && memcmp(at + length - suffix, ".php", suffix) == 0);
 }
 
-static int ascending(const void *left, const void *right)
-{
-	return COMPARE(*(const int64_t *) left, *(const int64_t *) right);
-}
-
 static void judge(position *of)
 {
 	size_t values = of->counts.count, least = of->at_root ? RARE_VALUES_AT_ROOT_MIN : RARE_VALUES_MIN;
 	if (values < least) {
 		return;
 	}
-	ARRAY_SORT(of->counts, ascending);
+	ARRAY_SORT(of->counts, compare_int64);
 	int64_t bar = RARE_OVER_MEDIAN * of->counts.items[values / 2];
 	bar = values < VALUES_BEYOND_ROUTES ? MIN(bar, (int64_t) values / VALUES_PER_SIGHTING) : bar;
 	bar = MAX(bar, ALWAYS_RARE);

@@ -6,6 +6,13 @@
 
 #define TIME_STATES (SONDE_SAMPLE_QUEUE + 1)
 
+/* As in JSON. */
+static inline const char *time_state_name(unsigned state)
+{
+	static const char *const names[TIME_STATES] = {"cpu", "sleep", "queue"};
+	return names[state];
+}
+
 typedef ARRAY(uint32_t) operation_details; /* by operation */
 
 typedef struct {

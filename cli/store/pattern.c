@@ -19,7 +19,6 @@ struct pattern {
 	pcre2_match_data *match;
 };
 
-/* Or a step to an array's elements, which is no class of characters either. */
 static bool is_marker(const char *text)
 {
 	static const char *const markers[] = {SONDE_MARKER_TRUNCATED, SONDE_MARKER_GC, SONDE_MARKER_COMPILE,
@@ -31,7 +30,7 @@ static bool is_marker(const char *text)
 			return true;
 		}
 	}
-	return strcmp(text, "[]") == 0 || (text_starts_with(text, "['") && text_ends_with(text, "']"));
+	return false;
 }
 
 /* As in do_action(init) or a.twig::block(body). What stands in the parentheses need not be valid in an expression. */

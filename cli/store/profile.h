@@ -73,11 +73,11 @@ typedef struct {
 typedef struct {
 	uint8_t id[SONDE_ID_SIZE], process_id[SONDE_ID_SIZE];
 	uint32_t process; /* dense from 0, in the order of reading */
-	uint64_t pid, sequence;
+	uint64_t pid;
 	int64_t start;
 	labels_id meta; /* every meta key, with its last value */
 	labels_id labels; /* service, env, version and each label.KEY */
-	bool ended, exited; /* it has an end record; the process ended with it */
+	bool exited; /* the process ended with it */
 	bool used; /* a sample or request of it passed the filters */
 	bool archived; /* it is from history, and holds only a part of what was recorded */
 	time_span sampled; /* see sample_cover */
@@ -174,6 +174,12 @@ static inline const char *profile_string(const profile *p, string_id id)
 static inline const char *profile_text(const profile *p, string_id id)
 {
 	return id ? profile_string(p, id) : NULL;
+}
+
+/* For people, who get a word where there is none. */
+static inline const char *profile_shown(const profile *p, string_id id)
+{
+	return id ? profile_string(p, id) : "(none)";
 }
 
 static inline const profile_function *profile_function_at(const profile *p, function_id id)

@@ -47,7 +47,7 @@ static inline bool request_failed(const profile_request *request)
 
 /* History deals requests into groups by lot, and adds up each by itself. A comparison takes its noise from them. */
 #define PROFILE_GROUPS 16
-#define PROFILE_NO_REQUEST (SONDE_REQUEST_JOB + 1)
+#define PROFILE_NO_REQUEST (SONDE_REQUEST_JOB + 1) /* beside the sonde_request_kinds */
 #define PROFILE_PARTS (1 << 20)
 
 /* Finished requests of one kind and with one set of labels, as history has added them up. */

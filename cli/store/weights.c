@@ -4,7 +4,7 @@
 
 #include "util/units.h"
 
-/* For a range that lies within an extended wait, and so has no sample to go by: the period of the default rate. */
+/* For a range that lies within an extended wait, and so has no sample to go by: the period at 100 Hz. */
 #define EXTENDED_GRAIN (10 * NS_PER_MS)
 
 static double effective(const time_weights *of)

@@ -78,4 +78,10 @@ void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t size) __a
 void *memory_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size)
 	__attribute__((returns_nonnull));
 
+/* For qsort(). */
+static inline int compare_int64(const void *left, const void *right)
+{
+	return COMPARE(*(const int64_t *) left, *(const int64_t *) right);
+}
+
 #endif

@@ -71,6 +71,11 @@ int64_t options_integer(const char *name, const char *text, int64_t least, int64
 	return value;
 }
 
+size_t options_rows(const char *text)
+{
+	return (size_t) options_integer("-n", text, 1, 1000000);
+}
+
 int64_t options_duration(const char *name, const char *text)
 {
 	int64_t duration;

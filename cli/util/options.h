@@ -3,6 +3,7 @@
 #define SONDE_UTIL_OPTIONS_H
 
 #include <getopt.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The next option (its value is in optarg), or -1 with the operands from argv[optind] on. Answers -h and --help
@@ -12,6 +13,8 @@ void options_set_help(const char *help);
 
 /* `name` is for the message, as in "--hz". */
 int64_t options_integer(const char *name, const char *text, int64_t least, int64_t most);
+/* The value of -n. */
+size_t options_rows(const char *text);
 int64_t options_duration(const char *name, const char *text);
 
 #endif

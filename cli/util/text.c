@@ -101,13 +101,8 @@ size_t text_width(const char *text)
 	return width;
 }
 
-size_t text_add_fitted(buffer *to, const char *text, size_t width)
-{
-	/* The end of a name or path says the most, so it gets the larger part. */
-	return text_add_cut(to, text, width, width ? (width - 1) / 3 : 0);
-}
-
-size_t text_add_cut(buffer *to, const char *text, size_t width, size_t head)
+/* With up to `head` columns before the ellipsis, which must be fewer than `width`. */
+static size_t text_add_cut(buffer *to, const char *text, size_t width, size_t head)
 {
 	size_t whole = text_width(text);
 	if (whole <= width) {
@@ -135,6 +130,12 @@ size_t text_add_cut(buffer *to, const char *text, size_t width, size_t head)
 		text += c.length;
 	}
 	return used;
+}
+
+size_t text_add_fitted(buffer *to, const char *text, size_t width)
+{
+	/* The end of a name or path says the most, so it gets the larger part. */
+	return text_add_cut(to, text, width, width ? (width - 1) / 3 : 0);
 }
 
 void text_add_statement(buffer *to, const char *text, size_t width)

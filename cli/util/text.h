@@ -20,8 +20,6 @@ void text_print(FILE *to, const char *text);
 size_t text_width(const char *text);
 /* Appends the safe form in at most `width` columns, with an ellipsis for a cut middle. Returns the columns used. */
 size_t text_add_fitted(buffer *to, const char *text, size_t width);
-/* The same, with up to `head` columns before the ellipsis, which must be fewer than `width`. */
-size_t text_add_cut(buffer *to, const char *text, size_t width, size_t head);
 /* The same for a text that ends in SQL, which first loses the columns that it selects, and keeps its start. */
 void text_add_statement(buffer *to, const char *text, size_t width);
 

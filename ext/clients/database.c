@@ -108,8 +108,8 @@ static inline sonde_call start_step(sonde_shape *shape, sonde_database_step step
 }
 
 /* SONDE_CALL_RUN, but for refusals, and for the shape's staying held. A statement fails at most once. */
-static void run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_statement *statement, sonde_database_step step,
-	sonde_failure_test test)
+static void run(INTERNAL_FUNCTION_PARAMETERS, const sonde_wrapped *wrapped, sonde_statement *statement,
+	sonde_database_step step, sonde_failure_test test)
 {
 	sonde_call *call = &statement->call;
 	uint64_t outer = sonde_call_enter(call);

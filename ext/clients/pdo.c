@@ -219,8 +219,8 @@ static SONDE_WRAPPER(fetch)
 static SONDE_WRAPPER(exec)
 {
 	sonde_database_keep(NULL,
-		sonde_database_run_argument(
-			INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, database_of(Z_OBJ_P(ZEND_THIS)), 1, SONDE_DATABASE_EXECUTE, NULL),
+		sonde_database_run_argument(INTERNAL_FUNCTION_PARAM_PASSTHRU, wrapped, database_of(Z_OBJ_P(ZEND_THIS)), 1,
+			SONDE_DATABASE_EXECUTE, NULL),
 		false);
 }
 

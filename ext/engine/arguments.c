@@ -80,7 +80,8 @@ static bool has_place(const zend_function *function, const zend_execute_data *fr
 	return place < function->common.num_args && (is_user_code(function) || place < ZEND_CALL_NUM_ARGS(frame));
 }
 
-/* A slot may still point to a string that included code has freed, so only one that is marked as interned is followed. */
+/* A slot may still point to a string that included code has freed, so only one that is marked as interned is followed.
+ */
 static zend_always_inline sonde_naming_argument spelled(sonde_peeker *peeker, sonde_vm *vm, const zval *value)
 {
 	zend_string header;

@@ -23,11 +23,15 @@
 #define SONDE_LABELS_MAX 16
 #define SONDE_TARGET_MAX 255
 #define SONDE_HZ_MAX 10000
+#define SONDE_SEGMENT_MAX_SECONDS 600
 
+#define SONDE_META_LABEL "label." /* then the key */
 #define SONDE_META_PROBLEM "problem." /* then an id for the kind of problem */
+#define SONDE_FATAL_MEMORY_LIMIT "memory limit" /* the text of such a fatal error's event */
 
 /* Counters that the command knows by name. */
-#define SONDE_COUNTER_DROPPED_SAMPLES "dropped.samples"
+#define SONDE_COUNTER_DROPPED "dropped." /* then what was lost */
+#define SONDE_COUNTER_DROPPED_SAMPLES SONDE_COUNTER_DROPPED "samples"
 #define SONDE_COUNTER_COST "cost." /* then one of these parts */
 #define SONDE_COST_PART_THREADS "threads"
 #define SONDE_COST_PART_SIGNAL "signal"

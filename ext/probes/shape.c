@@ -60,8 +60,8 @@ static sonde_shape *intern(sonde_operation_kind kind, sonde_text text, sonde_tex
 		sonde_shape_message *message = &shape->message;
 		message->hash = hash;
 		message->kind = kind;
-		sonde_copy_cut(sonde_copy_cut(message->text, text, SONDE_STRING_MAX, &message->text_length), target, SONDE_TARGET_MAX,
-			&message->target_length);
+		sonde_copy_cut(sonde_copy_cut(message->text, text, SONDE_STRING_MAX, &message->text_length), target,
+			SONDE_TARGET_MAX, &message->target_length);
 		assign(holder, shape);
 	}
 	return shape;

@@ -117,7 +117,7 @@ void sonde_timeline_fatal_error(int type, const zend_string *message)
 		static const char lead[] = "tried to allocate ";
 		const char *found = strstr(text, lead);
 		asked = found ? strtoull(found + strlen(lead), NULL, 10) : 0;
-		kind = "memory limit";
+		kind = SONDE_FATAL_MEMORY_LIMIT;
 	} else if (starts_with(text, "Maximum execution time of ")) {
 		kind = "time limit";
 	} else if (starts_with(text, "Uncaught ")) {

@@ -222,8 +222,7 @@ sonde_text sonde_dsn_sqlite(sonde_text path, char *buffer)
 	sonde_draft draft = {buffer, buffer + SONDE_TARGET_MAX};
 
 	if (!is(path, ":memory:")) {
-		sonde_fold_segment(
-			&draft, sonde_base_name(path), SONDE_FOLD_DATA);
+		sonde_fold_segment(&draft, sonde_base_name(path), SONDE_FOLD_DATA);
 	}
 	return sonde_text_between(buffer, draft.at);
 }

@@ -151,7 +151,8 @@ static size_t read_command(reader *line, sonde_text *words, bool is_cut)
 {
 	size_t count = 0;
 
-	for (skip_any(line, " \t\n"); line->at < line->end && !sonde_is_one_of(*line->at, "\n;&|#"); skip_any(line, " \t")) {
+	for (skip_any(line, " \t\n"); line->at < line->end && !sonde_is_one_of(*line->at, "\n;&|#");
+		 skip_any(line, " \t")) {
 		bool is_redirection = sonde_is_one_of(*line->at, "<>");
 		if (is_redirection) {
 			/* The lines after "<<" are data. */

@@ -146,8 +146,9 @@ bool sonde_sql_skip_block_comment(sonde_sql_lexer *lexer)
 /* Read backwards, these cannot be told from the inside of a string. */
 static bool may_have_comment(const char *start, const char *end, sonde_sql_dialect dialect)
 {
-	return dialect == SONDE_SQL_OTHER || sonde_find(start, end, "--") || sonde_find(start, end, "*/") || sonde_find(start, end, "/*") ||
-		(dialect == SONDE_SQL_MYSQL && sonde_find(start, end, "#")) || (dialect == SONDE_SQL_SQLITE && sonde_find(start, end, "["));
+	return dialect == SONDE_SQL_OTHER || sonde_find(start, end, "--") || sonde_find(start, end, "*/") ||
+		sonde_find(start, end, "/*") || (dialect == SONDE_SQL_MYSQL && sonde_find(start, end, "#")) ||
+		(dialect == SONDE_SQL_SQLITE && sonde_find(start, end, "["));
 }
 
 const char *sonde_sql_find_list_end(sonde_text tail, sonde_sql_dialect dialect, unsigned depth, bool rows)

@@ -16,7 +16,7 @@
 #define FLUSH_GAP (500 * SONDE_MS)
 /* So that a small limit on label values does not make a segment of every flush. */
 #define CROWD_MIN 100
-#define SEGMENT_SPAN_MAX (600 * SONDE_SECOND)
+#define SEGMENT_SPAN_MAX (SONDE_SEGMENT_MAX_SECONDS * SONDE_SECOND)
 #define SEGMENT_SIZE_MAX (8 << 20)
 
 static void random_id(sonde_random *random, uint8_t *id)

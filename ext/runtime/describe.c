@@ -64,7 +64,7 @@ void sonde_describe(sonde_segment *segment)
 
 	const char *labels = sonde_settings.labels;
 	for (sonde_text key, value; sonde_settings_next_label(&labels, &key, &value);) {
-		*(char *) mempcpy(stpcpy(text, "label."), key.bytes, key.length) = 0;
+		*(char *) mempcpy(stpcpy(text, SONDE_META_LABEL), key.bytes, key.length) = 0;
 		put_text(segment, text, value);
 	}
 }

@@ -229,7 +229,7 @@ static void find_deaths(search *s)
 	ranking deaths = {0}; /* by endpoint: their number in `self`, and the index of the last in `total` */
 	const profile_event *events = s->a->data->fatal_errors.items;
 	for (size_t i = 0; i < s->a->data->fatal_errors.count; i++) {
-		if (strcmp(profile_string(s->p, events[i].text), "memory limit") == 0) {
+		if (strcmp(profile_string(s->p, events[i].text), SONDE_FATAL_MEMORY_LIMIT) == 0) {
 			ranking_row *row = ranking_at(&deaths, search_endpoint_name(s, events[i].labels));
 			row->total = !row->self || events[i].start >= events[row->total].start ? (int64_t) i : row->total;
 			sum_add(&row->self, events[i].count);

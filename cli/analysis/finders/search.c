@@ -54,7 +54,7 @@ void search_add(search *s, finding added)
 
 char *search_name(const search *s, string_id name)
 {
-	const char *text = name ? profile_string(s->p, name) : "(none)";
+	const char *text = profile_shown(s->p, name);
 	return memory_printf(strpbrk(text, "/.:(") ? "%s" : "'%s'", text);
 }
 

@@ -9,20 +9,9 @@
 #define FIRST_CUT 1e-7
 #define LISTED 10
 
-enum {
-	VERDICT_NOISE,
-	VERDICT_MORE,
-	VERDICT_LESS,
-};
-
-static int verdict_of(difference of)
-{
-	return !of.real ? VERDICT_NOISE : of.after > of.expected ? VERDICT_MORE : VERDICT_LESS;
-}
-
 static json_t *difference_json(difference of)
 {
-	return json_pack("[f f i]", of.before, of.after, verdict_of(of));
+	return json_pack("[f f i]", of.before, of.after, difference_judge(of));
 }
 
 /* The tree of both sides, without the branches that have less than `share` of it. It has a node for every stack, since
@@ -69,7 +58,7 @@ static void write_nodes(const verdict *v, page *to)
 		free(sums);
 	}
 	difference *boxes = verdict_judge_tree(v, calls);
-	PAGE_COLUMN(to, "cost", "verdict", i, calls->count, verdict_of(boxes[i]));
+	PAGE_COLUMN(to, "cost", "verdict", i, calls->count, difference_judge(boxes[i]));
 	free(boxes);
 }
 

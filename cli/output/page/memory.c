@@ -202,7 +202,7 @@ static void write_deaths(const aggregate *data, page_contexts *contexts, page *t
 	json_t *list = json_array();
 	int64_t count = 0;
 	ARRAY_EACH (death, data->fatal_errors) {
-		bool at_limit = strcmp(profile_string(p, death->text), "memory limit") == 0;
+		bool at_limit = strcmp(profile_string(p, death->text), SONDE_FATAL_MEMORY_LIMIT) == 0;
 		sum_add(&count, at_limit ? death->count : 0);
 		if (at_limit && json_array_size(list) < HEAPS_DEATHS_MAX) {
 			json_array_append_new(list,

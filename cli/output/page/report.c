@@ -74,8 +74,7 @@ aggregate_shape page_report_shape(const aggregate *first)
 /* Time has a series for each state. Every other type is one series. */
 static const char *series_name(profile_type type, unsigned kind)
 {
-	static const char *const states[TIME_STATES] = {"cpu", "sleep", "queue"};
-	return kind < TIME_STATES ? states[kind] : types[type].name;
+	return kind < TIME_STATES ? time_state_name(kind) : types[type].name;
 }
 
 static void find_quantities(report *r)

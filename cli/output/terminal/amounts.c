@@ -72,5 +72,5 @@ void amounts_asker(table *t, const profile *p, const operation_cost *of)
 
 void amounts_name(table *t, const profile *p, string_id name)
 {
-	table_text(t, name ? profile_string(p, name) : "(none)");
+	table_text(t, profile_shown(p, name));
 }

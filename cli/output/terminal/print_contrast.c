@@ -62,8 +62,7 @@ static void print_extras(screen *out, const profile *names, const contrast *of)
 static void print_tail(screen *out, const analysis *a, const profile *names, const contrast *of)
 {
 	const endpoint *subject = of->pair->endpoint;
-	screen_heading(out, "%s: %s requests, p50 %s, p99 %s",
-		subject->name ? profile_string(a->p, subject->name) : "(none)",
+	screen_heading(out, "%s: %s requests, p50 %s, p99 %s", profile_shown(a->p, subject->name),
 		units_count((int64_t) subject->durations.count).text, units_duration(endpoint_percentile(subject, 50)).text,
 		units_duration(endpoint_percentile(subject, 99)).text);
 	if (!contrast_slowest(of)) {
@@ -108,8 +107,8 @@ void print_tails(screen *out, const analysis *a, const explanation *of)
 static void print_subject(screen *out, const profile *names, const profile_request *request, int64_t matches)
 {
 	buffer line = {0};
-	buffer_printf(&line, "%s, %s, at %s", request_name(request).text,
-		request->endpoint ? profile_string(names, request->endpoint) : "(none)", units_time(request->start).text);
+	buffer_printf(&line, "%s, %s, at %s", request_name(request).text, profile_shown(names, request->endpoint),
+		units_time(request->start).text);
 	if (request->status) {
 		buffer_printf(&line, ", status %u", request->status);
 	}

@@ -1,4 +1,4 @@
-/* A upload as pprof, with the sample types, labels, frame names and events that Datadog's own PHP profiler sends. */
+/* An upload as pprof, with the sample types, labels, frame names and events that Datadog's own PHP profiler sends. */
 #ifndef SONDE_BACKENDS_DATADOG_PROFILE_H
 #define SONDE_BACKENDS_DATADOG_PROFILE_H
 

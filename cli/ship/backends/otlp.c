@@ -15,6 +15,7 @@ static void encode(profile *p, const backend_upload *upload, backend_sink *sink)
 		export_column_of(TYPE_ALLOC), export_column_of(TYPE_ALLOC_COUNT), export_column_of(TYPE_HEAP),
 		export_column_of_live_blocks(), export_column_of(TYPE_EXCEPTIONS), export_column_of(TYPE_OPERATIONS),
 		export_column_of(TYPE_IO_READ), export_column_of(TYPE_IO_WRITE), export_column_of(TYPE_RETAINED)};
+	_Static_assert(TYPE_RETAINED + 1 == TYPE_COUNT, "decide whether the new type is shipped");
 	const char *compression = settings_otlp_variable("COMPRESSION").text;
 	bool gzipped = !compression || strcasecmp(compression, "none") != 0;
 

@@ -193,7 +193,7 @@ export interface Split {
   rest: number;
 }
 
-/** The durations of finished requests. The percentiles are exact. */
+/** The durations of finished requests. The percentiles are exact, or within 1% where they rest on history. */
 export interface Latency {
   /** The bucket of the first count. */
   first: number;
