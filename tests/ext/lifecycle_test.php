@@ -82,6 +82,7 @@ test('a process that is idle between requests makes no wake-ups and no writes, a
         return $before === $state();
     }, 'nothing happens for over a second');
     same([], array_diff_key($own, $state()[0]), 'threads that are missing');
+    same(3, count(wake_ups($queue->process->pid)), 'the threads in all');
 
     touch($go);
     $web->get('/');
