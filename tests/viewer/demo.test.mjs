@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { build, choose, open, press, shows } from "./support.mjs";
 
-test("make demo ends with a page that leads to the shop's two faults", async () => {
+test("make demo ends with a page that leads to the shop's three faults", async () => {
   const printed = execFileSync(
     "make",
     ["-s", "--no-print-directory", "demo", `BUILD=${process.env.BUILD ?? "build"}`],

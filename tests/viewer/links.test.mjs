@@ -55,3 +55,9 @@ test("a link names the same request in a report with other filters, or says that
   assert.equal(await fragmentOf(same), third);
   await shows(await open(globex, search), "main h2", "That request is not in this report");
 });
+
+test("a link to a view that the page lacks shows the overview, with its own side panel", async () => {
+  const page = await open(shop, "#view=running");
+  await shows(page, ".tabs [aria-pressed=true]", "Overview");
+  await shows(page, "aside", /^Where the time goes/);
+});

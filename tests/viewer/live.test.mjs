@@ -211,6 +211,17 @@ test("any two releases or ranges compare, in any type and for any endpoint", asy
   await press(page.getByRole("dialog"), "Compare");
   await shows(page, ".chip", "service = shop ×");
   await shows(page, "h1", "version 1.4 → version 1.5");
+  assert.deepEqual(await page.getByRole("group", { name: "Type" }).getByRole("button").allTextContents(), [
+    "Wall",
+    "CPU",
+    "Wait",
+    "Allocated",
+    "Allocations",
+    "Exceptions",
+    "Operations",
+    "Read",
+    "Written",
+  ]);
   await pressIn(page, "Type", "Operations");
   await choose(page, "Endpoint", "/cart");
   await shows(page, ".top .figures", /^Before 5 After 35 /);

@@ -228,7 +228,7 @@ export class ReportPage {
     const type = scene.timeline ? typeOf(this.overview, "wall") : scene.type;
     const matches = this.shell.search.update(scene.weights, wordsOf(type));
     const listed = this.shell.view === "operations" ? this.shell.search.filter(ofChosenKind(scene)) : undefined;
-    this.shell.showSide(sidePanel({ ...scene, type }, matches, listed));
+    this.shell.showSide(sidePanel({ ...scene, type }, shell.view, matches, listed));
     if (listed) {
       this.showOperations(scene, listed);
     } else {

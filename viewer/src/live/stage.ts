@@ -18,8 +18,11 @@ const comparedTypes = [
   { id: "cpu", label: "CPU" },
   { id: "wait", label: "Wait" },
   { id: "alloc", label: "Allocated" },
+  { id: "alloc-count", label: "Allocations" },
   { id: "exceptions", label: "Exceptions" },
   { id: "operations", label: "Operations" },
+  { id: "io-read", label: "Read" },
+  { id: "io-write", label: "Written" },
 ];
 
 export type Answer = Report | Comparison;

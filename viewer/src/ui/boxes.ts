@@ -61,7 +61,7 @@ export class BoxCanvas {
   // Only the visible rows are drawn: a stack can be deeper than a canvas may be high.
   readonly element: HTMLElement;
   private readonly canvas = el("canvas");
-  private readonly spacer = el("div", "spacer", this.canvas);
+  private readonly spacer = el("div", "", this.canvas);
   private readonly announcer = el("span", { class: "spoken", "aria-live": "polite" });
   private readonly repaint: () => void;
   private layout: (width: number) => Box[] = () => [];

@@ -165,9 +165,9 @@ function besideOverview(scene: Scene): Child[] {
   ];
 }
 
-function overview(scene: Scene, matches?: Uint8Array): Child[] {
-  const { store, weights, timeline } = scene;
-  if (store.state.view === "overview" && !matches) {
+function overview(scene: Scene, view: string, matches?: Uint8Array): Child[] {
+  const { weights, timeline } = scene;
+  if (view === "overview" && !matches) {
     return besideOverview(scene);
   }
   const invitation = weights.sum > 0 && el("p", "hint", wordsOf(scene.type).invitation);
@@ -191,7 +191,7 @@ function overview(scene: Scene, matches?: Uint8Array): Child[] {
 }
 
 /** `listed` has the rows of the Operations tab, if that is open. */
-export function sidePanel(scene: Scene, matches?: Uint8Array, listed?: OperationCost[]): Child[] {
+export function sidePanel(scene: Scene, view: string, matches?: Uint8Array, listed?: OperationCost[]): Child[] {
   const { store, fn } = scene;
   if (isOperationSelected(scene)) {
     return operationDetails(scene, closeButton(store));
@@ -207,5 +207,5 @@ export function sidePanel(scene: Scene, matches?: Uint8Array, listed?: Operation
     ? functionDetails(scene)
     : store.state.fn !== ""
       ? absentFunction(store, wordsOf(scene.type))
-      : overview(scene, matches);
+      : overview(scene, view, matches);
 }
