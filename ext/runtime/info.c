@@ -44,7 +44,7 @@ static void print_probes(sonde_mode mode)
 		} else if (1 << i == SONDE_PROBE_TIME && !mode.cpu_sampled) {
 			row(name, "waits only: %s, and the interrupt cannot be used", mode.reason);
 		} else if (1 << i == SONDE_PROBE_TIMELINE && !SONDE_HAS_RESTART_HOOK) {
-			row(name, "on, without opcache restarts, which PHP announces only from 8.4");
+			row(name, "on, but of opcache's restarts only those by opcache_reset(), before PHP 8.4");
 		} else {
 			row(name, "on");
 		}

@@ -60,7 +60,7 @@ test('bytes are flipped', function () use ($prepare, $survives) {
     $used = array_keys(array_filter(str_split($bytes), 'ord'));
     // The page size, the versions that SQLite may write and read, the reserved bytes, and the count of pages.
     $places = [16, 18, 19, 20, 31];
-    for ($i = getenv('TEST_LONG') ? 1000 : 12; $i > 0; $i--) {
+    for ($i = long_form() ? 1000 : 12; $i > 0; $i--) {
         $places[] = $used[mt_rand(100, count($used) - 1)];
     }
     foreach ($places as $at) {

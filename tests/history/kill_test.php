@@ -18,7 +18,7 @@ $kill_all = function (bool $damaged = false): void {
     check(count($made[1]) > 50, 'it writes');
     foreach (array_count_values($made[1]) as $call => $count) {
         $most = ['pwrite64' => 7, 'fdatasync' => 7, 'rename' => 3, 'renameat' => 3][$call] ?? 2;
-        for ($nth = $count; $nth > 0; $nth -= getenv('TEST_LONG') ? 1 : (int) ceil($count / $most)) {
+        for ($nth = $count; $nth > 0; $nth -= long_form() ? 1 : (int) ceil($count / $most)) {
             $reset();
             $kill = ['-e', "trace=$call", '-e', "inject=$call:signal=KILL:when=$nth"];
             same(9, run([...$strace, ...$kill, ...$archive], cwd: scratch())->signal, "the end at $call $nth");
