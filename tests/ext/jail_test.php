@@ -22,9 +22,11 @@ function as_root(string $code, array $extensions = []): string
     return $profile->result()->ok()->stderr;
 }
 
+/** A write that was under way may still reach the old spool, so this waits for the next. */
 function enter_jail(): string
 {
-    return "function_exists('chroot') && @chroot('" . dirname(scratch('jail/.keep', '')) . "') || exit(77); ";
+    $jail = dirname(scratch('jail/.keep', ''));
+    return "function_exists('chroot') && @chroot('$jail') || exit(77); Sonde\\flush(); ";
 }
 
 function jobs_in(string $spool): array
