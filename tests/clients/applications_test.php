@@ -79,7 +79,8 @@ test("WordPress's pages, comments and administration are counted as the server c
         }
         $site->get('/?s=' . urlencode(AWKWARD));
         post($site, '/wp-comments-post.php', [
-            'comment_post_ID' => 10, 'author' => VISITORS_SECRET, 'email' => VISITORS_SECRET . '@example.org', 'comment' => AWKWARD,
+            'comment_post_ID' => 10, 'author' => VISITORS_SECRET, 'email' => VISITORS_SECRET . '@example.org',
+            'comment' => AWKWARD,
         ]);
         $headers = post($site, '/wp-login.php', ['log' => 'admin', 'pwd' => Database::PASSWORD]);
         $cookies = preg_filter('/^Set-Cookie: ([^;]*).*/i', '$1', $headers);
