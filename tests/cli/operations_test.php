@@ -273,5 +273,7 @@ test('the summary of run names the costliest operation, if there is one', functi
         '~costliest operation took [\d.]+ m?s in 2 calls:\n +GET a.example/\\\\x1B\[2J\n +ask  \S+job.php:2\n~',
         run($command)->ok()->stderr,
     );
-    lacks('operation', run($command, ['SONDE_PROBES' => 'time'])->ok()->stderr);
+    // A sample may still fall in the function with_operation().
+    $without = str_replace('with_operation', '', run($command, ['SONDE_PROBES' => 'time'])->ok()->stderr);
+    lacks('operation', $without);
 });
