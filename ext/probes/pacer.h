@@ -22,7 +22,7 @@ typedef struct {
 /* `epoch` is the writer's. */
 static inline bool sonde_pacer_needs_refill(const sonde_pacer *pacer, uint32_t epoch)
 {
-	return pacer->epoch != epoch || !pacer->refilled;
+	return __builtin_expect(pacer->epoch != epoch, 0) || __builtin_expect(!pacer->refilled, 0);
 }
 
 /* `burst` samples can be saved up. */
