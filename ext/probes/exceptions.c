@@ -147,7 +147,42 @@ static zend_never_inline void sample(sonde_thread *thread, throw_slot *slot, con
 	uint32_t longest = SONDE_MIN((2U << state->all.shift) - 1, 1 + slot->thrown / (UNSENT_PART - 1));
 	longest = SONDE_MAX(longest, (2U << slot->pacer.shift) - 1);
 	slot->due = slot->seen + 1 + (slot->named ? sonde_random_next(&thread->random) % longest : 0);
+	state->has_remainders |= slot->seen > 0;
 	errno = saved;
+}
+
+static zend_always_inline bool is_last_class(sonde_thread *thread, const zend_class_entry *class)
+{
+	const struct sonde_last_class *last = &thread->exceptions->last;
+
+	return last->class == class && last->generation == SONDE_LOAD(thread->vm.generation);
+}
+
+static zend_always_inline void count(sonde_thread *thread, zend_class_entry *class, uint32_t epoch)
+{
+	sonde_exceptions_state *state = thread->exceptions;
+	throw_slot *slot = state->last.slot;
+
+	slot->thrown++;
+	if (++slot->seen >= slot->due || slot->pacer.epoch != epoch) {
+		sample(thread, slot, class->name);
+	} else {
+		state->has_remainders = true;
+	}
+}
+
+static zend_never_inline void prepare_and_count(sonde_thread *thread, zend_class_entry *class, uint32_t epoch)
+{
+	sonde_exceptions_state *state = thread->exceptions;
+
+	if (sonde_pacer_needs_refill(&state->all, epoch)) {
+		begin_epoch(thread, epoch);
+	}
+	if (!is_last_class(thread, class)) {
+		uint32_t generation = SONDE_LOAD(thread->vm.generation);
+		state->last = (struct sonde_last_class){class, generation, slot_of(thread, class->name)};
+	}
+	count(thread, class, epoch);
 }
 
 void sonde_exceptions_thrown(zend_class_entry *class)
@@ -162,19 +197,12 @@ void sonde_exceptions_thrown(zend_class_entry *class)
 	sonde_exceptions_state *state = thread->exceptions;
 	uint32_t epoch = sonde_thread_epoch(thread);
 
-	if (sonde_pacer_needs_refill(&state->all, epoch)) {
-		begin_epoch(thread, epoch);
+	/* Each call is the last thing done, so the usual throw saves no registers. */
+	if (sonde_pacer_needs_refill(&state->all, epoch) || !is_last_class(thread, class)) {
+		prepare_and_count(thread, class, epoch);
+	} else {
+		count(thread, class, epoch);
 	}
-	uint32_t generation = SONDE_LOAD(thread->vm.generation);
-	if (state->last.class != class || state->last.generation != generation) {
-		state->last = (struct sonde_last_class){class, generation, slot_of(thread, class->name)};
-	}
-	throw_slot *slot = state->last.slot;
-	slot->thrown++;
-	if (++slot->seen >= slot->due || slot->pacer.epoch != epoch) {
-		sample(thread, slot, class->name);
-	}
-	state->has_remainders |= slot->seen > 0;
 }
 
 void sonde_exceptions_settle(sonde_thread *thread)
