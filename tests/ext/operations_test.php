@@ -155,15 +155,15 @@ test('a flood under a costly stack keeps its shares and its slow calls, and the 
         }
         echo nest(300) / flood();', ini: ['fiber.stack_size' => '256K']);
     // One run has only about 1,000 stacks.
-    for ($runs = $cost = $seldom = 0; $runs < 3; $runs++) {
-        $cost += ($profile = $run())->json();
+    for ($runs = $seldom = 0; $runs < 3; $runs++) {
+        $profile = $run();
+        check($profile->json() < 2, "at depth it takes {$profile->json()} times the CPU time");
         $stacks = $profile->stacks('operations', '--focus', '^do_action');
         same(8000020, array_sum($profile->stacks('operations')));
         within(4000010, array_sum($stacks), 40000, 'the calls at depth');
         check(folded_total($stacks, 'slowly') >= 10, 'each slow call has its stack');
         $seldom += folded_total($stacks, 'seldom');
     }
-    check(($cost /= $runs) < 2, "at depth it takes $cost times the CPU time");
     within(0.25, $seldom / $runs / 4000010, 0.04, "the rarer stack's share");
 });
 
