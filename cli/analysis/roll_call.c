@@ -108,7 +108,7 @@ static void look_at_process(roll_call *call, catalog_segment *from, catalog_segm
 		uint64_t *known = ARRAY_AT(call->lengths, place);
 		segment->from = *known;
 		*known = MAX(*known, segment->length);
-		if (segment->from < segment->to && (!first || (segment == last && !who->gone))) {
+		if (scan_has_range(segment) && (!first || (segment == last && !who->gone))) {
 			who->gone = false;
 			hear(call, who, segment, first);
 		}

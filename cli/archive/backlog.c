@@ -59,7 +59,7 @@ static uint64_t first_awaited(const catalog_segment *first, const catalog_segmen
 {
 	map awaited = {0};
 	for (uint64_t base = 0; first < end; base += first++->length) {
-		if (first->from < first->to && (!first->ended || first->modified >= since)) {
+		if (scan_has_range(first) && (!first->ended || first->modified >= since)) {
 			note_requests(&awaited, first, base);
 		}
 	}

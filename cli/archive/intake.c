@@ -214,7 +214,7 @@ static void find_running(intake *in)
 static void note_taken(database *db, const catalog *ranges)
 {
 	ARRAY_EACH (each, ranges->segments) {
-		if (each->from < each->to) {
+		if (scan_has_range(each)) {
 			ledger_entry entry = ledger_find(db, each->id);
 			entry.taken = MAX(entry.taken, each->to);
 			time_span_merge(&entry.times, scan_times(each));

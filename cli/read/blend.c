@@ -162,7 +162,7 @@ static bool is_better_summed(const blending *b, const history *by)
 {
 	uint64_t size = 0;
 	ARRAY_EACH (entry, b->raw) {
-		size += entry->archived.by == by && entry->from < entry->to ? entry->archived.taken : 0;
+		size += entry->archived.by == by && scan_has_range(entry) ? entry->archived.taken : 0;
 	}
 	return size > CATALOG_LARGE && (b->quick || by->horizon > MAX(b->only->since, by->forgotten));
 }

@@ -56,7 +56,7 @@ static void read_event(reading *r, cursor *body)
 /* A counter has no time of its own, so it goes by the data before it. */
 static void read_counter(reading *r, cursor *body)
 {
-	string_id name = dictionary_string(&r->dictionary, DICTIONARY_REFERENCE(body, r->dictionary.strings));
+	string_id name = reading_string(r, body);
 	int64_t increase = cursor_amount(body);
 	if (!body->bad && selection_has_time(&r->selection, r->latest_time, r->latest_time) &&
 		!admit_is_left_to_history(r, r->latest_time)) {

@@ -150,9 +150,9 @@ static catalog choose_ranges(follower *spool, state *known, loss *aged)
 		catalog_segment range = all[i];
 		range.from = fresh_from(spool, known, &all[i], aged);
 		bool is_last = i + 1 == count || memcmp(all[i + 1].process_id, range.process_id, SONDE_ID_SIZE) != 0;
-		bool is_chosen = range.from < range.to && chosen < SEGMENTS_A_PROCESS;
+		bool is_chosen = scan_has_range(&range) && chosen < SEGMENTS_A_PROCESS;
 		if (!is_chosen) {
-			spool->behind |= range.from < range.to;
+			spool->behind |= scan_has_range(&range);
 			range.from = range.to = 0;
 		}
 		if (is_chosen || previous_chosen || (is_last && chosen)) {

@@ -31,7 +31,7 @@ test('the default endpoint is the method and path, with ids and hashes folded an
 
     $names = array_column($worker->spool->await(count($expected) + 1), 'name');
     same([...array_map(fn ($path) => "GET $path", array_values($expected)), 'DELETE /orders'], $names);
-    lacks('secret', file_get_contents($worker->spool->files()[0]));
+    lacks('secret', $worker->spool->contents());
 });
 
 test('a web request has its status, times, peak memory and trace id, and leaves no label to the next', function () {
@@ -68,7 +68,7 @@ test('a web request has its status, times, peak memory and trace id, and leaves 
     check($work['cpu_us'] >= 40000 && $work['cpu_us'] <= $awake, "$work[cpu_us] µs of CPU has the work, not the sleep");
     within($peak, $work['peak_memory'], 65536, 'peak memory');
     check($next['peak_memory'] < 1 << 20, 'the next request has its own peak');
-    lacks('secret', file_get_contents($worker->spool->files()[0]));
+    lacks('secret', $worker->spool->contents());
 });
 
 test('a command is named by its script and subcommand, and by no other argument', function () {

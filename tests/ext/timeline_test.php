@@ -26,7 +26,7 @@ test("files and eval show when they are compiled, and opcache's hits do not", fu
         $spool = recorded($code, jit: $opcache);
         same($count, array_count_values(array_column($spool->events('compile'), 'text'))[$library]);
         same(1, count($spool->events('compile eval')));
-        lacks('secret', file_get_contents($spool->files()[0]));
+        lacks('secret', $spool->contents());
     }
 });
 
@@ -50,7 +50,7 @@ test('a fatal error has its kind and place, and no message', function () {
         $errors = $profile->report()['fatal_errors'];
         same([$cause], array_column($errors, 'cause'));
         $cause === 'uncaught exception' || same('fails', $errors[0]['function'], "the place of the $cause");
-        lacks('ecret', file_get_contents(spool_of($profile)->files()[0]));
+        lacks('ecret', spool_of($profile)->contents());
     }
 });
 
